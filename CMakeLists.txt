@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(seine VERSION 0.1.0 DESCRIPTION "A web crawler and crawl frontier" LANGUAGES C CXX)
+
+option(SEINE_TESTS "Build the tests" OFF)
+option(SEINE_BENCH "Build the benchmarks" OFF)
+option(SEINE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+option(SEINE_WERROR "Treat warnings as errors" OFF)
+set(SEINE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(filters)
+add_subdirectory(storage)
+add_subdirectory(frontier)
+add_subdirectory(crawler)
+add_subdirectory(app)
+
+if(SEINE_TESTS OR SEINE_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(SEINE_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,15 @@
+#include "crawler/media_type.hpp"
+
+#include "frontier/ascii.hpp"
+
+namespace seine {
+
+std::string media_type_of(std::string_view content_type) {
+  constexpr std::size_t longest = 255;  // RFC 6838, section 4.2
+  const std::string_view type = ascii::trim(content_type.substr(0, content_type.find_first_of(";,")));
+  const bool plain = std::all_of(type.begin(), type.end(), [](char c) { return c > ' ' && c < 0x7F; });
+  if (!plain || type.size() > longest || type.find('/') == std::string_view::npos) return {};
+  return ascii::lower(type);
+}
+
+}  // namespace seine

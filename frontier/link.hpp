@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace seine {
+
+enum class LinkKind : std::uint8_t {
+  page,
+  asset,     // an image, script, style sheet or the like, which the page needs to be shown
+  redirect,  // a Location header or a meta refresh
+  sitemap,
+};
+
+// The links of one document, as it wrote them: neither resolved nor canonical yet.
+// The texts share one buffer, so a list that is cleared and used again allocates nothing.
+class LinkList {
+ public:
+  struct Link {
+    std::string_view text;
+    LinkKind kind;
+  };
+
+  // The canonical URL that the links are relative to. Empty: the document's own.
+  std::string base;
+  // The document asked that none of its links be followed.
+  bool nofollow = false;
+
+  void add(std::string_view text, LinkKind kind) {
+    spans_.push_back({texts_.size(), static_cast<std::uint32_t>(text.size()), kind});
+    texts_.append(text);
+  }
+  void clear() {
+    base.clear();
+    nofollow = false;
+    texts_.clear();
+    spans_.clear();
+  }
+  std::size_t size() const { return spans_.size(); }
+  bool empty() const { return spans_.empty(); }
+  Link operator[](std::size_t index) const {
+    const Span& span = spans_[index];
+    return {{texts_.data() + span.start, span.length}, span.kind};
+  }
+
+ private:
+  struct Span {
+    std::size_t start;
+    std::uint32_t length;
+    LinkKind kind;
+  };
+  std::string texts_;
+  std::vector<Span> spans_;
+};
+
+}  // namespace seine

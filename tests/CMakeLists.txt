@@ -1,0 +1,61 @@
+if(SEINE_FUZZ)
+  # tests/fuzz/NAME_fuzz.cpp becomes the target NAME_fuzz.
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzz.cpp)
+  foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE seine_fuzzed -fsanitize=fuzzer)
+  endforeach()
+  # The parsers alone, so that a fuzzer does not wait for the rest of the program to compile.
+  file(GLOB parsers CONFIGURE_DEPENDS
+    ../frontier/url/*.cpp ../crawler/html/*.cpp ../crawler/robots/*.cpp ../crawler/sitemap/*.cpp
+    ../crawler/coding/*.cpp ../app/seeds/*.cpp)
+  add_library(seine_fuzzed STATIC ${parsers})
+  target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(seine_fuzzed PUBLIC seine::filters Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB
+    PkgConfig::brotli PkgConfig::deflate PkgConfig::psl PkgConfig::zstd plain::csv)
+  return()
+endif()
+
+find_package(Catch2 REQUIRED)
+add_library(test_support STATIC support/catch_main.cpp)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(test_support PUBLIC SEINE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_link_libraries(test_support PUBLIC Catch2::Catch2 Threads::Threads)
+if(NOT SEINE_SANITIZE)
+  # Catch2's macros take several times longer to optimise than the tests take to run.
+  target_compile_options(test_support PUBLIC -O0)
+endif()
+
+# One program, NAME_tests, of every source in FOLDER, linked to the libraries that follow.
+function(seine_tests name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${name}_tests ${sources})
+    target_link_libraries(${name}_tests PRIVATE test_support ${ARGN})
+    add_test(NAME ${name} COMMAND ${name}_tests)
+  endif()
+endfunction()
+
+pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)
+pkg_check_modules(brotlienc REQUIRED IMPORTED_TARGET libbrotlienc)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/filters/CMakeLists.txt)
+  add_subdirectory(filters)
+endif()
+seine_tests(storage storage seine_storage)
+seine_tests(url frontier/url seine_frontier)
+seine_tests(blocklist frontier/blocklist seine_frontier)
+seine_tests(frontier frontier seine_frontier)
+seine_tests(html crawler/html seine_crawler PkgConfig::gumbo)
+seine_tests(robots crawler/robots seine_crawler)
+seine_tests(sitemap crawler/sitemap seine_crawler ZLIB::ZLIB)
+seine_tests(coding crawler/coding seine_crawler ZLIB::ZLIB PkgConfig::brotlienc PkgConfig::zstd)
+seine_tests(archive crawler/archive seine_crawler Boost::json ZLIB::ZLIB)
+seine_tests(crawler crawler seine_crawler)
+seine_tests(seeds app/seeds seine_app ZLIB::ZLIB)
+seine_tests(app app seine_app)
+
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+add_test(NAME commands COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/commands)
+set_tests_properties(commands PROPERTIES ENVIRONMENT SEINE_BUILD=${PROJECT_BINARY_DIR})
