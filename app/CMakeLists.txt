@@ -6,3 +6,10 @@ target_link_libraries(seine_app
 
 add_executable(seine main.cpp)
 target_link_libraries(seine PRIVATE seine_app)
+
+if(SEINE_TESTS OR SEINE_BENCH)
+  add_executable(simulated_web ${PROJECT_SOURCE_DIR}/tests/support/simulated_web_main.cpp)
+  target_link_libraries(simulated_web PRIVATE seine_app)
+  # CLI11 is slow to optimise, and the serving is done in the library.
+  target_compile_options(simulated_web PRIVATE -O0)
+endif()
