@@ -1,12 +1,21 @@
 """These tests run the built program as a user does. SEINE_BUILD names the build folder."""
 
+import contextlib
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-BUILD = Path(os.environ.get("SEINE_BUILD", Path(__file__).parents[2] / "build"))
+import webs
+from webs import BUILD
+
+
+@pytest.fixture(autouse=True)
+def no_outside_proxy(monkeypatch):
+    """The tests talk to loopback alone, whatever proxy their user has set."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture
@@ -16,3 +25,34 @@ def seine(tmp_path):
         return subprocess.run([BUILD / "seine", *map(str, args)], input=stdin, capture_output=True,
                               cwd=tmp_path, timeout=timeout, env={**os.environ, **(env or {})})
     return run
+
+
+@pytest.fixture
+def running():
+    """running(context) enters it until the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def simulator(running, tmp_path_factory):
+    """simulator(hosts=3, pages_per_host=50, quirks=True) starts a webs.Simulator."""
+    return lambda **options: running(webs.Simulator(tmp_path_factory.mktemp("simulator"), **options))
+
+
+@pytest.fixture
+def server(running):
+    """server({"/": webs.page("/a"), "/a": [webs.Reply(status=503), "ok"]}) starts a webs.ScriptedServer."""
+    return lambda *args, **options: running(webs.ScriptedServer(*args, **options))
+
+
+@pytest.fixture
+def nginx(running, tmp_path_factory):
+    """nginx(folder, tls=True) starts a webs.Nginx."""
+    return lambda root, **options: running(webs.Nginx(tmp_path_factory.mktemp("nginx"), root, **options))
+
+
+@pytest.fixture
+def proxy(running, tmp_path_factory):
+    """proxy() starts a webs.Proxy."""
+    return lambda **options: running(webs.Proxy(tmp_path_factory.mktemp("proxy"), **options))
