@@ -1,0 +1,34 @@
+#pragma once
+
+#include <seine/filter.hpp>
+
+namespace seine {
+
+// A Bloom filter that grows, for when the number of keys is not known. It adds layers, each with twice
+// the capacity of the last and a tighter rate, so that the whole rate stays under `error_rate` at any size.
+//
+// Inserts and lookups are lock-free, growth included (apart from the allocator's own locks). Of any
+// threads that insert the same key, at most one is told that it is new. None is told so if the key is a
+// false positive, or if another key sets its deciding bit during the few nanoseconds of the insert.
+// The second costs each layer, whatever its size, less than one key for each further thread that does
+// nothing but insert.
+//
+// With a `memory_limit`, the last layer takes all the memory that is left. When that is full the filter
+// goes on taking keys and still misses none, but `room()` is 0 and `error_rate()` rises past the bound.
+// If a new layer cannot be allocated, the insert throws OutOfMemory and the filter stays usable.
+class ScalableBloom : public Filter {
+ public:
+  explicit ScalableBloom(const FilterOptions& options = {}) : Filter(FilterKind::scalable_bloom, options) {}
+  static ScalableBloom load(const std::filesystem::path& path) { return {FilterKind::scalable_bloom, path}; }
+
+  // How many more keys fit under the bound: UINT64_MAX with no memory limit, 0 at the limit.
+  std::uint64_t room() const;
+
+  // The largest `capacity` that a `memory_limit` of `bytes` allows at this rate, or 0 if there is none.
+  static std::uint64_t largest_capacity(std::uint64_t bytes, double error_rate);
+
+ private:
+  using Filter::Filter;
+};
+
+}  // namespace seine

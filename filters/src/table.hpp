@@ -1,0 +1,57 @@
+// The array behind a filter, or behind one layer of it. It is also the unit of the file format.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <seine/filter.hpp>
+#include <seine/sizing.hpp>
+
+#include "memory.hpp"
+
+namespace seine::detail {
+
+using Word = std::atomic<std::uint64_t>;
+static_assert(Word::is_always_lock_free && sizeof(Word) == 8 && sizeof(void*) == 8);
+
+struct TableSpec {
+  std::uint64_t bytes = 0;
+  std::uint64_t capacity = 0;
+  std::uint32_t width = 0;  // a blocked layout's parts, or a cuckoo filter's fingerprint bits
+  bool last = true;         // false only for a layer that another may follow
+};
+
+struct Table {
+  // Zeros in memory of its own.
+  Table(FilterKind of_kind, const TableSpec& with_spec);
+  // A view of a mapped file.
+  Table(FilterKind of_kind, const TableSpec& with_spec, std::byte* mapped);
+
+  BlockedShape blocked_shape() const;
+  CuckooShape cuckoo_shape() const;
+  std::uint64_t cells() const;
+  std::uint64_t cells_in_use() const;
+  // How many cells are in use in a copy of some of the words.
+  std::uint64_t count_in_use(std::span<const std::uint64_t> copy) const;
+  // The present rate, from the cells in use.
+  double error_rate() const;
+  LayerStats stats() const;
+
+  const FilterKind kind;
+  const TableSpec spec;
+  const Memory memory;
+  Word* const words;
+  const std::uint64_t blocks;  // in each part of a blocked layout
+
+  // The counts have a cache line of their own, since every probe reads the fields above. They order
+  // nothing, so all access to them is relaxed. They dip below zero if an erase is counted before its insert.
+  alignas(64) std::atomic<std::int64_t> keys{0};
+  std::atomic<std::int64_t> in_use{0};  // bits set, counters above zero or slots taken
+  // `keys`, and the places that inserts under way hold in a layer that must not pass its capacity.
+  std::atomic<std::uint64_t> reserved{0};
+
+ private:
+  mutable std::atomic<double> cached_rate_{0};
+  mutable std::atomic<std::uint64_t> cached_check_{0};
+};
+
+}  // namespace seine::detail

@@ -1,0 +1,25 @@
+// The Bloom filters' inner loops, compiled once for each instruction set. All set the same bits.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "layers.hpp"
+
+namespace seine::detail {
+
+struct VectorPath {
+  std::string_view name;
+  bool (*insert)(Layers&, Hash128);
+  bool (*contains)(const Layers&, Hash128);
+  void (*insert_hashes)(Layers&, std::uint64_t seed, std::span<const Hash128>, bool*);
+  void (*insert_keys)(Layers&, std::uint64_t seed, std::span<const std::string_view>, bool*);
+  void (*contains_hashes)(const Layers&, std::uint64_t seed, std::span<const Hash128>, bool*);
+  void (*contains_keys)(const Layers&, std::uint64_t seed, std::span<const std::string_view>, bool*);
+};
+
+// Those that this processor has: the portable one first, the fastest last.
+const std::vector<VectorPath>& vector_paths();
+
+}  // namespace seine::detail
