@@ -9,7 +9,7 @@ if(SEINE_FUZZ)
   # The parsers alone, so that a fuzzer does not wait for the rest of the program to compile.
   file(GLOB parsers CONFIGURE_DEPENDS
     ../frontier/url/*.cpp ../crawler/html/*.cpp ../crawler/robots/*.cpp ../crawler/sitemap/*.cpp
-    ../crawler/coding/*.cpp ../app/seeds/*.cpp)
+    ../crawler/coding/*.cpp ../app/seeds/*.cpp ../storage/line_reader.cpp)
   add_library(seine_fuzzed STATIC ${parsers})
   target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(seine_fuzzed PUBLIC seine::filters Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB
@@ -45,7 +45,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/filters/CMakeLists.txt)
 endif()
 seine_tests(storage storage seine_storage)
 seine_tests(url frontier/url seine_frontier)
-seine_tests(blocklist frontier/blocklist seine_frontier)
+seine_tests(blocklist frontier/blocklist seine_frontier ZLIB::ZLIB)
 seine_tests(frontier frontier seine_frontier)
 seine_tests(html crawler/html seine_crawler PkgConfig::gumbo)
 seine_tests(robots crawler/robots seine_crawler)
