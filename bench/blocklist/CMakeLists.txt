@@ -1,0 +1,2 @@
+add_executable(blocklist_bench blocklist_bench.cpp)
+target_link_libraries(blocklist_bench PRIVATE seine_frontier)
