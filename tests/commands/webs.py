@@ -271,7 +271,8 @@ def _make_certificates(folder, names):
     def make(name, *more):
         subprocess.run(["openssl", "req", "-x509", "-config", "/dev/null", "-days", "2", "-nodes",
                         "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-                        "-subj", f"/CN=seine test {name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", *more],
+                        "-subj", f"/CN=seine test {name}",
+                        "-keyout", f"{name}.key", "-out", f"{name}.pem", *more],
                        cwd=folder, check=True, capture_output=True)
 
     names = ",".join(("IP:" if re.fullmatch(r"[\d.]+", name) else "DNS:") + name for name in names)
