@@ -1,5 +1,6 @@
 #include "frontier/blocklist/blocklist.hpp"
 
+#include <array>
 #include <seine/bloom.hpp>
 
 #include "frontier/blocklist/checksum.hpp"
@@ -113,15 +114,21 @@ Bloom filter_of(const KeyFile& keys, const fs::path& path) {
 }  // namespace
 
 struct Blocklist::Index {
-  bool holds(const Entry& entry) const {
-    const Hash128 key = entry.key();
-    return filter.contains(key) && keys->contains(key);
-  }
-
+  // The filter is asked about all candidates at once, so that their cache misses overlap.
   std::optional<Entry> find(UrlView url) const {
+    std::array<Hash128, max_candidates> candidates;
+    std::array<bool, max_candidates> maybe;
+    std::size_t count = 0;
+    for_each_candidate(url, keys->label().shapes,
+                       [&](const Entry& entry) { candidates[count++] = entry.key(); });
+    filter.contains_many({candidates.data(), count}, maybe);
+
+    std::size_t place = 0;
+    while (place < count && !(maybe[place] && keys->contains(candidates[place]))) ++place;
+    if (place == count) return std::nullopt;
     std::optional<Entry> found;
     for_each_candidate(url, keys->label().shapes, [&](const Entry& entry) {
-      if (!found && holds(entry)) found = entry;
+      if (place-- == 0) found = entry;
     });
     return found;
   }

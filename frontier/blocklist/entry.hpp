@@ -36,6 +36,9 @@ struct Entry {
   std::uint64_t shape() const { return shape_of(reach, std::count(text.begin(), text.end(), '.')); }
 };
 
+// A URL, a port, a host, and a domain for each dot of the longest name and one more.
+constexpr std::size_t max_candidates = 3 + max_name_length + 1;
+
 // Visits each entry of the given shapes that would block `url`, the narrowest first.
 template <class Visit>
 void for_each_candidate(UrlView url, std::uint64_t shapes, const Visit& visit) {
