@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "crawler/archive/exchange.hpp"
+
+namespace seine {
+
+struct StoredPage {
+  int status = 0;
+  std::string content_type;
+  // Every Content-Encoding line, joined by commas, for `decode_body`.
+  std::string content_encoding;
+  // As it was sent, content coding included.
+  std::string body;
+  Truncation truncation = Truncation::none;
+};
+
+// Reads what `Archive::add` stored, also beside a running crawl. A repeated body is read from its original,
+// and a 304 that was given an earlier location yields that earlier page.
+// Throws std::runtime_error, naming the file, if that is missing or damaged.
+StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation location);
+
+}  // namespace seine
