@@ -1,0 +1,102 @@
+#include "app/seeds/seed_reader.hpp"
+
+#include <algorithm>
+
+#include "app/seeds/row_reader.hpp"
+#include "app/seeds/seed_file.hpp"
+#include "app/seeds/seed_layout.hpp"
+#include "app/seeds/seed_text.hpp"
+#include "frontier/url/canonical.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+// Hands each row to the handlers, as a seed or as a bad line.
+class RowJudge {
+ public:
+  RowJudge(const SeedLayout& layout, const SeedHandlers& handlers) : layout_(layout), handlers_(handlers) {}
+
+  void judge(const Row& row) {
+    if (row.cells.empty()) return;
+    const std::string_view seed = unwrap_seed(url_cell(row));
+    const std::string_view fault = read_seed(seed, url_);
+    if (row.line < layout_.first_line) {
+      if (fault.empty()) refuse(row, "stands above the header");
+    } else if (!fault.empty()) {
+      // Exports that were joined repeat their header.
+      if (names_urls(seed) || (!seed.empty() && seed == layout_.heading)) return;
+      refuse(row, seed.empty() ? "has no URL in column " + std::to_string(layout_.column + 1)
+                               : std::string(fault));
+    } else if (may_be_cut(row, seed)) {
+      refuse(row, "has more cells than the other rows; put quotes around its URL");
+    } else {
+      accept(seed);
+    }
+  }
+
+  void refuse(const Row& row, std::string_view why) const {
+    handlers_.bad_line(row.line, excerpt_without_password(row.text), why);
+  }
+
+ private:
+  std::string_view url_cell(const Row& row) const {
+    if (row.cells.size() == 1) return row.cells.front();  // also a bare URL that was added to a table
+    if (layout_.column >= row.cells.size()) return {};
+    const std::string_view cell = row.cells[layout_.column];
+    if (row.quoted || layout_.column + 1 != layout_.width || !has_surplus(row)) return cell;
+    // In the last column, a URL whose own commas were not quoted runs to the end of the line.
+    const std::string_view rest = trim_pasted({cell.data(), row.text.data() + row.text.size()});
+    return rest.find_first_of(" \t") == npos && !cell.ends_with('/') && is_seed(rest) ? rest : cell;
+  }
+
+  bool has_surplus(const Row& row) const {
+    return row.cells.size() > layout_.width && !trim_pasted(row.cells[layout_.width]).empty();
+  }
+
+  bool may_be_cut(const Row& row, std::string_view seed) const {
+    const bool in_urls = layout_.delimiter == ',' || layout_.delimiter == ';';
+    return in_urls && has_surplus(row) && seed.find('?') != npos && seed.find(layout_.delimiter) == npos;
+  }
+
+  void accept(std::string_view seed) const {
+    if (handlers_.credentials && seed.find('@') != npos) {
+      if (const auto found = url_credentials(seed)) handlers_.credentials(url_, found->first, found->second);
+    }
+    handlers_.seed(url_);
+  }
+
+  const SeedLayout& layout_;
+  const SeedHandlers& handlers_;
+  std::string url_;
+};
+
+void skip_line(SeedFile& file) {
+  for (std::size_t end = npos; end == npos && !file.window().empty();) {
+    const std::string_view text = file.window();
+    end = text.find('\n');
+    file.take(end == npos ? text.size() : end + 1);
+  }
+}
+
+}  // namespace
+
+void read_seeds(const std::string& path, const SeedHandlers& handlers) {
+  SeedFile file(path);
+  const SeedLayout layout = find_layout(file.window().substr(0, SeedFile::lookahead), file.name());
+  RowReader rows(layout.delimiter);
+  RowJudge judge(layout, handlers);
+  for (std::string_view text = file.window(); !text.empty(); text = file.window()) {
+    const std::size_t length = rows.read(text.substr(0, SeedFile::lookahead));
+    if (rows.row().text.size() < SeedFile::lookahead) {
+      judge.judge(rows.row());
+      file.take(length);
+    } else {
+      judge.refuse(rows.row(), "longer than 256 KiB");
+      skip_line(file);
+    }
+  }
+}
+
+}  // namespace seine
