@@ -45,7 +45,7 @@ class CuckooCore final : public Core {
 
   bool contains(Hash128 key) const override {
     const Home home = home_of(key);
-    __builtin_prefetch(words_of(home.buckets[1]));
+    prefetch_line(words_of(home.buckets[1]));
     for (;;) {
       const std::uint64_t moves = moves_.load();
       if (find(home, home.fingerprint)) return true;
@@ -156,7 +156,7 @@ class CuckooCore final : public Core {
       if (steps_.size() >= longest_search) continue;
       first_slot(bucket, [&](Slot slot, std::uint64_t fingerprint) {
         steps_.push_back({other_bucket(bucket, fingerprint), next, slot});
-        __builtin_prefetch(words_of(steps_.back().bucket));
+        prefetch_line(words_of(steps_.back().bucket));
         return false;
       });
     }

@@ -104,7 +104,7 @@ class Pipeline {
     entry = {key, 0};
     if (older_ == 0) Probe<Path>::prefetch(newest_, key);
     const std::uint64_t position = draw(key, 0);
-    for (std::size_t i = 0; i < older_; ++i) __builtin_prefetch(first_block(i, position));
+    for (std::size_t i = 0; i < older_; ++i) prefetch_line(first_block(i, position));
   }
 
   void sift(Entry& entry) const {

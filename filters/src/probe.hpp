@@ -89,7 +89,7 @@ struct Probe {
 
   static void prefetch(const Table& layer, Hash128 key, unsigned first_part = 0) {
     for (unsigned part = first_part; part < layer.spec.width; ++part) {
-      __builtin_prefetch(block_of(layer, key, part));
+      prefetch_line(block_of(layer, key, part));
     }
   }
 };

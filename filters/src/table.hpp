@@ -13,6 +13,12 @@ namespace seine::detail {
 using Word = std::atomic<std::uint64_t>;
 static_assert(Word::is_always_lock_free && sizeof(Word) == 8 && sizeof(void*) == 8);
 
+inline void prefetch_line(const Word* word) {
+  __builtin_prefetch(word);
+  // GCC takes a function that only prefetches for one that does nothing, and removes the calls to it.
+  asm volatile("");
+}
+
 struct TableSpec {
   std::uint64_t bytes = 0;
   std::uint64_t capacity = 0;

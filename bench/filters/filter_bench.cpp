@@ -1,0 +1,121 @@
+// Offers URLs, each twice in random order, to seine's filters and to their peers.
+//
+//   filter_bench [DISTINCT_URLS [ROUNDS [TEXT]]]     runs only the rows whose name has TEXT
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <seine/filter.hpp>
+
+#include "bench/filters/workload.hpp"
+
+namespace seine::bench {
+namespace {
+
+// The URLs lie in `text` in the order in which they are offered, as they do in a page or a file.
+Workload make_workload(std::uint64_t distinct, std::string& text) {
+  std::vector<std::uint32_t> order(2 * distinct);
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = static_cast<std::uint32_t>(i / 2);
+  std::shuffle(order.begin(), order.end(), std::mt19937_64(1));
+  constexpr std::array sections{"/news/", "/products/category/", "/blog/2024/archive/", "/a/"};
+  Workload work{distinct, {}};
+  work.offers.reserve(order.size());
+  text.reserve(order.size() * 80);
+  for (const std::uint32_t page : order) {
+    const std::size_t start = text.size();
+    text.append("https://www.site").append(std::to_string(page % 50'021)).append(".example");
+    text.append(sections[page % sections.size()]).append("item-").append(std::to_string(page)).append(".html");
+    work.offers.push_back(std::string_view(text).substr(start));
+  }
+  return work;
+}
+
+enum class Calls { batches, single };
+
+Contestant ours(FilterKind kind, std::uint64_t capacity, unsigned threads, Calls calls) {
+  const std::string name = "seine " + std::string(name_of(kind)) + ", " + std::to_string(threads) +
+                           (threads == 1 ? " thread" : " threads") +
+                           (calls == Calls::single ? ", single calls" : "");
+  const auto run = [=](const Workload& work) {
+    Filter filter(kind, {.capacity = capacity, .error_rate = error_rate});
+    const std::uint64_t told_new = offer_all(work, threads, [&](Batch batch) {
+      std::array<bool, batch_size> results{};
+      if (calls == Calls::batches) {
+        filter.insert_many(batch, results);
+      } else {
+        for (std::size_t i = 0; i < batch.size(); ++i) results[i] = filter.insert(batch[i]);
+      }
+      return std::count(results.begin(), results.end(), true);
+    });
+    return Outcome{told_new, filter.stats().bytes};
+  };
+  return {name, run};
+}
+
+void add_ours(std::vector<Contestant>& field, FilterKind kind, std::uint64_t capacity) {
+  for (const Calls calls : {Calls::batches, Calls::single}) {
+    for (const unsigned threads : {2, 1}) field.push_back(ours(kind, capacity, threads, calls));
+  }
+}
+
+struct Settings {
+  int rounds;
+  std::string only;
+};
+
+// Contestants take turns within each round, so that a busy moment does not fall on one alone.
+void race(const char* title, std::vector<Contestant> field, const Workload& work, const Settings& settings) {
+  std::erase_if(field, [&](const Contestant& c) { return c.name.find(settings.only) == std::string::npos; });
+  std::vector<std::vector<double>> seconds(field.size());
+  std::vector<Outcome> outcomes(field.size());
+  for (int round = 0; round < settings.rounds; ++round) {
+    for (std::size_t i = 0; i < field.size(); ++i) {
+      const auto start = std::chrono::steady_clock::now();
+      outcomes[i] = field[i].run(work);
+      seconds[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+  }
+  std::printf("\n%-52s %10s %8s %10s %10s\n", title, "M offers/s", "best", "bits a key", "told new");
+  const double millions = static_cast<double>(work.offers.size()) / 1e6;
+  for (std::size_t i = 0; i < field.size(); ++i) {
+    std::sort(seconds[i].begin(), seconds[i].end());
+    std::printf("%-52s %10.1f %8.1f %10.1f %10s\n", field[i].name.c_str(),
+                millions / seconds[i][seconds[i].size() / 2], millions / seconds[i].front(),
+                8 * static_cast<double>(outcomes[i].bytes) / static_cast<double>(work.distinct),
+                std::to_string(outcomes[i].told_new).c_str());
+  }
+}
+
+void run(std::uint64_t distinct, const Settings& settings) {
+  std::string text;
+  const Workload work = make_workload(distinct, text);
+  std::printf("%zu offers of URLs of %zu bytes on average; the median of %d rounds\n", work.offers.size(),
+              text.size() / work.offers.size(), settings.rounds);
+
+  std::vector<Contestant> sized = boost_bloom_peers();
+  if (sized.empty()) std::puts("No peers: configure with -DSEINE_PEER_BOOST=<headers of Boost 1.90 or later>.");
+  add_ours(sized, FilterKind::bloom, distinct);
+  for (const auto kind : {FilterKind::scalable_bloom, FilterKind::counting_bloom}) {
+    sized.push_back(ours(kind, distinct, 2, Calls::batches));
+  }
+  // A cuckoo filter stores the repeats too, and they pack less well than distinct keys.
+  sized.push_back(ours(FilterKind::cuckoo, distinct * 5 / 2, 1, Calls::batches));
+  race("Sized in advance", sized, work, settings);
+
+  std::vector<Contestant> growing = hash_set_peers();
+  add_ours(growing, FilterKind::scalable_bloom, distinct / 250);
+  race("Grown 250-fold", growing, work, settings);
+}
+
+}  // namespace
+}  // namespace seine::bench
+
+int main(int argc, char** argv) try {
+  const std::uint64_t distinct = argc > 1 ? std::stoull(argv[1]) : 16'000'000;
+  const int rounds = argc > 2 ? std::stoi(argv[2]) : 3;
+  if (distinct < 250 || distinct > UINT32_MAX || rounds < 1) throw std::out_of_range("out of range");
+  seine::bench::run(distinct, {rounds, argc > 3 ? argv[3] : ""});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\nusage: filter_bench [DISTINCT_URLS [ROUNDS [TEXT]]]\n", error.what());
+  return 1;
+}

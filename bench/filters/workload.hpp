@@ -1,0 +1,59 @@
+// The work that every contestant does.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace seine::bench {
+
+inline constexpr std::size_t batch_size = 128;
+inline constexpr double error_rate = 1e-6;
+
+using Batch = std::span<const std::string_view>;
+
+struct Workload {
+  std::uint64_t distinct = 0;
+  std::vector<std::string_view> offers;
+};
+
+struct Outcome {
+  std::uint64_t told_new = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct Contestant {
+  std::string name;
+  // Makes an empty set and offers it everything.
+  std::function<Outcome(const Workload&)> run;
+};
+
+// Threads take batches in turn. Returns the sum of what `offer(batch)` returns.
+template <class Offer>
+std::uint64_t offer_all(const Workload& work, unsigned threads, Offer offer) {
+  std::atomic<std::uint64_t> total = 0;
+  const auto share = [&](unsigned thread) {
+    const Batch all = work.offers;
+    std::uint64_t sum = 0;
+    for (std::size_t at = thread * batch_size; at < all.size(); at += threads * batch_size) {
+      sum += offer(all.subspan(at, std::min(batch_size, all.size() - at)));
+    }
+    total += sum;
+  };
+  std::vector<std::thread> running;
+  for (unsigned thread = 0; thread < threads; ++thread) running.emplace_back(share, thread);
+  for (std::thread& thread : running) thread.join();
+  return total;
+}
+
+// Each is empty if the Boost at hand is too old to have the peer.
+std::vector<Contestant> boost_bloom_peers();
+std::vector<Contestant> hash_set_peers();
+
+}  // namespace seine::bench
