@@ -1,10 +1,11 @@
 // Offers URLs, each twice in random order, to seine's filters and to their peers.
 //
-//   filter_bench [DISTINCT_URLS [ROUNDS [TEXT]]]     runs only the rows whose name has TEXT
+//   filter_bench [DISTINCT_URLS [ROUNDS [PATTERN]]]     runs only the rows whose name matches
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <random>
+#include <regex>
 #include <seine/filter.hpp>
 
 #include "bench/filters/workload.hpp"
@@ -24,7 +25,10 @@ Workload make_workload(std::uint64_t distinct, std::string& text) {
   for (const std::uint32_t page : order) {
     const std::size_t start = text.size();
     text.append("https://www.site").append(std::to_string(page % 50'021)).append(".example");
-    text.append(sections[page % sections.size()]).append("item-").append(std::to_string(page)).append(".html");
+    text.append(sections[page % sections.size()])
+        .append("item-")
+        .append(std::to_string(page))
+        .append(".html");
     work.offers.push_back(std::string_view(text).substr(start));
   }
   return work;
@@ -60,12 +64,12 @@ void add_ours(std::vector<Contestant>& field, FilterKind kind, std::uint64_t cap
 
 struct Settings {
   int rounds;
-  std::string only;
+  std::regex only;
 };
 
 // Contestants take turns within each round, so that a busy moment does not fall on one alone.
 void race(const char* title, std::vector<Contestant> field, const Workload& work, const Settings& settings) {
-  std::erase_if(field, [&](const Contestant& c) { return c.name.find(settings.only) == std::string::npos; });
+  std::erase_if(field, [&](const Contestant& c) { return !std::regex_search(c.name, settings.only); });
   std::vector<std::vector<double>> seconds(field.size());
   std::vector<Outcome> outcomes(field.size());
   for (int round = 0; round < settings.rounds; ++round) {
@@ -93,7 +97,8 @@ void run(std::uint64_t distinct, const Settings& settings) {
               text.size() / work.offers.size(), settings.rounds);
 
   std::vector<Contestant> sized = boost_bloom_peers();
-  if (sized.empty()) std::puts("No peers: configure with -DSEINE_PEER_BOOST=<headers of Boost 1.90 or later>.");
+  if (sized.empty())
+    std::puts("No peers: configure with -DSEINE_PEER_BOOST=<headers of Boost 1.90 or later>.");
   add_ours(sized, FilterKind::bloom, distinct);
   for (const auto kind : {FilterKind::scalable_bloom, FilterKind::counting_bloom}) {
     sized.push_back(ours(kind, distinct, 2, Calls::batches));
@@ -114,8 +119,8 @@ int main(int argc, char** argv) try {
   const std::uint64_t distinct = argc > 1 ? std::stoull(argv[1]) : 16'000'000;
   const int rounds = argc > 2 ? std::stoi(argv[2]) : 3;
   if (distinct < 250 || distinct > UINT32_MAX || rounds < 1) throw std::out_of_range("out of range");
-  seine::bench::run(distinct, {rounds, argc > 3 ? argv[3] : ""});
+  seine::bench::run(distinct, {rounds, std::regex(argc > 3 ? argv[3] : "")});
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\nusage: filter_bench [DISTINCT_URLS [ROUNDS [TEXT]]]\n", error.what());
+  std::fprintf(stderr, "%s\nusage: filter_bench [DISTINCT_URLS [ROUNDS [PATTERN]]]\n", error.what());
   return 1;
 }

@@ -23,7 +23,8 @@ constexpr std::uint64_t probes = 200'000'000;
 template <class Ask>
 std::uint64_t count_true(std::uint64_t first, std::uint64_t end, Ask ask) {
   std::atomic<std::uint64_t> total = 0;
-  const auto share = [&](std::uint64_t from, std::uint64_t to) {
+  const auto share = [&](unsigned thread, std::uint64_t from, std::uint64_t to) {
+    pin_thread(thread);
     std::array<std::uint64_t, batch_size> numbers{};
     std::array<std::string_view, batch_size> keys;
     std::array<bool, batch_size> results{};
@@ -38,8 +39,9 @@ std::uint64_t count_true(std::uint64_t first, std::uint64_t end, Ask ask) {
     total += sum;
   };
   const std::uint64_t middle = first + (end - first) / 2;
-  std::thread other(share, first, middle);
-  share(middle, end);
+  std::thread one(share, 0, first, middle);
+  std::thread other(share, 1, middle, end);
+  one.join();
   other.join();
   return total;
 }

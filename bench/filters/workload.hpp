@@ -1,6 +1,8 @@
 // The work that every contestant does.
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -34,11 +36,25 @@ struct Contestant {
   std::function<Outcome(const Workload&)> run;
 };
 
+// Keeps the calling thread on the nth of its processors. Some schedulers leave two new threads on one.
+inline void pin_thread(unsigned n) {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed) || n-- != 0) continue;
+    CPU_ZERO(&allowed);
+    CPU_SET(cpu, &allowed);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    return;
+  }
+}
+
 // Threads take batches in turn. Returns the sum of what `offer(batch)` returns.
 template <class Offer>
 std::uint64_t offer_all(const Workload& work, unsigned threads, Offer offer) {
   std::atomic<std::uint64_t> total = 0;
   const auto share = [&](unsigned thread) {
+    if (threads > 1) pin_thread(thread);
     const Batch all = work.offers;
     std::uint64_t sum = 0;
     for (std::size_t at = thread * batch_size; at < all.size(); at += threads * batch_size) {

@@ -11,7 +11,7 @@ namespace {
 
 template <class Answer>
 void with_prefetching(const Core& core, std::span<const Hash128> keys, bool* results, Answer answer) {
-  constexpr std::size_t ahead = 8;
+  constexpr std::size_t ahead = 16;
   const std::function<void(const Word*)> prefetch = [](const Word* place) { prefetch_line(place); };
   std::size_t fetched = 0;
   for (std::size_t i = 0; i < keys.size(); ++i) {

@@ -1,6 +1,7 @@
 // The winner rule is that of probe.hpp, with a counter that leaves zero in place of a bit that flips.
 // All access to the words is sequentially consistent for the same reason.
 #include <algorithm>
+#include <bit>
 #include <seine/counting_bloom.hpp>
 
 #include "checks.hpp"
@@ -11,31 +12,39 @@ namespace seine {
 namespace detail {
 namespace {
 
-constexpr unsigned saturated = CountingBloom::max_count;
-
-struct Counter {
+// A key's two counters in one word. A set of counters is a word with the lowest bit of each.
+struct Counters {
   Word* word;
-  unsigned shift;
+  std::uint64_t both;
 
-  unsigned in(std::uint64_t value) const { return value >> shift & 15; }
-  unsigned load() const { return in(word->load()); }
-
-  // Each returns the value before. A saturated counter has lost count, so it moves neither way.
-  unsigned raise() const {
-    std::uint64_t value = word->load();
-    while (in(value) != saturated && !word->compare_exchange_weak(value, value + one())) {
-    }
-    return in(value);
+  std::uint64_t zero_in(std::uint64_t value) const {
+    return both & ~(value | value >> 1 | value >> 2 | value >> 3);
   }
-  unsigned lower() const {
-    std::uint64_t value = word->load();
-    while (in(value) != saturated && in(value) != 0 && !word->compare_exchange_weak(value, value - one())) {
-    }
-    return in(value);
+  // A saturated counter has lost count, so it moves neither way.
+  std::uint64_t movable_in(std::uint64_t value) const { return both & ~zero_in(~value); }
+
+  unsigned least() const {
+    const std::uint64_t value = word->load();
+    return std::min(value >> std::countr_zero(both) & 15, value >> (63 - std::countl_zero(both)) & 15);
   }
 
- private:
-  std::uint64_t one() const { return std::uint64_t{1} << shift; }
+  // Returns how many left zero.
+  int raise() const {
+    std::uint64_t value = word->load();
+    while (!word->compare_exchange_weak(value, value + movable_in(value))) {
+    }
+    return std::popcount(zero_in(value));
+  }
+
+  // Returns how many reached zero.
+  int lower() const {
+    std::uint64_t value = word->load();
+    std::uint64_t lowered = 0;
+    do {
+      lowered = value - (movable_in(value) & ~zero_in(value));
+    } while (!word->compare_exchange_weak(value, lowered));
+    return std::popcount(zero_in(lowered) & ~zero_in(value));
+  }
 };
 
 class CountingCore final : public Core {
@@ -45,43 +54,33 @@ class CountingCore final : public Core {
 
   bool insert(Hash128 key) override {
     const Word* deciding = nullptr;
-    for_each_counter(key, [&](Counter counter) {
-      if (counter.load() == 0) deciding = counter.word;
-      return true;
+    for_each_word(key, [&](Counters counters) {
+      deciding = counters.zero_in(counters.word->load()) != 0 ? counters.word : deciding;
     });
     bool won = false;
-    std::int64_t raised_from_zero = 0;
-    for_each_counter(key, [&](Counter counter) {
-      const bool was_zero = counter.raise() == 0;
-      raised_from_zero += was_zero ? 1 : 0;
-      won |= was_zero && counter.word == deciding;
-      return true;
+    std::int64_t taken = 0;
+    for_each_word(key, [&](Counters counters) {
+      const int left_zero = counters.raise();
+      taken += left_zero;
+      won |= left_zero > 0 && counters.word == deciding;
     });
-    add_to_counts(1, raised_from_zero);
+    table_->add_to_counts(1, taken);
     return won;
   }
 
-  bool contains(Hash128 key) const override {
-    return for_each_counter(key, [](Counter counter) { return counter.load() != 0; });
-  }
+  bool contains(Hash128 key) const override { return count(key) > 0; }
 
   bool erase(Hash128 key) {
     if (!contains(key)) return false;
-    std::int64_t lowered_to_zero = 0;
-    for_each_counter(key, [&](Counter counter) {
-      lowered_to_zero += counter.lower() == 1 ? 1 : 0;
-      return true;
-    });
-    add_to_counts(-1, -lowered_to_zero);
+    std::int64_t freed = 0;
+    for_each_word(key, [&](Counters counters) { freed += counters.lower(); });
+    table_->add_to_counts(-1, -freed);
     return true;
   }
 
   unsigned count(Hash128 key) const {
-    unsigned least = saturated;
-    for_each_counter(key, [&](Counter counter) {
-      least = std::min(least, counter.load());
-      return least != 0;
-    });
+    unsigned least = CountingBloom::max_count;
+    for_each_word(key, [&](Counters counters) { least = std::min(least, counters.least()); });
     return least;
   }
 
@@ -91,22 +90,15 @@ class CountingCore final : public Core {
   }
 
  private:
-  // Stops, and returns false, as soon as `visit` returns false.
   template <class Visit>
-  bool for_each_counter(Hash128 key, Visit visit) const {
+  void for_each_word(Hash128 key, Visit visit) const {
     for (unsigned part = 0; part < table_->spec.width; ++part) {
       Word* block = block_of(*table_, key, part);
       const std::uint64_t picks = picks_of(key, part);
-      for (unsigned i = 0; i < 8; ++i) {
-        if (!visit(Counter{block + i, 4 * static_cast<unsigned>(picks >> 8 * i & 15)})) return false;
+      for (unsigned lane = 0; lane < lanes; ++lane) {
+        visit(Counters{block + word_of(picks, lane), cells_of<4>(picks, lane)});
       }
     }
-    return true;
-  }
-
-  void add_to_counts(std::int64_t keys, std::int64_t in_use) {
-    table_->keys.fetch_add(keys, std::memory_order_relaxed);
-    table_->in_use.fetch_add(in_use, std::memory_order_relaxed);
   }
 
   const std::unique_ptr<Table> table_;

@@ -39,7 +39,7 @@ class CuckooCore final : public Core {
     const auto slot = make_room(home);
     if (!slot) refuse(present);
     write(*slot, home.fingerprint);
-    add_to_counts(1);
+    table_->add_to_counts(1, 1);
     return present == 0;
   }
 
@@ -68,7 +68,7 @@ class CuckooCore final : public Core {
     const auto slot = find(home, home.fingerprint);
     if (!slot) return false;
     write(*slot, free_slot);
-    add_to_counts(-1);
+    table_->add_to_counts(-1, -1);
     return true;
   }
 
@@ -171,11 +171,6 @@ class CuckooCore final : public Core {
       vacant = steps_[step].from;
     }
     return vacant;
-  }
-
-  void add_to_counts(std::int64_t keys) {
-    table_->keys.fetch_add(keys, std::memory_order_relaxed);
-    table_->in_use.fetch_add(keys, std::memory_order_relaxed);
   }
 
   [[noreturn]] void refuse(unsigned present) const {

@@ -59,8 +59,7 @@ class Reservation {
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
   ~Reservation() {
-    if (keys_ > 0) layer_.keys.fetch_add(keys_, std::memory_order_relaxed);
-    if (bits_ > 0) layer_.in_use.fetch_add(bits_, std::memory_order_relaxed);
+    if (bits_ > 0) layer_.add_to_counts(keys_, bits_);
     if (places_ > 0 && !layer_.spec.last) layer_.reserved.fetch_sub(places_, std::memory_order_relaxed);
   }
 

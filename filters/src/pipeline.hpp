@@ -47,7 +47,7 @@ class Pipeline {
  private:
   // The counts of a layer lag by at most this many keys for each thread.
   static constexpr std::size_t longest_run = 1024;
-  static constexpr std::size_t lag = 8;
+  static constexpr std::size_t lag = 16;
 
   struct Entry {
     Hash128 key;
@@ -87,7 +87,9 @@ class Pipeline {
   template <class Key, class Decide>
   std::size_t run(std::uint64_t seed, std::span<const Key> keys, Decide decide) {
     std::array<Entry, 4 * lag> ring;
+    for (const Key& key : keys.first(std::min(lag, keys.size()))) prefetch_bytes(key);
     for (std::size_t i = 0; i < keys.size() + 2 * lag; ++i) {
+      if (i + lag < keys.size()) prefetch_bytes(keys[i + lag]);
       // An index below zero wraps round, and fails the test as well.
       if (i < keys.size()) fetch(ring[i % ring.size()], hash_of(keys[i], seed));
       if (const std::size_t k = i - lag; k < keys.size() && older_ > 0) sift(ring[k % ring.size()]);
@@ -95,6 +97,9 @@ class Pipeline {
     }
     return keys.size();
   }
+
+  static void prefetch_bytes(std::string_view key) { prefetch_line(key.data()); }
+  static void prefetch_bytes(Hash128 /*key*/) {}
 
   const Word* first_block(std::size_t layer, std::uint64_t position) const {
     return first_parts_[layer].words + 8 * scale(position, first_parts_[layer].blocks);

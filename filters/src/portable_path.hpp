@@ -1,23 +1,23 @@
 #pragma once
 
-#include "table.hpp"
+#include "positions.hpp"
 
 namespace seine::detail {
 
 struct PortablePath {
-  // Bit i is set if word i of the block lacks the bit that byte i of `picks` names.
+  // Bit i is set if the key's word in lane i lacks one of its bits.
   static unsigned missing(const Word* block, std::uint64_t picks) {
     unsigned missing = 0;
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < 8; ++i) missing |= (~block[i].load() >> (picks >> 8 * i & 63) & 1) << i;
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      const std::uint64_t lacking = cells_of<1>(picks, lane) & ~block[word_of(picks, lane)].load();
+      missing |= (lacking != 0 ? 1U : 0U) << lane;
+    }
     return missing;
   }
 
-  // Sets the bit, and tells whether it was clear.
-  static bool flip(Word& word, unsigned bit) {
-    const std::uint64_t mask = std::uint64_t{1} << bit;
-    return (word.fetch_or(mask) & mask) == 0;
-  }
+  // Returns those of the bits that were clear.
+  static std::uint64_t set(Word& word, std::uint64_t bits) { return bits & ~word.fetch_or(bits); }
 };
 
 }  // namespace seine::detail

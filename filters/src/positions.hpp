@@ -37,7 +37,23 @@ inline Word* block_of(const Table& table, Hash128 key, unsigned part) {
   return table.words + 8 * (part * table.blocks + scale(draw(key, 2 * part), table.blocks));
 }
 
-// Byte i picks the key's cell in word i of that block.
+// A key uses 4 of its block's words, since an atomic write costs the same however many bits it sets.
+// Each 16 bits of the picks choose between words `lane` and `lane + 4`, and a cell in each half of that word.
 inline std::uint64_t picks_of(Hash128 key, unsigned part) { return draw(key, 2 * part + 1); }
+
+inline constexpr unsigned lanes = 4;
+
+inline unsigned word_of(std::uint64_t picks, unsigned lane) {
+  return lane + static_cast<unsigned>(picks >> (16 * lane + 13) & 4);
+}
+
+// The lowest bit of each of the two cells.
+template <unsigned cell_bits>
+std::uint64_t cells_of(std::uint64_t picks, unsigned lane) {
+  constexpr unsigned place = 32 - cell_bits;
+  const std::uint64_t low = std::uint64_t{1} << (picks >> 16 * lane & place);
+  const std::uint64_t high = std::uint64_t{1} << 32 << (picks >> (16 * lane + 8) & place);
+  return low | high;
+}
 
 }  // namespace seine::detail

@@ -1,9 +1,10 @@
 // Looking a key up in the layers, and inserting it so that at most one thread wins it.
 //
 // The winner rule, within a layer. Read the key's words. If no bit is missing, the key is seen, and nothing
-// is written. Otherwise set the missing bits in one fixed order; only the thread that flips the last bit
-// that it found missing wins. Suppose that A wins by bit x and B by a later bit y. A saw y set, so B had
-// flipped it by then; B sets x, or sees it set, before y; so A cannot have flipped x.
+// is written. Otherwise set the bits, word by word in one fixed order. The last word that was found lacking
+// decides: only a thread that flips a bit in it wins. One write sets all the key's bits in a word, so two
+// threads cannot win by the same one. Suppose that A wins by word x and B by a later word y. A saw y
+// complete, so B had written it by then, and x before that; so A cannot have flipped a bit in x.
 //
 // The handover, across layers. A thread loads the count of layers, probes all of those, and claims the key
 // in the newest. If it wins, it loads the count again, and goes on in the same way with any new layers.
@@ -45,23 +46,32 @@ struct Probe {
   static bool claim(const Table& layer, Hash128 key, Reservation& reservation) {
     std::array<Word*, BlockedShape::max_parts> blocks;
     std::array<std::uint64_t, BlockedShape::max_parts> picks;
-    std::uint64_t missing = 0;
-    for (unsigned part = 0; part < layer.spec.width; ++part) {
+    std::uint32_t missing = 0;
+    const unsigned parts = layer.spec.width;
+    for (unsigned part = 0; part < parts; ++part) {
       blocks[part] = block_of(layer, key, part);
       picks[part] = picks_of(key, part);
-      missing |= std::uint64_t{Path::missing(blocks[part], picks[part])} << 8 * part;
+      missing |= Path::missing(blocks[part], picks[part]) << lanes * part;
     }
-    bool flipped = false;
+    if (missing == 0) return false;
+
+    // Few words are complete already, and writing those too costs less than a branch that is hard to predict.
+    std::uint32_t flipped = 0;
     unsigned flips = 0;
-    for (; missing != 0; missing &= missing - 1) {
-      const auto next = static_cast<unsigned>(std::countr_zero(missing));
-      const auto bit = static_cast<unsigned>(picks[next / 8] >> 8 * (next % 8) & 63);
-      flipped = Path::flip(blocks[next / 8][next % 8], bit);
-      flips += flipped ? 1 : 0;
+    for (unsigned part = 0; part < parts; ++part) {
+      Word* const block = blocks[part];
+      const std::uint64_t pick = picks[part];
+#pragma GCC unroll 4
+      for (unsigned lane = 0; lane < lanes; ++lane) {
+        const std::uint64_t fresh = Path::set(block[word_of(pick, lane)], cells_of<1>(pick, lane));
+        flips += std::popcount(fresh);
+        flipped |= (fresh != 0 ? 1U : 0U) << (lanes * part + lane);
+      }
     }
     reservation.add_bits(flips);
-    if (flipped) reservation.add_key();
-    return flipped;
+    const bool won = (flipped & std::bit_floor(missing)) != 0;
+    if (won) reservation.add_key();
+    return won;
   }
 
   // The handover. `first` is 0, or the count of layers under which the caller has won the key.

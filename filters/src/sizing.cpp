@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 #include <seine/sizing.hpp>
@@ -17,36 +16,48 @@ using detail::max_table_bytes;
 // One more cache miss for every key must save at least this factor in memory.
 constexpr double worth_a_part = 1.125;
 
-double eighth_power(double x) {
-  x *= x;
-  x *= x;
-  return x * x;
-}
+// The chances that one other key in a block leaves a given cell alone, and both given cells of a word.
+struct Spared {
+  explicit Spared(unsigned cell_bits)
+      : one(1 - cell_bits / 64.0), both((1 + std::pow(1 - cell_bits / 32.0, 2)) / 2) {}
+  double one;
+  double both;
+};
 
-// The chance that a key's 8 cells in one block are all in use is E[(1 - spared^N)^8], where `spared` is
-// the chance that one other key leaves a given cell alone and N, the block's load, is binomial.
-// Expanding the power turns that into 9 values of N's generating function.
-double block_rate_by_expansion(double keys, double blocks, double spared) {
-  constexpr std::array<double, 8> coefficients{-8, 28, -56, 70, -56, 28, -8, 1};
-  double rate = 1;
-  double power = 1;
-  for (const double coefficient : coefficients) {
-    power *= spared;
-    rate += coefficient * std::exp(keys * std::log1p((power - 1) / blocks));
+double fourth_power(double x) { return x * x * x * x; }
+
+// With N keys in a block, a further key finds its 4 words complete with the chance (1 - 2 one^N + both^N)^4.
+// N is binomial. Expanding the power turns the mean over N into 15 values of its generating function.
+double block_rate_by_expansion(double keys, double blocks, Spared spared) {
+  double rate = 0;
+  double outer_factor = 1;
+  double outer_base = 1;
+  for (int i = 0; i <= 4; ++i) {
+    double factor = outer_factor;
+    double base = outer_base;
+    for (int j = 0; i + j <= 4; ++j) {
+      rate += factor * std::exp(keys * std::log1p((base - 1) / blocks));
+      factor *= (4.0 - i - j) / (j + 1);
+      base *= spared.both;
+    }
+    outer_factor *= -2 * (4.0 - i) / (i + 1);
+    outer_base *= spared.one;
   }
   return std::clamp(rate, 0.0, 1.0);
 }
 
 // The terms above cancel to nothing in a nearly empty block, so there the loads are summed one by one.
-double block_rate_by_loads(double keys, double blocks, double spared) {
-  if (blocks == 1) return eighth_power(1 - std::pow(spared, keys));
+double block_rate_by_loads(double keys, double blocks, Spared spared) {
+  if (blocks == 1) return fourth_power(1 - 2 * std::pow(spared.one, keys) + std::pow(spared.both, keys));
   double chance = std::exp(keys * std::log1p(-1 / blocks));
-  double power = 1;
+  double one = 1;
+  double both = 1;
   double rate = 0;
   for (int load = 1; load <= 40 && load - 1 < keys; ++load) {
     chance *= (keys - (load - 1)) / (load * (blocks - 1));
-    power *= spared;
-    rate += chance * eighth_power(1 - power);
+    one *= spared.one;
+    both *= spared.both;
+    rate += chance * fourth_power(1 - 2 * one + both);
   }
   return rate;
 }
@@ -68,7 +79,7 @@ double error_rate_of(const TextbookShape& shape, double keys) {
 
 double error_rate_of(const BlockedShape& shape, double keys) {
   const auto blocks = static_cast<double>(shape.blocks);
-  const double spared = 1 - shape.cell_bits / 64.0;
+  const Spared spared(shape.cell_bits);
   const double block_rate = keys < 4 * blocks ? block_rate_by_loads(keys, blocks, spared)
                                               : block_rate_by_expansion(keys, blocks, spared);
   double rate = 1;

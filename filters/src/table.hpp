@@ -13,8 +13,9 @@ namespace seine::detail {
 using Word = std::atomic<std::uint64_t>;
 static_assert(Word::is_always_lock_free && sizeof(Word) == 8 && sizeof(void*) == 8);
 
-inline void prefetch_line(const Word* word) {
-  __builtin_prefetch(word);
+// Into the second-level cache, which can wait for several times as many lines at once as the first.
+inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address, 0, 1);
   // GCC takes a function that only prefetches for one that does nothing, and removes the calls to it.
   asm volatile("");
 }
@@ -41,6 +42,10 @@ struct Table {
   // The present rate, from the cells in use.
   double error_rate() const;
   LayerStats stats() const;
+  void add_to_counts(std::int64_t more_keys, std::int64_t more_in_use) {
+    keys.fetch_add(more_keys, std::memory_order_relaxed);
+    in_use.fetch_add(more_in_use, std::memory_order_relaxed);
+  }
 
   const FilterKind kind;
   const TableSpec spec;

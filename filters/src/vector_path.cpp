@@ -3,7 +3,7 @@
 #include "pipeline.hpp"
 #include "portable_path.hpp"
 
-// ThreadSanitizer takes a vector load of atomic words for a race, and cannot see into assembly.
+// ThreadSanitizer takes a vector load of atomic words for a race.
 #if defined(__SANITIZE_THREAD__)
 #define SEINE_PORTABLE_ONLY
 #elif defined(__has_feature)
@@ -45,34 +45,25 @@ struct Portable : PortablePath {
 
 // On x86-64 every load of an aligned word is as good as an atomic one, as part of a vector too. The fence
 // emits nothing; it keeps the compiler from moving or reusing the load.
-const void* as_vector(const Word* block) {
+const __m256i* halves_of(const Word* block) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  return block;
+  return reinterpret_cast<const __m256i*>(block);
 }
 
-struct X86 {
-  // Compilers do not reliably find this instruction, and fall back on a compare-and-swap loop.
-  static bool flip(Word& word, unsigned bit) {
-    bool was_clear = false;
-    asm volatile("lock btsq %2, %0" : "+m"(word), "=@ccnc"(was_clear) : "r"(std::uint64_t{bit}) : "memory");
-    return was_clear;
-  }
-};
+#define SEINE_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
+#define SEINE_AVX512 gnu::target("avx512f,avx512vl,avx512dq,bmi,bmi2,popcnt")
 
-#define SEINE_AVX2 gnu::target("avx2,bmi,bmi2")
-#define SEINE_AVX512 gnu::target("avx512f,bmi,bmi2")
-
-struct Avx2 : X86 {
+// Lane i takes its word from the block's upper half if its 16 bits of the picks are negative.
+struct Avx2 : PortablePath {
   [[SEINE_AVX2]] static unsigned missing(const Word* block, std::uint64_t picks) {
-    const auto* halves = static_cast<const __m256i*>(as_vector(block));
-    // Shifting each word left by 63 less its pick brings the key's bit to the sign.
-    const __m128i shifts = _mm_cvtsi64_si128(static_cast<long long>(~picks & 0x3F3F3F3F3F3F3F3F));
-    const __m256i low = _mm256_sllv_epi64(_mm256_load_si256(halves), _mm256_cvtepu8_epi64(shifts));
-    const __m256i high =
-        _mm256_sllv_epi64(_mm256_load_si256(halves + 1), _mm256_cvtepu8_epi64(_mm_srli_epi64(shifts, 32)));
-    const int present =
-        _mm256_movemask_pd(_mm256_castsi256_pd(low)) | _mm256_movemask_pd(_mm256_castsi256_pd(high)) << 4;
-    return static_cast<unsigned>(present) ^ 0xFF;
+    const __m128i packed = _mm_cvtsi64_si128(static_cast<long long>(picks));
+    const __m256i shifts = _mm256_and_si256(_mm256_cvtepu8_epi32(packed), _mm256_set1_epi32(31));
+    const __m256i bits = _mm256_sllv_epi32(_mm256_set1_epi32(1), shifts);
+    const __m256i* halves = halves_of(block);
+    const __m256d words = _mm256_blendv_pd(_mm256_castsi256_pd(halves[0]), _mm256_castsi256_pd(halves[1]),
+                                           _mm256_castsi256_pd(_mm256_cvtepi16_epi64(packed)));
+    const __m256i present = _mm256_cmpeq_epi64(_mm256_and_si256(_mm256_castpd_si256(words), bits), bits);
+    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(present))) ^ 15;
   }
 
   template <auto function, class Result, class... Arguments>
@@ -81,12 +72,14 @@ struct Avx2 : X86 {
   }
 };
 
-struct Avx512 : X86 {
+struct Avx512 : PortablePath {
   [[SEINE_AVX512]] static unsigned missing(const Word* block, std::uint64_t picks) {
-    // The masked forms, with every lane on, spare GCC 12's false warning about the plain ones.
-    const __m512i turns = _mm512_maskz_cvtepu8_epi64(0xFF, _mm_cvtsi64_si128(static_cast<long long>(picks)));
-    const __m512i bits = _mm512_maskz_rolv_epi64(0xFF, _mm512_set1_epi64(1), turns);
-    return _mm512_testn_epi64_mask(_mm512_load_si512(as_vector(block)), bits);
+    const __m128i packed = _mm_cvtsi64_si128(static_cast<long long>(picks));
+    const __m256i bits = _mm256_rolv_epi32(_mm256_set1_epi32(1), _mm256_cvtepu8_epi32(packed));
+    const __mmask8 upper = _mm256_movepi64_mask(_mm256_cvtepi16_epi64(packed));
+    const __m256i* halves = halves_of(block);
+    const __m256i words = _mm256_mask_blend_epi64(upper, halves[0], halves[1]);
+    return _mm256_cmpneq_epi64_mask(_mm256_and_si256(words, bits), bits);
   }
 
   template <auto function, class Result, class... Arguments>
@@ -103,7 +96,9 @@ std::vector<VectorPath> find_paths() {
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2")) return paths;
   if (__builtin_cpu_supports("avx2")) paths.push_back(describe<Avx2>("AVX2"));
-  if (__builtin_cpu_supports("avx512f")) paths.push_back(describe<Avx512>("AVX-512"));
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
+    paths.push_back(describe<Avx512>("AVX-512"));
+  }
 #endif
   return paths;
 }

@@ -18,7 +18,8 @@ struct FilterFull : std::runtime_error {
 //
 // Every insert stores one more copy of the key's fingerprint, whatever it returns. That is what makes
 // erasing safe when two keys share a fingerprint. An insert throws FilterFull when no slot can be freed,
-// which comes some way past the capacity, or when one key has filled its two buckets (8 to 16 copies).
+// which for distinct keys comes a little past the capacity. Copies of a key share two buckets, of 4 to 8
+// slots each, so they bring it on sooner: to count repeats, use a CountingBloom.
 //
 // `contains` and `count` are lock-free, and never miss a key that is being moved. Inserting and erasing
 // take one lock, and so does `save` while it copies.

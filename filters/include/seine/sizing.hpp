@@ -17,7 +17,8 @@ TextbookShape textbook_shape(std::uint64_t keys, double error_rate);
 double error_rate_of(const TextbookShape& shape, double keys);
 
 // The layout of Bloom, CountingBloom and each layer of ScalableBloom: equal parts, each an array of
-// 64-byte blocks. A key picks one block in each part, and one cell in each of that block's 8 words.
+// 64-byte blocks. A key picks one block in each part, 4 of that block's 8 words, and 2 cells in each of
+// those.
 struct BlockedShape {
   static constexpr unsigned max_parts = 8;
 
