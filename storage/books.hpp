@@ -1,0 +1,99 @@
+// The counts of a crawl. The order of `fields` and of each enum is the format: add at the end only.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+
+namespace seine {
+
+// What became of a link.
+enum class Verdict : std::uint8_t {
+  accepted,
+  seen,
+  out_of_scope,
+  too_deep,
+  excluded,
+  blocklisted,
+  trap,
+  nofollow,
+  invalid,
+};
+constexpr std::array<std::string_view, 9> verdict_names = {
+    "accepted", "seen", "out_of_scope", "too_deep", "excluded", "blocklisted", "trap", "nofollow", "invalid"};
+
+// The limit that took a link for a trap.
+enum class Trap : std::uint8_t { repeats, growth, calendar, run, subdomains, redirects, sitemaps, length };
+constexpr std::array<std::string_view, 8> trap_names = {"repeats",    "growth",    "calendar", "run",
+                                                        "subdomains", "redirects", "sitemaps", "length"};
+
+// A count for each value of an enum.
+template <class Enum, std::size_t size>
+struct Counts {
+  std::array<std::uint64_t, size> values{};
+
+  std::uint64_t& operator[](Enum which) { return values[static_cast<std::size_t>(which)]; }
+  std::uint64_t operator[](Enum which) const { return values[static_cast<std::size_t>(which)]; }
+  std::uint64_t total() const { return std::accumulate(values.begin(), values.end(), std::uint64_t{0}); }
+  void operator+=(const Counts& other) {
+    for (std::size_t i = 0; i < size; ++i) values[i] += other.values[i];
+  }
+  void fields(auto& io) { io(values); }
+};
+
+// New URLs that the filter took for seen.
+struct AuditBooks {
+  double expected = 0;        // stayed skipped, by the filter's model
+  std::uint64_t caught = 0;   // found by the audit, and accepted after all
+  std::uint64_t sampled = 0;  // those of them caught while only a share was audited
+  double estimate = 0;        // stayed skipped: what those catches stand for
+
+  void fields(auto& io) { io(expected, caught, sampled, estimate); }
+};
+
+// Links offered are not counted apart: they are the sum of the verdicts.
+struct LinkBooks {
+  Counts<Verdict, verdict_names.size()> verdicts;
+  Counts<Trap, trap_names.size()> traps;
+  AuditBooks audit;
+
+  void operator+=(const LinkBooks& other) {
+    verdicts += other.verdicts;
+    traps += other.traps;
+    audit.expected += other.audit.expected;
+    audit.caught += other.audit.caught;
+    audit.sampled += other.audit.sampled;
+    audit.estimate += other.audit.estimate;
+  }
+  void fields(auto& io) { io(verdicts, traps, audit); }
+};
+
+// Every accepted URL is in exactly one of these.
+struct UrlBooks {
+  std::uint64_t queued = 0;
+  std::uint64_t in_flight = 0;
+  std::uint64_t fetched = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t dropped_by_robots = 0;
+  std::uint64_t dropped_as_private = 0;
+
+  void fields(auto& io) { io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private); }
+};
+
+struct FilterBooks {
+  std::uint64_t keys = 0;
+  std::uint64_t layers = 0;
+  std::uint64_t bytes = 0;
+  double fill = 0;
+  double error_rate = 0;
+  double error_rate_limit = 0;
+  double audit_share = 0;
+  bool at_memory_limit = false;
+
+  void fields(auto& io) {
+    io(keys, layers, bytes, fill, error_rate, error_rate_limit, audit_share, at_memory_limit);
+  }
+};
+
+}  // namespace seine

@@ -1,0 +1,189 @@
+// The byte form of records. A record lists its fields once, in `fields(io)`, for both directions.
+//
+// Numbers are varints, and strings, lists and inner records carry their length. Fields at the end
+// that are zero or empty are left out, and read back as zero or empty: so a later release can add
+// fields at the end of any record without a migration.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "storage/key.hpp"
+#include "storage/time.hpp"
+
+namespace seine {
+
+static_assert(std::endian::native == std::endian::little, "stored keys are little-endian");
+
+template <class T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+class Encoder {
+ public:
+  explicit Encoder(std::string& out) : out_(out), needed_(out.size()) {}
+
+  template <class... Fields>
+  void operator()(const Fields&... fields) {
+    (field(fields), ...);
+  }
+
+  template <class Record>
+  void record(const Record& value) {
+    const_cast<Record&>(value).fields(*this);  // `fields` only reads when it is given an Encoder
+    out_.resize(needed_);
+  }
+
+  // Appends a record behind its length.
+  template <class Record>
+  void framed(const Record& value) {
+    const std::size_t start = out_.size();
+    out_ += '\0';
+    Encoder(out_).record(value);
+    std::string length;
+    Encoder(length).put(out_.size() - start - 1);
+    out_.replace(start, 1, length);
+  }
+
+ private:
+  template <class Field>
+  void field(const Field& value) {
+    const std::size_t start = out_.size();
+    put(value);
+    if (out_[start] != '\0') needed_ = out_.size();
+  }
+
+  template <Number T>
+  void put(T value) {
+    auto rest = static_cast<std::uint64_t>(value);
+    for (; rest >= 0x80; rest >>= 7) out_ += static_cast<char>(rest | 0x80);
+    out_ += static_cast<char>(rest);
+  }
+  void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
+  void put(Duration value) { put(value.count()); }
+  void put(Time value) { put(value.time_since_epoch()); }
+  void put(const std::string& value) { put_bytes(value); }
+  void put(const Key& key) {
+    put_bytes({reinterpret_cast<const char*>(&key), key == Key() ? 0 : sizeof key});
+  }
+  template <class T>
+  void put(const std::vector<T>& list) {
+    put_list(list);
+  }
+  template <class T, std::size_t size>
+  void put(const std::array<T, size>& list) {
+    put_list(list);
+  }
+  template <class Record>
+  requires requires(Record r, Encoder e) { r.fields(e); }
+  void put(const Record& value) { framed(value); }
+
+  void put_bytes(std::string_view bytes) {
+    put(bytes.size());
+    out_ += bytes;
+  }
+  template <class List>
+  void put_list(const List& list) {
+    put(list.size());
+    for (const auto& item : list) put(item);
+  }
+
+  std::string& out_;
+  std::size_t needed_;  // the end of the last field that is not zero
+};
+
+class Decoder {
+ public:
+  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+
+  template <class... Fields>
+  void operator()(Fields&... fields) {
+    (get(fields), ...);
+  }
+  std::size_t remaining() const { return rest_.size(); }
+
+ private:
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    for (int shift = 0; !rest_.empty(); shift += 7) {
+      const auto byte = static_cast<std::uint8_t>(rest_.front());
+      rest_.remove_prefix(1);
+      check(shift < 64);
+      value |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) break;
+    }
+    return value;
+  }
+  std::size_t length() {
+    const std::uint64_t size = number();
+    check(size <= rest_.size());
+    return size;
+  }
+  std::string_view bytes() {
+    const std::size_t size = length();
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  template <Number T>
+  void get(T& value) {
+    value = static_cast<T>(number());
+  }
+  void get(double& value) { value = std::bit_cast<double>(number()); }
+  void get(Duration& value) { value = Duration(number()); }
+  void get(Time& value) { value = Time(Duration(number())); }
+  void get(std::string& value) { value = bytes(); }
+  void get(Key& key) {
+    const std::string_view stored = bytes();
+    check(stored.empty() || stored.size() == sizeof key);
+    key = {};
+    if (!stored.empty()) std::memcpy(static_cast<void*>(&key), stored.data(), sizeof key);
+  }
+  template <class T>
+  void get(std::vector<T>& list) {
+    list.resize(length());
+    for (T& item : list) get(item);
+  }
+  template <class T, std::size_t size>
+  void get(std::array<T, size>& list) {
+    const std::size_t stored = length();
+    check(stored <= size);
+    list = {};
+    for (std::size_t i = 0; i < stored; ++i) get(list[i]);
+  }
+  template <class Record>
+  requires requires(Record r, Decoder d) { r.fields(d); }
+  void get(Record& value) {
+    Decoder inner(bytes());
+    value.fields(inner);
+  }
+
+  static void check(bool sound) {
+    if (!sound) throw std::runtime_error("a record in the crawl's store is damaged");
+  }
+
+  std::string_view rest_;
+};
+
+template <class Record>
+std::string encode(const Record& record) {
+  std::string bytes;
+  Encoder(bytes).record(record);
+  return bytes;
+}
+
+template <class Record>
+Record decode(std::string_view bytes) {
+  Record record;
+  Decoder decoder(bytes);
+  record.fields(decoder);
+  return record;
+}
+
+}  // namespace seine

@@ -1,0 +1,155 @@
+// What is stored about URLs and hosts. The order of `fields` is the format: add at the end only.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "storage/fault.hpp"
+#include "storage/key.hpp"
+#include "storage/time.hpp"
+
+namespace seine {
+
+// What the way to a URL looked like, as far as telling traps needs it. Each counts the links in a
+// row, up to this URL, that were of its kind.
+struct Trail {
+  std::uint32_t run = 0;     // changed only numbers
+  std::uint32_t growth = 0;  // only made the URL longer
+  std::uint32_t dates = 0;   // led from one date to another
+  std::uint32_t hops = 0;    // were redirects, or led from one sitemap to another
+  bool cookie = false;       // one of those redirects set a cookie
+
+  void fields(auto& io) { io(run, growth, dates, hops, cookie); }
+};
+
+// Why a URL that was settled is in a queue again.
+enum class Revisit : std::uint8_t { no, forgotten, if_changed, with_cookie };
+
+// A URL in its host's queue.
+struct QueueEntry {
+  bool secure = false;
+  std::string target;  // path and query
+  std::uint32_t depth = 0;
+  std::string via;  // the page that linked it; empty for a seed
+  Trail trail;
+  bool sitemap = false;
+  Revisit revisit = Revisit::no;
+  std::uint32_t attempts = 0;     // that failed
+  std::uint16_t last_status = 0;  // of the last of those
+  Time not_before;
+
+  std::uint64_t lease = 0;  // not stored: no lease outlasts the process
+
+  void fields(auto& io) {
+    io(secure, target, depth, via, trail, sitemap, revisit, attempts, last_status, not_before);
+  }
+};
+
+// Where a response lies in the archive.
+struct ArchivePlace {
+  bool stored = false;
+  std::uint32_t file = 0;
+  std::uint64_t offset = 0;
+
+  void fields(auto& io) { io(stored, file, offset); }
+};
+
+// What a conditional request needs.
+struct Validators {
+  std::string etag;
+  std::string last_modified;
+
+  void fields(auto& io) { io(etag, last_modified); }
+};
+
+// A URL that is leased, or waits for a retry, is still `queued` here.
+enum class UrlState : std::uint8_t { queued, fetched, failed, dropped };
+
+// Every accepted URL has one, under its fingerprint. Until the URL is first settled only `depth`
+// and `via` are set: its text is in the queue, and is not worth storing twice.
+struct UrlRecord {
+  UrlState state = UrlState::queued;
+  std::uint32_t depth = 0;
+  Key via;
+  std::string url;
+  std::uint16_t status = 0;
+  Time time;
+  std::string type;
+  std::uint64_t bytes = 0;
+  Validators validators;
+  ArchivePlace archive;
+  Fault fault = Fault::none;
+  bool sitemap = false;
+  bool revisited_with_cookie = false;
+
+  void fields(auto& io) {
+    io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
+       revisited_with_cookie);
+  }
+};
+
+// One first-in, first-out part of a host's queue: a run of numbered chunks of entries.
+struct Lane {
+  std::uint32_t rank = 0;
+  std::uint32_t first_chunk = 0;
+  std::uint32_t end_chunk = 0;
+  std::uint32_t offset = 0;  // of the next entry, in the first chunk
+  Time not_before;           // no entry is due earlier
+
+  void fields(auto& io) { io(rank, first_chunk, end_chunk, offset, not_before); }
+};
+
+// A host's http or https side. Either may be broken while the other works.
+struct OriginRecord {
+  Time robots_expire;  // zero: never read
+  bool has_rules = false;
+  bool answered = false;       // ever
+  std::uint32_t failures = 0;  // in a row
+
+  void fields(auto& io) { io(robots_expire, has_rules, answered, failures); }
+};
+
+enum class Standing : std::uint8_t {
+  idle,     // has nothing queued
+  waiting,  // stands in the line of hosts that have not been started on
+  active,   // is in memory and on the schedule
+  shelved,  // has URLs queued, and has used up its budget
+};
+
+struct HostRecord {
+  std::string name;
+  std::uint64_t id = 0;  // keys its queue and its robots.txt rules
+  Standing standing = Standing::idle;
+  std::vector<Lane> lanes;       // by rank
+  std::vector<QueueEntry> held;  // taken from a lane and not settled yet
+  std::uint64_t queued = 0;      // in lanes
+  bool trusted = false;          // the user named it, so its address may be private
+  std::uint64_t taken = 0;       // pages charged to its budget
+  std::string address;
+  Time last_contact;
+  Time hold_until;  // by Retry-After, or parked
+  Duration crawl_delay{};
+  Duration response_time{};    // smoothed
+  Duration slowdown{};         // rises on 429 and 503
+  std::uint32_t refusals = 0;  // those two, in a row
+  OriginRecord http;
+  OriginRecord https;
+
+  OriginRecord& origin(bool secure) { return secure ? https : http; }
+
+  void fields(auto& io) {
+    io(name, id, standing, lanes, held, queued, trusted, taken, address, last_contact, hold_until,
+       crawl_delay, response_time, slowdown, refusals, http, https);
+  }
+};
+
+struct DomainRecord {
+  std::uint64_t linked_hosts = 0;  // those that are no seed's
+  std::uint64_t taken = 0;
+
+  void fields(auto& io) { io(linked_hosts, taken); }
+};
+
+}  // namespace seine

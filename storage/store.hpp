@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/key.hpp"
+
+namespace seine {
+
+// The numbers are stored. docs/crawl-folder.md gives each table's keys and values.
+enum class Table : std::uint8_t { urls, queues, hosts, domains, robots, line, active, scope, accepted_log };
+constexpr std::size_t table_count = 9;
+
+// Changes that are committed together. A later change to a key replaces the earlier one.
+struct Batch {
+  using Changes = boost::unordered_flat_map<Key, std::optional<std::string>>;  // no value: erased
+
+  Changes& operator[](Table table) { return tables[static_cast<std::size_t>(table)]; }
+  const Changes& operator[](Table table) const { return tables[static_cast<std::size_t>(table)]; }
+
+  std::array<Changes, table_count> tables;
+};
+
+// What lasts of one partition: a few tables, and one summary that every commit replaces.
+//
+// It needs no order among keys and no transaction but the commit, so that any server with atomic
+// multi-key writes can be one. Reads are safe from any thread, also beside a commit, and see whole
+// commits only. Every failure throws.
+class Store {
+ public:
+  using Visitor = std::function<void(Key, std::string_view value)>;
+
+  virtual ~Store() = default;
+
+  // What the last commit gave; nothing before the first.
+  virtual std::optional<std::string> summary() const = 0;
+  virtual std::optional<std::string> get(Table, Key) const = 0;
+  // Visits the table as it was at the call, in any order. The visitor may commit.
+  virtual void scan(Table, const Visitor&) const = 0;
+  // Atomic, and durable on return. One thread at a time. After a failure the commit has happened
+  // or has not, and only opening the store again tells which.
+  virtual void commit(const Batch&, std::string_view summary) = 0;
+  // A local folder for files that can be made again from the tables.
+  virtual std::filesystem::path cache_folder() const = 0;
+};
+
+}  // namespace seine

@@ -1,0 +1,99 @@
+// The one record that every commit replaces. The order of `fields` is the format: add at the end only.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/books.hpp"
+#include "storage/fault.hpp"
+#include "storage/store.hpp"
+#include "storage/time.hpp"
+
+namespace seine {
+
+constexpr std::uint32_t crawl_format_version = 1;
+
+struct Books {
+  LinkBooks links;
+  UrlBooks urls;
+  FilterBooks filter;
+  Counts<Fault, fault_count> faults;  // of the settled URLs
+  Counts<int, 6> statuses;            // of the fetched URLs, by first digit; 0 stands for 600 and above
+  std::uint64_t bytes = 0;            // of all bodies, as sent
+
+  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes); }
+};
+
+struct FilterSettings {
+  std::uint64_t capacity = 1'000'000;
+  double error_rate = 1e-6;
+  std::uint64_t memory_limit = 0;  // bytes; 0 for none
+
+  bool operator==(const FilterSettings&) const = default;
+  void fields(auto& io) { io(capacity, error_rate, memory_limit); }
+};
+
+// How to get the filter back: load file number `file`, then replay the log from `log_start`.
+struct FilterCheckpoint {
+  FilterSettings settings;
+  std::uint64_t file = 0;  // 0: none was saved yet
+  std::uint64_t log_start = 0;
+  std::uint64_t log_end = 0;
+
+  void fields(auto& io) { io(settings, file, log_start, log_end); }
+};
+
+// Hosts wait their turn under the tickets from `first` up to `end`.
+struct HostLine {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+
+  void fields(auto& io) { io(first, end); }
+};
+
+// Pages that one host, or one registered domain, may have. 0 for no limit.
+struct SiteBudgets {
+  std::uint64_t per_host = 0;
+  std::uint64_t per_domain = 0;
+
+  bool operator==(const SiteBudgets&) const = default;
+  void fields(auto& io) { io(per_host, per_domain); }
+};
+
+// Why a seed led nowhere, kept for the closing words of a crawl.
+struct SeedProblem {
+  std::string url;
+  Fault fault = Fault::none;  // none: it redirects out of scope, to `detail`
+  std::string detail;
+
+  void fields(auto& io) { io(url, fault, detail); }
+};
+
+struct Summary {
+  std::uint32_t version = crawl_format_version;
+  std::uint64_t seed = 0;  // of every hash in this crawl
+  bool stopped_cleanly = true;
+  Time last_recovery;  // when a run last found that the one before had crashed
+  Books books;
+  FilterCheckpoint filter;
+  HostLine line;
+  std::uint64_t hosts = 0;
+  std::uint64_t scope_chunks = 0;
+  bool has_seeds_without_prefix = false;
+  SiteBudgets budgets;
+  std::vector<std::string> witnesses;  // the origins that answered last
+  std::vector<SeedProblem> seed_problems;
+  std::vector<Key> seed_lists;  // digests of those taken whole
+  std::string journal_mark;     // how much of the crawl log and the archive this commit covers
+
+  void fields(auto& io) {
+    io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
+       has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark);
+  }
+};
+
+// Nothing for a store without a commit. Throws for one from a later release.
+std::optional<Summary> read_summary(const Store&);
+
+}  // namespace seine
