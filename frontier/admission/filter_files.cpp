@@ -1,0 +1,111 @@
+#include "frontier/admission/filter_files.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "frontier/fingerprint.hpp"
+
+namespace seine {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Inserts in batches, which is several times faster.
+class Feeder {
+ public:
+  explicit Feeder(ScalableBloom& filter) : filter_(filter) {}
+
+  void add(Key fingerprint) {
+    hashes_[count_++] = filter_hash(fingerprint);
+    if (count_ == hashes_.size()) flush();
+  }
+  void flush() {
+    filter_.insert_many({hashes_.data(), count_}, {results_.data(), count_});
+    count_ = 0;
+  }
+
+ private:
+  ScalableBloom& filter_;
+  std::array<Hash128, 512> hashes_{};
+  std::array<bool, 512> results_{};
+  std::size_t count_ = 0;
+};
+
+ScalableBloom empty_filter(const FilterSettings& settings, std::uint64_t capacity, std::uint64_t seed) {
+  if (settings.memory_limit != 0) {
+    const std::uint64_t fits = ScalableBloom::largest_capacity(settings.memory_limit, settings.error_rate);
+    capacity = std::min(capacity, std::max<std::uint64_t>(fits, 1));
+  }
+  return ScalableBloom(FilterOptions{capacity, settings.error_rate, seed, settings.memory_limit});
+}
+
+RestoredFilter replay(const Store& store, const Summary& summary) {
+  const FilterCheckpoint& checkpoint = summary.filter;
+  RestoredFilter restored{checkpoint.file == 0
+                              ? empty_filter(checkpoint.settings, checkpoint.settings.capacity, summary.seed)
+                              : ScalableBloom::load(filter_file(store, checkpoint.file))};
+  if (restored.filter.options().seed != summary.seed) throw BadFilterFile("it belongs to another crawl");
+
+  Feeder feeder(restored.filter);
+  for (std::uint64_t position = checkpoint.log_start; position < checkpoint.log_end; ++position) {
+    const auto entry = store.get(Table::accepted_log, {position, 0});
+    if (!entry) throw BadFilterFile("the log of accepted URLs has a gap");
+    for (std::size_t at = 0; at + sizeof(Key) <= entry->size(); at += sizeof(Key), ++restored.replayed) {
+      Key fingerprint;
+      std::memcpy(static_cast<void*>(&fingerprint), &(*entry)[at], sizeof fingerprint);
+      feeder.add(fingerprint);
+    }
+  }
+  feeder.flush();
+  return restored;
+}
+
+RestoredFilter rebuild_from_records(const Store& store, const Summary& summary,
+                                    const FilterSettings& settings, std::uint64_t least_capacity) {
+  const std::uint64_t urls = summary.books.links.verdicts[Verdict::accepted];
+  RestoredFilter restored{empty_filter(settings, std::max(least_capacity, urls + urls / 8), summary.seed),
+                          true};
+  Feeder feeder(restored.filter);
+  store.scan(Table::urls, [&](Key fingerprint, std::string_view) { feeder.add(fingerprint); });
+  feeder.flush();
+  return restored;
+}
+
+}  // namespace
+
+RestoredFilter restore_filter(const Store& store, const Summary& summary, const FrontierOptions& options,
+                              bool rebuild) {
+  constexpr std::uint64_t smallest_rebuilt = 1000;
+  if (rebuild) return rebuild_from_records(store, summary, options.filter, smallest_rebuilt);
+  if (summary.filter.settings != options.filter) {
+    options.notify("The filter's settings have changed. Rebuilding it from the store.");
+  } else {
+    try {
+      return replay(store, summary);
+    } catch (const std::runtime_error& error) {
+      if (summary.filter.log_end == 0) throw;  // there was nothing to lose, so the settings are at fault
+      options.notify(std::string("The saved filter cannot be used: ") + error.what() +
+                     ". Rebuilding it from the store.");
+    }
+  }
+  return rebuild_from_records(store, summary, options.filter, options.filter.capacity);
+}
+
+fs::path filter_file(const Store& store, std::uint64_t number) {
+  return store.cache_folder() / ("filter-" + std::to_string(number) + ".bloom");
+}
+
+void remove_other_filter_files(const Store& store, std::uint64_t number) {
+  for (const auto& file : fs::directory_iterator(store.cache_folder())) {
+    const std::string name = file.path().filename();
+    const bool ours = name.find("filter-") != std::string::npos && name.find(".bloom") != std::string::npos;
+    if (ours && file.path() != filter_file(store, number)) fs::remove(file.path());
+  }
+}
+
+std::string log_entry(std::span<const Key> fingerprints) {
+  return {reinterpret_cast<const char*>(fingerprints.data()), fingerprints.size_bytes()};
+}
+
+}  // namespace seine

@@ -1,0 +1,111 @@
+#include "frontier/admission/rules.hpp"
+
+#include <mutex>
+
+#include "frontier/admission/traps.hpp"
+
+namespace seine {
+
+Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, HostCheck is_one_host_too_many)
+    : options_(options),
+      fingerprint_(fingerprint),
+      is_one_host_too_many_(std::move(is_one_host_too_many)),
+      stripper_(options.strip_parameters),
+      include_(options.include),
+      exclude_(options.exclude),
+      scope_(options.scope, fingerprint) {}
+
+void Rules::restore_scope(std::string_view additions) {
+  const std::unique_lock lock(scope_mutex_);
+  scope_.restore(additions);
+}
+
+Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
+  Candidates result;
+  result.items.reserve(seeds.size());
+  const std::unique_lock lock(scope_mutex_);
+  for (const std::string_view seed : seeds) {
+    Candidates::Item& item = result.items.emplace_back();
+    const bool valid = append(seed, nullptr, result, item) == UrlError::none;
+    item.verdict = valid ? judge_lists(UrlView(result.url(item))) : Verdict::invalid;
+    if (item.verdict == Verdict::accepted) {
+      scope_.add_seed(UrlView(result.url(item)), result.scope_additions);
+      item.fingerprint = fingerprint_(result.url(item));
+    } else {
+      ++result.books.verdicts[item.verdict];
+    }
+  }
+  return result;
+}
+
+Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int this_year) const {
+  Candidates result;
+  result.items.reserve(links.size());
+  result.texts.reserve(links.size() * page.url.text().size());
+  const UrlView base = links.base.empty() ? page.url : UrlView(links.base);
+  const TrapJudge traps(options_.traps, this_year, page.url, page.trail);
+  const std::shared_lock lock(scope_mutex_);
+
+  const auto trap = [&](Trap which) {
+    ++result.books.traps[which];
+    return Verdict::trap;
+  };
+  const auto judge = [&](std::string_view text, Candidates::Item& item) {
+    const UrlError error = append(text, &base, result, item);
+    if (error != UrlError::none) return error == UrlError::too_long ? trap(Trap::length) : Verdict::invalid;
+    if (links.nofollow && item.kind == LinkKind::page) return Verdict::nofollow;
+    const UrlView url(result.url(item));
+    if (const Verdict place = judge_place(url, item, page); place != Verdict::accepted) return place;
+    if (const auto which = traps.judge(url, item.kind, item.trail)) return trap(*which);
+    const bool elsewhere = url.authority() != page.url.authority() && !scope_.has_seed_on(url);
+    return elsewhere && is_one_host_too_many_(url) ? trap(Trap::subdomains) : Verdict::accepted;
+  };
+
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    Candidates::Item item;
+    item.kind = links[i].kind;
+    // A redirect, an asset and a sitemap's entries lie as deep as the document that names them.
+    const bool deeper = !page.sitemap && (item.kind == LinkKind::page || item.kind == LinkKind::sitemap);
+    item.depth = page.depth + (deeper ? 1 : 0);
+    item.verdict = judge(links[i].text, item);
+    if (item.verdict == Verdict::accepted) {
+      item.fingerprint = fingerprint_(result.url(item));
+    } else {
+      ++result.books.verdicts[item.verdict];
+    }
+    if (item.verdict == Verdict::accepted || item.kind == LinkKind::redirect) {
+      result.items.push_back(item);
+    } else {
+      result.texts.resize(item.start);
+    }
+  }
+  return result;
+}
+
+UrlError Rules::append(std::string_view text, const UrlView* base, Candidates& into,
+                       Candidates::Item& item) const {
+  item.start = into.texts.size();
+  const UrlError error = append_canonical(text, base, into.texts);
+  if (error == UrlError::none && !stripper_.empty()) stripper_.strip(into.texts, item.start);
+  item.length = static_cast<std::uint32_t>(into.texts.size() - item.start);
+  return error;
+}
+
+Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page) const {
+  // Assets and sitemaps serve the wanted pages, and seldom lie among them.
+  const bool serves_pages = item.kind == LinkKind::asset || item.kind == LinkKind::sitemap ||
+                            (item.kind == LinkKind::redirect && page.sitemap);
+  if (!scope_.covers_host(url) || (!serves_pages && !scope_.covers_path(url))) return Verdict::out_of_scope;
+  if (options_.max_depth && item.depth > *options_.max_depth) return Verdict::too_deep;
+  // Where a seed redirects to stands for the seed.
+  const bool must_be_included = !serves_pages && item.depth > 0 && !include_.empty();
+  if (must_be_included && !include_.found_in(url.text())) return Verdict::excluded;
+  return judge_lists(url);
+}
+
+Verdict Rules::judge_lists(UrlView url) const {
+  if (exclude_.found_in(url.text())) return Verdict::excluded;
+  return options_.blocked && options_.blocked(url) ? Verdict::blocklisted : Verdict::accepted;
+}
+
+}  // namespace seine

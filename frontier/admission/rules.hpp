@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <shared_mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "frontier/admission/patterns.hpp"
+#include "frontier/admission/scope.hpp"
+#include "frontier/link.hpp"
+#include "frontier/url/canonical.hpp"
+#include "frontier/url/parameter_stripper.hpp"
+#include "storage/records.hpp"
+
+namespace seine {
+
+// The seeds or links of one call, on their way from the rules through the seen set to the queues.
+struct Candidates {
+  struct Item {
+    std::size_t start = 0;  // of its canonical form in `texts`
+    std::uint32_t length = 0;
+    std::uint32_t depth = 0;
+    Key fingerprint;
+    Trail trail;
+    LinkKind kind = LinkKind::page;
+    Verdict verdict = Verdict::accepted;  // so far
+  };
+
+  std::string_view url(const Item& item) const { return {texts.data() + item.start, item.length}; }
+
+  std::string texts;
+  std::vector<Item> items;  // every seed; of links, those that passed the rules, and every redirect
+  LinkBooks books;          // counts each seed or link once its verdict is final
+  std::string scope_additions;
+};
+
+// The document that links were found in.
+struct Referrer {
+  UrlView url;
+  std::uint32_t depth = 0;
+  Trail trail;
+  bool sitemap = false;
+};
+
+// All that is decided about a link before the filter sees it. Safe from any thread.
+class Rules {
+ public:
+  // Says whether the host is new, and its domain has all the hosts it may have.
+  using HostCheck = std::function<bool(UrlView)>;
+
+  Rules(const RuleOptions&, Fingerprinter, HostCheck is_one_host_too_many);
+
+  void restore_scope(std::string_view additions);
+
+  // Seeds widen the scope. Only the exclusions and the blocklist refuse them.
+  Candidates judge_seeds(std::span<const std::string_view> seeds);
+  Candidates judge_links(const Referrer&, const LinkList&, int this_year) const;
+
+ private:
+  UrlError append(std::string_view text, const UrlView* base, Candidates&, Candidates::Item&) const;
+  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&) const;
+  Verdict judge_lists(UrlView) const;
+
+  const RuleOptions& options_;
+  Fingerprinter fingerprint_;
+  HostCheck is_one_host_too_many_;
+  ParameterStripper stripper_;
+  Patterns include_;
+  Patterns exclude_;
+  mutable std::shared_mutex scope_mutex_;
+  Scope scope_;
+};
+
+}  // namespace seine

@@ -1,0 +1,106 @@
+#include "frontier/admission/seen_set.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace seine {
+namespace {
+
+// Small enough that the filter's rate hardly changes within one.
+constexpr std::size_t keys_per_probe = 256;
+
+}  // namespace
+
+SeenSet::SeenSet(ScalableBloom filter, const Store& store, double audit_share,
+                 std::function<void()> store_all)
+    : filter_(std::move(filter)),
+      store_(store),
+      store_all_(std::move(store_all)),
+      audited_below_(static_cast<std::uint32_t>(std::ceil(audit_share * audit_range))) {}
+
+AdmissionGate::Pass SeenSet::enter(std::size_t keys) {
+  AdmissionGate::Pass pass = gate_.enter();
+  if (audited_below_ == audit_range || (!at_memory_limit_ && filter_.room() >= keys)) return pass;
+
+  // From here on everyone comes this way, and waits while the first makes the change.
+  pass.reset();
+  const std::scoped_lock lock(changing_);
+  if (audited_below_ != audit_range) {
+    at_memory_limit_ = true;
+    gate_.drain();
+    store_all_();
+    audited_below_ = audit_range;
+  }
+  return gate_.enter();
+}
+
+AdmissionGate::Pass SeenSet::admit(Candidates& candidates) {
+  AdmissionGate::Pass pass = enter(candidates.items.size());
+  const std::uint32_t below = audited_below_;
+  const double share = static_cast<double>(below) / audit_range;
+  LinkBooks& books = candidates.books;
+  const auto decide = [&](Candidates::Item& item, bool accepted) {
+    item.verdict = accepted ? Verdict::accepted : Verdict::seen;
+    ++books.verdicts[item.verdict];
+  };
+
+  std::array<Candidates::Item*, keys_per_probe> waiting;
+  std::array<Hash128, keys_per_probe> hashes;
+  std::size_t count = 0;
+  const auto probe = [&] {
+    std::array<bool, keys_per_probe> won;
+    const double rate_before = filter_.error_rate();
+    filter_.insert_many({hashes.data(), count}, {won.data(), count});
+    for (std::size_t i = 0; i < count; ++i) decide(*waiting[i], won[i]);
+    // For each new URL that got past a filter of rate p, p / (1 - p) did not.
+    const double rate = std::min((rate_before + filter_.error_rate()) / 2, 0.999);
+    const auto winners = static_cast<double>(std::count(won.begin(), won.begin() + count, true));
+    books.audit.expected += winners * rate / (1 - rate);
+    count = 0;
+  };
+
+  for (Candidates::Item& item : candidates.items) {
+    if (item.verdict != Verdict::accepted) continue;
+    if (!sampled(item.fingerprint, below)) {
+      waiting[count] = &item;
+      hashes[count++] = filter_hash(item.fingerprint);
+      if (count == keys_per_probe) probe();
+      continue;
+    }
+    const Audit found = audit(item.fingerprint);
+    decide(item, found != Audit::seen);
+    if (found == Audit::false_positive) {
+      ++books.audit.caught;
+      books.audit.sampled += share < 1 ? 1 : 0;
+      books.audit.estimate += (1 - share) / share;
+    }
+  }
+  if (count > 0) probe();
+  return pass;
+}
+
+SeenSet::Audit SeenSet::audit(Key fingerprint) {
+  Stripe& stripe = stripe_of(fingerprint);
+  const std::scoped_lock lock(stripe.mutex);
+  Key& confirmed = stripe.confirmed[(fingerprint.low >> 32) % stripe.confirmed.size()];
+  if (confirmed == fingerprint) return Audit::seen;
+
+  const bool won = filter_.insert(filter_hash(fingerprint));
+  const bool known = !won && (stripe.unwritten.contains(fingerprint) || store_.get(Table::urls, fingerprint));
+  confirmed = fingerprint;
+  if (known) return Audit::seen;
+  stripe.unwritten.insert(fingerprint);
+  return won ? Audit::fresh : Audit::false_positive;
+}
+
+void SeenSet::stored(std::span<const Key> fingerprints) {
+  const std::uint32_t below = audited_below_;
+  for (const Key fingerprint : fingerprints) {
+    if (!sampled(fingerprint, below)) continue;
+    Stripe& stripe = stripe_of(fingerprint);
+    const std::scoped_lock lock(stripe.mutex);
+    stripe.unwritten.erase(fingerprint);
+  }
+}
+
+}  // namespace seine

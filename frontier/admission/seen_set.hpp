@@ -1,0 +1,70 @@
+// Has this URL been accepted before? The filter answers, and for a share of the URLs the store checks.
+//
+// 1. Of all offers of one URL, at most one is accepted: by the filter's own rule, or, for an audited
+//    URL, because filter and store are asked together under the lock of its stripe.
+// 2. An accepted, audited URL is in its stripe's `unwritten` until it is in the store. Otherwise a
+//    repeat would pass for a false positive.
+// 3. At the filter's memory limit every URL is audited. The change waits for the admissions that kept no
+//    such note, and then for their commit.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <functional>
+#include <mutex>
+#include <seine/scalable_bloom.hpp>
+#include <span>
+
+#include "frontier/admission/admission_gate.hpp"
+#include "frontier/admission/rules.hpp"
+#include "storage/store.hpp"
+
+namespace seine {
+
+class SeenSet {
+ public:
+  // `store_all` commits what has been admitted. It is called at most once, at the memory limit.
+  SeenSet(ScalableBloom filter, const Store&, double audit_share, std::function<void()> store_all);
+
+  // Turns each candidate that has passed the rules into accepted or seen. Keep the pass until the
+  // accepted ones are in the open batch. Safe from any thread.
+  [[nodiscard]] AdmissionGate::Pass admit(Candidates&);
+
+  // Call with the accepted fingerprints of each commit, once it is made.
+  void stored(std::span<const Key> fingerprints);
+  // Returns once all that is in the filter by now is in a batch too.
+  void wait_for_admissions() { gate_.drain(); }
+
+  const ScalableBloom& filter() const { return filter_; }
+  double audit_share() const { return static_cast<double>(audited_below_) / audit_range; }
+  bool at_memory_limit() const { return at_memory_limit_; }
+
+ private:
+  static constexpr std::uint32_t audit_range = 1 << 16;
+
+  struct alignas(64) Stripe {
+    std::mutex mutex;
+    boost::unordered_flat_set<Key> unwritten;
+    std::array<Key, 256> confirmed{};  // spares the store a read for a site's most repeated links
+  };
+  enum class Audit { seen, fresh, false_positive };
+
+  // The filter's positions do not depend on these bits, so the audited URLs are a fair sample.
+  static bool sampled(Key fingerprint, std::uint32_t below) { return fingerprint.high % audit_range < below; }
+  Stripe& stripe_of(Key fingerprint) { return stripes_[fingerprint.low % stripes_.size()]; }
+
+  AdmissionGate::Pass enter(std::size_t keys);
+  Audit audit(Key fingerprint);
+
+  ScalableBloom filter_;
+  const Store& store_;
+  std::function<void()> store_all_;
+  std::atomic<std::uint32_t> audited_below_;
+  std::atomic<bool> at_memory_limit_ = false;
+  std::mutex changing_;
+  AdmissionGate gate_;
+  std::vector<Stripe> stripes_ = std::vector<Stripe>(64);
+};
+
+}  // namespace seine

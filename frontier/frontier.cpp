@@ -1,0 +1,87 @@
+#include "frontier/frontier.hpp"
+
+namespace seine {
+
+using namespace std::chrono_literals;
+
+constexpr auto commit_interval = 100ms;
+
+Frontier::Frontier(Store& store, const Clock& clock, FrontierOptions options, Journal* journal)
+    : partition_(store, clock, std::move(options), journal), thread_([this] { keep_committing(); }) {}
+
+Frontier::~Frontier() { stop_committing(); }
+
+std::vector<Verdict> Frontier::offer(std::span<const std::string_view> seeds, SeedSource source) {
+  std::vector<Verdict> verdicts = partition_.offer(seeds, source);
+  commit_soon_if_worth_it();
+  std::unique_lock lock(mutex_);
+  committed_.wait(lock, [&] { return failure_ || partition_.backlog() != Backlog::full; });
+  if (failure_) std::rethrow_exception(failure_);
+  return verdicts;
+}
+
+Leases Frontier::lease(std::size_t most, std::optional<Duration> lifetime) {
+  Leases leases = partition_.lease(most, lifetime);
+  commit_soon_if_worth_it();
+  return leases;
+}
+
+bool Frontier::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+  const bool taken = partition_.complete(lease, outcome, links);
+  commit_soon_if_worth_it();
+  return taken;
+}
+
+void Frontier::on_commit(std::function<void()> listener) {
+  const std::scoped_lock lock(mutex_);
+  listener_ = std::move(listener);
+}
+
+void Frontier::close() {
+  stop_committing();
+  if (failure_) std::rethrow_exception(failure_);
+  if (saving_.valid()) saving_.get();
+  partition_.close();
+}
+
+void Frontier::commit_soon_if_worth_it() {
+  const bool worth_it = partition_.backlog() >= Backlog::enough;
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  if (worth_it && !std::exchange(commit_wanted_, true)) wanted_.notify_one();
+}
+
+void Frontier::keep_committing() {
+  std::unique_lock lock(mutex_);
+  while (!failure_) {
+    wanted_.wait_for(lock, commit_interval, [&] { return commit_wanted_ || stopping_; });
+    if (stopping_) return;
+    commit_wanted_ = false;
+    lock.unlock();
+    std::exception_ptr failure;
+    try {
+      partition_.commit();
+      if (saving_.valid() && saving_.wait_for(0s) == std::future_status::ready) saving_.get();
+      if (!saving_.valid() && partition_.filter_needs_saving()) {
+        saving_ = std::async(std::launch::async, [this] { partition_.save_filter(); });
+      }
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    failure_ = failure;
+    committed_.notify_all();
+    if (listener_) listener_();
+  }
+}
+
+void Frontier::stop_committing() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  wanted_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+}  // namespace seine

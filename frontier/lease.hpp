@@ -1,0 +1,82 @@
+// What the frontier and its clients pass each other.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/records.hpp"
+
+namespace seine {
+
+// Who vouches for a seed's host having a private address.
+enum class SeedSource : std::uint8_t {
+  command_line,  // the user, for any host
+  list,          // the list, but only for an address or localhost: a name could resolve to anything
+};
+
+enum class LeaseKind : std::uint8_t { page, sitemap, robots };
+
+// Permission to request one URL, now.
+struct Lease {
+  std::uint64_t id = 0;
+  LeaseKind kind = LeaseKind::page;
+  std::string url;
+  std::uint32_t depth = 0;
+  Trail trail;
+  // The address that this lease is counted against; empty if not known yet. A client that would
+  // connect to another one completes the lease as deferred, with that address.
+  std::string address;
+  bool trusted = false;        // the host may have a private address
+  std::string robots_rules;    // as the origin's robots.txt lease returned them
+  Validators validators;       // set for a conditional request
+  Time earlier_fetch;          // when those were given
+  ArchivePlace earlier_place;  // and where that answer lies
+};
+
+struct Leases {
+  std::vector<Lease> leases;
+  // When more may be ready, unless an offer, a completion or a commit makes that sooner.
+  Time ask_again = never;
+  // Nothing is leased, and nothing is queued that the budgets allow.
+  bool finished = false;
+};
+
+// What came of a lease.
+struct Outcome {
+  std::uint16_t status = 0;  // 0: no HTTP response
+  Fault fault = Fault::none;
+  std::string detail;  // the fault, in words
+
+  // About the host.
+  std::string address;
+  Duration response_time{};  // until the first byte
+  std::optional<Duration> retry_after;
+
+  // About a page.
+  Duration elapsed{};
+  std::string type;
+  std::uint64_t bytes = 0;
+  Validators validators;
+  ArchivePlace archive;
+  bool set_cookie = false;
+  std::string location;  // where it redirects to, in canonical form
+
+  // About robots.txt.
+  std::string robots_rules;  // kept for the client, and not read
+  Duration crawl_delay{};
+};
+
+// One attempt at a page or sitemap, for the crawl log.
+struct Report {
+  std::string url;
+  std::string via;
+  std::uint32_t depth = 0;
+  std::uint32_t attempt = 1;
+  bool will_retry = false;
+  Time time;
+  Outcome outcome;
+};
+
+}  // namespace seine

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontier/url/url_view.hpp"
+#include "storage/summary.hpp"
+#include "storage/time.hpp"
+
+namespace seine {
+
+enum class ScopeKind : std::uint8_t { host, domain, prefix, any };
+
+// Where an endless site is cut off. 0 lifts a limit. frontier/admission/traps.hpp gives the rules.
+struct TrapLimits {
+  std::uint32_t repeats = 4;
+  std::uint32_t growth = 24;
+  std::uint32_t years_ahead = 2;
+  std::uint32_t run = 100'000;
+  std::uint32_t subdomains = 1000;
+  std::uint32_t redirects = 20;
+};
+
+struct RuleOptions {
+  ScopeKind scope = ScopeKind::host;
+  std::vector<std::string> include;  // RE2 patterns, searched for in the canonical URL
+  std::vector<std::string> exclude;
+  std::vector<std::string> strip_parameters;
+  std::optional<std::uint32_t> max_depth;
+  TrapLimits traps;
+  std::function<bool(UrlView)> blocked;  // called from any thread
+};
+
+struct PolitenessOptions {
+  Duration delay = std::chrono::seconds(1);
+  Duration max_crawl_delay = std::chrono::seconds(60);
+  std::uint32_t per_host = 1;
+  std::uint32_t per_address = 4;
+  std::uint32_t retries = 3;
+  Duration retry_wait = std::chrono::seconds(5);
+  // Whether an origin's robots.txt is leased before its pages.
+  bool robots = true;
+};
+
+// 0 for no limit.
+struct Budgets {
+  std::uint64_t pages = 0;
+  std::uint64_t bytes = 0;
+  SiteBudgets sites;
+};
+
+// Bounds on memory, and on the work that a crash repeats.
+struct FrontierLimits {
+  std::size_t active_hosts = 200'000;
+  std::size_t resident_hosts = 400'000;
+  std::uint32_t leases_per_turn = 1000;  // before a host makes room for those that wait
+  std::size_t batch_pages = 600;
+  std::size_t batch_bytes = 8 << 20;
+  std::uint64_t keys_between_filter_saves = 2'000'000;  // or a quarter of all keys, if that is more
+};
+
+struct FrontierOptions {
+  RuleOptions rules;
+  PolitenessOptions politeness;
+  Budgets budgets;
+  FilterSettings filter;
+  double audit_share = 1.0 / 64;
+  FrontierLimits limits;
+  std::optional<std::uint64_t> seed;  // of a new crawl's hashes; random by default
+  // Takes what the user should hear of, as a sentence. Called from any thread; must not call back.
+  std::function<void(const std::string&)> notify = [](const std::string&) {};
+};
+
+}  // namespace seine

@@ -1,0 +1,184 @@
+// The Partition's verbs.
+#include "frontier/partition.hpp"
+
+#include <algorithm>
+
+#include "frontier/url/host_name.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t most_seed_lists = 16;
+
+int year_of(Time time) {
+  return static_cast<int>(std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(time)).year());
+}
+
+}  // namespace
+
+std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source) {
+  Candidates candidates = rules_.judge_seeds(seeds);
+  {
+    const auto pass = seen_.admit(candidates);
+    const std::scoped_lock lock(mutex_);
+    if (!candidates.scope_additions.empty()) {
+      ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(candidates.scope_additions));
+    }
+    summary_.has_seeds_without_prefix |= options_.rules.scope != ScopeKind::prefix && !seeds.empty();
+    enqueue(candidates, {});
+    trust_seeds(candidates, source);
+  }
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(seeds.size());
+  for (const Candidates::Item& item : candidates.items) verdicts.push_back(item.verdict);
+  return verdicts;
+}
+
+void Partition::trust_seeds(const Candidates& seeds, SeedSource source) {
+  std::string_view last;
+  for (const Candidates::Item& item : seeds.items) {
+    if (item.verdict != Verdict::accepted && item.verdict != Verdict::seen) continue;
+    const UrlView url(seeds.url(item));
+    if (std::exchange(last, url.authority()) == url.authority()) continue;
+    if (source == SeedSource::list && !is_address(url.name()) && url.name() != "localhost") continue;
+    Host& host = hosts_.find_or_add(url.authority(), false);
+    if (std::exchange(host.record.trusted, true)) continue;
+    Politeness::forgive(host);
+    hosts_.touch(host);
+  }
+}
+
+Leases Partition::lease(std::size_t most, std::optional<Duration> lifetime) {
+  const std::scoped_lock lock(mutex_);
+  if (backlog_locked() == Backlog::full) return {};
+  const Time now = clock_.now();
+  return dispatcher_.lease(most, lifetime ? now + *lifetime : never, now);
+}
+
+void Partition::release(const Lease& lease, const Outcome& outcome) {
+  const std::scoped_lock lock(mutex_);
+  dispatcher_.release(lease.id, outcome, clock_.now());
+}
+
+bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+  // The filter cannot take a link back, so the lease is made safe from expiry before any is offered.
+  std::unique_lock lock(mutex_);
+  if (!dispatcher_.claim(lease.id, outcome, clock_.now())) return false;
+  summary_changed_ = true;
+  if (links.empty()) {
+    dispatcher_.finish(lease.id, outcome, clock_.now());
+    return true;
+  }
+  lock.unlock();
+
+  Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind == LeaseKind::sitemap};
+  page.trail.cookie |= outcome.set_cookie;
+  Candidates candidates = rules_.judge_links(page, links, year_of(clock_.now()));
+  for (Candidates::Item& item : candidates.items) {
+    if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
+  }
+  const auto pass = seen_.admit(candidates);
+
+  lock.lock();
+  enqueue(candidates, lease.url);
+  dispatcher_.finish(lease.id, outcome, clock_.now());
+  follow_up_redirect(lease, outcome, candidates);
+  lock.unlock();
+  return true;
+}
+
+void Partition::enqueue(const Candidates& candidates, std::string_view via) {
+  summary_.books.links += candidates.books;
+  summary_changed_ = true;
+  const Key via_fingerprint = via.empty() ? Key() : fingerprint_(via);
+  Host* host = nullptr;
+  for (const Candidates::Item& item : candidates.items) {
+    if (item.verdict != Verdict::accepted) continue;
+    const UrlView url(candidates.url(item));
+    if (host == nullptr || host->record.name != url.authority()) {
+      if (host != nullptr) dispatcher_.reconsider(*host);
+      host = &hosts_.find_or_add(url.authority(), !via.empty());
+    }
+    bookkeeper_.accept(*host, url, item, via, via_fingerprint);
+  }
+  if (host != nullptr) dispatcher_.reconsider(*host);
+}
+
+void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, const Candidates& links) {
+  for (const Candidates::Item& item : links.items) {
+    if (item.kind != LinkKind::redirect) continue;
+    if (item.verdict == Verdict::out_of_scope && lease.depth == 0) {
+      bookkeeper_.note_seed_problem({lease.url, Fault::none, std::string(links.url(item))});
+    }
+    // A site that tests for cookies sends the visitor back to where it came from.
+    if (item.verdict == Verdict::seen && (lease.trail.cookie || outcome.set_cookie) &&
+        !outcome.location.empty() &&
+        bookkeeper_.is_in_chain(item.fingerprint, fingerprint_(lease.url), lease.trail.hops)) {
+      if (Host* host = bookkeeper_.requeue(item.fingerprint, Revisit::with_cookie))
+        dispatcher_.reconsider(*host);
+    }
+  }
+}
+
+// A seed that redirected out of scope is not fetched again, so a run with a wider scope follows it from here.
+void Partition::offer_stray_redirects() {
+  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) {
+    if (problem.fault != Fault::none) return false;
+    LinkList links;
+    links.add(problem.detail, LinkKind::redirect);
+    Candidates candidates = rules_.judge_links({UrlView(problem.url)}, links, year_of(clock_.now()));
+    if (candidates.items.front().verdict == Verdict::out_of_scope) return false;
+    const auto pass = seen_.admit(candidates);
+    enqueue(candidates, problem.url);
+    return true;
+  });
+}
+
+std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
+  const std::scoped_lock lock(mutex_);
+  const auto record = bookkeeper_.record(canonical_url);
+  if (!record) return {};
+  if (Host* host = bookkeeper_.requeue(fingerprint_(canonical_url), Revisit::forgotten)) {
+    Politeness::forgive(*host);
+    dispatcher_.reconsider(*host);
+  }
+  return record->state;
+}
+
+std::uint64_t Partition::requeue_if(const std::function<bool(const UrlRecord&)>& chosen, Revisit why) {
+  std::uint64_t count = 0;
+  store_.scan(Table::urls, [&](Key fingerprint, std::string_view bytes) {
+    const auto record = decode<UrlRecord>(bytes);
+    if (record.state == UrlState::queued || !chosen(record)) return;
+    commit_if_backlogged();
+    const std::scoped_lock lock(mutex_);
+    if (Host* host = bookkeeper_.requeue(fingerprint, why)) {
+      ++count;
+      Politeness::forgive(*host);
+      dispatcher_.reconsider(*host);
+    }
+  });
+  return count;
+}
+
+bool Partition::has_seed_list(Key digest) const {
+  const std::scoped_lock lock(mutex_);
+  return std::count(summary_.seed_lists.begin(), summary_.seed_lists.end(), digest) > 0;
+}
+
+void Partition::note_seed_list(Key digest) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Key>& lists = summary_.seed_lists;
+  if (lists.size() == most_seed_lists) lists.erase(lists.begin());
+  lists.push_back(digest);
+  summary_changed_ = true;
+}
+
+Progress Partition::progress() const {
+  const std::scoped_lock lock(mutex_);
+  Progress progress{summary_.books, hosts_.active(), dispatcher_.network_down(), summary_.seed_problems};
+  progress.books.filter = filter_books();
+  return progress;
+}
+
+}  // namespace seine

@@ -1,0 +1,117 @@
+// The frontier of one set of hosts: its store, its filter and its books. It starts no thread, reads
+// the time from its clock, and writes only when `commit` or `save_filter` is called.
+//
+// 1. Rules and filter run outside the lock. What they accept joins the open batch under the lock,
+//    in one step with the page it came from and with the change to the books.
+// 2. So every commit holds whole pages, and balanced books.
+// 3. A saved filter counts only from the commit that names it, and that commit holds every URL in it.
+//
+// Any thread may call any method. After one has thrown for the store or the journal, nothing more
+// is committed: opening the store again is the way to carry on.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "frontier/admission/filter_files.hpp"
+#include "frontier/admission/rules.hpp"
+#include "frontier/admission/seen_set.hpp"
+#include "frontier/clock.hpp"
+#include "frontier/journal.hpp"
+#include "frontier/schedule/dispatcher.hpp"
+
+namespace seine {
+
+// How urgently the open batch needs a commit.
+enum class Backlog { none, some, enough, full };
+
+struct Progress {
+  Books books;
+  std::size_t active_hosts = 0;
+  bool network_down = false;
+  std::vector<SeedProblem> seed_problems;
+};
+
+class Partition {
+ public:
+  enum class Start { as_saved, rebuilding_the_filter };
+
+  // Carries on from the store's last commit. `journal` may be null.
+  // Throws std::invalid_argument for options that are wrong, or that this crawl cannot change to.
+  Partition(Store&, const Clock&, FrontierOptions, Journal* journal, Start = Start::as_saved);
+
+  // Adds seeds, and returns what became of each.
+  std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource);
+  // A lease that is not completed within `lifetime` makes its URL available again.
+  // None is given while the backlog is full.
+  Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
+  // False, and nothing happens, if the lease has expired or was completed before.
+  bool complete(const Lease&, const Outcome&, const LinkList&);
+
+  // Optional, between the two: the transfer has ended, so the host need not wait for the page's scan.
+  // The outcome's status, address and timing must be final.
+  void release(const Lease&, const Outcome&);
+
+  // Queues a settled URL again. Returns the state it had; nothing if it was never accepted.
+  std::optional<UrlState> forget(std::string_view canonical_url);
+  // The same for every committed URL that `chosen` picks. Commits as it goes. Returns how many.
+  std::uint64_t requeue_if(const std::function<bool(const UrlRecord&)>& chosen, Revisit);
+
+  // Lets a run skip a long list that an earlier one has offered whole.
+  bool has_seed_list(Key digest) const;
+  void note_seed_list(Key digest);
+
+  Progress progress() const;
+  Backlog backlog() const;
+  bool filter_needs_saving() const;
+
+  // Makes all that has happened durable.
+  void commit();
+  // Shortens the log that a restart replays. Slow for a large filter, and holds up nothing else.
+  void save_filter();
+  // Takes back the leases that are out, and commits, so that the next run need not wait or replay.
+  void close();
+
+ private:
+  // partition.cpp
+  void enqueue(const Candidates&, std::string_view via);
+  void trust_seeds(const Candidates&, SeedSource);
+  void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
+  void offer_stray_redirects();
+  void commit_if_backlogged();
+
+  // partition_commits.cpp
+  ScalableBloom open_filter(Start);
+  void reopen_shelved_hosts();
+  Backlog backlog_locked() const;
+  FilterBooks filter_books() const;
+
+  Store& store_;
+  const Clock& clock_;
+  Journal* journal_;
+  const FrontierOptions options_;
+
+  mutable std::mutex mutex_;  // guards this block
+  Summary summary_;
+  bool summary_changed_ = false;
+  std::uint64_t unsaved_keys_ = 0;  // in the log, and in no saved filter
+  bool filter_rebuilt_ = false;
+  Ledger ledger_;
+  HostTable hosts_;
+  HostQueues queues_;
+  Bookkeeper bookkeeper_;
+  Dispatcher dispatcher_;
+
+  const Fingerprinter fingerprint_;
+  Rules rules_;
+  SeenSet seen_;
+
+  std::mutex saving_;      // taken before `committing_`
+  std::mutex committing_;  // taken before `mutex_`
+  std::exception_ptr commit_failure_;
+};
+
+}  // namespace seine

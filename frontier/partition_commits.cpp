@@ -1,0 +1,187 @@
+// The Partition and its store: opening, committing, saving the filter, closing.
+#include <random>
+
+#include "frontier/partition.hpp"
+
+namespace seine {
+namespace {
+
+// About what a changed host adds to a batch.
+constexpr std::size_t bytes_per_host = 128;
+
+Summary opening_summary(const Store& store, const FrontierOptions& options, Time now) {
+  if (auto summary = read_summary(store)) {
+    if (options.rules.scope == ScopeKind::prefix && summary->has_seeds_without_prefix) {
+      throw std::invalid_argument(
+          "--scope cannot change to prefix: this crawl began with another scope, so the prefixes of its "
+          "seeds "
+          "were not kept. Use --include, or a new --dir");
+    }
+    if (!std::exchange(summary->stopped_cleanly, false)) summary->last_recovery = now;
+    return std::move(*summary);
+  }
+  std::random_device random;
+  return {.seed = options.seed.value_or(std::uint64_t{random()} << 32 | random()),
+          .stopped_cleanly = false,
+          .filter = {options.filter},
+          .budgets = options.budgets.sites};
+}
+
+}  // namespace
+
+Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, Journal* journal, Start start)
+    : store_(store),
+      clock_(clock),
+      journal_(journal),
+      options_(std::move(options)),
+      summary_(opening_summary(store, options_, clock.now())),
+      ledger_(store),
+      hosts_(ledger_, summary_, options_),
+      queues_(ledger_),
+      bookkeeper_(ledger_, summary_, hosts_, queues_),
+      dispatcher_(options_, summary_, ledger_, hosts_, queues_, bookkeeper_, clock.now()),
+      fingerprint_(summary_.seed),
+      rules_(options_.rules, fingerprint_,
+             [this](UrlView url) {
+               const std::scoped_lock lock(mutex_);
+               return hosts_.is_one_too_many(url);
+             }),
+      seen_(open_filter(start), store, options_.audit_share, [this] {
+        options_.notify(
+            "The filter has reached its memory limit. From now on the store checks every \"seen\" answer: "
+            "the crawl gets slower, and loses no more pages.");
+        commit();
+      }) {
+  store.scan(Table::scope, [&](Key, std::string_view additions) { rules_.restore_scope(additions); });
+  for (Host* host : hosts_.restore_active(store)) dispatcher_.reconsider(*host);
+  if (journal_ != nullptr) journal_->open(summary_.journal_mark);
+  remove_other_filter_files(store, summary_.filter.file);
+
+  // The store has to say that a run is under way before that run contacts any host.
+  summary_changed_ = true;
+  filter_rebuilt_ ? save_filter() : commit();
+  if (summary_.budgets != options_.budgets.sites) reopen_shelved_hosts();
+  offer_stray_redirects();
+}
+
+ScalableBloom Partition::open_filter(Start start) {
+  RestoredFilter restored = restore_filter(store_, summary_, options_, start == Start::rebuilding_the_filter);
+  filter_rebuilt_ = restored.rebuilt;
+  unsaved_keys_ = restored.replayed;
+  return std::move(restored.filter);
+}
+
+void Partition::reopen_shelved_hosts() {
+  store_.scan(Table::hosts, [&](Key key, std::string_view bytes) {
+    if (decode<HostRecord>(bytes).standing != Standing::shelved) return;
+    dispatcher_.reconsider(*hosts_.find(key));
+    commit_if_backlogged();
+  });
+  summary_.budgets = options_.budgets.sites;
+  summary_changed_ = true;
+}
+
+Backlog Partition::backlog() const {
+  const std::scoped_lock lock(mutex_);
+  return backlog_locked();
+}
+
+Backlog Partition::backlog_locked() const {
+  const FrontierLimits& limits = options_.limits;
+  const std::size_t bytes = ledger_.open_bytes() + hosts_.changed() * bytes_per_host;
+  const std::size_t pages = bookkeeper_.pending().settled;
+  if (pages >= limits.batch_pages || bytes >= limits.batch_bytes) return Backlog::full;
+  if (2 * pages >= limits.batch_pages || 2 * bytes >= limits.batch_bytes) return Backlog::enough;
+  return bytes > 0 || summary_changed_ ? Backlog::some : Backlog::none;
+}
+
+void Partition::commit_if_backlogged() {
+  if (backlog() == Backlog::full) commit();
+}
+
+void Partition::commit() {
+  const std::scoped_lock one_at_a_time(committing_);
+  if (commit_failure_) std::rethrow_exception(commit_failure_);
+
+  std::unique_lock lock(mutex_);
+  if (backlog_locked() == Backlog::none) return;
+  hosts_.flush();
+  const Bookkeeper::Pending pending = bookkeeper_.take_pending();
+  if (!pending.accepted.empty()) {
+    ledger_.put(Table::accepted_log, {summary_.filter.log_end++, 0}, log_entry(pending.accepted));
+    unsaved_keys_ += pending.accepted.size();
+  }
+  summary_.books.filter = filter_books();
+  summary_changed_ = false;
+  Summary summary = summary_;
+  const Batch& batch = ledger_.seal();
+  lock.unlock();
+
+  try {
+    if (journal_ != nullptr) summary.journal_mark = journal_->sync(pending.reports);
+    store_.commit(batch, encode(summary));
+  } catch (...) {
+    commit_failure_ = std::current_exception();
+    throw;
+  }
+  seen_.stored(pending.accepted);
+
+  lock.lock();
+  summary_.journal_mark = std::move(summary.journal_mark);
+  const Batch committed = ledger_.release();
+  lock.unlock();
+}
+
+bool Partition::filter_needs_saving() const {
+  const std::scoped_lock lock(mutex_);
+  return unsaved_keys_ >= std::max(options_.limits.keys_between_filter_saves,
+                                   summary_.books.links.verdicts[Verdict::accepted] / 4);
+}
+
+void Partition::save_filter() {
+  const std::scoped_lock one_at_a_time(saving_);
+  std::unique_lock lock(mutex_);
+  const FilterCheckpoint before = summary_.filter;
+  const std::uint64_t keys = unsaved_keys_;
+  lock.unlock();
+
+  // The copy has all that the log has so far, and perhaps URLs that are in no batch yet.
+  seen_.filter().save(filter_file(store_, before.file + 1));
+  seen_.wait_for_admissions();
+
+  lock.lock();
+  summary_.filter = {options_.filter, before.file + 1, before.log_end, summary_.filter.log_end};
+  for (auto position = before.log_start; position < before.log_end; ++position) {
+    ledger_.erase(Table::accepted_log, {position, 0});
+  }
+  unsaved_keys_ -= keys;
+  summary_changed_ = true;
+  lock.unlock();
+  commit();
+  remove_other_filter_files(store_, before.file + 1);
+}
+
+void Partition::close() {
+  std::unique_lock lock(mutex_);
+  dispatcher_.recall(clock_.now());
+  summary_.stopped_cleanly = true;
+  summary_changed_ = true;
+  lock.unlock();
+  commit();
+
+  // A stop has to be quick, and a short log is replayed faster than a large filter is written.
+  constexpr std::uint64_t quickly_saved = 256 << 20;
+  lock.lock();
+  const bool worth_saving = unsaved_keys_ > 0 && summary_.books.filter.bytes <= quickly_saved;
+  lock.unlock();
+  if (worth_saving) save_filter();
+}
+
+FilterBooks Partition::filter_books() const {
+  const FilterStats stats = seen_.filter().stats();
+  return {stats.keys,          stats.layers,           stats.bytes,
+          stats.fill,          stats.error_rate,       options_.filter.error_rate,
+          seen_.audit_share(), seen_.at_memory_limit()};
+}
+
+}  // namespace seine

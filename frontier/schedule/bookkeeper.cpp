@@ -1,0 +1,165 @@
+#include "frontier/schedule/bookkeeper.hpp"
+
+#include <algorithm>
+
+namespace seine {
+namespace {
+
+constexpr std::size_t most_seed_problems = 10;
+
+UrlState state_after(Fault fault, int status) {
+  if (fault == Fault::robots || fault == Fault::robots_unavailable || fault == Fault::private_address) {
+    return UrlState::dropped;
+  }
+  return status != 0 ? UrlState::fetched : UrlState::failed;
+}
+
+void remove_held(Host& host, QueueEntry& entry) {
+  std::vector<QueueEntry>& held = host.record.held;
+  if (&entry != &held.back()) entry = std::move(held.back());
+  held.pop_back();
+  if (held.empty() && host.record.queued == 0) held.shrink_to_fit();
+}
+
+}  // namespace
+
+Bookkeeper::Bookkeeper(Ledger& ledger, Summary& summary, HostTable& hosts, HostQueues& queues)
+    : ledger_(ledger), summary_(summary), hosts_(hosts), queues_(queues), fingerprint_(summary.seed) {
+  UrlBooks& urls = summary_.books.urls;
+  urls.queued += std::exchange(urls.in_flight, 0);  // no lease outlasts the process
+}
+
+void Bookkeeper::accept(Host& host, UrlView url, const Candidates::Item& item, std::string_view via,
+                        Key via_fingerprint) {
+  scratch_.secure = url.secure();
+  scratch_.target = url.target();
+  scratch_.depth = item.depth;
+  scratch_.via = via;
+  scratch_.trail = item.trail;
+  scratch_.sitemap = item.kind == LinkKind::sitemap;
+  queues_.push(host.record, scratch_);
+  hosts_.touch(host);
+  ledger_.write(Table::urls, item.fingerprint, UrlRecord{.depth = item.depth, .via = via_fingerprint});
+  pending_.accepted.push_back(item.fingerprint);
+  ++summary_.books.urls.queued;
+}
+
+void Bookkeeper::start(QueueEntry& entry, std::uint64_t lease) {
+  entry.lease = lease;
+  --summary_.books.urls.queued;
+  ++summary_.books.urls.in_flight;
+}
+
+void Bookkeeper::stop(QueueEntry& entry) {
+  entry.lease = 0;
+  --summary_.books.urls.in_flight;
+  ++summary_.books.urls.queued;
+}
+
+void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now) {
+  std::string url = host.url_of(entry);
+  const Key fingerprint = fingerprint_(url);
+  UrlRecord settled = entry.revisit == Revisit::no ? UrlRecord() : record(fingerprint).value();
+  const bool unchanged = outcome.status == 304 && entry.revisit == Revisit::if_changed;
+  if (!unchanged) settled.status = outcome.status != 0 ? outcome.status : entry.last_status;
+  if (!unchanged && outcome.status != 0) {
+    settled.type = outcome.type;
+    settled.bytes = outcome.bytes;
+    // A part of a page must not pass for the page when the server says that nothing has changed.
+    settled.validators = outcome.fault == Fault::none ? outcome.validators : Validators();
+    settled.archive = outcome.archive;
+  }
+  settled.state = state_after(outcome.fault, settled.status);
+  settled.fault = outcome.fault;
+  settled.depth = entry.depth;
+  settled.via = entry.via.empty() ? Key() : fingerprint_(entry.via);
+  settled.url = url;
+  settled.time = now;
+  settled.sitemap = entry.sitemap;
+  settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
+  ledger_.write(Table::urls, fingerprint, settled);
+
+  --summary_.books.urls.queued;
+  count(settled, +1);
+  ++pending_.settled;
+  if (entry.depth == 0 && settled.state != UrlState::fetched) {
+    note_seed_problem({url, outcome.fault, outcome.detail});
+  }
+  if (settled.state == UrlState::dropped) {
+    hosts_.charge(host, -1);
+  } else {
+    report(std::move(url), entry, outcome, false, now);
+  }
+  remove_held(host, entry);
+  hosts_.touch(host);
+}
+
+void Bookkeeper::retry(Host& host, QueueEntry& entry, const Outcome& outcome, Duration wait, Time now) {
+  report(host.url_of(entry), entry, outcome, true, now);
+  ++entry.attempts;
+  if (outcome.status != 0) entry.last_status = outcome.status;
+  hosts_.touch(host);
+  if (wait == Duration()) return;
+  entry.not_before = now + wait;
+  queues_.push(host.record, entry);
+  remove_held(host, entry);
+}
+
+Host* Bookkeeper::requeue(Key fingerprint, Revisit why) {
+  auto known = record(fingerprint);
+  if (!known || known->state == UrlState::queued) return nullptr;
+  if (why == Revisit::with_cookie && known->revisited_with_cookie) return nullptr;
+
+  const UrlView url(known->url);
+  Host& host = hosts_.find_or_add(url.authority(), false);
+  const auto via = known->via == Key() ? std::nullopt : record(known->via);
+  queues_.push(host.record, {.secure = url.secure(),
+                             .target = std::string(url.target()),
+                             .depth = known->depth,
+                             .via = via ? via->url : std::string(),
+                             .sitemap = known->sitemap,
+                             .revisit = why});
+  hosts_.touch(host);
+  if (known->state != UrlState::dropped) hosts_.charge(host, -1);
+  std::erase_if(summary_.seed_problems,
+                [&](const SeedProblem& problem) { return problem.url == known->url; });
+
+  count(*known, -1);
+  ++summary_.books.urls.queued;
+  known->state = UrlState::queued;
+  ledger_.write(Table::urls, fingerprint, *known);
+  return &host;
+}
+
+bool Bookkeeper::is_in_chain(Key target, Key from, std::uint32_t hops) const {
+  for (; from != target && hops > 0; --hops) from = record(from).value_or(UrlRecord()).via;
+  return from == target;
+}
+
+void Bookkeeper::note_seed_problem(SeedProblem problem) {
+  if (summary_.seed_problems.size() < most_seed_problems)
+    summary_.seed_problems.push_back(std::move(problem));
+}
+
+void Bookkeeper::count(const UrlRecord& url, int change) {
+  Books& books = summary_.books;
+  books.faults[url.fault] += change;
+  if (url.state == UrlState::fetched) {
+    books.urls.fetched += change;
+    books.statuses[url.status < 600 ? url.status / 100 : 0] += change;
+  } else if (url.state == UrlState::failed) {
+    books.urls.failed += change;
+  } else {
+    (url.fault == Fault::private_address ? books.urls.dropped_as_private : books.urls.dropped_by_robots) +=
+        change;
+  }
+}
+
+void Bookkeeper::report(std::string url, QueueEntry& entry, const Outcome& outcome, bool will_retry,
+                        Time now) {
+  summary_.books.bytes += outcome.bytes;
+  pending_.reports.push_back(
+      {std::move(url), entry.via, entry.depth, entry.attempts + 1, will_retry, now, outcome});
+}
+
+}  // namespace seine

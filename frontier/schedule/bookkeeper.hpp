@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "frontier/admission/rules.hpp"
+#include "frontier/lease.hpp"
+#include "frontier/schedule/host_queue.hpp"
+#include "frontier/schedule/host_table.hpp"
+
+namespace seine {
+
+// Moves URLs from one state to the next. Each method changes the record, the queue and the books
+// together, so the books balance between any two calls.
+//
+//   accept -> queued <-> in flight -> settle -> fetched, failed or dropped -> requeue -> queued
+class Bookkeeper {
+ public:
+  // What the coming commit holds beside its batch.
+  struct Pending {
+    std::vector<Key> accepted;
+    std::vector<Report> reports;
+    std::size_t settled = 0;
+  };
+
+  Bookkeeper(Ledger&, Summary&, HostTable&, HostQueues&);
+
+  void accept(Host&, UrlView, const Candidates::Item&, std::string_view via, Key via_fingerprint);
+
+  void start(QueueEntry&, std::uint64_t lease);
+  void stop(QueueEntry&);
+  // These two take a held entry that is not in flight, and remove it from `held`.
+  void settle(Host&, QueueEntry&, const Outcome&, Time now);
+  // With no `wait` it stays held, and is next.
+  void retry(Host&, QueueEntry&, const Outcome&, Duration wait, Time now);
+
+  // Queues a settled URL again, and returns its host. Null if it is unknown or queued.
+  Host* requeue(Key fingerprint, Revisit);
+  // Whether `target` is one of the `hops` URLs that redirected, in a row, to `from`, or is `from`.
+  bool is_in_chain(Key target, Key from, std::uint32_t hops) const;
+  std::optional<UrlRecord> record(Key fingerprint) const {
+    return ledger_.read<UrlRecord>(Table::urls, fingerprint);
+  }
+  std::optional<UrlRecord> record(std::string_view url) const { return record(fingerprint_(url)); }
+  void note_seed_problem(SeedProblem);
+
+  const Pending& pending() const { return pending_; }
+  Pending take_pending() { return std::exchange(pending_, {}); }
+
+ private:
+  void count(const UrlRecord&, int change);
+  void report(std::string url, QueueEntry&, const Outcome&, bool will_retry, Time now);
+
+  Ledger& ledger_;
+  Summary& summary_;
+  HostTable& hosts_;
+  HostQueues& queues_;
+  Fingerprinter fingerprint_;
+  Pending pending_;
+  QueueEntry scratch_;
+};
+
+}  // namespace seine

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <set>
+#include <utility>
+
+#include "frontier/lease.hpp"
+#include "frontier/schedule/bookkeeper.hpp"
+#include "frontier/schedule/network_watch.hpp"
+#include "frontier/schedule/politeness.hpp"
+#include "frontier/schedule/robots_keeper.hpp"
+#include "frontier/schedule/timetable.hpp"
+
+namespace seine {
+
+// Hands out leases and takes them back. The caller locks.
+//
+// After anything happens to a host, `reconsider` puts it in the one place that fits: on the
+// timetable, in the line, on the shelf, or nowhere until one of its leases returns.
+class Dispatcher {
+ public:
+  Dispatcher(const FrontierOptions&, Summary&, Ledger&, HostTable&, HostQueues&, Bookkeeper&, Time now);
+
+  void reconsider(Host&);
+
+  // The leases expire at `deadline`.
+  Leases lease(std::size_t most, Time deadline, Time now);
+  // Frees the slots of a lease whose transfer has ended, and applies what the outcome says of the host.
+  void release(std::uint64_t lease, const Outcome&, Time now);
+  // Releases it if need be, and keeps it from expiring. False if it is unknown, expired or claimed.
+  bool claim(std::uint64_t lease, const Outcome&, Time now);
+  // Ends a claimed lease: its URL is settled, or is tried again.
+  void finish(std::uint64_t lease, const Outcome&, Time now);
+  // Takes back every lease that is not claimed, at no cost to its URL.
+  void recall(Time now);
+
+  bool network_down() const { return network_.down(); }
+
+ private:
+  struct Loan {
+    Host* host = nullptr;
+    bool robots = false;
+    bool secure = false;
+    bool first_attempt = true;
+    std::string address;
+    Time start;
+    Time start_before;  // the host's `last_start` until then
+    Time deadline;
+    std::uint32_t setbacks = 0;  // the host's, at the start
+    bool released = false;
+    bool claimed = false;
+    bool excused = false;  // it failed while the network was down
+  };
+
+  // dispatcher.cpp
+  HostQueues::Reach reach(const Host&) const;
+  bool turn_is_over(const Host&) const;
+  Time next_lease_at(const Host&) const;
+  bool within_budgets() const;
+  void serve(Host&, Time deadline, Time now, Leases&);
+  void probe_witness(const std::string& origin, Time deadline, Time now, Leases&);
+  Lease& lend(Host&, bool secure, bool robots, Time deadline, Time now, Leases&);
+
+  // dispatcher_returns.cpp
+  void expire(Time now);
+  void note_outcome(Loan&, const Outcome&, Time now);
+
+  const FrontierOptions& options_;
+  const Books& books_;
+  HostTable& hosts_;
+  HostQueues& queues_;
+  Bookkeeper& bookkeeper_;
+  Politeness politeness_;
+  RobotsKeeper robots_;
+  NetworkWatch network_;
+  Timetable timetable_;
+  boost::unordered_flat_map<std::uint64_t, Loan> loans_;
+  std::set<std::pair<Time, std::uint64_t>> deadlines_;
+  std::uint64_t last_lease_;  // starts at the time, so that no id of an earlier run comes again
+};
+
+}  // namespace seine

@@ -1,0 +1,116 @@
+// The Dispatcher's way back: from an outcome to what it means for the host and for the URL.
+#include <algorithm>
+
+#include "frontier/fault_policy.hpp"
+#include "frontier/schedule/dispatcher.hpp"
+
+namespace seine {
+
+void Dispatcher::release(std::uint64_t lease, const Outcome& outcome, Time now) {
+  const auto found = loans_.find(lease);
+  if (found == loans_.end() || std::exchange(found->second.released, true)) return;
+  Loan& loan = found->second;
+  Host& host = *loan.host;
+  --host.transfers;
+  timetable_.vacate(loan.address);
+
+  if (policy_for(outcome.fault).contacted) {
+    host.record.last_contact = now;
+  } else if (host.last_start == loan.start && host.transfers == 0) {
+    host.last_start = loan.start_before;
+  }
+  note_outcome(loan, outcome, now);
+  hosts_.touch(host);
+  reconsider(host);
+}
+
+void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
+  Host& host = *loan.host;
+  RobotsRedirect* elsewhere = loan.robots ? RobotsKeeper::elsewhere(host, loan.secure) : nullptr;
+  if (!outcome.address.empty())
+    (elsewhere != nullptr ? elsewhere->address : host.record.address) = outcome.address;
+  if (outcome.retry_after) Politeness::hold(host.record, *outcome.retry_after, now);
+
+  const FaultPolicy& policy = policy_for(outcome.fault);
+  if (outcome.status != 0) {
+    network_.note_answer(host.origin(loan.secure));
+  } else if (policy.silence != Silence::none) {
+    loan.excused = network_.down();
+    network_.note_silence(policy.silence, host.record.origin(loan.secure).answered, now);
+    if (loan.excused) return;
+  }
+
+  const bool counts = loan.setbacks == host.setbacks;
+  if (loan.robots) {
+    // Whatever is wrong with the host that robots.txt redirects to, this one merely has no robots.txt to
+    // give.
+    Outcome seen = outcome;
+    if (elsewhere != nullptr && policy.retry != Retry::for_free && outcome.fault != Fault::none) {
+      seen.fault = Fault::robots_unavailable;
+    }
+    if (!robots_.note(host, loan.secure, seen, now)) {
+      politeness_.note_failure(host, loan.secure, seen, true, now);
+    } else if (seen.fault != Fault::deferred && !host.robots_redirect) {
+      politeness_.note_answer(host, loan.secure, seen, counts, now);
+    }
+  } else if (outcome.status != 0) {
+    politeness_.note_answer(host, loan.secure, outcome, counts, now);
+  } else if (counts && policy.retry == Retry::origin) {
+    politeness_.note_failure(host, loan.secure, outcome, true, now);
+  } else if (counts && policy.retry == Retry::url && loan.first_attempt) {
+    politeness_.note_failure(host, loan.secure, outcome, false, now);
+  }
+}
+
+bool Dispatcher::claim(std::uint64_t lease, const Outcome& outcome, Time now) {
+  const auto found = loans_.find(lease);
+  if (found == loans_.end() || std::exchange(found->second.claimed, true)) return false;
+  deadlines_.erase({found->second.deadline, lease});
+  release(lease, outcome, now);
+  return true;
+}
+
+void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
+  const Loan loan = std::move(loans_.at(lease));
+  loans_.erase(lease);
+  Host& host = *loan.host;
+  --host.leases;
+  if (loan.robots) {
+    host.robots_leased = false;
+  } else {
+    QueueEntry& entry = *std::find_if(host.record.held.begin(), host.record.held.end(),
+                                      [&](const QueueEntry& held) { return held.lease == lease; });
+    bookkeeper_.stop(entry);
+    const Retry retry = policy_for(outcome.fault).retry;
+    if (loan.excused || retry == Retry::for_free || retry == Retry::origin) {
+      // It stays held, and is next.
+    } else if (entry.attempts < politeness_.retries_for(outcome.fault)) {
+      const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(entry.attempts + 1);
+      bookkeeper_.retry(host, entry, outcome, wait, now);
+    } else {
+      bookkeeper_.settle(host, entry, outcome, now);
+    }
+  }
+  reconsider(host);
+}
+
+void Dispatcher::expire(Time now) {
+  const Outcome expired{.fault = Fault::lease_expired};
+  while (!deadlines_.empty() && deadlines_.begin()->first <= now) {
+    const std::uint64_t lease = deadlines_.begin()->second;
+    claim(lease, expired, now);
+    finish(lease, expired, now);
+  }
+}
+
+void Dispatcher::recall(Time now) {
+  std::vector<std::uint64_t> leases;
+  for (const auto& [lease, loan] : loans_) leases.push_back(lease);
+  const Outcome deferred{.fault = Fault::deferred};
+  for (const std::uint64_t lease : leases) {
+    loans_.at(lease).host->record.last_contact = now;  // its request may have gone out
+    if (claim(lease, deferred, now)) finish(lease, deferred, now);
+  }
+}
+
+}  // namespace seine

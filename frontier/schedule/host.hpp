@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "storage/records.hpp"
+
+namespace seine {
+
+// Until `until`, an origin's URLs are settled with this fault, and no request.
+struct GivenUp {
+  Time until;
+  Fault fault = Fault::none;
+  std::string detail;
+};
+
+// robots.txt has moved, and the next lease for it follows.
+struct RobotsRedirect {
+  bool secure = false;  // whose rules these will be
+  std::string url;
+  std::uint32_t hops = 0;
+  std::string address;  // where the URL is on another host
+};
+
+// A host in memory: its record, and what need not outlast the process.
+struct Host {
+  Key key;
+  HostRecord record;
+
+  Time last_start;              // of the latest lease
+  Time scheduled = never;       // its place on the timetable
+  std::uint32_t leases = 0;     // not completed yet
+  std::uint32_t transfers = 0;  // not released yet
+  std::uint32_t turn = 0;       // leases since it left the line
+  std::uint32_t setbacks = 0;   // failures and refusals that were counted
+  bool robots_leased = false;
+  bool waits_for_address = false;
+  bool changed = false;
+  std::array<std::unique_ptr<GivenUp>, 2> given_up;  // http, https
+  std::unique_ptr<RobotsRedirect> robots_redirect;
+
+  std::string origin(bool secure) const { return (secure ? "https://" : "http://") + record.name; }
+  std::string url_of(const QueueEntry& entry) const { return origin(entry.secure) + entry.target; }
+};
+
+}  // namespace seine

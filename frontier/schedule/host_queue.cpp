@@ -1,0 +1,97 @@
+#include "frontier/schedule/host_queue.hpp"
+
+#include <algorithm>
+
+namespace seine {
+namespace {
+
+constexpr std::size_t chunk_bytes = 4000;
+
+// A rank is a class in its top byte, and a depth below. Classes under 128 count failed attempts.
+constexpr std::uint32_t deepest_rank = (1 << 24) - 1;
+constexpr std::uint32_t untried = 128U << 24;
+
+std::uint32_t rank_of_depth(std::uint32_t depth) { return untried | std::min(depth, deepest_rank); }
+
+std::uint32_t rank_of(const QueueEntry& entry) {
+  return entry.attempts == 0 ? rank_of_depth(entry.depth) : std::min(entry.attempts, 127U) << 24;
+}
+
+bool within(const Lane& lane, HostQueues::Reach reach) {
+  return lane.rank < untried || (reach && lane.rank <= rank_of_depth(*reach));
+}
+
+Key chunk_key(const HostRecord& host, const Lane& lane, std::uint32_t chunk) {
+  return {host.id, std::uint64_t{lane.rank} << 32 | chunk};
+}
+
+bool is_free(const QueueEntry& entry) { return entry.lease == 0; }
+
+}  // namespace
+
+void HostQueues::push(HostRecord& host, const QueueEntry& entry) {
+  const std::uint32_t rank = rank_of(entry);
+  auto lane = std::lower_bound(host.lanes.begin(), host.lanes.end(), rank,
+                               [](const Lane& other, std::uint32_t wanted) { return other.rank < wanted; });
+  const bool fresh = lane == host.lanes.end() || lane->rank != rank;
+  if (fresh) lane = host.lanes.insert(lane, {.rank = rank, .not_before = entry.not_before});
+
+  scratch_.clear();
+  Encoder(scratch_).framed(entry);
+  const Key last = chunk_key(host, *lane, lane->end_chunk - 1);
+  if (fresh || !ledger_.extend(Table::queues, last, scratch_, chunk_bytes)) {
+    ledger_.put(Table::queues, chunk_key(host, *lane, lane->end_chunk++), scratch_);
+  }
+  ++host.queued;
+}
+
+Time HostQueues::due(const HostRecord& host, Reach reach) {
+  if (std::any_of(host.held.begin(), host.held.end(), is_free)) return {};
+  Time earliest = never;
+  for (const Lane& lane : host.lanes) {
+    if (!within(lane, reach)) break;
+    earliest = std::min(earliest, lane.not_before);
+    if (lane.rank >= untried) break;
+  }
+  return earliest;
+}
+
+HostQueues::Next HostQueues::next(HostRecord& host, Reach reach, Time now) {
+  if (const auto held = std::find_if(host.held.begin(), host.held.end(), is_free); held != host.held.end()) {
+    return {&*held};
+  }
+  for (std::size_t lane = 0; lane < host.lanes.size() && within(host.lanes[lane], reach); ++lane) {
+    if (auto entry = pop(host, lane, now)) {
+      const bool first_try = entry->attempts == 0;
+      return {&host.held.emplace_back(std::move(*entry)), first_try};
+    }
+  }
+  return {};
+}
+
+std::optional<QueueEntry> HostQueues::pop(HostRecord& host, std::size_t index, Time now) {
+  Lane& lane = host.lanes[index];
+  if (lane.not_before > now) return {};
+  const Key key = chunk_key(host, lane, lane.first_chunk);
+  const auto chunk = ledger_.get(Table::queues, key);
+  if (!chunk || chunk->size() <= lane.offset) {
+    throw std::runtime_error("the store is damaged: part of the queue of " + host.name + " is missing");
+  }
+
+  QueueEntry entry;
+  Decoder decoder(std::string_view(*chunk).substr(lane.offset));
+  decoder(entry);
+  lane.not_before = entry.not_before;
+  if (entry.not_before > now) return {};
+
+  --host.queued;
+  lane.offset = static_cast<std::uint32_t>(chunk->size() - decoder.remaining());
+  if (decoder.remaining() == 0) {
+    ledger_.erase(Table::queues, key);
+    lane.offset = 0;
+    if (++lane.first_chunk == lane.end_chunk) host.lanes.erase(host.lanes.begin() + static_cast<long>(index));
+  }
+  return entry;
+}
+
+}  // namespace seine

@@ -1,0 +1,42 @@
+// The URLs of one host, on disk, breadth first.
+//
+// A queue is a few lanes: one for each depth, and one for each number of failed attempts. A back-off
+// depends on that number alone, so every lane is first in, first out. A lane is a run of numbered
+// chunks, read by exact key from a cursor in the host's record: nothing ever scans, so what was
+// deleted costs nothing. An entry that has left its lane is held in that record until it is settled.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "storage/ledger.hpp"
+#include "storage/records.hpp"
+
+namespace seine {
+
+class HostQueues {
+ public:
+  // How deep a URL that was never tried may be; nothing if none may be taken.
+  using Reach = std::optional<std::uint32_t>;
+
+  explicit HostQueues(Ledger& ledger) : ledger_(ledger) {}
+
+  void push(HostRecord&, const QueueEntry&);
+
+  // No entry is due before this time; `never` if there is none within reach.
+  static Time due(const HostRecord&, Reach);
+
+  struct Next {
+    QueueEntry* entry = nullptr;  // in `held`, and not leased; null if none is due
+    bool first_try = false;       // it has just left a lane of untried URLs
+  };
+  Next next(HostRecord&, Reach, Time now);
+
+ private:
+  std::optional<QueueEntry> pop(HostRecord&, std::size_t lane, Time now);
+
+  Ledger& ledger_;
+  std::string scratch_;
+};
+
+}  // namespace seine

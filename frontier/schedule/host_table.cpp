@@ -1,0 +1,122 @@
+#include "frontier/schedule/host_table.hpp"
+
+#include "frontier/url/host_name.hpp"
+
+namespace seine {
+namespace {
+
+struct LinePlace {
+  Key host;
+
+  void fields(auto& io) { io(host); }
+};
+
+Host& required(Host* host) {
+  if (host == nullptr) throw std::runtime_error("the store is damaged: a host's record is missing");
+  return *host;
+}
+
+}  // namespace
+
+HostTable::HostTable(Ledger& ledger, Summary& summary, const FrontierOptions& options)
+    : ledger_(ledger), summary_(summary), options_(options), fingerprint_(summary.seed) {}
+
+std::vector<Host*> HostTable::restore_active(const Store& store) {
+  std::vector<Host*> hosts;
+  store.scan(Table::active, [&](Key key, std::string_view) { hosts.push_back(&required(find(key))); });
+  active_ = hosts.size();
+  return hosts;
+}
+
+Host* HostTable::find(Key key) {
+  if (const auto found = resident_.find(key); found != resident_.end()) return found->second.get();
+  auto record = ledger_.read<HostRecord>(Table::hosts, key);
+  if (!record) return nullptr;
+  return (resident_[key] = std::make_unique<Host>(Host{key, std::move(*record)})).get();
+}
+
+Host& HostTable::find_or_add(std::string_view name, bool linked) {
+  const Key key = fingerprint_(name);
+  if (Host* known = find(key)) return *known;
+
+  Host& host = *(resident_[key] = std::make_unique<Host>(Host{key, {std::string(name), ++summary_.hosts}}));
+  touch(host);
+  if (linked) {
+    const Key its_domain = domain_key(name);
+    DomainRecord record = domain(its_domain);
+    const std::uint32_t limit = options_.rules.traps.subdomains;
+    if (++record.linked_hosts >= limit && limit != 0) crowded_domains_.insert(its_domain);
+    ledger_.write(Table::domains, its_domain, record);
+  }
+  return host;
+}
+
+bool HostTable::is_one_too_many(UrlView url) {
+  return !crowded_domains_.empty() && crowded_domains_.contains(domain_key(url.authority())) &&
+         find(url.authority()) == nullptr;
+}
+
+void HostTable::touch(Host& host) {
+  if (!std::exchange(host.changed, true)) changed_.push_back(&host);
+}
+
+void HostTable::set_standing(Host& host, Standing standing) {
+  const Standing before = std::exchange(host.record.standing, standing);
+  if (before == standing) return;
+  touch(host);
+  host.turn = 0;
+  if (before == Standing::active) {
+    --active_;
+    ledger_.erase(Table::active, host.key);
+  }
+  if (standing == Standing::active) {
+    ++active_;
+    ledger_.put(Table::active, host.key, {});
+  }
+  if (standing == Standing::waiting)
+    ledger_.write(Table::line, {summary_.line.end++, 0}, LinePlace{host.key});
+}
+
+Host* HostTable::activate_next() {
+  if (!any_waiting() || active_ >= options_.limits.active_hosts) return nullptr;
+  const Key ticket{summary_.line.first++, 0};
+  const auto place = ledger_.read<LinePlace>(Table::line, ticket);
+  Host& host = required(place ? find(place->host) : nullptr);
+  ledger_.erase(Table::line, ticket);
+  set_standing(host, Standing::active);
+  return &host;
+}
+
+bool HostTable::within_budget(const Host& host) const {
+  const SiteBudgets& budgets = options_.budgets.sites;
+  if (budgets.per_host != 0 && host.record.taken >= budgets.per_host) return false;
+  return budgets.per_domain == 0 || domain(domain_key(host.record.name)).taken < budgets.per_domain;
+}
+
+// Counted with or without a budget, since a later run may set one.
+void HostTable::charge(Host& host, int pages) {
+  touch(host);
+  host.record.taken += pages;
+  const Key key = domain_key(host.record.name);
+  DomainRecord record = domain(key);
+  record.taken += pages;
+  ledger_.write(Table::domains, key, record);
+}
+
+void HostTable::flush() {
+  for (Host* host : changed_) {
+    ledger_.write(Table::hosts, host->key, host->record);
+    host->changed = false;
+  }
+  changed_.clear();
+  if (resident_.size() <= options_.limits.resident_hosts) return;
+  erase_if(resident_, [](const auto& entry) {
+    return entry.second->record.standing != Standing::active && entry.second->leases == 0;
+  });
+}
+
+Key HostTable::domain_key(std::string_view authority) const {
+  return fingerprint_(registered_domain(UrlView::name_of(authority)));
+}
+
+}  // namespace seine

@@ -1,0 +1,67 @@
+// Every host of a partition, of which only some are in memory.
+//
+// Hosts with work wait in a line on disk, and become active when those before them cannot keep the
+// fetchers busy. So memory, and the time that a restart takes, depend on the crawl's speed and not on
+// its size. Active hosts stay in memory; the others are a cache.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "frontier/fingerprint.hpp"
+#include "frontier/options.hpp"
+#include "frontier/schedule/host.hpp"
+#include "storage/ledger.hpp"
+#include "storage/summary.hpp"
+
+namespace seine {
+
+// A Host stays where it is until `flush`, and beyond that while it is active or has leases.
+class HostTable {
+ public:
+  HostTable(Ledger&, Summary&, const FrontierOptions&);
+
+  // The hosts that were active at the last commit.
+  std::vector<Host*> restore_active(const Store&);
+
+  Host* find(std::string_view name) { return find(fingerprint_(name)); }
+  Host* find(Key);
+  // `linked`: a new host counts towards its domain's limit.
+  Host& find_or_add(std::string_view name, bool linked);
+  bool is_one_too_many(UrlView);
+  // Call when its record changes.
+  void touch(Host&);
+
+  void set_standing(Host&, Standing);
+  // Makes the first host of the line active. Null if there is none, or no room for it.
+  Host* activate_next();
+  bool any_waiting() const { return summary_.line.first != summary_.line.end; }
+  std::size_t active() const { return active_; }
+
+  bool within_budget(const Host&) const;
+  void charge(Host&, int pages);
+
+  std::size_t changed() const { return changed_.size(); }
+  // Writes what has changed to the ledger, and makes room in memory.
+  void flush();
+
+ private:
+  Key domain_key(std::string_view authority) const;
+  DomainRecord domain(Key key) const {
+    return ledger_.read<DomainRecord>(Table::domains, key).value_or(DomainRecord());
+  }
+
+  Ledger& ledger_;
+  Summary& summary_;
+  const FrontierOptions& options_;
+  Fingerprinter fingerprint_;
+  boost::unordered_flat_map<Key, std::unique_ptr<Host>> resident_;
+  std::vector<Host*> changed_;
+  boost::unordered_flat_set<Key> crowded_domains_;  // found to be at their limit in this run
+  std::size_t active_ = 0;
+};
+
+}  // namespace seine

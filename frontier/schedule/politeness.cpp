@@ -1,0 +1,109 @@
+#include "frontier/schedule/politeness.hpp"
+
+#include <algorithm>
+
+#include "frontier/fault_policy.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A host then spends at most a third of its time on us.
+constexpr int delay_per_response_time = 2;
+constexpr Duration longest_delay_for_slowness = 30s;
+// The extra delay after 429 and 503, in parts of the first back-off: 1 s to 60 s by default.
+constexpr int first_slowdown_divisor = 5;
+constexpr int longest_slowdown_factor = 12;
+constexpr std::uint32_t most_refusals = 32;
+constexpr Duration time_given_up = 1h;
+
+}  // namespace
+
+Duration Politeness::delay(const HostRecord& host) const {
+  const Duration for_slowness = options_.delay == 0s ? 0s
+                                                     : std::min(host.response_time * delay_per_response_time,
+                                                                longest_delay_for_slowness);
+  return std::max({options_.delay, std::min(host.crawl_delay, options_.max_crawl_delay), for_slowness}) +
+         host.slowdown;
+}
+
+Time Politeness::ready_at(const Host& host) const {
+  const Time last = std::max({host.record.last_contact, host.last_start, recovery_});
+  return std::max(host.record.hold_until, last + delay(host.record));
+}
+
+std::uint32_t Politeness::most_transfers(const HostRecord& host) const {
+  const bool failing = host.refusals > 0 || (host.http.answered && host.http.failures > 0) ||
+                       (host.https.answered && host.https.failures > 0);
+  return failing || host.address.empty() ? 1 : options_.per_host;
+}
+
+std::uint32_t Politeness::retries_for(Fault fault) const {
+  return std::min(options_.retries, policy_for(fault).most_retries);
+}
+
+Duration Politeness::back_off(std::uint32_t failures) const {
+  return std::min(std::min(options_.retry_wait, longest_hold) * (1L << std::min(failures - 1, 24U)),
+                  longest_hold);
+}
+
+void Politeness::note_answer(Host& host, bool secure, const Outcome& outcome, bool counts, Time now) const {
+  HostRecord& record = host.record;
+  record.origin(secure).answered = true;
+  record.origin(secure).failures = 0;
+  record.response_time =
+      record.response_time == 0s ? outcome.response_time : (record.response_time + outcome.response_time) / 2;
+
+  const Duration first_slowdown = options_.retry_wait / first_slowdown_divisor;
+  if (fault_of_status(outcome.status) != Fault::overloaded) {
+    if (!counts) return;
+    record.refusals = 0;
+    record.slowdown = record.slowdown * 3 / 4;
+    if (record.slowdown < first_slowdown / 4) record.slowdown = {};
+  } else if (counts) {
+    ++host.setbacks;
+    record.slowdown =
+        std::clamp(record.slowdown * 2, first_slowdown, options_.retry_wait * longest_slowdown_factor);
+    if (++record.refusals >= most_refusals) give_up(host, secure, outcome, now);
+  }
+}
+
+void Politeness::note_failure(Host& host, bool secure, const Outcome& outcome, bool blame_origin,
+                              Time now) const {
+  OriginRecord& origin = host.record.origin(secure);
+  ++host.setbacks;
+  ++origin.failures;
+  if (!blame_origin && origin.failures < failures_before_parking) return;
+
+  // A host that has worked is likely to come back, and has a queue to lose.
+  const bool went_silent = origin.answered && policy_for(outcome.fault).silence != Silence::none;
+  const std::uint32_t allowed = went_silent ? 2 * options_.retries + 2 : retries_for(outcome.fault);
+  const bool will_be_probed = !blame_origin && options_.robots;
+  if (origin.failures > allowed && !will_be_probed) {
+    give_up(host, secure, outcome, now);
+  } else {
+    hold(host.record, back_off(origin.failures), now);
+  }
+}
+
+void Politeness::hold(HostRecord& host, Duration wait, Time now) {
+  host.hold_until = std::max(host.hold_until, now + std::min(wait, longest_hold));
+}
+
+void Politeness::give_up(Host& host, bool secure, const Outcome& outcome, Time now) {
+  host.given_up[secure ? 1 : 0] =
+      std::make_unique<GivenUp>(GivenUp{now + time_given_up, outcome.fault, outcome.detail});
+}
+
+const GivenUp* Politeness::given_up(const Host& host, bool secure, Time now) {
+  const GivenUp* reason = host.given_up[secure ? 1 : 0].get();
+  return reason != nullptr && now < reason->until ? reason : nullptr;
+}
+
+void Politeness::forgive(Host& host) {
+  host.given_up = {};
+  host.record.http.failures = host.record.https.failures = host.record.refusals = 0;
+}
+
+}  // namespace seine

@@ -1,0 +1,77 @@
+#include "frontier/schedule/robots_keeper.hpp"
+
+#include <algorithm>
+
+#include "frontier/schedule/politeness.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration lifetime = 24h;
+constexpr Duration lifetime_of_stale_rules = 1h;  // while the file answers with an error
+constexpr std::uint32_t most_redirects = 5;
+
+Key rules_key(const Host& host, bool secure) { return {host.record.id, secure ? 1U : 0U}; }
+
+RobotsRedirect* redirect_of(const Host& host, bool secure) {
+  return host.robots_redirect && host.robots_redirect->secure == secure ? host.robots_redirect.get()
+                                                                        : nullptr;
+}
+
+}  // namespace
+
+bool RobotsKeeper::is_due(Host& host, bool secure, Time now) {
+  const OriginRecord& origin = host.record.origin(secure);
+  return origin.robots_expire <= now || origin.failures >= Politeness::failures_before_parking;
+}
+
+std::string RobotsKeeper::url(const Host& host, bool secure) {
+  const RobotsRedirect* redirect = redirect_of(host, secure);
+  return redirect != nullptr ? redirect->url : host.origin(secure) + "/robots.txt";
+}
+
+RobotsRedirect* RobotsKeeper::elsewhere(const Host& host, bool secure) {
+  RobotsRedirect* redirect = redirect_of(host, secure);
+  return redirect != nullptr && UrlView(redirect->url).authority() != host.record.name ? redirect : nullptr;
+}
+
+std::string RobotsKeeper::rules(Host& host, bool secure) const {
+  if (!host.record.origin(secure).has_rules) return {};
+  return ledger_.get(Table::robots, rules_key(host, secure)).value();
+}
+
+bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time now) {
+  if (outcome.fault == Fault::deferred) return true;
+  OriginRecord& origin = host.record.origin(secure);
+  const RobotsRedirect* earlier = redirect_of(host, secure);
+  const std::uint32_t hops = earlier != nullptr ? earlier->hops : 0;
+  host.robots_redirect.reset();
+
+  if (outcome.fault != Fault::none) {
+    if (outcome.fault != Fault::robots_unavailable || origin.robots_expire == Time()) return false;
+    origin.robots_expire = std::max(origin.robots_expire, now + lifetime_of_stale_rules);
+    return true;
+  }
+  if (!outcome.location.empty() && hops < most_redirects) {
+    host.robots_redirect =
+        std::make_unique<RobotsRedirect>(RobotsRedirect{secure, outcome.location, hops + 1});
+    origin.robots_expire = std::min(origin.robots_expire, now);
+    return true;
+  }
+
+  // The two origins share one delay, and neither's silence undoes what the other asks.
+  const bool alone = host.record.origin(!secure).robots_expire <= now;
+  host.record.crawl_delay = std::max(outcome.crawl_delay, alone ? Duration() : host.record.crawl_delay);
+  origin.robots_expire = now + lifetime;
+  if (!outcome.robots_rules.empty()) {
+    ledger_.put(Table::robots, rules_key(host, secure), outcome.robots_rules);
+  } else if (origin.has_rules) {
+    ledger_.erase(Table::robots, rules_key(host, secure));
+  }
+  origin.has_rules = !outcome.robots_rules.empty();
+  return true;
+}
+
+}  // namespace seine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "frontier/lease.hpp"
+#include "frontier/schedule/host.hpp"
+#include "storage/ledger.hpp"
+
+namespace seine {
+
+// When an origin's robots.txt is to be fetched, and the rules that came of it (RFC 9309, section 2.3
+// and 2.4). The rules lie in the store, whose cache bounds their memory, and outlast a restart.
+class RobotsKeeper {
+ public:
+  explicit RobotsKeeper(Ledger& ledger) : ledger_(ledger) {}
+
+  static bool is_due(Host&, bool secure, Time now);
+  static std::string url(const Host&, bool secure);
+  // The redirect that is being followed for this origin, if it leads to another host.
+  static RobotsRedirect* elsewhere(const Host&, bool secure);
+
+  std::string rules(Host&, bool secure) const;
+  // Takes the outcome of a lease for robots.txt. False if the origin is left without usable rules
+  // through a fault.
+  bool note(Host&, bool secure, const Outcome&, Time now);
+
+ private:
+  Ledger& ledger_;
+};
+
+}  // namespace seine

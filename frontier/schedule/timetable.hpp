@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+
+#include "frontier/schedule/host.hpp"
+
+namespace seine {
+
+// Which active host is next. Hosts are ordered by the time at which they may be asked again, so the
+// first is ready whenever any is. One whose address has no free slot steps aside into that address's
+// own line, and so holds up nobody else.
+class Timetable {
+ public:
+  explicit Timetable(std::uint32_t per_address) : per_address_(per_address) {}
+
+  // `never` takes it off. Not for a host that waits for an address.
+  void schedule(Host&, Time);
+  // Takes off a host whose time has come or whose address has room again. Null if there is none.
+  Host* pop(Time now);
+  Time next_time() const;
+
+  // An empty address stands for an unknown one, and always has room.
+  bool has_room(const std::string& address) const;
+  void wait_for_room(Host&, const std::string& address);
+  void occupy(const std::string& address);
+  void vacate(const std::string& address);
+
+ private:
+  struct Address {
+    std::uint32_t transfers = 0;
+    std::deque<Host*> waiting;
+  };
+
+  std::uint32_t per_address_;
+  std::set<std::tuple<Time, std::uint64_t, Host*>> hosts_;  // the host's id makes the order repeatable
+  std::unordered_map<std::string, Address> addresses_;      // those in use
+  std::deque<std::string> reopened_;                        // may have both room and waiting hosts
+};
+
+}  // namespace seine
