@@ -112,6 +112,8 @@ std::string in_order_of_precedence(std::vector<std::string> rules) {
 std::string whole_lines(std::string_view bytes) {
   std::string text;
   Utf8Stream().append(bytes.substr(0, max_robots_bytes), text);
+  // A byte order mark that is incomplete, or one of several.
+  text.erase(0, text.find_first_not_of("\xEF\xBB\xBF"));
   std::replace(text.begin(), text.end(), '\r', '\n');
   if (bytes.size() >= max_robots_bytes) text.resize(text.rfind('\n') + 1);
   return text;
