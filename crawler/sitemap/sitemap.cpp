@@ -8,6 +8,7 @@
 #include "crawler/coding/utf8_stream.hpp"
 #include "crawler/sitemap/sitemap_reader.hpp"
 #include "crawler/sitemap/xml_reader.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -99,7 +100,8 @@ std::string declared_encoding(std::string_view start) {
   if (quote == npos) return {};
   const std::string_view rest = start.substr(quote + 1);
   const std::string_view label = rest.substr(0, rest.find(start[quote]));
-  const bool wrong = ascii::starts_with(label, "utf") || ascii::same(label, "us-ascii");
+  const bool wrong = digits_and_letters.with("-_").span(label) < label.size() ||
+                     ascii::starts_with(label, "utf") || ascii::same(label, "us-ascii");
   return std::string(wrong ? "" : label);
 }
 
