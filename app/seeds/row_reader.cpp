@@ -13,13 +13,24 @@ namespace {
 
 // A quote that is still open after this many lines is taken for a stray one.
 constexpr std::size_t max_lines_in_row = 200;
+constexpr std::string_view error_values[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
+                                             "#NAME?", "#NUM!",   "#NULL!"};
 constexpr ByteSet filler(" \t,;|\"-=_*+:`~");
 
-bool says_nothing(std::string_view line) {
-  line = trim_pasted(line);
+// "#" also begins a spreadsheet's error values, and heads a column of row numbers.
+bool is_comment(std::string_view line, char delimiter) {
   // A spreadsheet quotes a comment that has a comma in it.
-  return line.starts_with('#') || line.starts_with("\"# ") || line.starts_with("// ") ||
-         line.starts_with("```") || filler.span(line) == line.size();
+  if (line.starts_with("\"# ") || line.starts_with("// ") || line.starts_with("```")) return true;
+  if (!line.starts_with('#')) return false;
+  const std::string_view cell = line.substr(0, line.find(delimiter));
+  if (cell.size() == line.size() || delimiter == ' ') return true;
+  if (cell == "#") return line.find('.') != std::string_view::npos;
+  return std::find(std::begin(error_values), std::end(error_values), cell) == std::end(error_values);
+}
+
+bool says_nothing(std::string_view line, char delimiter) {
+  line = trim_pasted(line);
+  return filler.span(line) == line.size() || is_comment(line, delimiter);
 }
 
 }  // namespace
@@ -36,7 +47,7 @@ std::size_t RowReader::read(std::string_view text) {
   row_.text = text.substr(0, text.find('\n'));
   row_.cells.clear();
   row_.quoted = false;
-  if (!says_nothing(row_.text)) {
+  if (!says_nothing(row_.text, delimiter_)) {
     const bool is_csv = delimiter_ != whole_lines && delimiter_ != ' ';
     row_.quoted = is_csv && row_.text.find('"') != std::string_view::npos && unquote(text);
     if (!row_.quoted) split();

@@ -140,8 +140,8 @@ std::size_t support_for_table(const Reading& reading, const std::string& file_na
   const std::size_t cut = count([](const SampleRow& row) { return row.has_seed() && row.cells.size() > 1; });
   const std::size_t plain =
       count([&](const SampleRow& row) { return is_plainly_cut(row, reading.delimiter); });
-  const bool mostly_cut = cut * 2 > reading.seed_rows;
-  if (!mostly_cut) return 0;
+  if (reading.delimiter != ' ' && reading.header && reading.header->cells.size() > 1 && plain > 0) return cut;
+  if (cut * 2 <= reading.seed_rows) return 0;
   if (plain * 2 > reading.seed_rows) return cut;
   if (reading.delimiter == ' ') return 0;
 
@@ -200,13 +200,17 @@ std::size_t choose_column(const Reading& reading, const std::string& file_name) 
 // A URL that went wrong, which no title or heading is.
 bool is_failed_seed(std::string_view cell) {
   cell = unwrap_seed(cell);
-  const std::string_view word = cell.substr(0, cell.find(' '));
-  return word.find(":/") != npos || word.find("//") != npos || ascii::starts_with(word, "www.") ||
-         ascii::starts_with(word, "mailto:") || (word.size() == cell.size() && word.find('@') != npos);
+  cell.remove_prefix(cell.starts_with('"') ? 1 : 0);
+  const std::string_view word = cell.substr(0, cell.find_first_of(" \t,;\""));
+  return is_seed(word) || word.find(":/") != npos || word.find("//") != npos ||
+         ascii::starts_with(word, "www.") || ascii::starts_with(word, "mailto:") ||
+         (word.size() == cell.size() && word.find('@') != npos);
 }
 
 std::uint64_t first_line_of_seeds(const Reading& reading, std::size_t column) {
   if (reading.header) return reading.header->line + 1;
+  const bool only_a_header = reading.rows.size() == 1 && heading_rank(reading.rows[0].cell(column)) > 0;
+  if (only_a_header) return reading.rows[0].line + 1;
   for (std::size_t i = 0; i < std::min(reading.rows.size(), max_title_rows); ++i) {
     const SampleRow& row = reading.rows[i];
     if (row.has_seed() || is_failed_seed(row.cell(column))) return row.line;

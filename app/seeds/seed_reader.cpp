@@ -6,12 +6,20 @@
 #include "app/seeds/seed_file.hpp"
 #include "app/seeds/seed_layout.hpp"
 #include "app/seeds/seed_text.hpp"
+#include "frontier/ascii.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+
+// In a plain list a space may as well begin a remark, unless what follows it ends as a file's name does.
+bool may_have_remark(std::string_view seed) {
+  if (seed.find(' ') == npos) return false;
+  const std::string_view last_word = seed.substr(seed.rfind(' ') + 1);
+  return last_word.ends_with('.') || last_word.find_first_of("./=") == npos;
+}
 
 // Hands each row to the handlers, as a seed or as a bad line.
 class RowJudge {
@@ -25,10 +33,11 @@ class RowJudge {
     if (row.line < layout_.first_line) {
       if (fault.empty()) refuse(row, "stands above the header");
     } else if (!fault.empty()) {
-      // Exports that were joined repeat their header.
-      if (names_urls(seed) || (!seed.empty() && seed == layout_.heading)) return;
+      if (is_furniture(row, seed)) return;
       refuse(row, seed.empty() ? "has no URL in column " + std::to_string(layout_.column + 1)
                                : std::string(fault));
+    } else if (layout_.delimiter == RowReader::whole_lines && may_have_remark(seed)) {
+      refuse(row, more_than_a_url);
     } else if (may_be_cut(row, seed)) {
       refuse(row, "has more cells than the other rows; put quotes around its URL");
     } else {
@@ -49,6 +58,12 @@ class RowJudge {
     // In the last column, a URL whose own commas were not quoted runs to the end of the line.
     const std::string_view rest = trim_pasted({cell.data(), row.text.data() + row.text.size()});
     return rest.find_first_of(" \t") == npos && !cell.ends_with('/') && is_seed(rest) ? rest : cell;
+  }
+
+  // A row of totals, or the header that joined exports repeat.
+  bool is_furniture(const Row& row, std::string_view cell) const {
+    if (names_urls(cell) || (!cell.empty() && cell == layout_.heading)) return true;
+    return row.cells.size() > 1 && ascii::same(trim_pasted(row.cells.front()), "total");
   }
 
   bool has_surplus(const Row& row) const {

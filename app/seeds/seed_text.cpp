@@ -37,6 +37,7 @@ bool is_number(std::string_view text) {
 
 // The URL standard also takes "7" and "1.5" for addresses; in a list they are numbers.
 bool is_dotted_quad(std::string_view name) {
+  if (name.ends_with('.')) return false;
   for (int part = 0; part < 4; ++part) {
     const std::string_view number = ascii::take_until(name, '.');
     if (!is_number(number) || (number.size() > 1 && number.front() == '0')) return false;
@@ -85,7 +86,7 @@ std::string_view fault_in_characters(std::string_view seed) {
   if (space != npos &&
       (std::string_view("/,;").find(seed[space - 1]) != npos || seed.find("://", space) != npos ||
        seed.find("  ") != npos || seed.find(" - ") != npos)) {
-    return "has more than a URL in it; put # before a remark, or write a space as %20";
+    return more_than_a_url;
   }
   return {};
 }
