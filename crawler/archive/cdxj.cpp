@@ -88,25 +88,29 @@ fs::path journal_path(const fs::path& folder, std::uint32_t file) {
   return index_path(folder, file) += ".open";
 }
 
-std::uint64_t write_index(const fs::path& folder, std::uint32_t file, std::uint64_t length) {
+IndexExtent write_index(const fs::path& folder, std::uint32_t file, std::uint64_t length) {
   const fs::path index = index_path(folder, file);
   const fs::path journal = journal_path(folder, file);
   const fs::path& source = fs::exists(journal) ? journal : index;
-  if (!fs::exists(source)) return 0;
+  if (!fs::exists(source)) return {};
 
   const std::string text = read_whole(source);
   std::vector<std::string_view> lines;
-  std::uint64_t covered = 0;
+  IndexExtent extent;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = ascii::take_until(rest, '\n');
     const std::optional<std::uint64_t> end = end_of_record(line);
-    if (!end || *end > length) continue;
+    if (!end) continue;
+    if (*end > length) {
+      extent.left_out = true;
+      continue;
+    }
     lines.push_back(line);
-    covered = std::max(covered, *end);
+    extent.end = std::max(extent.end, *end);
   }
   std::sort(lines.begin(), lines.end());
   replace_with_lines(index, lines);
-  return covered;
+  return extent;
 }
 
 }  // namespace seine

@@ -29,8 +29,15 @@ class IndexEntry {
 std::filesystem::path journal_path(const std::filesystem::path& folder, std::uint32_t file);
 std::filesystem::path index_path(const std::filesystem::path& folder, std::uint32_t file);
 
+struct IndexExtent {
+  // Where the last record of the index ends.
+  std::uint64_t end = 0;
+  // Whether lines were left out because their records end later.
+  bool left_out = false;
+};
+
 // Writes the sorted index of the records that end within `length` bytes, from the journal or else from the
-// present index, and returns where the last of them ends. The journal stays. Safe to repeat after a crash.
-std::uint64_t write_index(const std::filesystem::path& folder, std::uint32_t file, std::uint64_t length);
+// present index. The journal stays. Safe to repeat after a crash.
+IndexExtent write_index(const std::filesystem::path& folder, std::uint32_t file, std::uint64_t length);
 
 }  // namespace seine

@@ -28,8 +28,8 @@ std::set<std::uint32_t> file_numbers(const fs::path& folder) {
 }
 
 void cut(const fs::path& path, std::uint64_t length) {
-  if (fs::file_size(path) <= length) return;
-  AppendFile(path, length).sync();
+  fs::resize_file(path, length);
+  SyncHandle(path).sync();
 }
 
 // The WARC file goes last, since it alone says whose the others are.
@@ -49,15 +49,24 @@ void cut_to_mark(const fs::path& folder, const ArchiveMark& mark) {
   cut(warc, mark.length);
 }
 
-// A line of the journal is written before its record, so a file loses no more than a torn last exchange.
+bool has_only_a_torn_warcinfo(const fs::path& folder, std::uint32_t file) {
+  constexpr std::uint64_t smallest_file_with_an_exchange = 1000;
+  return fs::file_size(folder / warc_name(file)) < smallest_file_with_an_exchange &&
+         WarcFile::crawl_of(folder, file).empty();
+}
+
+// A line of the journal is written before its record, so it names the exchange that a crash tore.
+// Nothing else is cut: bytes that the journal does not know of may be whole records.
 void close_if_open(const fs::path& folder, std::uint32_t file) {
   if (!fs::exists(journal_path(folder, file))) return;
   const fs::path warc = folder / warc_name(file);
   const bool present = fs::exists(warc);
-  const std::uint64_t end =
+  const IndexExtent index =
       write_index(folder, file, present ? fs::file_size(warc) : ArchiveMark::whole_file);
-  if (end == 0) return remove_file(folder, file);
-  if (present) cut(warc, end);
+  if (index.end == 0 && (!present || index.left_out || has_only_a_torn_warcinfo(folder, file))) {
+    return remove_file(folder, file);
+  }
+  if (index.left_out) cut(warc, index.end);
   fs::remove(journal_path(folder, file));
 }
 

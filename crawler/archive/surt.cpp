@@ -1,10 +1,11 @@
 #include "crawler/archive/surt.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <vector>
 
 #include "frontier/ascii.hpp"
-#include "frontier/url/byte_set.hpp"
 #include "frontier/url/percent.hpp"
 #include "frontier/url/url_view.hpp"
 
@@ -72,16 +73,10 @@ void append_path(const UrlView& url, std::string& key) {
 
 // Replay tools drop these parameters from the URL that they look for.
 void drop_session_ids(std::string& query) {
-  constexpr std::size_t id_length = 32;
-  for (const std::string_view name : {"jsessionid=", "phpsessid=", "sid="}) {
-    const std::size_t start = query.rfind(name);
-    if (start == npos) continue;
-    std::string_view rest = std::string_view(query).substr(start + name.size());
-    const std::string_view id = ascii::take_until(rest, '&');
-    if (id.size() == id_length && digits_and_lower_case.span(id) == id_length) {
-      query.erase(start, name.size() + id_length + 1);
-    }
-  }
+  static const RE2 session_id(
+      "(?:(?:jsessionid|phpsessid|sid)=[0-9a-z]{32}|aspsessionid[a-z]{8}=[a-z]{24}|cfid=[^&]+&cftoken=[^&]+)("
+      "?:&|$)");
+  if (query.find("id") != npos) RE2::GlobalReplace(&query, session_id, "");
 }
 
 void append_query(const UrlView& url, std::string& key) {

@@ -29,14 +29,14 @@ std::string info_line(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-WarcFile::SyncHandle::SyncHandle(std::filesystem::path path)
+SyncHandle::SyncHandle(std::filesystem::path path)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) cannot_sync(path_);
 }
 
-WarcFile::SyncHandle::~SyncHandle() { ::close(descriptor_); }
+SyncHandle::~SyncHandle() { ::close(descriptor_); }
 
-void WarcFile::SyncHandle::sync() const {
+void SyncHandle::sync() const {
   if (::fdatasync(descriptor_) != 0) cannot_sync(path_);
 }
 
@@ -96,7 +96,11 @@ void WarcFile::seal() {
 std::string WarcFile::crawl_of(const std::filesystem::path& folder, std::uint32_t number) {
   const std::optional<WarcRecord> first = peek_record(folder, {number, 0});
   if (!first || first->field("WARC-Type") != "warcinfo") return {};
-  return field_of(read_record(folder, {number, 0}).block, crawl_field);
+  try {
+    return field_of(read_record(folder, {number, 0}).block, crawl_field);
+  } catch (const DamagedRecord&) {
+    return {};
+  }
 }
 
 }  // namespace seine

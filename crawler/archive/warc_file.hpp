@@ -12,6 +12,21 @@
 
 namespace seine {
 
+// A descriptor of its own, through which one thread syncs a file while another writes to it.
+class SyncHandle {
+ public:
+  explicit SyncHandle(std::filesystem::path path);
+  SyncHandle(const SyncHandle&) = delete;
+  SyncHandle& operator=(const SyncHandle&) = delete;
+  ~SyncHandle();
+
+  void sync() const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
 // One WARC file that is being written, and the journal of its index.
 // For one thread at a time, except that `sync` may run beside `append`.
 class WarcFile {
@@ -34,20 +49,6 @@ class WarcFile {
   static std::string crawl_of(const std::filesystem::path& folder, std::uint32_t number);
 
  private:
-  // A second descriptor of a file, through which another thread syncs it.
-  class SyncHandle {
-   public:
-    explicit SyncHandle(std::filesystem::path path);
-    SyncHandle(const SyncHandle&) = delete;
-    SyncHandle& operator=(const SyncHandle&) = delete;
-    ~SyncHandle();
-    void sync() const;
-
-   private:
-    std::filesystem::path path_;
-    int descriptor_;
-  };
-
   void undo_failed_append();
 
   std::filesystem::path folder_;

@@ -23,7 +23,7 @@ namespace {
 
 constexpr std::string_view name_start = "seine-";
 constexpr std::string_view record_end = "\r\n\r\n";
-// Extension fields that Heritrix also writes.
+// Extension fields that other archiving tools also know.
 constexpr std::string_view original_file_field = "WARC-Refers-To-Filename";
 constexpr std::string_view original_offset_field = "WARC-Refers-To-File-Offset";
 constexpr std::array<std::string_view, 5> truncation_names = {"", "length", "time", "disconnect",
@@ -179,9 +179,9 @@ WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation loca
     throw std::system_error(error, std::generic_category(), "cannot open " + path.string());
   }
   std::optional<WarcRecord> record = read_member(file, location.offset, Extent::all);
-  if (!record)
-    throw std::runtime_error(path.string() + " has no whole record at offset " +
-                             std::to_string(location.offset));
+  if (!record) {
+    throw DamagedRecord(path.string() + " has no whole record at offset " + std::to_string(location.offset));
+  }
   return std::move(*record);
 }
 

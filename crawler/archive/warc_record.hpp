@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -56,7 +57,11 @@ struct WarcRecord {
   std::optional<ArchiveLocation> original() const;
 };
 
-// Throws std::runtime_error, naming the file.
+struct DamagedRecord : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Throws DamagedRecord, or std::system_error if the file cannot be opened. Both name the file.
 WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation location);
 // A record without its block, if one can be read there.
 std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location);
