@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "app/exit.hpp"
+#include "app/seeds/other_formats.hpp"
 #include "app/seeds/row_reader.hpp"
-#include "app/seeds/seed_file.hpp"
 #include "app/seeds/seed_layout.hpp"
 #include "app/seeds/seed_text.hpp"
 #include "frontier/ascii.hpp"
@@ -87,30 +88,31 @@ class RowJudge {
   std::string url_;
 };
 
-void skip_line(SeedFile& file) {
-  for (std::size_t end = npos; end == npos && !file.window().empty();) {
-    const std::string_view text = file.window();
-    end = text.find('\n');
-    file.take(end == npos ? text.size() : end + 1);
+void read_rows(TextFile& file, const SeedHandlers& handlers) {
+  const SeedLayout layout = find_layout(file.window().substr(0, TextFile::lookahead), file.name());
+  RowReader rows(layout.delimiter);
+  RowJudge judge(layout, handlers);
+  for (std::string_view text = file.window(); !text.empty(); text = file.window()) {
+    const std::size_t length = rows.read(text.substr(0, TextFile::lookahead));
+    if (rows.row().text.size() < TextFile::lookahead) {
+      judge.judge(rows.row());
+      file.take(length);
+    } else {
+      judge.refuse(rows.row(), "longer than 256 KiB");
+      file.skip_line();
+    }
   }
 }
 
 }  // namespace
 
 void read_seeds(const std::string& path, const SeedHandlers& handlers) {
-  SeedFile file(path);
-  const SeedLayout layout = find_layout(file.window().substr(0, SeedFile::lookahead), file.name());
-  RowReader rows(layout.delimiter);
-  RowJudge judge(layout, handlers);
-  for (std::string_view text = file.window(); !text.empty(); text = file.window()) {
-    const std::size_t length = rows.read(text.substr(0, SeedFile::lookahead));
-    if (rows.row().text.size() < SeedFile::lookahead) {
-      judge.judge(rows.row());
-      file.take(length);
-    } else {
-      judge.refuse(rows.row(), "longer than 256 KiB");
-      skip_line(file);
-    }
+  try {
+    TextFile file(path, "the seed list");
+    refuse_other_formats(file);
+    read_rows(file, handlers);
+  } catch (const UnreadableText& error) {
+    throw WrongCall(error.what());
   }
 }
 

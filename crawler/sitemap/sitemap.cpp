@@ -5,10 +5,10 @@
 #include <string>
 
 #include "crawler/coding/inflater.hpp"
-#include "crawler/coding/utf8_stream.hpp"
 #include "crawler/sitemap/sitemap_reader.hpp"
 #include "crawler/sitemap/xml_reader.hpp"
 #include "frontier/url/byte_set.hpp"
+#include "storage/utf8_stream.hpp"
 
 namespace seine {
 namespace {

@@ -6,7 +6,7 @@
 #include "frontier/blocklist/checksum.hpp"
 #include "frontier/blocklist/key_file.hpp"
 #include "frontier/blocklist/list_syntax.hpp"
-#include "storage/line_reader.hpp"
+#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
@@ -18,6 +18,7 @@ using namespace blocklist;
 constexpr double filter_error_rate = 1e-3;
 constexpr std::uint64_t progress_step = 1 << 20;
 constexpr std::size_t shown_bytes = 200;
+constexpr std::string_view byte_order_mark = "\uFEFF";
 
 // Of the bytes, not of times and sizes: a list that is downloaded again unchanged keeps its index.
 Hash128 checksum_of(const std::vector<fs::path>& lists) {
@@ -52,15 +53,21 @@ class KeyFileBuilder {
       sorter_.add(entry.key());
     };
     std::string first_fault;
-    LineReader reader(list);
-    while (const auto line = reader.next()) {
+    TextFile file(list, "the blocklist");
+    if (file.looks_binary()) {
+      throw std::runtime_error("the blocklist " + list.string() +
+                               " is not text; unpack it, or save it as UTF-8");
+    }
+    for (std::uint64_t number = 1; !file.window().empty(); ++number, file.skip_line()) {
       if (++lines_ % progress_step == 0) show_progress();
-      const std::string_view fault =
-          line->cut ? "the line is longer than 1 MiB" : parse_line(line->text, take);
+      std::string_view line = file.window().substr(0, file.window().find('\n'));
+      const bool whole = line.size() < TextFile::lookahead;
+      // Files that were joined have a mark at the start of each.
+      if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+      const std::string_view fault = whole ? parse_line(line, take) : "the line is longer than 256 KiB";
       if (fault.empty()) continue;
-      if (first_fault.empty()) first_fault = ("line " + std::to_string(line->number) + ": ").append(fault);
-      if (handlers_.bad_line)
-        handlers_.bad_line({list, line->number, line->text.substr(0, shown_bytes), fault});
+      if (first_fault.empty()) first_fault = ("line " + std::to_string(number) + ": ").append(fault);
+      if (handlers_.bad_line) handlers_.bad_line({list, number, line.substr(0, shown_bytes), fault});
     }
     if (!any_entry && !first_fault.empty()) {
       throw std::runtime_error("the blocklist " + list.string() + " has no line that can be used (" +

@@ -82,7 +82,7 @@ TEST_CASE_METHOD(Lists, "a list reads the same however it was saved") {
   check_sample(*of(respelt("\xFE\xFF", [](char c) { return std::string{'\0', c}; })));
   check_sample(*of(respelt("\xEF\xBB\xBF", [](char c) { return c == '\n' ? "\r\n" : std::string{c}; })));
   check_sample(*of(respelt("", [](char c) { return c == '\n' ? '\r' : c; })));
-  check_sample(*of(sample() + sample().substr(0, sample().size() - 1)));
+  check_sample(*of(sample() + "\uFEFF" + sample().substr(0, sample().size() - 1)));
 
   gzFile packed = gzopen(list.c_str(), "wb");
   gzwrite(packed, utf16.data(), static_cast<unsigned>(utf16.size()));
@@ -103,6 +103,7 @@ TEST_CASE_METHOD(Lists, "a file that is no list is refused by name, and an empty
   CHECK_THROWS_WITH(again(), ContainsSubstring(list.string()));
   CHECK_THROWS_WITH(Blocklist({folder.path()}, index), ContainsSubstring(folder.path().string()));
   CHECK_THROWS_WITH(of("<html>\n<h1>Not found</h1>\n"), ContainsSubstring(list.string()));
+  CHECK_THROWS_WITH(of(std::string(100, '\1') + "\nby.chance\n"), ContainsSubstring("is not text"));
   const auto blocklist = of("# nothing yet\n");
   CHECK(blocklist->entries() == 0);
   CHECK(verdict(*blocklist, "http://ads.example/") == "-");

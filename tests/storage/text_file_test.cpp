@@ -1,4 +1,4 @@
-#include "storage/line_reader.hpp"
+#include "storage/text_file.hpp"
 
 #include <random>
 
@@ -13,11 +13,11 @@ using Lines = std::vector<std::string>;
 Lines lines_of(const std::string& bytes) {
   const test::TempFolder folder;
   test::write_file(folder / "text", bytes);
-  LineReader reader(folder / "text");
+  TextFile file(folder / "text", "the list");
   Lines lines;
-  while (const auto line = reader.next()) {
-    lines.push_back(line->cut ? "cut at " + std::to_string(line->text.size()) : std::string(line->text));
-    if (line->number != lines.size()) FAIL("line " << lines.size() << " has the number " << line->number);
+  for (; !file.window().empty(); file.skip_line()) {
+    const std::string_view line = file.window().substr(0, file.window().find('\n'));
+    lines.emplace_back(line.size() < TextFile::lookahead ? line : "too long");
   }
   return lines;
 }
@@ -25,14 +25,13 @@ Lines lines_of(const std::string& bytes) {
 TEST_CASE("a line ends in LF, CRLF, CR or the end of the file") {
   CHECK(lines_of("").empty());
   CHECK(lines_of("a\nb\r\n\r\nc\r\rd") == Lines{"a", "b", "", "c", "", "d"});
-  CHECK(lines_of("\xEF\xBB\xBFx\r\n\xEF\xBB\xBFy\xE9\r\n") == Lines{"x", "y\xE9"});
-  // Half a character is shown, not lost.
-  CHECK(lines_of("\xFF\xFEx") == Lines{"\uFFFD"});
+  CHECK(lines_of("\xEF\xBB\xBFx\r\ny\xE9\r\n") == Lines{"x", "y\xE9"});
 }
 
-TEST_CASE("a line past the limit is cut, and the next is whole") {
-  const std::string longest(LineReader::max_line_bytes, 'x');
-  CHECK((lines_of(longest + "\n" + longest + "x\nnext") == Lines{longest, "cut at 1048576", "next"}));
+TEST_CASE("a line longer than the window can be skipped") {
+  const std::string longest(TextFile::lookahead - 1, 'x');
+  CHECK((lines_of(std::string(3'000'000, 'x') + "\n" + longest + "\nnext") ==
+         Lines{"too long", longest, "next"}));
 }
 
 TEST_CASE("characters and line ends may straddle the reader's buffers") {
@@ -57,10 +56,10 @@ TEST_CASE("characters and line ends may straddle the reader's buffers") {
 
 TEST_CASE("a file that cannot be read is named") {
   const test::TempFolder folder;
-  CHECK_THROWS_WITH(LineReader(folder / "absent"), ContainsSubstring("absent: No such file"));
-  CHECK_THROWS_WITH(LineReader(folder.path()),
+  CHECK_THROWS_WITH(TextFile(folder / "absent", "the list"), ContainsSubstring("absent: No such file"));
+  CHECK_THROWS_WITH(TextFile(folder.path(), "the list"),
                     ContainsSubstring(folder.path().string() + ": Is a directory"));
-  CHECK_THROWS_WITH(lines_of("\x1F\x8B\x08"), ContainsSubstring("text: unexpected end of file"));
+  CHECK_THROWS_WITH(lines_of("\x1F\x8B\x08"), ContainsSubstring("text: its gzip data is cut short"));
 }
 
 }  // namespace

@@ -1,23 +1,29 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
-#include "crawler/coding/utf8_stream.hpp"
+#include "storage/utf8_stream.hpp"
 
 struct gzFile_s;
 
 namespace seine {
 
-// The text of a seed file through a sliding window: inflated, in UTF-8, with "\n" ending each line.
-// Every failure throws WrongCall.
-class SeedFile {
+struct UnreadableText : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The text of a file as people save it, through a sliding window: inflated if it is gzipped, in UTF-8 if it
+// has a byte order mark, with "\n" ending each line. Every failure throws UnreadableText naming the file.
+class TextFile {
  public:
-  // The window holds at least this much, unless the file ends sooner. No row may be longer.
+  // The window holds at least this much, unless the file ends sooner.
   static constexpr std::size_t lookahead = 256 << 10;
 
-  explicit SeedFile(const std::string& path);
+  // "-" is standard input. `role` goes before the name in messages, such as "the seed list".
+  TextFile(const std::string& path, std::string role);
 
   // The text not yet taken; empty at the end. Valid until the next call.
   std::string_view window() {
@@ -25,6 +31,11 @@ class SeedFile {
     return std::string_view(text_).substr(taken_);
   }
   void take(std::size_t bytes) { taken_ += bytes; }
+  // Takes all up to the next line, however far that is.
+  void skip_line();
+
+  // Whether the window starts with more control characters than text has by accident.
+  bool looks_binary();
 
   // For messages.
   const std::string& name() const { return name_; }
@@ -33,8 +44,8 @@ class SeedFile {
   void refill();
   std::string_view read_piece();
   void unify_line_ends(std::size_t from);
-  void refuse_if_not_text() const;
 
+  std::string role_;
   std::string name_;
   std::string piece_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;

@@ -1,4 +1,4 @@
-#include "crawler/coding/utf8_stream.hpp"
+#include "storage/utf8_stream.hpp"
 
 #include <unicode/ucnv.h>
 
