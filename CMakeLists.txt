@@ -9,6 +9,7 @@ set(SEINE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or 
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/character_references.cmake)
 
 add_subdirectory(filters)
 add_subdirectory(storage)

@@ -12,6 +12,7 @@ ExitStatus run(int argc, char** argv) {
   CLI::App program("A web crawler and crawl frontier that says what it skipped.", "seine");
   program.set_version_flag("--version", "seine " SEINE_VERSION);
   program.require_subcommand(1);
+  seine::add_links_command(program);
   seine::add_robots_command(program);
   try {
     program.parse(argc, argv);

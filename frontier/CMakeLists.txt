@@ -1,4 +1,4 @@
 seine_library(seine_frontier)
 target_link_libraries(seine_frontier
   PUBLIC seine::filters seine_storage Threads::Threads
-  PRIVATE Boost::url ICU::uc PkgConfig::psl PkgConfig::re2)
+  PRIVATE ICU::uc PkgConfig::psl PkgConfig::re2)

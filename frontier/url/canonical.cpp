@@ -99,7 +99,7 @@ class UrlWriter {
   bool overflowed_ = false;
 };
 
-bool is_tab_or_newline(char c) { return c == '\t' || c == '\n' || c == '\r'; }
+constexpr auto is_tab_or_newline = [](auto byte) { return (byte == '\t') | (byte == '\n') | (byte == '\r'); };
 
 // What counts of `input`: not the controls and spaces around it, its fragment, its tabs and its line
 // breaks. The result lies in `input` or in `storage`.
@@ -108,7 +108,7 @@ std::string_view significant_part(std::string_view input, std::string& storage) 
   while (!input.empty() && is_padding(input.front())) input.remove_prefix(1);
   while (!input.empty() && is_padding(input.back())) input.remove_suffix(1);
   input = input.substr(0, input.find('#'));
-  if (std::none_of(input.begin(), input.end(), is_tab_or_newline)) return input;
+  if (!any_byte(input, is_tab_or_newline)) return input;
   storage = input;
   std::erase_if(storage, is_tab_or_newline);
   return storage;

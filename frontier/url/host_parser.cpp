@@ -113,9 +113,7 @@ std::unique_ptr<const icu::IDNA> open_uts46() {
 
 // "Domain to ASCII" (section 3.3). Empty on failure.
 std::string domain_to_ascii(const std::string& domain) {
-  if (std::all_of(domain.begin(), domain.end(), [](char c) { return (c & 0x80) == 0; })) {
-    return ascii::lower(domain);
-  }
+  if (is_ascii(domain)) return ascii::lower(domain);
   // ICU always checks these; the standard sets CheckHyphens and VerifyDnsLength to false.
   constexpr std::uint32_t tolerated = UIDNA_ERROR_EMPTY_LABEL | UIDNA_ERROR_LABEL_TOO_LONG |
                                       UIDNA_ERROR_DOMAIN_NAME_TOO_LONG | UIDNA_ERROR_LEADING_HYPHEN |

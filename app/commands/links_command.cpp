@@ -1,0 +1,92 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <iostream>
+#include <system_error>
+
+#include "app/commands/commands.hpp"
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "crawler/html/page_links.hpp"
+#include "crawler/media_type.hpp"
+#include "frontier/url/canonical.hpp"
+#include "frontier/url/parameter_stripper.hpp"
+
+namespace seine {
+namespace {
+
+struct LinksOptions {
+  std::string base;
+  std::string content_type;
+  std::vector<std::string> strip_params;
+  bool assets = false;
+};
+
+// Stops a little past the scan's limit, so that endless input ends too.
+std::string read_document() {
+  std::string bytes;
+  std::array<char, 1 << 16> buffer{};
+  while (bytes.size() <= max_scanned_bytes && std::feof(stdin) == 0) {
+    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), stdin);
+    if (std::ferror(stdin) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot read the page");
+    bytes.append(buffer.data(), count);
+  }
+  return bytes;
+}
+
+void print_canonical(const LinkList& links, const UrlView& base, const ParameterStripper& stripper) {
+  std::string url;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    url.clear();
+    if (append_canonical(links[i].text, &base, url) != UrlError::none) continue;
+    stripper.strip(url, 0);
+    std::cout << url << '\n';
+  }
+  if (!std::cout.flush()) throw std::system_error(errno, std::generic_category(), "cannot write the links");
+}
+
+void run_links(const LinksOptions& options) {
+  const std::optional<std::string> address = canonical_url(options.base);
+  if (!address) {
+    throw WrongCall(
+        "--base: '" + printable(options.base) +
+        "' is no http or https URL; give the page's whole address, such as https://example.org/docs/");
+  }
+  const PageContext page{
+      .url = UrlView(*address), .content_type = options.content_type, .assets = options.assets};
+  const auto find_links =
+      media_type_of(options.content_type) == "text/css" ? find_css_links : find_html_links;
+  LinkList links;
+  const ScanResult result = find_links(read_document(), page, links);
+  print_canonical(links, links.base.empty() ? page.url : UrlView(links.base),
+                  ParameterStripper(options.strip_params));
+
+  if (links.nofollow) std::cerr << "seine: the page says nofollow, so a crawl follows none of its links\n";
+  if (result.too_many_links) {
+    std::cerr << "seine: the list is cut short at the limit for one page: " << show_count(max_page_links)
+              << " links, " << show_bytes(max_page_link_bytes) << " of links, or "
+              << show_bytes(max_scanned_bytes) << " of input\n";
+  }
+}
+
+}  // namespace
+
+void add_links_command(CLI::App& program) {
+  const auto options = std::make_shared<LinksOptions>();
+  CLI::App& command = *program.add_subcommand(
+      "links", "Read a page on standard input, and print each link's canonical form, one a line");
+  command.add_option("--base", options->base, "The page's own address")->type_name("URL")->required();
+  command.add_flag("--assets", options->assets, "Also list images, scripts, media and style sheets");
+  command
+      .add_option("--content-type", options->content_type,
+                  "The page's Content-Type header, for its charset, or to read text/css or XHTML")
+      ->type_name("TYPE");
+  command
+      .add_option("--strip-param", options->strip_params,
+                  "Remove this parameter from each URL; 'utm_*' matches a prefix. May be repeated")
+      ->type_name("NAME")
+      ->delimiter(',');
+  command.callback([options] { run_links(*options); });
+}
+
+}  // namespace seine

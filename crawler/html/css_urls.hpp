@@ -1,0 +1,12 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+namespace seine::html {
+
+// Calls `found` with each URL of a style sheet or a style attribute, its escapes decoded: those of url(),
+// src(), @import and image-set(). `css` is UTF-8.
+void for_each_css_url(std::string_view css, const std::function<void(std::string_view)>& found);
+
+}  // namespace seine::html
