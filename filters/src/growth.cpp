@@ -48,14 +48,18 @@ std::optional<LayerPlan> plan_layer(const FilterOptions& options, std::size_t la
 }
 
 LayerPlan plan_first_layer(const FilterOptions& options) {
-  check_sizing(options.capacity, options.error_rate);
-  const auto shape = fit_keys(options.capacity, layer_rate(options.error_rate, 0), 1);
-  if (!shape) refuse_as_too_large(options.capacity, options.error_rate);
-  check_memory_limit(options, shape->bytes());
+  check_memory_limit(options, first_layer_shape(options.capacity, options.error_rate).bytes());
   return plan_layer(options, 0, 0).value();
 }
 
 }  // namespace detail
+
+BlockedShape first_layer_shape(std::uint64_t keys, double error_rate) {
+  detail::check_sizing(keys, error_rate);
+  const auto shape = detail::fit_keys(keys, layer_rate(error_rate, 0), 1);
+  if (!shape) detail::refuse_as_too_large(keys, error_rate);
+  return *shape;
+}
 
 std::uint64_t ScalableBloom::largest_capacity(std::uint64_t bytes, double error_rate) {
   detail::check_rate(error_rate);

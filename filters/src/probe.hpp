@@ -27,8 +27,8 @@ namespace seine::detail {
 
 template <class Path>
 struct Probe {
-  static bool in_layer(const Table& layer, Hash128 key, unsigned first_part = 0) {
-    for (unsigned part = first_part; part < layer.spec.width; ++part) {
+  static bool in_layer(const Table& layer, Hash128 key) {
+    for (unsigned part = 0; part < layer.spec.width; ++part) {
       if (Path::missing(block_of(layer, key, part), picks_of(key, part)) != 0) return false;
     }
     return true;
@@ -97,8 +97,8 @@ struct Probe {
     return in_layers(layers, 0, layers.count(), key);
   }
 
-  static void prefetch(const Table& layer, Hash128 key, unsigned first_part = 0) {
-    for (unsigned part = first_part; part < layer.spec.width; ++part) {
+  static void prefetch(const Table& layer, Hash128 key) {
+    for (unsigned part = 0; part < layer.spec.width; ++part) {
       prefetch_line(block_of(layer, key, part));
     }
   }

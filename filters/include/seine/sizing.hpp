@@ -36,6 +36,8 @@ struct BlockedShape {
 // Each part costs a cache miss, so this takes the fewest parts that come within an eighth of the least
 // memory.
 BlockedShape blocked_shape(std::uint64_t keys, double error_rate, unsigned cell_bits = 1);
+// A ScalableBloom's first layer, which gets 15% of the whole rate.
+BlockedShape first_layer_shape(std::uint64_t keys, double error_rate);
 // The expected rate after `keys` distinct keys. It allows for the uneven load of the blocks.
 double error_rate_of(const BlockedShape& shape, double keys);
 // The most keys that keep the shape within the rate.
