@@ -1,0 +1,197 @@
+#include <spdlog/fmt/fmt.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <seine/bloom.hpp>
+
+#include "app/commands/commands.hpp"
+#include "app/dedup/filter_flags.hpp"
+#include "app/dedup/filter_reports.hpp"
+#include "app/dedup/lines.hpp"
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+// What any of the commands below was given.
+struct FilterCall {
+  std::string file;
+  std::vector<std::string> rest;
+  FilterFlags flags;
+  std::string type = "scalable";
+  std::string only;
+  bool raw = false;
+  bool json = false;
+  bool quick = false;
+};
+
+using Results = std::array<bool, LineBatch::max_lines>;
+
+std::map<std::string, FilterKind> kinds_by_name() {
+  std::map<std::string, FilterKind> kinds;
+  for (const FilterKind kind :
+       {FilterKind::scalable_bloom, FilterKind::bloom, FilterKind::counting_bloom, FilterKind::cuckoo}) {
+    kinds.emplace(name_of(kind), kind);
+  }
+  return kinds;
+}
+
+// Arguments in the wrong order must not cost the user a file of keys.
+void require_replaceable(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path)) return;
+  try {
+    ReadOnlyFilter::open(path);
+  } catch (const BadFilterFile& error) {
+    throw WrongCall(printable(error.what()) +
+                    ". The first argument is the filter to write: name another, or remove it.");
+  }
+}
+
+void save_and_report(const Filter& filter, const std::string& path) {
+  filter.save(path);
+  const FilterStats stats = filter.stats();
+  fmt::print(stderr, "seine: {} holds {} keys in {}, at an error rate of {:.3g}\n", printable(path),
+             show_count(stats.keys), show_bytes(stats.bytes), stats.error_rate);
+  warn_if_overfull(filter);
+}
+
+void size(const FilterCall& call) {
+  const std::uint64_t keys = parse_count("KEYS", call.flags.capacity);
+  try {
+    fmt::print("{}", size_table(keys, parse_share("RATE", call.flags.error_rate)));
+  } catch (const std::invalid_argument& error) {
+    throw WrongCall(error.what());
+  } catch (const OutOfMemory& error) {
+    throw WrongCall(error.what());
+  }
+}
+
+void build(const FilterCall& call) {
+  require_replaceable(call.file);
+  LineReader reader(call.rest);
+  Filter filter = call.flags.make(kinds_by_name().at(call.type));
+  Results results{};
+  for (LineBatch batch(call.raw); reader.next(batch);) {
+    if (filter.kind() != FilterKind::cuckoo) {
+      filter.insert_many(batch.keys(), results);
+      continue;
+    }
+    // A cuckoo filter stores every copy, and a few repeats of one line would fill its buckets.
+    for (const std::string_view key : batch.keys()) {
+      if (!filter.contains(key)) filter.insert(key);
+    }
+  }
+  save_and_report(filter, call.file);
+}
+
+void query(const FilterCall& call) {
+  const ReadOnlyFilter filter = ReadOnlyFilter::open(call.file);
+  catch_stream_signals();
+  LineWriter writer;
+  LineBatch batch(call.raw);
+  Results maybe{};
+  const auto answer = [&] {
+    filter.contains_many(batch.keys(), maybe);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (call.only.empty()) {
+        writer.write(maybe[i] ? "maybe\t" : "no\t", batch.lines()[i]);
+      } else if (maybe[i] == (call.only == "maybe")) {
+        writer.write("", batch.lines()[i]);
+      }
+    }
+    return writer.flush();
+  };
+
+  for (const std::string& key : call.rest) {
+    batch.clear();
+    batch.add(key);
+    if (!answer()) return;
+  }
+  if (!call.rest.empty()) return;
+  for (LineReader reader({}); reader.next(batch) && answer();) {
+  }
+}
+
+void info(const FilterCall& call) {
+  const ReadOnlyFilter filter = ReadOnlyFilter::open(call.file);
+  if (!call.quick) filter.verify();
+  fmt::print("{}", call.json ? filter_json(filter) : filter_description(filter));
+  warn_if_overfull(filter);
+}
+
+void merge(const FilterCall& call) {
+  require_replaceable(call.file);
+  std::optional<Bloom> merged;
+  for (const std::string& path : call.rest) {
+    const ReadOnlyFilter input = ReadOnlyFilter::open(path);
+    try {
+      if (!merged && input.kind() == FilterKind::bloom) {
+        merged = Bloom::load(path);
+      } else if (merged) {
+        merged->merge(input);
+      } else {
+        throw std::invalid_argument(fmt::format("this filter's type is {}", name_of(input.kind())));
+      }
+    } catch (const std::invalid_argument& error) {
+      throw WrongCall(fmt::format("{}: {}. Build each input with --type bloom and the same sizing flags.",
+                                  printable(path), error.what()));
+    }
+  }
+  if (merged) save_and_report(*merged, call.file);
+}
+
+}  // namespace
+
+CLI::App& add_filter_command(CLI::App& program) {
+  CLI::App& filter = *program.add_subcommand("filter", "Size, build, query, inspect and merge filter files");
+  filter.require_subcommand(1);
+  const auto call = std::make_shared<FilterCall>();
+  const auto add = [&](const char* name, void (*action)(const FilterCall&), const char* help) -> CLI::App& {
+    return *filter.add_subcommand(name, help)->callback([call, action] { action(*call); });
+  };
+  const auto add_file = [&](CLI::App& command, const char* help) {
+    command.add_option("FILE", call->file, help)->type_name("")->required();
+  };
+
+  CLI::App& sizing = add("size", size, "Show the memory that each type needs, beside the textbook filter's");
+  sizing.add_option("KEYS,--capacity", call->flags.capacity, "Such as 10M or 2e9")
+      ->type_name("COUNT")
+      ->required();
+  sizing.add_option("RATE,--error-rate", call->flags.error_rate, "Such as 1% or 1e-6, the default")
+      ->type_name("RATE");
+
+  CLI::App& building = add("build", build, "Make a filter file from lines");
+  add_file(building, "The filter to write");
+  building.add_option("INPUT", call->rest, "Files of lines; none, or -, is standard input")->type_name("");
+  building.add_option("--type", call->type, "Only scalable grows, and only bloom can be merged")
+      ->check(CLI::IsMember(kinds_by_name()))
+      ->capture_default_str();
+  call->flags.add_to(building, "1e-6");
+  building.add_flag("--raw", call->raw, raw_flag_help);
+
+  CLI::App& querying = add("query", query, "Answer maybe or no for each key");
+  add_file(querying, "The filter to ask");
+  querying.add_option("KEY", call->rest, "Keys; with none, the lines of standard input")->type_name("");
+  querying.add_option("--only", call->only, "Print just the lines with this answer, as they came")
+      ->check(CLI::IsMember({"maybe", "no"}));
+  querying.add_flag("--raw", call->raw, raw_flag_help);
+
+  CLI::App& informing = add("info", info, "Check a filter file, and describe it");
+  add_file(informing, "The filter to describe");
+  informing.add_flag("--json", call->json, "Print one JSON object");
+  informing.add_flag("--quick", call->quick, "Check only the header and the length");
+
+  CLI::App& merging = add("merge", merge, "Make one filter that holds the keys of several");
+  add_file(merging, "The filter to write, which may be one of the inputs");
+  merging.add_option("INPUT", call->rest, "Two or more filters of type bloom, sized alike")
+      ->type_name("")
+      ->expected(2, -1)
+      ->required();
+  return filter;
+}
+
+}  // namespace seine

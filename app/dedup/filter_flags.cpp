@@ -1,0 +1,66 @@
+#include "app/dedup/filter_flags.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+std::uint64_t parse_seed(const std::string& text) {
+  std::uint64_t seed = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    throw WrongCall(fmt::format("--seed: \"{}\" is not a whole number below 2^64", printable(text)));
+  }
+  return seed;
+}
+
+}  // namespace
+
+void FilterFlags::add_to(CLI::App& command, const std::string& default_rate) {
+  error_rate = default_rate;
+  const auto add = [&](const char* flag, std::string& value, const char* type, const char* help) {
+    command.add_option(flag, value, help)->type_name(type)->capture_default_str();
+  };
+  add("--capacity", capacity, "COUNT", "Keys to size for, such as 10M; a scalable filter grows past it");
+  add("--error-rate", error_rate, "RATE", "The false-positive rate to stay under, such as 1e-6 or 1%");
+  add("--memory-limit", memory_limit, "SIZE", "The most memory for the filter, such as 512M; 0 for no limit");
+  add("--seed", seed, "NUMBER", "Seeds the hash; choose a secret one if strangers choose the keys");
+}
+
+FilterOptions FilterFlags::options() const {
+  return {parse_count("--capacity", capacity), parse_share("--error-rate", error_rate), parse_seed(seed),
+          parse_bytes("--memory-limit", memory_limit)};
+}
+
+Filter FilterFlags::make(FilterKind kind) const {
+  try {
+    return {kind, options()};
+  } catch (const std::invalid_argument& error) {
+    throw WrongCall(error.what());
+  } catch (const OutOfMemory& error) {
+    throw WrongCall(error.what());
+  }
+}
+
+bool warn_if_overfull(const ReadOnlyFilter& filter) {
+  const double rate = filter.error_rate();
+  if (rate <= filter.options().error_rate) return false;
+  // A filter that is just full is over its rate half of the time, by chance.
+  const LayerStats newest = filter.layer_stats().back();
+  if (newest.keys <= newest.capacity && rate < 2 * filter.options().error_rate) return false;
+  fmt::print(
+      stderr,
+      "seine: the filter is overfull: its error rate has risen to {:.3g}, past the {:g} asked for. {}\n",
+      rate, filter.options().error_rate,
+      filter.kind() == FilterKind::scalable_bloom ? "Make one with a higher --memory-limit."
+                                                  : "Make one with a higher --capacity.");
+  return true;
+}
+
+}  // namespace seine

@@ -1,0 +1,158 @@
+#include "app/dedup/lines.hpp"
+
+#include <fcntl.h>
+#include <spdlog/fmt/fmt.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <system_error>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "frontier/url/canonical.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t read_bytes = std::size_t{256} << 10;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void stop_if_interrupted() {
+  if (interrupted != 0) throw Exit(ExitStatus::interrupted);
+}
+
+[[noreturn]] void refuse_file(const std::string& path, int error) {
+  throw WrongCall(fmt::format("cannot read {}: {}", printable(path), std::strerror(error)));
+}
+
+}  // namespace
+
+void catch_stream_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = 1; };
+  // Without SA_RESTART, a read or a write that is waiting returns.
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+void LineBatch::clear() { lines_.clear(); }
+
+void LineBatch::add(std::string_view line) { lines_.push_back(line); }
+
+std::span<const std::string_view> LineBatch::keys() {
+  keys_ = lines_;
+  for (std::string_view& key : keys_) {
+    if (key.ends_with('\r')) key.remove_suffix(1);
+  }
+  if (raw_) return keys_;
+
+  // The text moves as it grows, so views of it are taken last.
+  std::array<std::size_t, max_lines + 1> ends{};
+  canonical_.clear();
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    append_canonical(keys_[i], nullptr, canonical_);
+    ends.at(i + 1) = canonical_.size();
+  }
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    if (ends[i + 1] > ends[i]) keys_[i] = std::string_view(canonical_).substr(ends[i], ends[i + 1] - ends[i]);
+  }
+  return keys_;
+}
+
+LineReader::LineReader(std::vector<std::string> paths) : paths_(std::move(paths)) {
+  if (paths_.empty()) paths_.emplace_back("-");
+  for (const std::string& path : paths_) {
+    if (path == "-") continue;
+    if (access(path.c_str(), R_OK) != 0) refuse_file(path, errno);
+    if (std::filesystem::is_directory(path)) refuse_file(path, EISDIR);
+  }
+}
+
+bool LineReader::next(LineBatch& batch) {
+  batch.clear();
+  while (batch.size() < LineBatch::max_lines) {
+    const std::size_t end = unread_.find('\n');
+    if (end == std::string_view::npos) {
+      if (batch.size() > 0 || (descriptor_ < 0 && !open_next_file())) break;
+      read_more();
+      continue;
+    }
+    std::string_view line = unread_.substr(0, end);
+    unread_.remove_prefix(end + 1);
+    if (++line_number_ == 1 && (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF"))) {
+      refuse("is UTF-16 text. Pipe it through: iconv -f UTF-16 -t UTF-8");
+    }
+    // On any line, since files that each begin with one are often joined by cat.
+    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    batch.add(line);
+  }
+  return batch.size() > 0;
+}
+
+bool LineReader::open_next_file() {
+  if (opened_ == paths_.size()) return false;
+  const std::string& path = paths_[opened_++];
+  descriptor_ = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  stop_if_interrupted();
+  if (descriptor_ < 0) refuse_file(path, errno);
+  line_number_ = 0;
+  return true;
+}
+
+void LineReader::close_file() {
+  if (descriptor_ >= 0) close(descriptor_);
+  descriptor_ = -1;
+}
+
+// Reads until the start of a line that is left over has its end, or the file has.
+void LineReader::read_more() {
+  std::size_t size = unread_.size();
+  if (size > 0) std::memmove(buffer_.data(), unread_.data(), size);
+  unread_ = {};
+  for (bool complete = false; !complete;) {
+    if (size > max_line_bytes) {
+      refuse(
+          fmt::format("has a line of more than {}: line {}", show_bytes(max_line_bytes), line_number_ + 1));
+    }
+    if (buffer_.size() < size + read_bytes) buffer_.resize(size + read_bytes);
+    stop_if_interrupted();
+    const ssize_t count = read(descriptor_, &buffer_[size], std::min(read_bytes, max_line_bytes + 1 - size));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) refuse_file(paths_[opened_ - 1], errno);
+    if (count == 0) {
+      close_file();
+      if (std::string_view(buffer_.data(), size) == byte_order_mark) size = 0;
+      if (size > 0) buffer_[size++] = '\n';
+      break;
+    }
+    complete = std::memchr(&buffer_[size], '\n', static_cast<std::size_t>(count)) != nullptr;
+    size += static_cast<std::size_t>(count);
+  }
+  unread_ = {buffer_.data(), size};
+}
+
+void LineReader::refuse(const std::string& fault) const {
+  const std::string& path = paths_[opened_ - 1];
+  throw WrongCall((path == "-" ? "the input" : printable(path)) + " " + fault);
+}
+
+bool LineWriter::flush() {
+  for (std::string_view left = buffer_; !left.empty();) {
+    const ssize_t count = ::write(STDOUT_FILENO, left.data(), left.size());
+    if (count < 0 && errno == EPIPE) return false;
+    if (count < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category(), "cannot write");
+    if (count > 0) left.remove_prefix(static_cast<std::size_t>(count));
+    if (!left.empty()) stop_if_interrupted();
+  }
+  buffer_.clear();
+  return true;
+}
+
+}  // namespace seine
