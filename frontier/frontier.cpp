@@ -7,7 +7,9 @@ using namespace std::chrono_literals;
 constexpr auto commit_interval = 100ms;
 
 Frontier::Frontier(Store& store, const Clock& clock, FrontierOptions options, Journal* journal)
-    : partition_(store, clock, std::move(options), journal), thread_([this] { keep_committing(); }) {}
+    : clock_(clock),
+      partition_(store, clock, std::move(options), journal),
+      thread_([this] { keep_committing(); }) {}
 
 Frontier::~Frontier() { stop_committing(); }
 

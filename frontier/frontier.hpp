@@ -25,7 +25,10 @@ class Frontier {
 
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource);
   Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
+  void release(const Lease& lease, const Outcome& outcome) { partition_.release(lease, outcome); }
   bool complete(const Lease&, const Outcome&, const LinkList&);
+
+  Time now() const { return clock_.now(); }
 
   // Called on the committing thread after each commit or failure, when `lease` is worth asking again.
   // Once this returns, the listener before it is not running.
@@ -41,6 +44,7 @@ class Frontier {
   void commit_soon_if_worth_it();
   void stop_committing();
 
+  const Clock& clock_;
   Partition partition_;
   std::mutex mutex_;
   std::condition_variable wanted_;

@@ -120,18 +120,18 @@ void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, c
   }
 }
 
-// A seed that redirected out of scope is not fetched again, so a run with a wider scope follows it from here.
 void Partition::offer_stray_redirects() {
-  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) {
-    if (problem.fault != Fault::none) return false;
+  for (const SeedProblem& problem : progress().seed_problems) {
+    if (problem.fault != Fault::none) continue;
     LinkList links;
     links.add(problem.detail, LinkKind::redirect);
     Candidates candidates = rules_.judge_links({UrlView(problem.url)}, links, year_of(clock_.now()));
-    if (candidates.items.front().verdict == Verdict::out_of_scope) return false;
+    if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
     const auto pass = seen_.admit(candidates);
+    const std::scoped_lock lock(mutex_);
     enqueue(candidates, problem.url);
-    return true;
-  });
+    std::erase_if(summary_.seed_problems, [&](const SeedProblem& other) { return other.url == problem.url; });
+  }
 }
 
 std::optional<UrlState> Partition::forget(std::string_view canonical_url) {

@@ -60,6 +60,9 @@ class Partition {
   // The same for every committed URL that `chosen` picks. Commits as it goes. Returns how many.
   std::uint64_t requeue_if(const std::function<bool(const UrlRecord&)>& chosen, Revisit);
 
+  // A seed that redirected out of scope is not fetched again. This follows those that the scope now covers.
+  void offer_stray_redirects();
+
   // Lets a run skip a long list that an earlier one has offered whole.
   bool has_seed_list(Key digest) const;
   void note_seed_list(Key digest);
@@ -80,7 +83,6 @@ class Partition {
   void enqueue(const Candidates&, std::string_view via);
   void trust_seeds(const Candidates&, SeedSource);
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
-  void offer_stray_redirects();
   void commit_if_backlogged();
 
   // partition_commits.cpp

@@ -61,7 +61,6 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
   summary_changed_ = true;
   filter_rebuilt_ ? save_filter() : commit();
   if (summary_.budgets != options_.budgets.sites) reopen_shelved_hosts();
-  offer_stray_redirects();
 }
 
 ScalableBloom Partition::open_filter(Start start) {

@@ -44,12 +44,14 @@ struct Counts {
 
 // New URLs that the filter took for seen.
 struct AuditBooks {
-  double expected = 0;        // stayed skipped, by the filter's model
-  std::uint64_t caught = 0;   // found by the audit, and accepted after all
-  std::uint64_t sampled = 0;  // those of them caught while only a share was audited
-  double estimate = 0;        // stayed skipped: what those catches stand for
+  double expected = 0;          // stayed skipped, by the filter's model
+  std::uint64_t caught = 0;     // found by the audit, and accepted after all
+  std::uint64_t sampled = 0;    // those of them caught while only a share was audited
+  double estimate = 0;          // stayed skipped: what those catches stand for
+  std::uint64_t unchecked = 0;  // "seen" answers that were taken on trust
+  double sample_share = 0;      // the share that was audited when the last of those was given
 
-  void fields(auto& io) { io(expected, caught, sampled, estimate); }
+  void fields(auto& io) { io(expected, caught, sampled, estimate, unchecked, sample_share); }
 };
 
 // Links offered are not counted apart: they are the sum of the verdicts.
@@ -65,6 +67,8 @@ struct LinkBooks {
     audit.caught += other.audit.caught;
     audit.sampled += other.audit.sampled;
     audit.estimate += other.audit.estimate;
+    audit.unchecked += other.audit.unchecked;
+    if (other.audit.unchecked > 0) audit.sample_share = other.audit.sample_share;
   }
   void fields(auto& io) { io(verdicts, traps, audit); }
 };

@@ -56,6 +56,18 @@ void TextFile::unify_line_ends(std::size_t from) {
   text_.resize(static_cast<std::size_t>(out - text_.data()));
 }
 
+std::optional<std::string_view> TextFile::take_line() {
+  const std::string_view text = window();
+  if (text.empty()) return {};
+  ++line_number_;
+  const std::string_view line = text.substr(0, text.find('\n'));
+  if (line.size() >= lookahead) {
+    throw UnreadableText(name_ + ", line " + std::to_string(line_number_) + " is longer than 256 KiB");
+  }
+  take(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
 void TextFile::skip_line() {
   for (std::size_t end = std::string_view::npos; end == std::string_view::npos && !window().empty();) {
     const std::string_view text = window();

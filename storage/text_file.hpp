@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -33,6 +35,10 @@ class TextFile {
   void take(std::size_t bytes) { taken_ += bytes; }
   // Takes all up to the next line, however far that is.
   void skip_line();
+  // Takes a line, and gives it without its end. Nothing at the file's end. It must fit the window.
+  std::optional<std::string_view> take_line();
+  // Of the line that `take_line` gave last, from 1.
+  std::uint64_t line_number() const { return line_number_; }
 
   // Whether the window starts with more control characters than text has by accident.
   bool looks_binary();
@@ -52,6 +58,7 @@ class TextFile {
   Utf8Stream to_utf8_;
   std::string text_;
   std::size_t taken_ = 0;
+  std::uint64_t line_number_ = 0;
   bool after_return_ = false;
   bool ended_ = false;
 };

@@ -54,8 +54,10 @@ AdmissionGate::Pass SeenSet::admit(Candidates& candidates) {
     for (std::size_t i = 0; i < count; ++i) decide(*waiting[i], won[i]);
     // For each new URL that got past a filter of rate p, p / (1 - p) did not.
     const double rate = std::min((rate_before + filter_.error_rate()) / 2, 0.999);
-    const auto winners = static_cast<double>(std::count(won.begin(), won.begin() + count, true));
-    books.audit.expected += winners * rate / (1 - rate);
+    const auto winners = std::count(won.begin(), won.begin() + count, true);
+    books.audit.expected += static_cast<double>(winners) * rate / (1 - rate);
+    books.audit.unchecked += count - winners;
+    books.audit.sample_share = share;
     count = 0;
   };
 

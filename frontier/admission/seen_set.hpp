@@ -38,7 +38,7 @@ class SeenSet {
 
   const ScalableBloom& filter() const { return filter_; }
   double audit_share() const { return static_cast<double>(audited_below_) / audit_range; }
-  bool at_memory_limit() const { return at_memory_limit_; }
+  bool at_memory_limit() const { return at_memory_limit_ || filter_.room() == 0; }
 
  private:
   static constexpr std::uint32_t audit_range = 1 << 16;

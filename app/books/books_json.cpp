@@ -1,0 +1,58 @@
+#include "app/books/books_json.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "frontier/admission/wrong_skips.hpp"
+#include "frontier/fault_policy.hpp"
+
+namespace seine {
+
+namespace json = boost::json;
+
+std::string books_json(const Books& books) {
+  json::object skipped;
+  for (std::size_t i = 1; i < verdict_names.size(); ++i)
+    skipped[verdict_names[i]] = books.links.verdicts.values[i];
+  json::object traps;
+  for (std::size_t i = 0; i < trap_names.size(); ++i) traps[trap_names[i]] = books.links.traps.values[i];
+  json::object errors;
+  for (std::size_t i = 1; i < fault_count; ++i) {
+    if (books.faults.values[i] > 0) errors[policy_for(static_cast<Fault>(i)).name] = books.faults.values[i];
+  }
+  json::object statuses;
+  for (int i = 2; i <= 5; ++i) statuses[std::to_string(i) + "xx"] = books.statuses[i];
+  statuses["other"] = books.statuses[0] + books.statuses[1];
+
+  const UrlBooks& urls = books.urls;
+  const FilterBooks& filter = books.filter;
+  const AuditBooks& audit = books.links.audit;
+  const WrongSkips wrong = estimate_wrong_skips(audit);
+  json::object all;
+  all["links"] = json::object{{"offered", books.links.verdicts.total()},
+                              {"accepted", books.links.verdicts[Verdict::accepted]},
+                              {"skipped", skipped},
+                              {"traps", traps}};
+  all["urls"] = json::object{{"queued", urls.queued},
+                             {"in_flight", urls.in_flight},
+                             {"fetched", urls.fetched},
+                             {"failed", urls.failed},
+                             {"dropped", json::object{{"robots", urls.dropped_by_robots},
+                                                      {"private_address", urls.dropped_as_private}}}};
+  all["statuses"] = statuses;
+  all["errors"] = errors;
+  all["bytes"] = books.bytes;
+  all["filter"] = json::object{{"keys", filter.keys},
+                               {"layers", filter.layers},
+                               {"bytes", filter.bytes},
+                               {"fill", filter.fill},
+                               {"error_rate", filter.error_rate},
+                               {"error_rate_limit", filter.error_rate_limit},
+                               {"at_memory_limit", filter.at_memory_limit}};
+  all["wrongly_skipped"] = json::object{{"expected", audit.expected}, {"audit_share", filter.audit_share},
+                                        {"caught", audit.caught},     {"estimate", wrong.estimate},
+                                        {"low", wrong.low},           {"high", wrong.high}};
+  return json::serialize(all);
+}
+
+}  // namespace seine

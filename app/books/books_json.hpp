@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "storage/summary.hpp"
+
+namespace seine {
+
+// The books as one JSON object. Programs read it: keys may be added, and never changed.
+std::string books_json(const Books&);
+
+}  // namespace seine

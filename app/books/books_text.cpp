@@ -1,0 +1,165 @@
+#include "app/books/books_text.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <cmath>
+
+#include "app/quantities.hpp"
+#include "frontier/admission/wrong_skips.hpp"
+#include "frontier/fault_policy.hpp"
+#include "frontier/url/host_name.hpp"
+#include "frontier/url/url_view.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::array<std::string_view, verdict_names.size()> verdict_words = {
+    "accepted",    "seen before",     "out of scope",      "too deep",        "excluded",
+    "blocklisted", "taken for traps", "on nofollow pages", "not http(s) URLs"};
+
+constexpr std::array<std::string_view, trap_names.size()> trap_words = {
+    "repeat parts of themselves (--max-repeats)",
+    "keep growing longer (--max-growth)",
+    "page through an endless calendar (--max-years-ahead)",
+    "continue an endless run of numbered pages (--max-run)",
+    "lead to one subdomain too many (--max-subdomains)",
+    "continue an endless chain of redirects (--max-redirects)",
+    "nest sitemaps more than five deep",
+    "are longer than 8,192 bytes"};
+
+// "12 this, 3 that", leaving out what is zero.
+class Tally {
+ public:
+  Tally& add(std::uint64_t count, std::string_view what) {
+    if (count > 0) text_ += fmt::format("{}{} {}", text_.empty() ? "" : ", ", show_count(count), what);
+    return *this;
+  }
+  // Nothing if all was zero.
+  std::string line(std::string_view label) const {
+    return text_.empty() ? std::string() : fmt::format("  {:<9}{}\n", label, text_);
+  }
+
+ private:
+  std::string text_;
+};
+
+std::string about(double count) {
+  return count < 10 ? fmt::format("{:.2f}", count) : show_count(std::llround(count));
+}
+
+std::string wrong_skips_text(const Books& books) {
+  const AuditBooks& audit = books.links.audit;
+  if (audit.unchecked == 0) return "no new URL was taken for a repeat";
+  const std::string expected = audit.expected < 0.01 ? "under 0.01" : "about " + about(audit.expected);
+  std::string text = expected + " new URLs are expected to have been taken for repeats";
+  if (audit.sample_share == 0) return text + " (no audit)";
+  // A catch of nothing gives an interval so wide that it only alarms, where the model expects no loss.
+  if (audit.sampled == 0 && audit.expected < 1) return text + "; the audit found none";
+  const WrongSkips wrong = estimate_wrong_skips(audit);
+  return text +
+         fmt::format(
+             ";\n           the audit rescued {}, and puts the rest at {} ({} to {}). --audit 1 loses none",
+             show_count(audit.caught), show_count(std::llround(wrong.estimate)),
+             show_count(std::llround(wrong.low)), show_count(std::llround(wrong.high)));
+}
+
+std::string_view advice_for(Fault fault) {
+  switch (fault) {
+    case Fault::certificate:
+      return " To trust its issuer, give --ca-file.";
+    case Fault::private_address:
+      return " To crawl it, name it on the command line or give --allow-private.";
+    case Fault::no_such_host:
+      return " Check its spelling.";
+    case Fault::timeout:
+      return " To wait longer, give --timeout.";
+    case Fault::robots_unavailable:
+      return " A site whose robots.txt fails is not crawled.";
+    default:
+      return "";
+  }
+}
+
+std::string stray_redirect_text(const SeedProblem& problem) {
+  const UrlView from(problem.url);
+  const UrlView to(problem.detail);
+  const bool same_domain = registered_domain(from.name()) == registered_domain(to.name());
+  const char* scope = from.authority() == to.authority() ? "host" : same_domain ? "domain" : "any";
+  return fmt::format(
+      "{} redirects out of scope, to {}\n  To follow it, add that URL as a seed, or give --scope {}.\n",
+      problem.url, problem.detail, scope);
+}
+
+}  // namespace
+
+std::string books_text(const Books& books) {
+  const UrlBooks& urls = books.urls;
+  const auto& verdicts = books.links.verdicts;
+  std::string text = Tally()
+                         .add(urls.fetched, fmt::format("fetched ({})", show_bytes(books.bytes)))
+                         .add(urls.failed, "failed")
+                         .add(urls.dropped_by_robots, "forbidden by robots.txt")
+                         .add(urls.dropped_as_private, "on private addresses")
+                         .add(urls.in_flight, "being fetched")
+                         .add(urls.queued, "still queued")
+                         .line("URLs");
+  text += Tally()
+              .add(books.statuses[2], "fine (2xx)")
+              .add(books.statuses[3], "redirects (3xx)")
+              .add(books.statuses[4], "missing or refused (4xx)")
+              .add(books.statuses[5], "server errors (5xx)")
+              .add(books.statuses[0] + books.statuses[1], "other")
+              .line("Answers");
+
+  Tally errors;
+  for (std::size_t i = 0; i < fault_count; ++i) {
+    const auto fault = static_cast<Fault>(i);
+    if (fault > Fault::private_address) errors.add(books.faults[fault], policy_for(fault).name);
+  }
+  text += errors.line("Errors");
+
+  const std::uint64_t accepted = verdicts[Verdict::accepted];
+  text += fmt::format("  Links    {} offered: {} accepted, {} skipped\n", show_count(verdicts.total()),
+                      show_count(accepted), show_count(verdicts.total() - accepted));
+  Tally skipped;
+  for (std::size_t i = 1; i < verdict_words.size(); ++i) skipped.add(verdicts.values[i], verdict_words[i]);
+  text += skipped.line("Skipped");
+
+  const FilterBooks& filter = books.filter;
+  text += fmt::format("  Filter   {} in {} layer{}{}, error rate {:.1e} of at most {:g}\n",
+                      show_bytes(filter.bytes), filter.layers, filter.layers == 1 ? "" : "s",
+                      filter.at_memory_limit ? ", at its memory limit" : "", filter.error_rate,
+                      filter.error_rate_limit);
+  return text + "  Lost     " + wrong_skips_text(books) + '\n';
+}
+
+std::string limits_text(const Books& books) {
+  std::string text;
+  const auto add = [&](std::uint64_t count, std::string_view kind, std::string_view what) {
+    if (count > 0) text += fmt::format("  Cut off  {} {} that {}\n", show_count(count), kind, what);
+  };
+  for (std::size_t i = 0; i < trap_words.size(); ++i)
+    add(books.links.traps.values[i], "links", trap_words[i]);
+  add(books.links.verdicts[Verdict::too_deep], "links", "lie too deep (--max-depth)");
+  add(books.faults[Fault::too_large], "bodies", "are too large (--max-body)");
+  add(books.faults[Fault::too_slow], "bodies", "took too long (--timeout)");
+  add(books.faults[Fault::unwanted_type], "bodies", "are of other types (--types)");
+  add(books.faults[Fault::too_many_links], "documents", "have too many links");
+  add(books.urls.dropped_as_private, "URLs", "lie on private addresses (--allow-private)");
+  return text;
+}
+
+std::string seed_problems_text(const std::vector<SeedProblem>& problems) {
+  std::string text;
+  for (const SeedProblem& problem : problems) {
+    if (problem.fault == Fault::none) {
+      text += stray_redirect_text(problem);
+    } else {
+      text += fmt::format("{} was not fetched ({}): {}.{}\n", problem.url, policy_for(problem.fault).name,
+                          printable(problem.detail), advice_for(problem.fault));
+    }
+  }
+  return text;
+}
+
+}  // namespace seine

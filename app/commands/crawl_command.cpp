@@ -1,0 +1,81 @@
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+
+#include "app/commands/commands.hpp"
+#include "app/crawl/flags.hpp"
+#include "app/crawl/run_crawl.hpp"
+#include "app/simulator/simulator.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+// About half a minute, in which the filter grows three times.
+CrawlSettings demo_settings() {
+  CrawlSettings settings = default_crawl_settings();
+  settings.frontier.politeness.delay = 100ms;
+  settings.frontier.filter.capacity = 500;
+  settings.access.proxy = "";
+  return settings;
+}
+
+SimulatedWebOptions demo_web() {
+  SimulatedWebOptions web;
+  web.hosts = 40;
+  web.pages_per_host = 100;
+  web.latency = 10ms;
+  web.quirks = true;
+  web.crawl_delay = 150ms;
+  web.slow_host_latency = 50ms;
+  return web;
+}
+
+std::string new_temporary_folder() {
+  std::string name = std::filesystem::temp_directory_path() / "seine-demo-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw std::system_error(errno, std::generic_category(), "cannot make " + name);
+  return name;
+}
+
+}  // namespace
+
+void add_crawl_command(CLI::App& program) {
+  const auto settings = std::make_shared<CrawlSettings>(default_crawl_settings());
+  CLI::App& command = *program.add_subcommand("crawl", "Crawl from seeds; the same --dir again carries on");
+  add_crawl_flags(command, *settings);
+  command.footer(
+      "Exit status: 0 finished, 1 failed, 2 a wrong call, 3 no seed could be fetched, 130 interrupted.\n"
+      "Example: seine crawl https://example.org/ --max-pages 100");
+  command.callback([&command, settings] {
+    finish_crawl_flags(command, *settings);
+    throw Exit(run_crawl(*settings));
+  });
+}
+
+void add_demo_command(CLI::App& program) {
+  const auto settings = std::make_shared<CrawlSettings>(demo_settings());
+  CLI::App& command =
+      *program.add_subcommand("demo", "Crawl a simulated web on this machine; needs no internet");
+  add_crawl_flags(command, *settings);
+  command.remove_option(command.get_option("URL"));
+  command.remove_option(command.get_option("--seeds"));
+  command.footer("The flags are those of crawl, with --delay 0.1, --capacity 500 and a temporary --dir.");
+  command.callback([&command, settings] {
+    finish_crawl_flags(command, *settings);
+    // Its seeds are all there is to fetch: the links that lead elsewhere end in .invalid.
+    const SimulatedWeb web(demo_web());
+    settings->urls = web.seeds();
+    if (settings->dir.empty()) settings->dir = new_temporary_folder();
+    if (!settings->quiet) {
+      std::cerr
+          << "A simulated web of " << settings->urls.size() << " hosts is up, from " << settings->urls.front()
+          << " on.\nIt has repeated links, redirects, broken links, a slow host and robots.txt rules.\n";
+    }
+    throw Exit(run_crawl(*settings));
+  });
+}
+
+}  // namespace seine

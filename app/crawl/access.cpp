@@ -1,0 +1,161 @@
+#include "app/crawl/access.hpp"
+
+#include <curl/curl.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "crawler/fetch/ip_address.hpp"
+#include "frontier/ascii.hpp"
+#include "frontier/url/canonical.hpp"
+#include "storage/line_reader.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t most_cookie_lines = 100'000;
+
+bool has_control_character(std::string_view text) {
+  return std::any_of(text.begin(), text.end(),
+                     [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; });
+}
+
+bool is_credential(std::string_view name) {
+  constexpr std::array<std::string_view, 10> words = {"auth", "cookie",  "token",      "key",  "secret",
+                                                      "pass", "session", "credential", "sign", "jwt"};
+  const std::string lower = ascii::lower(name);
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return lower.find(word) != std::string::npos; });
+}
+
+std::vector<std::string> sort_headers(const std::vector<std::string>& given, std::vector<std::string>& open) {
+  std::vector<std::string> secret;
+  for (const std::string& header : given) {
+    std::string_view value = header;
+    const std::string_view name = ascii::trim(ascii::take_until(value, ':'));
+    if (name.empty() || name.find(' ') != std::string_view::npos || header.find(':') == std::string::npos ||
+        has_control_character(header)) {
+      throw WrongCall("--header takes one line of the form 'Name: value'");
+    }
+    value = ascii::trim(value);
+    (is_credential(name) ? secret : open)
+        .push_back(std::string(name) + (value.empty() ? ":" : ": ") + std::string(value));
+  }
+  return secret;
+}
+
+std::string first_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
+  }
+  return {};
+}
+
+// Checked here, because libcurl's own complaint would quote the password.
+std::string checked_proxy(std::string proxy) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
+  const std::size_t end = proxy.find("://");
+  const std::string scheme = end == std::string::npos ? "http" : ascii::lower(proxy.substr(0, end));
+  constexpr std::array<std::string_view, 6> schemes = {"http",    "https",  "socks4",
+                                                       "socks4a", "socks5", "socks5h"};
+  if (!proxy.empty() && (std::count(schemes.begin(), schemes.end(), scheme) == 0 ||
+                         curl_url_set(url.get(), CURLUPART_URL, proxy.c_str(),
+                                      CURLU_NON_SUPPORT_SCHEME | CURLU_GUESS_SCHEME) != CURLUE_OK)) {
+    throw WrongCall(
+        "the proxy (from --proxy or the environment) is not a URL such as http://host:3128 or "
+        "socks5h://host:1080");
+  }
+  return proxy;
+}
+
+// As in curl, HTTP_PROXY in capitals is not read: a CGI script's caller could set it.
+Proxies proxies_from(const std::optional<std::string>& flag) {
+  return {
+      checked_proxy(flag.value_or(first_variable({"http_proxy", "all_proxy", "ALL_PROXY"}))),
+      checked_proxy(flag.value_or(first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}))),
+      first_variable({"no_proxy", "NO_PROXY"})};
+}
+
+void add_resolve_entry(const std::string& entry, FetchOptions& options) {
+  std::string_view rest = entry;
+  if (rest.starts_with('+')) rest.remove_prefix(1);
+  const std::string name(ascii::take_until(rest, ':'));
+  const std::string port(ascii::take_until(rest, ':'));
+  const auto url = canonical_url("http://" + (name == "*" ? "any" : name) + ':' + port);
+  std::vector<std::string> addresses;
+  bool sound = url && !port.empty() && !rest.empty();
+  while (sound && !rest.empty()) {
+    std::string address(ascii::take_until(rest, ','));
+    sound = IpAddress::parse(address).has_value();
+    std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
+    addresses.push_back(address);
+  }
+  if (!sound)
+    throw WrongCall("--resolve: \"" + printable(entry) + "\" is not of the form HOST:PORT:ADDRESS[,ADDRESS]");
+  const UrlView view(*url);
+  options.addresses[std::string(name == "*" ? "*" : view.name()) + ':' + std::to_string(view.port())] =
+      addresses;
+}
+
+std::vector<std::string> read_cookie_file(const std::string& path) {
+  std::vector<std::string> cookies;
+  try {
+    LineReader lines(path);
+    while (const auto line = lines.next()) {
+      if (ascii::trim(line->text).empty() ||
+          (line->text.starts_with('#') && !line->text.starts_with("#HttpOnly_")))
+        continue;
+      // A cookie that names no domain would be sent to every host.
+      if (std::count(line->text.begin(), line->text.end(), '\t') < 5 || line->text.starts_with('\t')) {
+        throw WrongCall(printable(path) + ", line " + std::to_string(line->number) +
+                        ": not a cookie in Netscape's format, which has seven fields between tabs");
+      }
+      if (cookies.size() == most_cookie_lines)
+        throw WrongCall(printable(path) + " has more than 100,000 cookies");
+      cookies.emplace_back(line->text);
+    }
+  } catch (const std::runtime_error& error) {
+    throw WrongCall(std::string("--cookies: ") + error.what());
+  }
+  return cookies;
+}
+
+}  // namespace
+
+std::vector<std::string> apply_access(const AccessSettings& access, FetchOptions& options) {
+  if (has_control_character(options.user_agent)) throw WrongCall("--user-agent takes one line of text");
+  if (!options.ca_file.empty() && !std::ifstream(options.ca_file)) {
+    throw WrongCall("--ca-file: cannot read " + printable(options.ca_file));
+  }
+  options.proxies = proxies_from(access.proxy);
+  for (const std::string& entry : access.resolve) add_resolve_entry(entry, options);
+  if (!access.cookie_file.empty()) options.cookie_lines = read_cookie_file(access.cookie_file);
+
+  std::vector<std::string> secret = sort_headers(access.headers, options.headers);
+  if (!access.user.empty()) {
+    if (access.user.find(':') == std::string::npos) throw WrongCall("--user takes NAME:PASSWORD");
+    std::string_view password = access.user;
+    const std::string_view user = ascii::take_until(password, ':');
+    secret.push_back(basic_authentication(user, password));
+  }
+  return secret;
+}
+
+Credentials credentials_for(UrlView url, std::vector<std::string> headers) {
+  return {std::string(url.authority()), url.secure(), std::move(headers)};
+}
+
+std::string basic_authentication(std::string_view user, std::string_view password) {
+  const std::string plain = std::string(user) + ':' + std::string(password);
+  std::string coded((plain.size() + 2) / 3 * 4 + 1, '\0');
+  coded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
+                               reinterpret_cast<const unsigned char*>(plain.data()),
+                               static_cast<int>(plain.size())));
+  return "Authorization: Basic " + coded;
+}
+
+}  // namespace seine

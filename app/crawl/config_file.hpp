@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace CLI {
+class App;
+}
+
+namespace seine {
+
+// Gives each key of a TOML file to the command's flag of that name, unless the command line has that
+// flag. `urls` stands for the seeds. Throws WrongCall, naming the file, the line and the key.
+void apply_config_file(CLI::App& command, const std::string& path);
+
+}  // namespace seine

@@ -1,0 +1,64 @@
+#include "app/crawl/console.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <utility>
+
+#include "app/quantities.hpp"
+
+namespace seine {
+
+Console::Console(bool quiet)
+    : live_(!quiet && isatty(STDERR_FILENO) == 1),
+      log_(std::make_shared<spdlog::logger>("seine", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+  log_->set_pattern(isatty(STDERR_FILENO) == 1 ? "%v" : "%Y-%m-%dT%H:%M:%S%z %l: %v");
+  log_->set_level(quiet ? spdlog::level::warn : spdlog::level::info);
+}
+
+Console::~Console() { clear_status(); }
+
+void Console::info(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  erase_line();
+  log_->info(printable(message));
+}
+
+void Console::warn(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  erase_line();
+  log_->warn(printable(message));
+}
+
+bool Console::status_due(std::chrono::seconds log_interval) {
+  const std::scoped_lock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_status_ < (live_ ? std::chrono::milliseconds(250) : log_interval)) return false;
+  last_status_ = now;
+  return true;
+}
+
+void Console::status(const std::string& line) {
+  if (!live_) return info(line);
+  // A line that wraps cannot be erased.
+  winsize window{};
+  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+  const std::string shown = line.substr(0, known ? window.ws_col - 1 : std::string::npos);
+  const std::scoped_lock lock(mutex_);
+  std::fprintf(stderr, "\r%s\x1b[K", shown.c_str());
+  line_shown_ = true;
+}
+
+void Console::clear_status() {
+  const std::scoped_lock lock(mutex_);
+  erase_line();
+}
+
+void Console::erase_line() {
+  if (std::exchange(line_shown_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace seine

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <string>
+
+namespace spdlog {
+class logger;
+}
+
+namespace seine {
+
+// Standard error: messages, and the state of the work. On a terminal that state is one line, redrawn
+// in place below the messages; elsewhere it is a log line now and then. Safe from any thread.
+class Console {
+ public:
+  explicit Console(bool quiet);
+  ~Console();
+
+  void info(const std::string& message);
+  void warn(const std::string& message);
+
+  // Whether it is time for the next `status`, which is every `log_interval` when there is no terminal.
+  bool status_due(std::chrono::seconds log_interval);
+  void status(const std::string& line);
+  void clear_status();
+
+ private:
+  void erase_line();
+
+  bool live_;
+  std::shared_ptr<spdlog::logger> log_;
+  std::mutex mutex_;
+  bool line_shown_ = false;
+  std::chrono::steady_clock::time_point last_status_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace seine

@@ -1,0 +1,94 @@
+#include "app/crawl/open_crawl.hpp"
+
+#include <iostream>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "storage/rocks_store.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::uint64_t most_bad_lines_shown = 20;
+
+std::unique_ptr<Blocklist> open_blocklist(const std::vector<std::string>& lists, const CrawlFolder& folder,
+                                          Console& console) {
+  if (lists.empty()) return nullptr;
+  std::uint64_t bad_lines = 0;
+  Blocklist::Handlers handlers;
+  handlers.bad_line = [&](const Blocklist::BadLine& line) {
+    if (++bad_lines > most_bad_lines_shown) return;
+    console.warn(line.list.string() + ", line " + std::to_string(line.number) + ": " +
+                 std::string(line.fault) + ": " + std::string(line.text));
+  };
+  handlers.progress = [&](std::uint64_t lines) {
+    if (console.status_due(std::chrono::seconds(5)))
+      console.status("Indexing the blocklist: " + show_count(lines) + " lines");
+  };
+  auto blocklist = std::make_unique<Blocklist>(std::vector<std::filesystem::path>(lists.begin(), lists.end()),
+                                               folder.state() / "blocklist", handlers);
+  console.info("The blocklist has " + show_count(blocklist->entries()) + " entries" +
+               (blocklist->reused() ? ", from its saved index" : "") +
+               (bad_lines > 0 ? "; " + show_count(bad_lines) + " lines were not understood." : "."));
+  return blocklist;
+}
+
+ArchiveOptions archive_options(const CrawlSettings& settings) {
+  ArchiveOptions options = settings.archive_options;
+  options.user_agent = settings.crawler.fetching.user_agent;
+  return options;
+}
+
+std::filesystem::path state_of_existing(const std::string& dir) {
+  std::filesystem::path state = CrawlFolder{dir}.state();
+  if (!has_rocks_store(state)) throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/");
+  return state;
+}
+
+FrontierOptions options_of_last_run(const Store& store) {
+  FrontierOptions options;
+  if (const auto summary = read_summary(store)) {
+    options.filter = summary->filter.settings;
+    options.budgets.sites = summary->budgets;
+    options.audit_share = summary->books.filter.audit_share;
+  }
+  options.notify = [](const std::string& message) { std::cerr << printable(message) << '\n'; };
+  return options;
+}
+
+}  // namespace
+
+OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console& console) try
+    : folder_(std::move(folder)),
+      store_(open_rocks_store(folder_.state())),
+      disk_(folder_.path, settings.disk_reserve, console),
+      blocklist_(open_blocklist(settings.blocklists, folder_, console)),
+      files_(folder_, archive_options(settings)),
+      frontier_(*store_, clock_, frontier_options(settings, console), &files_) {
+} catch (const std::invalid_argument& error) {
+  throw WrongCall(error.what());
+}
+
+FrontierOptions OpenCrawl::frontier_options(const CrawlSettings& settings, Console& console) const {
+  FrontierOptions options = settings.frontier;
+  options.notify = [&console](const std::string& message) { console.warn(message); };
+  if (blocklist_)
+    options.rules.blocked = [list = blocklist_.get()](UrlView url) { return list->blocks(url); };
+  return options;
+}
+
+void OpenCrawl::close() {
+  frontier_.close();
+  files_.archive().finish();
+}
+
+StoredCrawl::StoredCrawl(const std::string& dir)
+    : folder{dir},
+      store(read_rocks_store(state_of_existing(dir))),
+      summary(read_summary(*store).value_or(Summary())) {}
+
+StoppedCrawl::StoppedCrawl(const std::string& dir, Partition::Start start)
+    : store_(open_rocks_store(state_of_existing(dir))),
+      partition_(*store_, clock_, options_of_last_run(*store_), nullptr, start) {}
+
+}  // namespace seine

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+
+#include "app/crawl/console.hpp"
+#include "app/crawl/process.hpp"
+#include "app/crawl/settings.hpp"
+#include "crawler/crawl_files.hpp"
+#include "frontier/blocklist/blocklist.hpp"
+#include "frontier/frontier.hpp"
+
+namespace seine {
+
+// A crawl folder that this process writes, with its frontier running.
+class OpenCrawl {
+ public:
+  // Makes the folder, or carries on in it. Throws WrongCall for settings that it cannot have.
+  OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
+
+  const CrawlFolder& folder() const { return folder_; }
+  Frontier& frontier() { return frontier_; }
+  Archive& archive() { return files_.archive(); }
+  DiskWatch& disk() { return disk_; }
+
+  void close();
+
+ private:
+  FrontierOptions frontier_options(const CrawlSettings&, Console&) const;
+
+  CrawlFolder folder_;
+  SystemClock clock_;
+  std::unique_ptr<Store> store_;
+  DiskWatch disk_;
+  std::unique_ptr<Blocklist> blocklist_;
+  CrawlFiles files_;
+  Frontier frontier_;
+};
+
+// A crawl folder that is only read, as of its last commit. It may be running.
+struct StoredCrawl {
+  // Throws WrongCall if `dir` holds no crawl.
+  explicit StoredCrawl(const std::string& dir);
+
+  CrawlFolder folder;
+  std::unique_ptr<const Store> store;
+  Summary summary;
+};
+
+// A stopped crawl, opened to change its state and fetch nothing. It keeps the settings of its last run.
+class StoppedCrawl {
+ public:
+  // Throws WrongCall if `dir` holds no crawl, and std::runtime_error if it is running.
+  StoppedCrawl(const std::string& dir, Partition::Start);
+
+  Partition& partition() { return partition_; }
+
+ private:
+  SystemClock clock_;
+  std::unique_ptr<Store> store_;
+  Partition partition_;
+};
+
+}  // namespace seine

@@ -1,0 +1,202 @@
+#include "app/crawl/run_crawl.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <deque>
+#include <iostream>
+
+#include "app/books/books_text.hpp"
+#include "app/crawl/access.hpp"
+#include "app/crawl/seed_intake.hpp"
+#include "app/quantities.hpp"
+#include "storage/rocks_store.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+using SteadyClock = std::chrono::steady_clock;
+
+constexpr auto watch_interval = 100ms;
+constexpr auto grace_for_transfers = 3s;
+
+enum class Ending { finished, out_of_time, interrupted };
+
+std::string folder_name_for(UrlView seed) {
+  std::string name(seed.authority());
+  std::erase_if(name, [](char c) { return c == '[' || c == ']'; });
+  std::replace(name.begin(), name.end(), ':', '_');
+  return name.starts_with('.') || name.starts_with('-') ? '_' + name : name;
+}
+
+class StatusLine {
+ public:
+  explicit StatusLine(std::uint64_t fetched) : samples_{{SteadyClock::now(), fetched}} {}
+
+  std::string next(const Progress& progress, bool disk_low) {
+    const Books& books = progress.books;
+    const auto now = SteadyClock::now();
+    while (samples_.size() > 1 && now - samples_[1].first > 5s) samples_.pop_front();
+    const double rate =
+        (static_cast<double>(books.urls.fetched) - static_cast<double>(samples_.front().second)) /
+        std::chrono::duration<double>(now - samples_.front().first).count();
+    samples_.emplace_back(now, books.urls.fetched);
+    const std::uint64_t accepted = books.links.verdicts[Verdict::accepted];
+    return fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
+                       disk_low || progress.network_down ? "PAUSED  " : "", show_count(books.urls.fetched),
+                       show_count(books.urls.queued), show_count(accepted),
+                       show_count(books.links.verdicts.total() - accepted), std::max(rate, 0.0),
+                       rate < 10 ? 1 : 0, show_bytes(books.filter.bytes));
+  }
+
+ private:
+  std::deque<std::pair<SteadyClock::time_point, std::uint64_t>> samples_;
+};
+
+class Run {
+ public:
+  explicit Run(CrawlSettings settings) : settings_(std::move(settings)), console_(settings_.quiet) {}
+
+  ExitStatus run() {
+    stop_at_once_on_signal();
+    prepare();
+    requeue_earlier_pages();
+    stop_gently_on_signal();
+    const Ending ending = crawl();
+    crawl_->close();
+    console_.clear_status();
+    return sum_up(ending);
+  }
+
+ private:
+  void prepare() {
+    FetchOptions& fetching = settings_.crawler.fetching;
+    fetching.keep_all_bodies = settings_.archive;
+    std::vector<std::string> secrets = apply_access(settings_.access, fetching);
+    for (const std::string& path : settings_.blocklists) {
+      if (!std::filesystem::exists(path)) throw WrongCall("--blocklist: there is no file " + printable(path));
+    }
+    if (const std::size_t fit = connections_that_fit(settings_.crawler.connections);
+        fit < settings_.crawler.connections) {
+      console_.warn(
+          fmt::format("The limit on open files allows only {} connections. Raise it with ulimit -n.", fit));
+      settings_.crawler.connections = fit;
+    }
+    const std::string auth_host =
+        settings_.access.auth_host.empty() ? "" : typed_url(settings_.access.auth_host);
+
+    SeedIntake seeds(settings_, console_, [this](UrlView first) -> OpenCrawl& {
+      return crawl_ ? *crawl_ : open(settings_.dir.empty() ? folder_name_for(first) : settings_.dir);
+    });
+    seeds.take_all();
+    if (!crawl_) {
+      if (settings_.dir.empty() || !has_rocks_store(CrawlFolder{settings_.dir}.state())) {
+        throw WrongCall("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
+      }
+      open(settings_.dir);
+    }
+    crawl_->frontier().partition().offer_stray_redirects();
+
+    if (!secrets.empty()) {
+      const std::string& owner = auth_host.empty() ? seeds.first_seed() : auth_host;
+      if (owner.empty()) throw WrongCall("say with --auth-host which host the credentials are for");
+      const Credentials& given =
+          fetching.credentials.emplace_back(credentials_for(UrlView(owner), std::move(secrets)));
+      console_.info("Credentials go only to " + given.host + (given.https_only ? ", over https." : "."));
+    }
+    fetching.credentials.insert(fetching.credentials.end(), seeds.credentials().begin(),
+                                seeds.credentials().end());
+  }
+
+  OpenCrawl& open(const std::string& dir) {
+    const Books books =
+        crawl_.emplace(CrawlFolder{dir}, settings_, console_).frontier().partition().progress().books;
+    fetched_before_ = books.urls.fetched;
+    console_.info(books.links.verdicts.total() == 0
+                      ? "Crawling into the folder " + dir
+                      : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
+                                    show_count(books.urls.fetched), show_count(books.urls.queued)));
+    return *crawl_;
+  }
+
+  void requeue_earlier_pages() {
+    Partition& partition = crawl_->frontier().partition();
+    // Whoever runs a crawl again that got nowhere has mended the cause.
+    if (const UrlBooks urls = partition.progress().books.urls;
+        urls.fetched == 0 && urls.failed + urls.dropped_by_robots + urls.dropped_as_private > 0) {
+      partition.requeue_if([](const UrlRecord&) { return true; }, Revisit::forgotten);
+    }
+    if (!settings_.recrawl_after) return;
+    const Time oldest_kept = crawl_->frontier().now() - *settings_.recrawl_after;
+    const std::uint64_t count = partition.requeue_if(
+        [&](const UrlRecord& record) { return record.time < oldest_kept; }, Revisit::if_changed);
+    fetched_before_ = partition.progress().books.urls.fetched;
+    console_.info("Revisiting " + show_count(count) + " URLs.");
+  }
+
+  Ending crawl() {
+    Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
+    StatusLine status(fetched_before_);
+    const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
+    while (!stop_requested() && !out_of_time()) {
+      const bool disk_low = crawl_->disk().low();
+      crawler.pause(disk_low);
+      if (crawler.wait_until_finished(watch_interval)) return Ending::finished;
+      if (console_.status_due(60s))
+        console_.status(status.next(crawl_->frontier().partition().progress(), disk_low));
+    }
+    crawler.pause(true);
+    crawler.wait_until_idle(grace_for_transfers);
+    return stop_requested() ? Ending::interrupted : Ending::out_of_time;
+  }
+
+  std::string headline(Ending ending, const Books& books) const {
+    const Budgets& budgets = settings_.frontier.budgets;
+    const std::string time = show_duration(elapsed());
+    if (ending == Ending::interrupted) return "Interrupted after " + time + ". The same command carries on.";
+    if (books.urls.queued == 0) return "Finished in " + time + '.';
+    const char* flag = ending == Ending::out_of_time                               ? "--max-time"
+                       : budgets.pages != 0 && books.urls.fetched >= budgets.pages ? "--max-pages"
+                       : budgets.bytes != 0 && books.bytes >= budgets.bytes        ? "--max-bytes"
+                       : budgets.sites.per_domain == 0                             ? "--max-host-pages"
+                       : budgets.sites.per_host == 0                               ? "--max-domain-pages"
+                                                     : "--max-host-pages and --max-domain-pages";
+    return fmt::format("Stopped by {} after {}. The rest stays queued for a later run.", flag, time);
+  }
+
+  ExitStatus sum_up(Ending ending) {
+    const Progress progress = crawl_->frontier().partition().progress();
+    const Books& books = progress.books;
+    const CrawlFolder& folder = crawl_->folder();
+    if (ending == Ending::finished && books.urls.fetched == 0) {
+      std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(progress.seed_problems);
+      return ExitStatus::nothing_fetched;
+    }
+    if (!settings_.quiet) {
+      std::cout << headline(ending, books) << '\n' << books_text(books) << limits_text(books);
+      std::cout << "  Results  " << printable(folder.log().string())
+                << (settings_.archive ? " and " + printable(folder.archive().string()) + '/' : "") << '\n'
+                << seed_problems_text(progress.seed_problems);
+      if (books.urls.failed > 0) {
+        std::cout << "To try the failed URLs again: seine forget " << printable(folder.path.string())
+                  << " --failed, then this command.\n";
+      }
+    }
+    return ending == Ending::interrupted ? ExitStatus::interrupted : ExitStatus::finished;
+  }
+
+  Duration elapsed() const { return std::chrono::duration_cast<Duration>(SteadyClock::now() - start_); }
+
+  const SteadyClock::time_point start_ = SteadyClock::now();
+  CrawlSettings settings_;
+  Console console_;
+  std::optional<OpenCrawl> crawl_;
+  std::uint64_t fetched_before_ = 0;
+};
+
+}  // namespace
+
+ExitStatus run_crawl(CrawlSettings settings) { return Run(std::move(settings)).run(); }
+
+}  // namespace seine

@@ -1,0 +1,132 @@
+#include "app/crawl/seed_intake.hpp"
+
+#include <fstream>
+#include <thread>
+
+#include "app/crawl/access.hpp"
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t batch_size = 4096;
+constexpr std::uint64_t most_lines_shown = 100;
+constexpr std::size_t most_hosts_with_credentials = 1000;
+
+struct TakenBefore : std::exception {};
+
+// Of a list's bytes, and of the settings that decide what becomes of a seed. Nothing for a pipe.
+std::optional<Key> digest_of(const std::string& path, const FrontierOptions& options) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(path, missing)) return {};
+  std::string settings =
+      std::to_string(static_cast<int>(options.rules.scope)) + ' ' + std::to_string(options.audit_share);
+  for (const std::string& name : options.rules.strip_parameters) settings += ' ' + name;
+  Key digest = Fingerprinter(0)(settings);
+  std::ifstream file(path, std::ios::binary);
+  std::string block(1 << 20, '\0');
+  while (file.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
+    digest = Fingerprinter(digest.low ^ digest.high)({block.data(), static_cast<std::size_t>(file.gcount())});
+  }
+  return digest;
+}
+
+}  // namespace
+
+std::string typed_url(const std::string& typed) {
+  if (auto url = seed_url(typed)) return std::move(*url);
+  const std::string shown =
+      typed.find('@') == std::string::npos ? typed : "..." + typed.substr(typed.rfind('@'));
+  throw WrongCall('"' + printable(shown) + "\" is neither an http or https URL nor a host name");
+}
+
+void SeedIntake::take_all() {
+  for (const std::string& typed : settings_.urls) {
+    std::error_code missing;
+    if (std::filesystem::is_regular_file(typed, missing)) {
+      throw WrongCall(printable(typed) +
+                      " is a file: give it with --seeds, or write the seed with its https://");
+    }
+    const std::string url = typed_url(typed);
+    if (const auto given = url_credentials(typed)) note_credentials(url, given->first, given->second);
+    add(url);
+  }
+  flush(SeedSource::command_line);
+  for (const std::string& path : settings_.seed_lists) take_list(path);
+}
+
+void SeedIntake::take_list(const std::string& path) {
+  const std::string name = path == "-" ? "standard input" : path;
+  const std::optional<Key> digest = digest_of(path, settings_.frontier);
+  const std::uint64_t refused_before = refused_;
+  std::uint64_t seeds = 0;
+  std::uint64_t bad_lines = 0;
+  bool has_credentials = false;
+
+  SeedHandlers handlers;
+  handlers.seed = [&](std::string_view url) {
+    add(url);
+    if (++seeds == 1 && digest && crawl().frontier().partition().has_seed_list(*digest)) throw TakenBefore();
+    if (batch_.size() == batch_size) flush(SeedSource::list);
+  };
+  handlers.bad_line = [&](std::uint64_t line, std::string_view text, std::string_view why) {
+    if (++bad_lines > most_lines_shown) return;
+    console_.warn(name + ", line " + std::to_string(line) + ": " + std::string(why) + ": " +
+                  std::string(text));
+  };
+  handlers.credentials = [&](std::string_view url, std::string_view user, std::string_view password) {
+    has_credentials = true;
+    note_credentials(url, user, password);
+  };
+  try {
+    read_seeds(path, handlers);
+  } catch (const TakenBefore&) {
+    batch_.clear();
+    return;
+  }
+  flush(SeedSource::list);
+
+  if (seeds == 0) throw WrongCall(printable(name) + " has no seed");
+  console_.info("Read " + show_count(seeds) + " seeds from " + name +
+                (bad_lines > 0 ? "; " + show_count(bad_lines) + " lines are no seeds." : "."));
+  // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
+  if (digest && !has_credentials && refused_ == refused_before)
+    crawl().frontier().partition().note_seed_list(*digest);
+}
+
+void SeedIntake::note_credentials(std::string_view url, std::string_view user, std::string_view password) {
+  const UrlView seed(url);
+  const auto same_host = [&](const Credentials& other) { return other.host == seed.authority(); };
+  if (std::any_of(credentials_.begin(), credentials_.end(), same_host)) return;
+  if (credentials_.size() == most_hosts_with_credentials)
+    throw WrongCall("more than 1,000 hosts have seeds with passwords");
+  credentials_.push_back(credentials_for(seed, {basic_authentication(user, password)}));
+}
+
+void SeedIntake::add(std::string_view url) {
+  if (first_seed_.empty()) first_seed_ = url;
+  batch_.add(url, LinkKind::page);
+}
+
+void SeedIntake::flush(SeedSource source) {
+  if (batch_.empty()) return;
+  while (offered_ > 0 && crawl().disk().low()) std::this_thread::sleep_for(200ms);
+  std::vector<std::string_view> urls;
+  for (std::size_t i = 0; i < batch_.size(); ++i) urls.push_back(batch_[i].text);
+  const std::vector<Verdict> verdicts = crawl().frontier().offer(urls, source);
+  for (std::size_t i = 0; i < urls.size(); ++i) {
+    if (verdicts[i] == Verdict::accepted || verdicts[i] == Verdict::seen || ++refused_ > most_lines_shown)
+      continue;
+    console_.warn("The seed " + std::string(urls[i]) + " is " +
+                  std::string(verdict_names[static_cast<int>(verdicts[i])]) + '.');
+  }
+  offered_ += urls.size();
+  batch_.clear();
+  if (console_.status_due(2s)) console_.status("Reading seeds: " + show_count(offered_));
+}
+
+}  // namespace seine

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "app/crawl/open_crawl.hpp"
+#include "frontier/link.hpp"
+
+namespace seine {
+
+// The canonical form of a URL or a host name from the command line. Throws WrongCall.
+std::string typed_url(const std::string& typed);
+
+// Offers a run's seeds to its crawl, in batches, however many there are.
+class SeedIntake {
+ public:
+  // `open` is called with the first seed, which may give the folder its name, and later again.
+  using Open = std::function<OpenCrawl&(UrlView first_seed)>;
+
+  SeedIntake(const CrawlSettings& settings, Console& console, Open open)
+      : settings_(settings), console_(console), open_(std::move(open)) {}
+
+  // Throws WrongCall for a bad URL on the command line, and for a list that is unreadable or has no seed.
+  void take_all();
+
+  // Empty if there were no seeds.
+  const std::string& first_seed() const { return first_seed_; }
+  // Of the seeds that were written with "user:password@".
+  const std::vector<Credentials>& credentials() const { return credentials_; }
+
+ private:
+  void take_list(const std::string& path);
+  void note_credentials(std::string_view url, std::string_view user, std::string_view password);
+  void add(std::string_view url);
+  void flush(SeedSource);
+  OpenCrawl& crawl() { return open_(UrlView(first_seed_)); }
+
+  const CrawlSettings& settings_;
+  Console& console_;
+  Open open_;
+  std::string first_seed_;
+  std::vector<Credentials> credentials_;
+  LinkList batch_;
+  std::uint64_t offered_ = 0;
+  std::uint64_t refused_ = 0;
+};
+
+}  // namespace seine

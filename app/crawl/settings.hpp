@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "crawler/archive/archive.hpp"
+#include "crawler/crawler.hpp"
+#include "frontier/options.hpp"
+
+namespace seine {
+
+// How to get at the sites, as the user typed it. app/crawl/access.hpp turns it into FetchOptions.
+struct AccessSettings {
+  std::vector<std::string> headers;
+  std::string user;
+  std::string auth_host;
+  std::optional<std::string> proxy;
+  std::vector<std::string> resolve;
+  std::string cookie_file;
+};
+
+// All that one run of `seine crawl` is told.
+struct CrawlSettings {
+  std::vector<std::string> urls;
+  std::vector<std::string> seed_lists;
+  std::string dir;
+  std::vector<std::string> blocklists;
+
+  FrontierOptions frontier;
+  CrawlerOptions crawler;
+  AccessSettings access;
+  bool archive = true;
+  ArchiveOptions archive_options;
+
+  std::optional<Duration> max_time;
+  std::optional<Duration> recrawl_after;
+  std::optional<std::uint64_t> disk_reserve;
+  bool quiet = false;
+};
+
+// The defaults that depend on the machine or the release.
+CrawlSettings default_crawl_settings();
+
+}  // namespace seine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "storage/time.hpp"
+
+namespace seine {
+
+// Header lines that only one host may see, and that are never written down.
+struct Credentials {
+  std::string host;         // with its port, unless that is the default
+  bool https_only = false;  // they were given for an https URL
+  std::vector<std::string> headers;
+};
+
+// Each is empty, or a proxy as libcurl takes it.
+struct Proxies {
+  std::string http;
+  std::string https;
+  std::string exceptions;  // as in the no_proxy variable
+};
+
+struct FetchOptions {
+  std::string user_agent = "seine";
+  std::vector<std::string> headers;  // "Name: value", for every host; each replaces a default of that name
+  std::vector<Credentials> credentials;
+
+  bool cookies = true;
+  std::vector<std::string> cookie_lines;  // of a file in Netscape's format
+
+  Proxies proxies;
+  std::string ca_file;
+  std::string dns_servers;                                    // "address:port,..."; empty for the system's
+  std::map<std::string, std::vector<std::string>> addresses;  // by "name:port" or "*:port", in place of DNS
+  bool allow_private = false;
+
+  Duration timeout = std::chrono::seconds(120);  // of a whole transfer
+  std::uint64_t max_body = 32 << 20;             // as sent, and also once decoded
+  std::vector<std::string> types;  // "text/css" or "image/*"; empty for all. HTML is always wanted.
+  bool keep_all_bodies = true;     // otherwise only those that may hold links
+};
+
+}  // namespace seine

@@ -1,0 +1,149 @@
+#include "crawler/fetch/fetcher.hpp"
+
+#include <stdexcept>
+#include <vector>
+
+#include "crawler/fetch/curl_results.hpp"
+#include "crawler/fetch/request.hpp"
+#include "crawler/fetch/resolver.hpp"
+#include "crawler/fetch/transfer.hpp"
+
+namespace seine {
+namespace {
+
+void check(CURLMcode code) {
+  if (code != CURLM_OK) throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
+}
+
+CURLM* new_multi() {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CURLM* multi = started == CURLE_OK ? curl_multi_init() : nullptr;
+  if (multi == nullptr) throw std::runtime_error("cannot start libcurl");
+  return multi;
+}
+
+}  // namespace
+
+class Fetcher::Multi {
+ public:
+  Multi(EventLoop& loop, const FetchOptions& options, std::size_t open_connections,
+        std::atomic<std::size_t>& buffered, Done done)
+      : loop_(loop),
+        options_(options),
+        buffered_(buffered),
+        done_(std::move(done)),
+        resolver_(loop, options),
+        jars_(options.cookie_lines),
+        timer_(loop, [this] { on_timer(); }) {
+    const curl_socket_callback on_socket = [](CURL*, curl_socket_t socket, int what, void* self,
+                                              void*) noexcept {
+      static_cast<Multi*>(self)->watch(socket, what);
+      return 0;
+    };
+    const curl_multi_timer_callback on_timeout = [](CURLM*, long milliseconds, void* self) noexcept {
+      static_cast<Multi*>(self)->wake_in(milliseconds);
+      return 0;
+    };
+    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
+    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
+    curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timeout);
+    curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
+    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(open_connections));
+  }
+  ~Multi() {
+    for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
+  }
+
+  void fetch(std::shared_ptr<Visit> visit) {
+    const UrlView url(visit->lease.url);
+    const bool may_be_private = visit->lease.trusted || options_.allow_private;
+    if (const std::string proxy = proxy_for(options_.proxies, url); !proxy.empty()) {
+      start(std::move(visit), resolver_.check_name(url, may_be_private), proxy);
+    } else {
+      resolver_.resolve(url, may_be_private,
+                        [this, visit](Resolver::Answer answer) { start(visit, std::move(answer), {}); });
+    }
+  }
+
+ private:
+  void start(std::shared_ptr<Visit> visit, Resolver::Answer answer, const std::string& proxy) {
+    Outcome& outcome = visit->response.outcome;
+    outcome = {
+        .fault = answer.fault, .detail = std::move(answer.detail), .address = std::move(answer.address)};
+    if (outcome.fault == Fault::none && outcome.address != visit->lease.address)
+      outcome.fault = Fault::deferred;
+    if (outcome.fault != Fault::none) {
+      done_(std::move(visit));
+      return;
+    }
+    if (idle_.empty())
+      idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, buffered_)).get());
+    Transfer& transfer = *idle_.back();
+    idle_.pop_back();
+    transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr);
+    check(curl_multi_add_handle(multi_.get(), transfer.handle()));
+  }
+
+  void finish(Transfer& transfer, CURLcode code) {
+    check(curl_multi_remove_handle(multi_.get(), transfer.handle()));
+    std::shared_ptr<Visit> visit = transfer.end(code);
+    idle_.push_back(&transfer);
+    Outcome& outcome = visit->response.outcome;
+    const bool unreachable = outcome.fault == Fault::connect || outcome.fault == Fault::no_route;
+    if (unreachable && !visit->response.through_proxy &&
+        resolver_.rule_out(UrlView(visit->lease.url), outcome.address)) {
+      outcome.fault = Fault::deferred;
+    }
+    done_(std::move(visit));
+  }
+
+  void act(curl_socket_t socket, int events) {
+    int count = 0;
+    check(curl_multi_socket_action(multi_.get(), socket, events, &count));
+    while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {
+      finish(*static_cast<Transfer*>(info_of<void*>(message->easy_handle, CURLINFO_PRIVATE)),
+             message->data.result);
+    }
+  }
+
+  void watch(curl_socket_t socket, int what) {
+    const EventLoop::Readiness wanted{what == CURL_POLL_IN || what == CURL_POLL_INOUT,
+                                      what == CURL_POLL_OUT || what == CURL_POLL_INOUT};
+    loop_.watch(socket, wanted, [this, socket](EventLoop::Readiness ready) {
+      act(socket, ready.read ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
+    });
+  }
+
+  void wake_in(long milliseconds) {
+    if (milliseconds >= 0) timer_.at_most(std::chrono::milliseconds(milliseconds));
+  }
+
+  // The timer may be early, and libcurl does not name a time twice.
+  void on_timer() {
+    act(CURL_SOCKET_TIMEOUT, 0);
+    long milliseconds = -1;
+    check(curl_multi_timeout(multi_.get(), &milliseconds));
+    if (milliseconds >= 0) wake_in(std::max(milliseconds, 1L));
+  }
+
+  EventLoop& loop_;
+  const FetchOptions& options_;
+  std::atomic<std::size_t>& buffered_;
+  Done done_;
+  Resolver resolver_;
+  CookieJars jars_;
+  EventLoop::Timer timer_;
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
+  std::vector<std::unique_ptr<Transfer>> transfers_;
+  std::vector<Transfer*> idle_;
+};
+
+Fetcher::Fetcher(EventLoop& loop, const FetchOptions& options, std::size_t open_connections,
+                 std::atomic<std::size_t>& buffered, Done done)
+    : multi_(std::make_unique<Multi>(loop, options, open_connections, buffered, std::move(done))) {}
+
+Fetcher::~Fetcher() = default;
+
+void Fetcher::fetch(std::shared_ptr<Visit> visit) { multi_->fetch(std::move(visit)); }
+
+}  // namespace seine

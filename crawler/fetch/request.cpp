@@ -1,0 +1,70 @@
+#include "crawler/fetch/request.hpp"
+
+#include <algorithm>
+
+#include "crawler/fetch/ip_address.hpp"
+#include "frontier/ascii.hpp"
+
+namespace seine {
+namespace {
+
+bool has_header(const std::vector<std::string>& lines, std::string_view name_and_colon) {
+  return std::any_of(lines.begin(), lines.end(),
+                     [&](const std::string& line) { return ascii::starts_with(line, name_and_colon); });
+}
+
+// As curl reads no_proxy: a name covers its subdomains, and an address may be a range.
+bool is_excepted(std::string_view exceptions, std::string_view name) {
+  const auto address = IpAddress::parse(name);
+  while (!exceptions.empty()) {
+    std::string entry = ascii::lower(ascii::trim(ascii::take_until(exceptions, ',')));
+    if (entry.starts_with('.')) entry.erase(0, 1);
+    if (entry == "*" || (address ? address->is_in(entry) : name == entry || name.ends_with('.' + entry)))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::string> open_headers(const FetchOptions& options, const Validators& validators) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view name_and_colon, std::string_view value) {
+    if (value.empty() || has_header(options.headers, name_and_colon)) return;
+    lines.emplace_back(name_and_colon).append(" ").append(value);
+  };
+  add("User-Agent:", options.user_agent);
+  add("Accept:", "text/html,application/xhtml+xml,*/*;q=0.8");
+  add("Accept-Encoding:", "gzip, deflate, br, zstd");
+  add("If-None-Match:", validators.etag);
+  add("If-Modified-Since:", validators.last_modified);
+  lines.insert(lines.end(), options.headers.begin(), options.headers.end());
+  return lines;
+}
+
+std::vector<std::string> secret_headers(const FetchOptions& options, UrlView url) {
+  std::vector<std::string> lines;
+  for (const Credentials& credentials : options.credentials) {
+    if (credentials.host != url.authority() || (credentials.https_only && !url.secure())) continue;
+    for (const std::string& line : credentials.headers) {
+      if (!has_header(lines, line.substr(0, line.find(':') + 1))) lines.push_back(line);
+    }
+  }
+  return lines;
+}
+
+std::string request_head(const FetchOptions& options, UrlView url, const Validators& validators) {
+  std::string head = "GET " + std::string(url.target()) + " HTTP/1.1\r\n";
+  if (!has_header(options.headers, "Host:")) head.append("Host: ").append(url.authority()).append("\r\n");
+  for (const std::string& line : open_headers(options, validators)) {
+    if (!line.ends_with(':')) head.append(line).append("\r\n");
+  }
+  return head + "\r\n";
+}
+
+std::string proxy_for(const Proxies& proxies, UrlView url) {
+  const std::string& proxy = url.secure() ? proxies.https : proxies.http;
+  return proxy.empty() || is_excepted(proxies.exceptions, url.name()) ? std::string() : proxy;
+}
+
+}  // namespace seine

@@ -1,0 +1,23 @@
+// What a request says, and whom it goes through.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "crawler/fetch/fetch_options.hpp"
+#include "frontier/url/url_view.hpp"
+#include "storage/records.hpp"
+
+namespace seine {
+
+// The header lines that may be written down, but for Host. A line without a value removes a default.
+std::vector<std::string> open_headers(const FetchOptions&, const Validators&);
+// Those that may not.
+std::vector<std::string> secret_headers(const FetchOptions&, UrlView);
+// The request as the archive keeps it: without cookies and credentials.
+std::string request_head(const FetchOptions&, UrlView, const Validators&);
+
+// Empty for a direct connection.
+std::string proxy_for(const Proxies&, UrlView);
+
+}  // namespace seine

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "crawler/fetch/cookie_jars.hpp"
+#include "crawler/fetch/fetch_options.hpp"
+#include "crawler/fetch/response.hpp"
+
+namespace seine {
+
+// One libcurl handle, used for one request after another, each under the limits on size and time.
+class Transfer {
+ public:
+  static constexpr std::size_t max_head_bytes = 128 << 10;
+
+  // `buffered` counts the bytes of bodies as they arrive. Whoever frees a body takes them off again.
+  Transfer(const FetchOptions&, std::atomic<std::size_t>& buffered);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+
+  CURL* handle() const { return easy_.get(); }
+
+  // Without a `proxy`, it connects to the address in the visit's outcome. `jars` may be null.
+  void begin(std::shared_ptr<Visit>, const std::string& proxy, CookieJars* jars);
+  // Completes the visit's response, once libcurl is done with the handle.
+  std::shared_ptr<Visit> end(CURLcode);
+
+ private:
+  using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+  bool take_head(std::string_view line);
+  bool take_body(std::string_view bytes);
+  bool begin_body();
+  bool abort(Fault, std::string detail);
+
+  const FetchOptions& options_;
+  std::atomic<std::size_t>& buffered_;
+  std::shared_ptr<CookieJars::Jar> jar_;  // outlasts the handle
+  List headers_{nullptr, curl_slist_free_all};
+  List route_{nullptr, curl_slist_free_all};
+  std::array<char, CURL_ERROR_SIZE> error_{};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
+
+  std::shared_ptr<Visit> visit_;
+  std::size_t head_bytes_ = 0;  // of interim heads and trailers too
+  bool head_complete_ = false;
+  bool body_begun_ = false;
+  bool keep_body_ = false;
+  std::uint64_t body_limit_ = 0;
+};
+
+}  // namespace seine

@@ -1,0 +1,167 @@
+#include "crawler/page_reader.hpp"
+
+#include "crawler/coding/content_coding.hpp"
+#include "crawler/fetch/request.hpp"
+#include "crawler/html/header_directives.hpp"
+#include "crawler/html/page_links.hpp"
+#include "crawler/media_type.hpp"
+#include "crawler/robots/robots.hpp"
+#include "crawler/sitemap/sitemap.hpp"
+#include "frontier/fault_policy.hpp"
+#include "frontier/url/canonical.hpp"
+
+namespace seine {
+namespace {
+
+// The first fault is the cause of any later one.
+void note(Outcome& outcome, Fault fault, std::string_view detail) {
+  if (outcome.fault != Fault::none) return;
+  outcome.fault = fault;
+  outcome.detail = detail;
+}
+
+Truncation truncation_of(Fault fault) {
+  switch (fault) {
+    case Fault::none:
+      return Truncation::none;
+    case Fault::too_large:
+      return Truncation::length;
+    case Fault::too_slow:
+      return Truncation::time;
+    case Fault::cut_body:
+      return Truncation::disconnect;
+    default:
+      return Truncation::unspecified;
+  }
+}
+
+// As much of the body as can be decoded within the limit. It may lie in `buffer`.
+std::string_view decoded(Response& response, std::size_t limit, std::string& buffer) {
+  if (!is_coded(response.content_encoding) || response.body.empty()) return response.body;
+  const DecodeResult result = decode_body(response.content_encoding, response.body, limit, buffer);
+  if (result == DecodeResult::too_large) {
+    note(response.outcome, Fault::too_large,
+         "the decoded body is longer than " + std::to_string(limit) + " bytes");
+  } else if (result == DecodeResult::damaged) {
+    note(response.outcome, Fault::bad_coding, "the body does not match its Content-Encoding");
+  }
+  return buffer;
+}
+
+bool is_redirect(const Response& response) {
+  return response.outcome.status / 100 == 3 && response.outcome.status != 304 && !response.location.empty();
+}
+
+void read_sitemap(Visit& visit, std::string_view body, LinkList& links) {
+  Outcome& outcome = visit.response.outcome;
+  switch (find_sitemap_links(body, links)) {
+    case SitemapResult::whole:
+      return;
+    case SitemapResult::not_a_sitemap:
+      if (visit.lease.kind == LeaseKind::sitemap) note(outcome, Fault::bad_sitemap, "it is not a sitemap");
+      return;
+    case SitemapResult::damaged:
+      return note(outcome, Fault::bad_sitemap, "the sitemap is damaged");
+    case SitemapResult::too_large:
+      return note(outcome, Fault::too_large, "the sitemap is longer than 64 MiB");
+    case SitemapResult::too_many_links:
+      return note(outcome, Fault::too_many_links, "the sitemap has more than 250,000 links");
+  }
+}
+
+}  // namespace
+
+void PageReader::read(Visit& visit, LinkList& links) const {
+  links.clear();
+  Response& response = visit.response;
+  Outcome& outcome = response.outcome;
+  if (outcome.status == 0) return;
+  if (archive_ != nullptr) archive(visit);
+  if (is_redirect(response)) {
+    const UrlView url(visit.lease.url);
+    outcome.location = canonical_url(response.location, &url).value_or("");
+  }
+
+  if (visit.lease.kind == LeaseKind::robots) {
+    read_robots(visit, links);
+  } else if (const Fault fault = fault_of_status(outcome.status); fault != Fault::none) {
+    outcome.fault = fault;
+    outcome.detail.clear();
+  } else if (is_redirect(response)) {
+    links.add(response.location, LinkKind::redirect);
+  } else if (outcome.status / 100 == 2) {
+    std::string buffer;
+    const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
+    read_page(visit, decoded(response, sitemap ? max_sitemap_bytes : fetching_.max_body, buffer), links);
+  }
+}
+
+void PageReader::archive(Visit& visit) const {
+  const Lease& lease = visit.lease;
+  Response& response = visit.response;
+  const std::string request = request_head(fetching_, UrlView(lease.url), lease.validators);
+  Exchange exchange{lease.url,
+                    response.through_proxy ? std::string_view() : response.outcome.address,
+                    request,
+                    response.head,
+                    response.body,
+                    response.start,
+                    truncation_of(response.outcome.fault),
+                    response.outcome.status};
+  if (exchange.status == 304 && lease.earlier_fetch != Time()) {
+    exchange.earlier_fetch = lease.earlier_fetch;
+    if (lease.earlier_place.stored)
+      exchange.earlier_location = {lease.earlier_place.file, lease.earlier_place.offset};
+  }
+  const ArchiveLocation location = archive_->add(exchange);
+  response.outcome.archive = {true, location.file, location.offset};
+}
+
+// RFC 9309, section 2.3.1: a missing file allows everything, and an unreachable one nothing.
+void PageReader::read_robots(Visit& visit, LinkList& links) const {
+  Outcome& outcome = visit.response.outcome;
+  std::string buffer;
+  const bool found = outcome.status / 100 == 2;
+  const std::string_view body =
+      found ? decoded(visit.response, max_robots_bytes, buffer) : std::string_view();
+  const bool partial = found && outcome.fault != Fault::none && outcome.fault != Fault::too_large;
+  if (partial || outcome.status == 429 || outcome.status >= 500) {
+    outcome.fault = Fault::robots_unavailable;
+    outcome.detail = partial ? "robots.txt cannot be read: " + outcome.detail
+                             : "robots.txt answers with status " + std::to_string(outcome.status);
+    return;
+  }
+  outcome.fault = Fault::none;
+  RobotsFile file = parse_robots(body, options_.robots_token);
+  outcome.robots_rules = std::move(file.rules);
+  outcome.crawl_delay = file.crawl_delay.value_or(Duration());
+  for (const std::string& sitemap : file.sitemaps) links.add(sitemap, LinkKind::sitemap);
+}
+
+void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links) const {
+  const Lease& lease = visit.lease;
+  Response& response = visit.response;
+  Format format = format_of(response.outcome.type);
+  if (format == Format::unknown && looks_like_html(body)) format = Format::html;
+  // A seed that is no web page may be a sitemap or a feed.
+  if (lease.kind == LeaseKind::sitemap || (lease.depth == 0 && format != Format::html &&
+                                           format != Format::css && response.outcome.type != "text/plain")) {
+    read_sitemap(visit, body, links);
+    return;
+  }
+
+  const PageContext page{UrlView(lease.url), response.content_type, options_.robots_token, options_.assets};
+  const bool cut =
+      (format == Format::html && find_html_links(body, page, links).too_many_links) ||
+      (format == Format::css && options_.assets && find_css_links(body, page, links).too_many_links);
+  if (cut) note(response.outcome, Fault::too_many_links, "the page has more than 100,000 links");
+  if (const auto target = refresh_target(response.refresh)) {
+    // A header is relative to the URL, whatever base the page names.
+    links.add(canonical_url(*target, &page.url).value_or(*target), LinkKind::redirect);
+  }
+  for (const std::string& tag : response.robots_tags) {
+    links.nofollow |= robots_header_forbids_links(tag, options_.robots_token);
+  }
+}
+
+}  // namespace seine
