@@ -12,4 +12,12 @@ std::string media_type_of(std::string_view content_type) {
   return ascii::lower(type);
 }
 
+Format format_of(std::string_view type) {
+  if (type == "text/html" || type == "application/xhtml+xml") return Format::html;
+  if (type == "text/css") return Format::css;
+  const bool silent =
+      type.empty() || type == "unknown/unknown" || type == "application/unknown" || type == "*/*";
+  return silent ? Format::unknown : Format::other;
+}
+
 }  // namespace seine

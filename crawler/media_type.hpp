@@ -8,4 +8,10 @@ namespace seine {
 // "text/html" of "Text/HTML; charset=utf-8". Empty where the header names no type.
 std::string media_type_of(std::string_view content_type);
 
+// As far as finding links goes.
+enum class Format { html, css, unknown, other };
+
+// `unknown` is a type that says nothing, so that only the body can tell (MIME Sniffing, section 7).
+Format format_of(std::string_view media_type);
+
 }  // namespace seine
