@@ -19,6 +19,8 @@ endif()
 
 find_package(Catch2 REQUIRED)
 add_library(test_support STATIC support/catch_main.cpp)
+# Under sanitizers too: optimising Catch2 itself takes a minute there.
+set_source_files_properties(support/catch_main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC SEINE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(test_support PUBLIC Catch2::Catch2 Threads::Threads)

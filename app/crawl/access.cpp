@@ -12,7 +12,7 @@
 #include "crawler/fetch/ip_address.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/canonical.hpp"
-#include "storage/line_reader.hpp"
+#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
@@ -104,19 +104,18 @@ void add_resolve_entry(const std::string& entry, FetchOptions& options) {
 std::vector<std::string> read_cookie_file(const std::string& path) {
   std::vector<std::string> cookies;
   try {
-    LineReader lines(path);
-    while (const auto line = lines.next()) {
-      if (ascii::trim(line->text).empty() ||
-          (line->text.starts_with('#') && !line->text.starts_with("#HttpOnly_")))
+    TextFile lines(path, "the cookie file");
+    while (const auto line = lines.take_line()) {
+      if (ascii::trim(*line).empty() || (line->starts_with('#') && !line->starts_with("#HttpOnly_")))
         continue;
       // A cookie that names no domain would be sent to every host.
-      if (std::count(line->text.begin(), line->text.end(), '\t') < 5 || line->text.starts_with('\t')) {
-        throw WrongCall(printable(path) + ", line " + std::to_string(line->number) +
+      if (std::count(line->begin(), line->end(), '\t') < 5 || line->starts_with('\t')) {
+        throw WrongCall(printable(path) + ", line " + std::to_string(lines.line_number()) +
                         ": not a cookie in Netscape's format, which has seven fields between tabs");
       }
       if (cookies.size() == most_cookie_lines)
         throw WrongCall(printable(path) + " has more than 100,000 cookies");
-      cookies.emplace_back(line->text);
+      cookies.emplace_back(*line);
     }
   } catch (const std::runtime_error& error) {
     throw WrongCall(std::string("--cookies: ") + error.what());

@@ -7,7 +7,7 @@
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "frontier/ascii.hpp"
-#include "storage/line_reader.hpp"
+#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
@@ -77,14 +77,14 @@ void apply(CLI::App& command, const CLI::ConfigItem& item, std::set<std::string>
 void apply_config_file(CLI::App& command, const std::string& path) {
   std::string place = "--config";
   try {
-    LineReader lines(path);
+    TextFile lines(path, "the config file");
     std::set<std::string> keys;
     std::string statement;
     int open_brackets = 0;
-    while (const auto line = lines.next()) {
-      if (statement.empty()) place = printable(path) + ", line " + std::to_string(line->number);
-      add_line(line->text, statement, open_brackets);
-      if (line->cut || statement.size() > longest_statement) throw WrongCall("this is longer than 1 MiB");
+    while (const auto line = lines.take_line()) {
+      if (statement.empty()) place = printable(path) + ", line " + std::to_string(lines.line_number());
+      add_line(*line, statement, open_brackets);
+      if (statement.size() > longest_statement) throw WrongCall("this is longer than 1 MiB");
       if (open_brackets > 0) continue;
       if (!statement.empty() && statement != '[' + command.get_name() + ']')
         apply(command, parse_statement(statement), keys);
