@@ -13,10 +13,10 @@ constexpr NameTable<bool> page_relations("alternate canonical next prev previous
 constexpr NameTable<bool> asset_relations(
     "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon "
     "manifest "
-    "preload modulepreload prefetch",
+    "preload modulepreload",
     true);
 
-// What a link element leads to. "alternate stylesheet" is an asset.
+// What a link element leads to. "alternate stylesheet" is an asset, and "prefetch next" a page.
 std::optional<LinkKind> kind_of_relation(std::string_view rel) {
   std::string words = decode_references(rel);
   std::replace_if(words.begin(), words.end(), ascii::is_space, ' ');
@@ -24,10 +24,9 @@ std::optional<LinkKind> kind_of_relation(std::string_view rel) {
   for (std::string_view rest = words; !rest.empty();) {
     const std::string_view word = ascii::take_until(rest, ' ');
     if (word.empty()) continue;
-    if (page_relations[word] && !kind) kind = LinkKind::page;
-    if (asset_relations[word] && !(kind == LinkKind::page && ascii::same(word, "prefetch"))) {
-      kind = LinkKind::asset;
-    }
+    if (asset_relations[word]) return LinkKind::asset;
+    if (page_relations[word]) kind = LinkKind::page;
+    if (!kind && ascii::same(word, "prefetch")) kind = LinkKind::asset;
   }
   return kind;
 }

@@ -67,9 +67,14 @@ class UrlWriter {
   }
 
  private:
+  // Runs are short, so copying while testing beats a call to memcpy. It stops where the room ends, and the
+  // next put() overflows.
   void put_while(const ByteSet& plain, std::string_view& rest) {
-    const std::size_t length = plain.span(rest);
-    put(rest.substr(0, length));
+    const std::string_view source = rest.substr(0, bytes_.size() - size_);
+    char* const target = bytes_.data() + size_;
+    std::size_t length = 0;
+    for (; length < source.size() && plain.has(source[length]); ++length) target[length] = source[length];
+    size_ += length;
     rest.remove_prefix(length);
   }
 
