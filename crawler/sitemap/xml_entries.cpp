@@ -40,15 +40,29 @@ bool is_entry(XmlForm form, std::string_view name) {
 
 void XmlEntries::open(std::string_view name, const char** attributes) {
   ++depth_;
+  if (entry_depth_ != 0 && follows_unclosed_entry(name)) end_entry();
   if (entry_depth_ != 0) {
     if (depth_ == entry_depth_ + 1) field_ = open_field(name, attributes);
   } else if (is_entry(form_, name)) {
     entry_depth_ = depth_;
     entry_prefix_ = prefix_of(name);
     kind_ = form_ == XmlForm::index || is_named(name, "sitemap") ? LinkKind::sitemap : LinkKind::page;
+    field_ = Field::other;
     has_link_ = false;
     spare_link_.clear();
   }
+}
+
+// To a parser, all entries after one that lacks its end tag lie inside it, and only the root's end tag is
+// wrong.
+bool XmlEntries::follows_unclosed_entry(std::string_view name) const {
+  return is_entry(form_, name) && prefix_of(name) == entry_prefix_ &&
+         (has_link_ || field_ == Field::link || depth_ == entry_depth_ + 1);
+}
+
+void XmlEntries::end_entry() {
+  if (!has_link_ && is_absolute_link(spare_link_)) findings_.add(spare_link_, kind_);
+  entry_depth_ = 0;
 }
 
 XmlEntries::Field XmlEntries::open_field(std::string_view name, const char** attributes) {
@@ -78,8 +92,7 @@ void XmlEntries::text(std::string_view piece) {
 
 void XmlEntries::close() {
   if (depth_ == entry_depth_) {
-    if (!has_link_ && is_absolute_link(spare_link_)) findings_.add(spare_link_, kind_);
-    entry_depth_ = 0;
+    end_entry();
   } else if (entry_depth_ != 0 && depth_ == entry_depth_ + 1 && !link_.empty()) {
     findings_.add(link_, kind_);
     has_link_ = true;

@@ -32,6 +32,8 @@ class XmlEntries {
  private:
   enum class Field { other, link, spare_link };
   Field open_field(std::string_view name, const char** attributes);
+  bool follows_unclosed_entry(std::string_view name) const;
+  void end_entry();
 
   XmlForm form_;
   SitemapFindings& findings_;

@@ -92,6 +92,18 @@ TEST_CASE("a fault costs only its entry") {
   CHECK(links_of(urlset(entry("/a") + fault + entry("/b")), Result::damaged) == Links{"/a", "/b"});
 }
 
+TEST_CASE("an entry that is not closed does not swallow those after it") {
+  const std::string later = entry("/b") + entry("/c");
+  for (const std::string open : {"<url><loc>/a</loc>", "<url><loc>/a</loc><lastmod>20"}) {
+    CHECK(links_of(urlset(open + later), Result::damaged) == Links{"/a", "/b", "/c"});
+  }
+  for (const std::string open : {"<url>", "<url><loc>/hal"}) {
+    CHECK(links_of(urlset(open + later), Result::damaged) == Links{"/b", "/c"});
+  }
+  CHECK(links_of("<feed><entry><link href='/a'/><entry><link href='/b'/></entry></feed>", Result::damaged) ==
+        Links{"/a", "/b"});
+}
+
 TEST_CASE("sitemaps that were joined are all read") {
   CHECK(links_of(urlset(entry("/a")) + "<?xml version='1.0'?>" + urlset(entry("/b"))) == Links{"/a", "/b"});
 }
