@@ -114,6 +114,9 @@ std::unique_ptr<const icu::IDNA> open_uts46() {
 // "Domain to ASCII" (section 3.3). Empty on failure.
 std::string domain_to_ascii(const std::string& domain) {
   if (is_ascii(domain)) return ascii::lower(domain);
+  // Normalising and Punycode take quadratic time, and no name that fits the DNS needs more bytes.
+  constexpr std::size_t longest = 1024;
+  if (domain.size() > longest) return {};
   // ICU always checks these; the standard sets CheckHyphens and VerifyDnsLength to false.
   constexpr std::uint32_t tolerated = UIDNA_ERROR_EMPTY_LABEL | UIDNA_ERROR_LABEL_TOO_LONG |
                                       UIDNA_ERROR_DOMAIN_NAME_TOO_LONG | UIDNA_ERROR_LEADING_HYPHEN |

@@ -113,6 +113,13 @@ TEST_CASE("the length limit is on the canonical form") {
   CHECK(error_of("/#" + std::string(100'000, 'a')) == UrlError::none);
 }
 
+TEST_CASE("an international name has a limit of its own") {
+  std::string link = "//";
+  for (int label = 0; label < 256; ++label) link += "éa.";
+  CHECK(error_of(link) == UrlError::none);
+  CHECK(error_of(link + "a") == UrlError::invalid);
+}
+
 TEST_CASE("the base may lie in the text that is appended to") {
   std::string text = "https://site.test/a/b";
   text.shrink_to_fit();
