@@ -1,5 +1,4 @@
-// The tokenizer of CSS Syntax Level 3, section 4.3, as far as it takes to tell a URL from what looks like
-// one.
+// As much of the tokenizer of CSS Syntax Level 3, section 4.3, as it takes to find URLs.
 #include "crawler/html/css_urls.hpp"
 
 #include <string>

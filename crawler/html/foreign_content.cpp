@@ -6,15 +6,14 @@ namespace {
 // Start tags that end foreign content.
 constexpr NameTable<bool> breaks_out(
     "b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head hr i img li listing "
-    "menu "
-    "meta nobr ol p pre ruby s small span strong strike sub sup table tt u ul var",
+    "menu meta nobr ol p pre ruby s small span strong strike sub sup table tt u ul var",
     true);
 
 // The end tag of any open HTML element ends the foreign content inside it. Without a tree, these and the
 // names above are taken to be open.
 constexpr NameTable<bool> may_enclose(
-    "a article aside button details figure footer form header label main nav section summary td template th "
-    "tr",
+    "a article aside button details figure footer form header label main nav section summary td template "
+    "th tr",
     true);
 
 constexpr NameTable<bool> svg_holds_html("foreignobject desc title", true);

@@ -12,8 +12,7 @@ namespace {
 constexpr NameTable<bool> page_relations("alternate canonical next prev previous", true);
 constexpr NameTable<bool> asset_relations(
     "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon "
-    "manifest "
-    "preload modulepreload",
+    "manifest preload modulepreload",
     true);
 
 // What a link element leads to. "alternate stylesheet" is an asset, and "prefetch next" a page.

@@ -15,7 +15,8 @@ def links(seine, page, *args):
 
 
 def test_prints_http_links_in_order(seine):
-    page = b'<a href="b#x"><a href="mailto:a@site.test"><a href="http://["><img src=i><a href="../a b"><a href=b>'
+    page = b'<a href="b#x"><a href="mailto:a@site.test"><a href="http://["><img src=i>'
+    page += b'<a href="../a b"><a href=b>'
     assert links(seine, page) == [
         "https://site.test/docs/b", "https://site.test/a%20b", "https://site.test/docs/b"]
 
@@ -30,13 +31,15 @@ def test_assets_and_base(seine):
 
 def test_content_type_gives_the_encoding_and_the_language(seine):
     page = "<a href='/я?я'>".encode("koi8-r")
-    assert links(seine, page, "--content-type", "text/html; charset=koi8-r") == ["https://site.test/%D1%8F?%D1"]
+    assert links(seine, page, "--content-type", "text/html; charset=koi8-r") == [
+        "https://site.test/%D1%8F?%D1"]
     assert links(seine, b"@import '/s';", "--content-type", "Text/CSS") == ["https://site.test/s"]
 
 
 def test_strips_parameters(seine):
     page = b"<a href='/;sid=1?utm_a=1&k=2&ref=3'>"
-    assert links(seine, page, "--strip-param", "utm_*,sid", "--strip-param", "ref") == ["https://site.test/?k=2"]
+    assert links(seine, page, "--strip-param", "utm_*,sid", "--strip-param", "ref") == [
+        "https://site.test/?k=2"]
 
 
 def test_every_named_character_reference(seine):
@@ -48,7 +51,8 @@ def test_every_named_character_reference(seine):
 
 
 def test_says_when_a_crawl_would_follow_fewer(seine):
-    result = seine("links", "--base", BASE, stdin=b"<meta name=robots content=nofollow>" + b"<a href=a>" * 100_001)
+    page = b"<meta name=robots content=nofollow>" + b"<a href=a>" * 100_001
+    result = seine("links", "--base", BASE, stdin=page)
     assert result.stdout.count(b"\n") == 100_000
     assert b"nofollow" in result.stderr
     assert b"100,000 links" in result.stderr

@@ -1,6 +1,6 @@
 import pytest
 
-ROBOTS = "User-agent: *\nDisallow: /\n\nUser-agent: seine\nDisallow: /private\nAllow: /private/café\n".encode()
+ROBOTS = "User-agent: *\nDisallow: /\nUser-agent: seine\nDisallow: /private\nAllow: /private/café\n".encode()
 
 
 @pytest.mark.parametrize("args, lines", [

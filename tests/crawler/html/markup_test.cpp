@@ -186,57 +186,15 @@ TEST_CASE("pages built to make a scan turn back are read to their end") {
 TEST_CASE("generated pages give the links that Gumbo finds") {
   // "@" becomes a number, so that each link is one of a kind. Gumbo 0.10 joins the name of a repeated
   // attribute that has no value to the next name; "n@=1" is there to take that fault.
-  const std::vector<std::string_view> pieces = {
-      "<a n@=1 href=@>",
-      "<a n@=1 href=\"@\">",
-      "<A n@=1\nHREF = '@' href=x>",
-      "<area n@=1 href=@ />",
-      "<a n@=1 href=",
-      "<a ",
-      " n@=1 href=@",
-      "<link n@=1 rel=next href=@>",
-      "<iframe n@=1 src=@>",
-      "</iframe>",
-      "</a>",
-      "<p title=\"",
-      "<div class='",
-      "<span>",
-      "</div ",
-      "<b id=\"x y\">",
-      "\"",
-      "'",
-      "=",
-      " ",
-      ">",
-      ">",
-      "<",
-      "</",
-      "/",
-      "<!--",
-      "-->",
-      "--!>",
-      "-",
-      "<!",
-      "<?",
-      "<script>",
-      "</script>",
-      "</script ",
-      "<style>",
-      "</style>",
-      "<title>",
-      "</title>",
-      "<textarea>",
-      "</textarea>",
-      "<noscript>",
-      "<![CDATA[",
-      "]]>",
-      "&amp;",
-      "&copy",
-      "&#x41",
-      "&notin;",
-      "é",
-      "some text that fills a part of a block",
-      "<svg><a n@=1 href=@><![CDATA[><a n@=1 href=@>]]></a><style><a n@=1 href=@></a></style></svg>"};
+  std::string_view all_pieces =
+      "<a n@=1 href=@>|<a n@=1 href=\"@\">|<A n@=1\nHREF = '@' href=x>|<area n@=1 href=@ />|<a n@=1 href=|"
+      "<a | n@=1 href=@|<link n@=1 rel=next href=@>|<iframe n@=1 src=@>|</iframe>|</a>|"
+      "<p title=\"|<div class='|<span>|</div |<b id=\"x y\">|\"|'|=| |>|>|<|</|/|<!--|-->|--!>|-|<!|<?|"
+      "<script>|</script>|</script |<style>|</style>|<title>|</title>|<textarea>|</textarea>|<noscript>|"
+      "<![CDATA[|]]>|&amp;|&copy|&#x41|&notin;|é|some text that fills a part of a block|"
+      "<svg><a n@=1 href=@><![CDATA[><a n@=1 href=@>]]></a><style><a n@=1 href=@></a></style></svg>";
+  std::vector<std::string_view> pieces;
+  while (!all_pieces.empty()) pieces.push_back(ascii::take_until(all_pieces, '|'));
   std::mt19937 random(1);
   std::size_t links = 0;
   for (int round = 0; round < 4000; ++round) {
