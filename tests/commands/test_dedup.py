@@ -1,0 +1,143 @@
+import os
+import random
+import re
+import signal
+import subprocess
+
+import pytest
+from conftest import BUILD
+
+
+def urls(numbers):
+    return b"".join(b"https://example.org/page/%d\n" % number for number in numbers)
+
+
+def report(result):
+    found = re.search(rb"read (\S+) lines, kept (\S+); expected to have skipped (\S+) wrongly", result.stderr)
+    return [float(number.replace(b",", b"")) for number in found.groups()]
+
+
+def start(folder, *args, stdin=subprocess.PIPE):
+    return subprocess.Popen([BUILD / "seine", "dedup", *args], cwd=folder, stdin=stdin,
+                            stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_keeps_first_lines_in_order_while_the_filter_grows(seine):
+    numbers = random.Random(1).choices(range(30_000), k=60_000)
+    result = seine("dedup", "--capacity", "100", stdin=urls(numbers))
+    assert result.returncode == 0
+    assert result.stdout == urls(dict.fromkeys(numbers))
+    assert report(result)[:2] == [60_000, len(set(numbers))]
+
+
+def test_compares_urls_by_canonical_form_and_other_lines_as_they_are(seine):
+    lines = b"HTTP://Example.org:80/a/../b#top\nhttp://example.org/%62\nWord\nword\nword\n\xff\0\n\xff\0\n"
+    assert seine("dedup", stdin=lines).stdout == b"HTTP://Example.org:80/a/../b#top\nWord\nword\n\xff\0\n"
+    assert seine("dedup", "--raw", stdin=lines).stdout.count(b"\n") == 5
+
+
+@pytest.mark.parametrize("flags", [[], ["--raw"]])
+@pytest.mark.parametrize("given, printed", [
+    (b"", b""),
+    (b"\xef\xbb\xbf", b""),
+    (b"a\r\nb\r\na\nb", b"a\r\nb\r\n"),
+    (b"\xef\xbb\xbfhttp://a.example/\nhttp://a.example/\n", b"http://a.example/\n"),
+    (b"a\n\n\nb", b"a\n\nb\n"),
+])
+def test_line_ends_and_byte_order_marks(seine, flags, given, printed):
+    assert seine("dedup", *flags, stdin=given).stdout == printed
+
+
+def test_reads_files_in_turn(seine, tmp_path):
+    (tmp_path / "one").write_bytes(b"a\nb")
+    (tmp_path / "two").write_bytes(b"c\nb\n")
+    assert seine("dedup", "one", "-", "two", stdin=b"x\na").stdout == b"a\nb\nx\nc\n"
+
+
+def test_long_lines_pass_up_to_the_limit(seine):
+    longest = b"x" * 2**24 + b"\n"
+    assert seine("dedup", stdin=b"a\n" + longest + longest).stdout == b"a\n" + longest
+    result = seine("dedup", stdin=b"a\nx" + longest)
+    assert (result.returncode, result.stdout) == (2, b"a\n")
+    assert b"more than 16.0 MiB: line 2" in result.stderr
+
+
+@pytest.mark.parametrize("args, stdin, named", [
+    (["--error-rate", "150%"], b"", b"1.5"),
+    (["--capacity", "0"], b"", b"not 0"),
+    (["--capacity", "lots"], b"", b"lots"),
+    (["--seed", "-1"], b"", b"-1"),
+    (["--min-count", "0"], b"", b"--min-count"),
+    (["missing.txt"], b"", b"missing.txt"),
+    ([], "a\nb\n".encode("utf-16"), b"UTF-16"),
+])
+def test_wrong_calls(seine, args, stdin, named):
+    result = seine("dedup", *args, stdin=stdin)
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert named in result.stderr
+
+
+@pytest.mark.parametrize("count", [2, 3, 20])
+def test_min_count_prints_on_that_sight_only(seine, count):
+    numbers = random.Random(2).choices(range(500), k=500 * count)
+    sights = dict.fromkeys(numbers, 0)
+    expected = []
+    for number in numbers:
+        sights[number] += 1
+        if sights[number] == count:
+            expected.append(number)
+    assert seine("dedup", "--min-count", count, stdin=urls(numbers)).stdout == urls(expected)
+
+
+def test_a_filter_file_remembers_lines_and_sights(seine):
+    assert seine("dedup", "--filter", "seen", stdin=b"a\nb\n").stdout == b"a\nb\n"
+    assert seine("dedup", "--filter", "seen", stdin=b"b\nc\n").stdout == b"c\n"
+    assert seine("dedup", "--filter", "seen", "--min-count", 2, stdin=b"a\na\nd\n").stdout == b""
+    assert seine("dedup", "--filter", "seen", "--min-count", 2, stdin=b"d\n").stdout == b"d\n"
+    changed = seine("dedup", "--filter", "seen", "--error-rate", "1%")
+    assert changed.returncode == 2 and b"--error-rate 1e-09" in changed.stderr
+
+
+def test_a_filter_file_that_cannot_be_used_stops_the_run_first(seine, tmp_path):
+    (tmp_path / "notes").write_bytes(b"precious\n")
+    for path, message in [("notes", b"not a seine filter"), ("no/folder", b"cannot save")]:
+        result = seine("dedup", "--filter", path, stdin=b"a\n")
+        assert (result.returncode, result.stdout) == (1, b"")
+        assert message in result.stderr
+    assert (tmp_path / "notes").read_bytes() == b"precious\n"
+
+
+@pytest.mark.parametrize("limit", ["0", "32K"])
+def test_the_expected_loss_is_the_real_one(seine, limit):
+    result = seine("dedup", "--capacity", "1k", "--error-rate", "5%", "--memory-limit", limit,
+                   stdin=urls(range(100_000)))
+    read, kept, expected = report(result)
+    assert expected == pytest.approx(read - kept, rel=0.1)
+    assert (b"overfull" in result.stderr) == (limit != "0")
+
+
+def test_streams_and_remembers_when_interrupted(seine, tmp_path):
+    with start(tmp_path, "--filter", "seen") as process:
+        os.write(process.stdin.fileno(), b"a\na\nunfinished")
+        assert process.stdout.readline() == b"a\n"
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(10) == 130
+    assert seine("dedup", "--filter", "seen", stdin=b"a\nunfinished\n").stdout == b"unfinished\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--filter", "seen"]])
+def test_a_closed_pipe_ends_the_run_and_loses_no_line(seine, tmp_path, flags):
+    lines = urls(range(100_000))
+    (tmp_path / "input").write_bytes(lines)
+    with start(tmp_path, "input", *flags) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait(10) == 0
+        assert (process.stderr.read() == b"") == (not flags)
+    assert seine("dedup", "input", *flags).stdout == lines
+
+
+def test_a_full_disk_is_an_error():
+    with open("/dev/full", "wb") as full:
+        result = subprocess.run([BUILD / "seine", "dedup"], input=b"a\n", stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 1 and b"No space left" in result.stderr
