@@ -16,16 +16,6 @@ namespace {
 
 namespace json = boost::json;
 
-std::string rfc_3339(Time time) {
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const std::chrono::hh_mm_ss clock(std::chrono::floor<std::chrono::milliseconds>(time - day));
-  return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
-                     clock.subseconds().count());
-}
-
 std::string line_of(const Report& report) {
   std::array<unsigned char, 2048> space;
   json::monotonic_resource memory(space.data(), space.size());
@@ -51,23 +41,42 @@ std::string line_of(const Report& report) {
   return json::serialize(line);
 }
 
-}  // namespace
+std::string line_of(const SkippedLink& skip) {
+  json::object line{{"url", skip.url}, {"reason", name_of(skip.reason)}, {"via", nullptr}};
+  if (!skip.via.empty()) line["via"] = skip.via;
+  if (skip.reason == Verdict::trap) line["trap"] = name_of(skip.trap);
+  return json::serialize(line);
+}
 
-// A mark is the log's length, a space, and the archive's own mark.
-void CrawlFiles::open(std::string_view mark) {
+template <class Entry>
+void append_durably(AppendFile& log, std::span<const Entry> entries) {
+  std::string lines;
+  for (const Entry& entry : entries) lines.append(line_of(entry)).push_back('\n');
+  log.append(lines);
+  log.sync();
+}
+
+std::uint64_t take_length(std::string_view& mark) {
   std::uint64_t length = UINT64_MAX;  // a log that a new crawl finds is somebody's, and is kept
   const std::string_view digits = ascii::take_until(mark, ' ');
   std::from_chars(digits.begin(), digits.end(), length);
-  log_.emplace(folder_.log(), length);
+  return length;
+}
+
+}  // namespace
+
+// A mark is the lengths of the two logs and the archive's own mark, with spaces between.
+void CrawlFiles::open(std::string_view mark) {
+  log_.emplace(folder_.log(), take_length(mark));
+  const std::uint64_t skips_length = take_length(mark);
+  if (std::filesystem::exists(folder_.skips())) skips_.emplace(folder_.skips(), skips_length);
   archive_.emplace(folder_.archive(), options_, mark);
 }
 
-std::string CrawlFiles::sync(std::span<const Report> reports) {
-  std::string lines;
-  for (const Report& report : reports) lines.append(line_of(report)).push_back('\n');
-  log_->append(lines);
-  log_->sync();
-  return std::to_string(log_->length()) + ' ' + archive_->sync();
+std::string CrawlFiles::sync(std::span<const Report> reports, std::span<const SkippedLink> skips) {
+  append_durably(*log_, reports);
+  if (!skips.empty()) append_durably(skips_ ? *skips_ : skips_.emplace(folder_.skips(), 0), skips);
+  return fmt::format("{} {} {}", log_->length(), skips_ ? skips_->length() : 0, archive_->sync());
 }
 
 }  // namespace seine

@@ -14,19 +14,20 @@ struct CrawlFolder {
   std::filesystem::path path;
 
   std::filesystem::path log() const { return path / "crawl.jsonl"; }
+  std::filesystem::path skips() const { return path / "skips.jsonl"; }
   std::filesystem::path archive() const { return path / "warc"; }
   std::filesystem::path state() const { return path / "state"; }
 };
 
-// The crawl log and the archive, kept in step with the frontier's commits. The log is written only
-// here, so it has each committed fetch exactly once.
+// The logs and the archive, kept in step with the frontier's commits. The logs are written only
+// here, so they have each committed fetch or skip exactly once.
 class CrawlFiles final : public Journal {
  public:
   CrawlFiles(CrawlFolder folder, ArchiveOptions options)
       : folder_(std::move(folder)), options_(std::move(options)) {}
 
   void open(std::string_view mark) override;
-  std::string sync(std::span<const Report>) override;
+  std::string sync(std::span<const Report>, std::span<const SkippedLink>) override;
 
   // Once open.
   Archive& archive() { return archive_.value(); }
@@ -35,6 +36,7 @@ class CrawlFiles final : public Journal {
   CrawlFolder folder_;
   ArchiveOptions options_;
   std::optional<AppendFile> log_;
+  std::optional<AppendFile> skips_;  // made when the first skip is logged
   std::optional<Archive> archive_;
 };
 

@@ -5,10 +5,11 @@
 #include <string_view>
 
 #include "frontier/lease.hpp"
+#include "storage/summary.hpp"
 
 namespace seine {
 
-// Files beside the store that have to agree with it after a crash: the crawl log and the archive.
+// Files beside the store that have to agree with it after a crash: the logs and the archive.
 // They are synced before each commit, and the commit records how far they reached.
 class Journal {
  public:
@@ -16,8 +17,8 @@ class Journal {
 
   // Called once, first, with the last commit's mark. What lies beyond it belongs to no commit.
   virtual void open(std::string_view mark) = 0;
-  // Takes the reports of the coming commit, makes everything durable, and returns the new mark.
-  virtual std::string sync(std::span<const Report>) = 0;
+  // Takes what the coming commit holds, makes everything durable, and returns the new mark.
+  virtual std::string sync(std::span<const Report>, std::span<const SkippedLink>) = 0;
 };
 
 }  // namespace seine

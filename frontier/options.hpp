@@ -7,32 +7,20 @@
 #include <vector>
 
 #include "frontier/url/url_view.hpp"
+#include "storage/rule_settings.hpp"
 #include "storage/summary.hpp"
 #include "storage/time.hpp"
 
 namespace seine {
 
-enum class ScopeKind : std::uint8_t { host, domain, prefix, any };
+class Blocklist;
 
-// Where an endless site is cut off. 0 lifts a limit. frontier/admission/traps.hpp gives the rules.
-struct TrapLimits {
-  std::uint32_t repeats = 4;
-  std::uint32_t growth = 24;
-  std::uint32_t years_ahead = 2;
-  std::uint32_t run = 100'000;
-  std::uint32_t subdomains = 1000;
-  std::uint32_t redirects = 20;
+struct RuleOptions : RuleSettings {
+  const Blocklist* blocklist = nullptr;
 };
 
-struct RuleOptions {
-  ScopeKind scope = ScopeKind::host;
-  std::vector<std::string> include;  // RE2 patterns, searched for in the canonical URL
-  std::vector<std::string> exclude;
-  std::vector<std::string> strip_parameters;
-  std::optional<std::uint32_t> max_depth;
-  TrapLimits traps;
-  std::function<bool(UrlView)> blocked;  // called from any thread
-};
+// Which skipped links go to the journal.
+enum class SkipLog : std::uint8_t { none, without_repeats, all };
 
 struct PolitenessOptions {
   Duration delay = std::chrono::seconds(1);
@@ -68,10 +56,14 @@ struct FrontierOptions {
   Budgets budgets;
   FilterSettings filter;
   double audit_share = 1.0 / 64;
+  SkipLog skip_log = SkipLog::none;
   FrontierLimits limits;
   std::optional<std::uint64_t> seed;  // of a new crawl's hashes; random by default
   // Takes what the user should hear of, as a sentence. Called from any thread; must not call back.
   std::function<void(const std::string&)> notify = [](const std::string&) {};
 };
+
+// Its rules but the blocklist, its filter, its audit and its budgets for sites. The rest are the defaults.
+FrontierOptions options_of_last_run(const Store&, const Summary&);
 
 }  // namespace seine

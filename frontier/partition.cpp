@@ -91,6 +91,7 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via) {
   summary_.books.links += candidates.books;
   summary_changed_ = true;
   const Key via_fingerprint = via.empty() ? Key() : fingerprint_(via);
+  bookkeeper_.note_skips(candidates, via, via_fingerprint, options_.skip_log);
   Host* host = nullptr;
   for (const Candidates::Item& item : candidates.items) {
     if (item.verdict != Verdict::accepted) continue;
@@ -172,13 +173,6 @@ void Partition::note_seed_list(Key digest) {
   if (lists.size() == most_seed_lists) lists.erase(lists.begin());
   lists.push_back(digest);
   summary_changed_ = true;
-}
-
-Progress Partition::progress() const {
-  const std::scoped_lock lock(mutex_);
-  Progress progress{summary_.books, hosts_.active(), dispatcher_.network_down(), summary_.seed_problems};
-  progress.books.filter = filter_books();
-  return progress;
 }
 
 }  // namespace seine

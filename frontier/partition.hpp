@@ -20,6 +20,7 @@
 #include "frontier/admission/rules.hpp"
 #include "frontier/admission/seen_set.hpp"
 #include "frontier/clock.hpp"
+#include "frontier/explanation.hpp"
 #include "frontier/journal.hpp"
 #include "frontier/schedule/dispatcher.hpp"
 
@@ -30,9 +31,12 @@ enum class Backlog { none, some, enough, full };
 
 struct Progress {
   Books books;
+  std::vector<LayerStats> layers;  // of the filter, oldest first
+  std::uint64_t hosts = 0;
   std::size_t active_hosts = 0;
   bool network_down = false;
   std::vector<SeedProblem> seed_problems;
+  std::vector<SkippedLink> skip_examples;
 };
 
 class Partition {
@@ -68,6 +72,12 @@ class Partition {
   void note_seed_list(Key digest);
 
   Progress progress() const;
+  // `name` is a canonical URL's authority. Nothing for a host that has had no URL.
+  std::optional<HostReport> report_host(std::string_view name) const;
+  // Every committed host, in no order. It holds the lock only for one active host at a time.
+  void scan_hosts(const std::function<void(const HostReport&)>& visit) const;
+  Explanation explain(std::string_view absolute_url) const;
+
   Backlog backlog() const;
   bool filter_needs_saving() const;
 
@@ -89,6 +99,8 @@ class Partition {
   ScalableBloom open_filter(Start);
   void reopen_shelved_hosts();
   Backlog backlog_locked() const;
+
+  // partition_reports.cpp
   FilterBooks filter_books() const;
 
   Store& store_;

@@ -14,8 +14,7 @@ Summary opening_summary(const Store& store, const FrontierOptions& options, Time
     if (options.rules.scope == ScopeKind::prefix && summary->has_seeds_without_prefix) {
       throw std::invalid_argument(
           "--scope cannot change to prefix: this crawl began with another scope, so the prefixes of its "
-          "seeds "
-          "were not kept. Use --include, or a new --dir");
+          "seeds were not kept. Use --include, or a new --dir");
     }
     if (!std::exchange(summary->stopped_cleanly, false)) summary->last_recovery = now;
     return std::move(*summary);
@@ -41,11 +40,13 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
       bookkeeper_(ledger_, summary_, hosts_, queues_),
       dispatcher_(options_, summary_, ledger_, hosts_, queues_, bookkeeper_, clock.now()),
       fingerprint_(summary_.seed),
-      rules_(options_.rules, fingerprint_,
-             [this](UrlView url) {
-               const std::scoped_lock lock(mutex_);
-               return hosts_.is_one_too_many(url);
-             }),
+      rules_(
+          options_.rules, fingerprint_,
+          [this](UrlView url) {
+            const std::scoped_lock lock(mutex_);
+            return hosts_.is_one_too_many(url);
+          },
+          options_.skip_log != SkipLog::none),
       seen_(open_filter(start), store, options_.audit_share, [this] {
         options_.notify(
             "The filter has reached its memory limit. From now on the store checks every \"seen\" answer: "
@@ -57,6 +58,8 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
   if (journal_ != nullptr) journal_->open(summary_.journal_mark);
   remove_other_filter_files(store, summary_.filter.file);
 
+  ledger_.write<RuleSettings>(Table::settings, {}, options_.rules);
+
   // The store has to say that a run is under way before that run contacts any host.
   summary_changed_ = true;
   filter_rebuilt_ ? save_filter() : commit();
@@ -66,6 +69,7 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
 ScalableBloom Partition::open_filter(Start start) {
   RestoredFilter restored = restore_filter(store_, summary_, options_, start == Start::rebuilding_the_filter);
   filter_rebuilt_ = restored.rebuilt;
+  summary_.filter_was_rebuilt |= restored.rebuilt;
   unsaved_keys_ = restored.replayed;
   return std::move(restored.filter);
 }
@@ -87,7 +91,8 @@ Backlog Partition::backlog() const {
 
 Backlog Partition::backlog_locked() const {
   const FrontierLimits& limits = options_.limits;
-  const std::size_t bytes = ledger_.open_bytes() + hosts_.changed() * bytes_per_host;
+  const std::size_t bytes =
+      ledger_.open_bytes() + hosts_.changed() * bytes_per_host + bookkeeper_.pending().skip_bytes;
   const std::size_t pages = bookkeeper_.pending().settled;
   if (pages >= limits.batch_pages || bytes >= limits.batch_bytes) return Backlog::full;
   if (2 * pages >= limits.batch_pages || 2 * bytes >= limits.batch_bytes) return Backlog::enough;
@@ -117,7 +122,7 @@ void Partition::commit() {
   lock.unlock();
 
   try {
-    if (journal_ != nullptr) summary.journal_mark = journal_->sync(pending.reports);
+    if (journal_ != nullptr) summary.journal_mark = journal_->sync(pending.reports, pending.skips);
     store_.commit(batch, encode(summary));
   } catch (...) {
     commit_failure_ = std::current_exception();
@@ -174,13 +179,6 @@ void Partition::close() {
   const bool worth_saving = unsaved_keys_ > 0 && summary_.books.filter.bytes <= quickly_saved;
   lock.unlock();
   if (worth_saving) save_filter();
-}
-
-FilterBooks Partition::filter_books() const {
-  const FilterStats stats = seen_.filter().stats();
-  return {stats.keys,          stats.layers,           stats.bytes,
-          stats.fill,          stats.error_rate,       options_.filter.error_rate,
-          seen_.audit_share(), seen_.at_memory_limit()};
 }
 
 }  // namespace seine

@@ -1,10 +1,13 @@
 // The counts of a crawl. The order of `fields` and of each enum is the format: add at the end only.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
 #include <string_view>
+
+#include "storage/time.hpp"
 
 namespace seine {
 
@@ -27,6 +30,11 @@ constexpr std::array<std::string_view, 9> verdict_names = {
 enum class Trap : std::uint8_t { repeats, growth, calendar, run, subdomains, redirects, sitemaps, length };
 constexpr std::array<std::string_view, 8> trap_names = {"repeats",    "growth",    "calendar", "run",
                                                         "subdomains", "redirects", "sitemaps", "length"};
+
+constexpr std::string_view name_of(Verdict verdict) {
+  return verdict_names[static_cast<std::size_t>(verdict)];
+}
+constexpr std::string_view name_of(Trap trap) { return trap_names[static_cast<std::size_t>(trap)]; }
 
 // A count for each value of an enum.
 template <class Enum, std::size_t size>
@@ -83,6 +91,22 @@ struct UrlBooks {
   std::uint64_t dropped_as_private = 0;
 
   void fields(auto& io) { io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private); }
+};
+
+// How long answers took, until their first byte.
+struct ResponseTimes {
+  static constexpr std::array<int, 10> bounds_ms = {10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10'000};
+
+  // Of the answers above the bound before, and up to this one. The last has those above all bounds.
+  std::array<std::uint64_t, bounds_ms.size() + 1> counts{};
+  Duration sum{};
+
+  void add(Duration time) {
+    const auto ms = std::chrono::ceil<std::chrono::milliseconds>(time).count();
+    ++counts[std::lower_bound(bounds_ms.begin(), bounds_ms.end(), ms) - bounds_ms.begin()];
+    sum += time;
+  }
+  void fields(auto& io) { io(counts, sum); }
 };
 
 struct FilterBooks {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/books.hpp"
 #include "storage/fault.hpp"
 #include "storage/key.hpp"
 #include "storage/time.hpp"
@@ -66,6 +67,10 @@ struct Validators {
 
 // A URL that is leased, or waits for a retry, is still `queued` here.
 enum class UrlState : std::uint8_t { queued, fetched, failed, dropped };
+constexpr std::array<std::string_view, 4> url_state_names = {"queued", "fetched", "failed", "dropped"};
+constexpr std::string_view name_of(UrlState state) {
+  return url_state_names[static_cast<std::size_t>(state)];
+}
 
 // Every accepted URL has one, under its fingerprint. Until the URL is first settled only `depth`
 // and `via` are set: its text is in the queue, and is not worth storing twice.
@@ -88,6 +93,17 @@ struct UrlRecord {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
        revisited_with_cookie);
   }
+};
+
+// The rule that keeps a URL out. It is stored, under the URL's fingerprint, where the URL and the run's
+// RuleSettings do not tell it: for links that are too deep, traps, blocklisted or on a nofollow page.
+struct Refusal {
+  Verdict reason = Verdict::invalid;
+  Key via;                    // a page that links it
+  Trap trap = Trap::repeats;  // if that is the reason
+  std::string rule;           // the flag and its value, or the blocklist's entry
+
+  void fields(auto& io) { io(reason, via, trap, rule); }
 };
 
 // One first-in, first-out part of a host's queue: a run of numbered chunks of entries.
@@ -136,12 +152,14 @@ struct HostRecord {
   std::uint32_t refusals = 0;  // those two, in a row
   OriginRecord http;
   OriginRecord https;
+  std::uint64_t fetched = 0;
+  std::uint64_t failed = 0;
 
   OriginRecord& origin(bool secure) { return secure ? https : http; }
 
   void fields(auto& io) {
     io(name, id, standing, lanes, held, queued, trusted, taken, address, last_contact, hold_until,
-       crawl_delay, response_time, slowdown, refusals, http, https);
+       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed);
   }
 };
 

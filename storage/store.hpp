@@ -13,8 +13,20 @@
 namespace seine {
 
 // The numbers are stored. docs/crawl-folder.md gives each table's keys and values.
-enum class Table : std::uint8_t { urls, queues, hosts, domains, robots, line, active, scope, accepted_log };
-constexpr std::size_t table_count = 9;
+enum class Table : std::uint8_t {
+  urls,
+  queues,
+  hosts,
+  domains,
+  robots,
+  line,
+  active,
+  scope,
+  accepted_log,
+  refusals,
+  settings
+};
+constexpr std::size_t table_count = 11;
 
 // Changes that are committed together. A later change to a key replaces the earlier one.
 struct Batch {

@@ -21,8 +21,9 @@ struct Books {
   Counts<Fault, fault_count> faults;  // of the settled URLs
   Counts<int, 6> statuses;            // of the fetched URLs, by first digit; 0 stands for 600 and above
   std::uint64_t bytes = 0;            // of all bodies, as sent
+  ResponseTimes response_times;
 
-  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes); }
+  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times); }
 };
 
 struct FilterSettings {
@@ -70,6 +71,15 @@ struct SeedProblem {
   void fields(auto& io) { io(url, fault, detail); }
 };
 
+struct SkippedLink {
+  Verdict reason = Verdict::seen;
+  std::string url;  // canonical; if it has no such form, its start as it was written, in ASCII with %-escapes
+  std::string via;  // the page that links it; empty for a seed
+  Trap trap = Trap::repeats;  // if that is the reason
+
+  void fields(auto& io) { io(reason, url, via, trap); }
+};
+
 struct Summary {
   std::uint32_t version = crawl_format_version;
   std::uint64_t seed = 0;  // of every hash in this crawl
@@ -84,12 +94,15 @@ struct Summary {
   SiteBudgets budgets;
   std::vector<std::string> witnesses;  // the origins that answered last
   std::vector<SeedProblem> seed_problems;
-  std::vector<Key> seed_lists;  // digests of those taken whole
-  std::string journal_mark;     // how much of the crawl log and the archive this commit covers
+  std::vector<Key> seed_lists;             // digests of those taken whole
+  std::string journal_mark;                // how much of the crawl log and the archive this commit covers
+  std::vector<SkippedLink> skip_examples;  // a few of each reason, the newest last
+  bool filter_was_rebuilt = false;
 
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
-       has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark);
+       has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark, skip_examples,
+       filter_was_rebuilt);
   }
 };
 

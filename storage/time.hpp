@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 namespace seine {
 
@@ -9,5 +10,8 @@ using Duration = std::chrono::microseconds;
 using Time = std::chrono::sys_time<Duration>;
 
 constexpr Time never = Time::max();
+
+// "2026-01-31T12:00:00.000Z"
+std::string rfc_3339(Time);
 
 }  // namespace seine

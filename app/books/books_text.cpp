@@ -14,8 +14,8 @@ namespace seine {
 namespace {
 
 constexpr std::array<std::string_view, verdict_names.size()> verdict_words = {
-    "accepted",    "seen before",     "out of scope",      "too deep",        "excluded",
-    "blocklisted", "taken for traps", "on nofollow pages", "not http(s) URLs"};
+    "accepted",    "seen before",     "out of scope",      "too deep",         "excluded",
+    "blocklisted", "taken for traps", "on nofollow pages", "not web addresses"};
 
 constexpr std::array<std::string_view, trap_names.size()> trap_words = {
     "repeat parts of themselves (--max-repeats)",
@@ -148,6 +148,8 @@ std::string limits_text(const Books& books) {
   add(books.urls.dropped_as_private, "URLs", "lie on private addresses (--allow-private)");
   return text;
 }
+
+std::string_view trap_text(Trap trap) { return trap_words[static_cast<std::size_t>(trap)]; }
 
 std::string seed_problems_text(const std::vector<SeedProblem>& problems) {
   std::string text;

@@ -1,4 +1,4 @@
-// The books in words. Each function returns whole lines.
+// The books in words.
 #pragma once
 
 #include <string>
@@ -8,10 +8,13 @@
 
 namespace seine {
 
+// This and the next two return whole lines.
 std::string books_text(const Books&);
 // What a limit cut off, each with the flag that moves the limit. Empty if nothing was.
 std::string limits_text(const Books&);
 // Why seeds led nowhere, and what would help.
 std::string seed_problems_text(const std::vector<SeedProblem>&);
+// Ends the sentence "links that ...", and names the flag.
+std::string_view trap_text(Trap);
 
 }  // namespace seine

@@ -48,7 +48,7 @@ void add_crawl_command(CLI::App& program) {
   add_crawl_flags(command, *settings);
   command.footer(
       "Exit status: 0 finished, 1 failed, 2 a wrong call, 3 no seed could be fetched, 130 interrupted.\n"
-      "Example: seine crawl https://example.org/ --max-pages 100");
+      "Example: seine crawl https://example.org/ --max-pages 100\n");
   command.callback([&command, settings] {
     finish_crawl_flags(command, *settings);
     throw Exit(run_crawl(*settings));
@@ -62,7 +62,7 @@ void add_demo_command(CLI::App& program) {
   add_crawl_flags(command, *settings);
   command.remove_option(command.get_option("URL"));
   command.remove_option(command.get_option("--seeds"));
-  command.footer("The flags are those of crawl, with --delay 0.1, --capacity 500 and a temporary --dir.");
+  command.footer("The flags are those of crawl, with --delay 0.1, --capacity 500 and a temporary --dir.\n");
   command.callback([&command, settings] {
     finish_crawl_flags(command, *settings);
     // Its seeds are all there is to fetch: the links that lead elsewhere end in .invalid.

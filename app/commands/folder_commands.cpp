@@ -4,18 +4,18 @@
 
 #include "app/books/books_json.hpp"
 #include "app/books/books_text.hpp"
+#include "app/books/explanation.hpp"
 #include "app/commands/commands.hpp"
 #include "app/crawl/seed_intake.hpp"
 #include "app/exit.hpp"
+#include "app/export/export.hpp"
 #include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
 #include "crawler/archive/stored_page.hpp"
-#include "crawler/coding/content_coding.hpp"
 #include "frontier/fault_policy.hpp"
 
 namespace seine {
 namespace {
-
-constexpr std::size_t longest_decoded_page = 1 << 30;  // the highest --max-body
 
 struct FolderCall {
   std::string dir;
@@ -24,6 +24,7 @@ struct FolderCall {
   bool failed = false;
   bool json = false;
   bool raw = false;
+  ExportCall exported;
 };
 
 CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* help,
@@ -58,16 +59,20 @@ void cat(const FolderCall& call) {
              ? "it was fetched with --no-warc"
              : "it was not fetched (" + std::string(policy_for(record.fault).name) + ')'));
   }
-  const StoredPage page = read_page(crawl.folder.archive(), {record.archive.file, record.archive.offset});
-  std::string decoded;
-  const bool decode = !call.raw && is_coded(page.content_encoding);
-  const bool whole = !decode || decode_body(page.content_encoding, page.body, longest_decoded_page,
-                                            decoded) == DecodeResult::whole;
-  if (!(std::cout << (decode ? decoded : page.body)).flush())
-    throw std::runtime_error("cannot write the page");
-  if (!whole || page.truncation != Truncation::none)
-    std::cerr << "seine: this is only the start of the page\n";
+  StoredPage page = read_page(crawl.folder.archive(), {record.archive.file, record.archive.offset});
+  const bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
+  if (!(std::cout << page.body).flush()) throw std::runtime_error("cannot write the page");
+  if (!whole) std::cerr << "seine: this is only the start of the page\n";
 }
+
+void explain_url(const FolderCall& call) {
+  const StoredCrawl crawl(call.dir);
+  const std::string& typed = call.urls.front();
+  const Explanation found = explain(seed_url(typed).value_or(typed), *crawl.store, crawl.summary);
+  std::cout << (call.json ? explanation_json(found) + '\n' : explanation_text(found));
+}
+
+void export_urls(const FolderCall& call) { export_crawl(StoredCrawl(call.dir), call.exported, std::cout); }
 
 void forget(const FolderCall& call) {
   if (call.urls.empty() && call.hosts.empty() && !call.failed)
@@ -111,6 +116,20 @@ void rebuild(const FolderCall& call) {
             << " URLs: " << show_bytes(books.filter.bytes) << " in " << books.filter.layers << " layer.\n";
 }
 
+void add_export_flags(CLI::App& command, ExportCall& call) {
+  const auto list = [&](const char* flag, const char* type, std::vector<std::string>& target,
+                        const char* help) {
+    command.add_option(flag, target, help)->type_name(type)->delimiter(',')->allow_extra_args(false);
+  };
+  command.add_option("--format", call.format, "csv (default) or jsonl")->type_name("FORMAT");
+  list("--state", "STATE", call.states, "Only these: queued, fetched, failed, dropped");
+  list("--status", "STATUS", call.statuses, "Only these, such as 200,4xx");
+  list("--host", "HOST", call.hosts, "Only these hosts");
+  command.add_flag("--broken", call.broken, "Only broken links, each with a page that has it");
+  command.add_option("--pages", call.pages, "Also write the stored pages to this new folder; 2xx by default")
+      ->type_name("FOLDER");
+}
+
 }  // namespace
 
 void add_folder_commands(CLI::App& program) {
@@ -118,6 +137,16 @@ void add_folder_commands(CLI::App& program) {
   add_folder_command(program, "stats", "Show a crawl's books: what was fetched, and what was skipped", call,
                      stats)
       .add_flag("--json", call->json, "As one JSON object");
+
+  CLI::App& why = add_folder_command(program, "explain", "Say what became of one URL in a crawl, and why",
+                                     call, explain_url);
+  why.add_option("URL", call->urls, "The URL")->required()->expected(1)->type_name("");
+  why.add_flag("--json", call->json, "As one JSON object");
+
+  add_export_flags(
+      add_folder_command(program, "export", "List a crawl's URLs as CSV or JSON Lines, or write its pages",
+                         call, export_urls),
+      call->exported);
 
   CLI::App& print = add_folder_command(program, "cat", "Print a page from a crawl's archive", call, cat);
   print.add_option("URL", call->urls, "The page")->required()->expected(1)->type_name("");

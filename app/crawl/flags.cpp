@@ -79,9 +79,8 @@ class Group {
 };
 
 ScopeKind parse_scope(const std::string& text) {
-  constexpr std::array<std::string_view, 4> names = {"host", "domain", "prefix", "any"};
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (ascii::same(text, names[i])) return static_cast<ScopeKind>(i);
+  for (std::size_t i = 0; i < scope_names.size(); ++i) {
+    if (ascii::same(text, scope_names[i])) return static_cast<ScopeKind>(i);
   }
   refuse("--scope", text, "host, domain, prefix or any");
 }
@@ -219,6 +218,10 @@ void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   flags.toggle("--no-warc", settings.archive, false, "Keep no archive of the pages");
   flags.bytes("--warc-size", settings.archive_options.rotation_bytes, 1 << 10, 1ULL << 40,
               "Begin a new archive file at this size (1 GB)");
+  flags.toggle("--log-skips", settings.log_skips, true,
+               "Write the skipped links to skips.jsonl, but no repeats");
+  flags.toggle("--log-repeats", settings.log_repeats, true,
+               "The same, with the repeats: about nine links in ten");
   flags.toggle("--quiet", settings.quiet, true, "Show warnings only");
 
   add_scope_flags({command, "What to fetch"}, settings);

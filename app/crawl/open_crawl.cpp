@@ -45,13 +45,9 @@ std::filesystem::path state_of_existing(const std::string& dir) {
   return state;
 }
 
-FrontierOptions options_of_last_run(const Store& store) {
-  FrontierOptions options;
-  if (const auto summary = read_summary(store)) {
-    options.filter = summary->filter.settings;
-    options.budgets.sites = summary->budgets;
-    options.audit_share = summary->books.filter.audit_share;
-  }
+FrontierOptions unchanged_options(const Store& store) {
+  const auto summary = read_summary(store);
+  FrontierOptions options = summary ? options_of_last_run(store, *summary) : FrontierOptions();
   options.notify = [](const std::string& message) { std::cerr << printable(message) << '\n'; };
   return options;
 }
@@ -72,8 +68,9 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
 FrontierOptions OpenCrawl::frontier_options(const CrawlSettings& settings, Console& console) const {
   FrontierOptions options = settings.frontier;
   options.notify = [&console](const std::string& message) { console.warn(message); };
-  if (blocklist_)
-    options.rules.blocked = [list = blocklist_.get()](UrlView url) { return list->blocks(url); };
+  options.rules.blocklist = blocklist_.get();
+  if (settings.log_skips) options.skip_log = SkipLog::without_repeats;
+  if (settings.log_repeats) options.skip_log = SkipLog::all;
   return options;
 }
 
@@ -89,6 +86,6 @@ StoredCrawl::StoredCrawl(const std::string& dir)
 
 StoppedCrawl::StoppedCrawl(const std::string& dir, Partition::Start start)
     : store_(open_rocks_store(state_of_existing(dir))),
-      partition_(*store_, clock_, options_of_last_run(*store_), nullptr, start) {}
+      partition_(*store_, clock_, unchanged_options(*store_), nullptr, start) {}
 
 }  // namespace seine

@@ -121,8 +121,7 @@ void SeedIntake::flush(SeedSource source) {
   for (std::size_t i = 0; i < urls.size(); ++i) {
     if (verdicts[i] == Verdict::accepted || verdicts[i] == Verdict::seen || ++refused_ > most_lines_shown)
       continue;
-    console_.warn("The seed " + std::string(urls[i]) + " is " +
-                  std::string(verdict_names[static_cast<int>(verdicts[i])]) + '.');
+    console_.warn("The seed " + std::string(urls[i]) + " is " + std::string(name_of(verdicts[i])) + '.');
   }
   offered_ += urls.size();
   batch_.clear();

@@ -36,6 +36,8 @@ struct CrawlSettings {
   std::optional<Duration> max_time;
   std::optional<Duration> recrawl_after;
   std::optional<std::uint64_t> disk_reserve;
+  bool log_skips = false;
+  bool log_repeats = false;
   bool quiet = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "crawler/archive/http_head.hpp"
 #include "crawler/archive/warc_record.hpp"
+#include "crawler/coding/content_coding.hpp"
 
 namespace seine {
 
@@ -16,6 +17,18 @@ StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation locati
   record.block.erase(0, head_length(record.block));
   return {status_of(head), field_of(head, "Content-Type"), field_of(head, "Content-Encoding"),
           std::move(record.block), truncation_named(record.field("WARC-Truncated"))};
+}
+
+bool decode_page(StoredPage& page) {
+  constexpr std::size_t longest = 1 << 30;  // the highest --max-body
+  bool whole = page.truncation == Truncation::none;
+  if (is_coded(page.content_encoding)) {
+    std::string decoded;
+    whole &= decode_body(page.content_encoding, page.body, longest, decoded) == DecodeResult::whole;
+    page.body = std::move(decoded);
+    page.content_encoding.clear();
+  }
+  return whole;
 }
 
 }  // namespace seine

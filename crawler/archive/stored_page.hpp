@@ -22,4 +22,7 @@ struct StoredPage {
 // Throws std::runtime_error, naming the file, if that is missing or damaged.
 StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation location);
 
+// Takes the content coding off the body. Returns whether that is then the whole page.
+bool decode_page(StoredPage&);
+
 }  // namespace seine

@@ -2,7 +2,6 @@
 
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace seine {
@@ -18,10 +17,11 @@ Patterns::Patterns(const std::vector<std::string>& patterns) {
 
 Patterns::~Patterns() = default;
 
-bool Patterns::found_in(std::string_view text) const {
-  return std::any_of(compiled_.begin(), compiled_.end(), [&](const auto& pattern) {
-    return RE2::PartialMatch({text.data(), text.size()}, *pattern);
-  });
+const std::string* Patterns::found_in(std::string_view text) const {
+  for (const auto& pattern : compiled_) {
+    if (RE2::PartialMatch({text.data(), text.size()}, *pattern)) return &pattern->pattern();
+  }
+  return nullptr;
 }
 
 }  // namespace seine

@@ -19,7 +19,8 @@ class Patterns {
   ~Patterns();
 
   bool empty() const { return compiled_.empty(); }
-  bool found_in(std::string_view text) const;
+  // The first pattern that is found in the text; null if none is.
+  const std::string* found_in(std::string_view text) const;
 
  private:
   std::vector<std::unique_ptr<re2::RE2>> compiled_;

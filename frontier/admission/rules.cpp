@@ -3,13 +3,34 @@
 #include <mutex>
 
 #include "frontier/admission/traps.hpp"
+#include "frontier/blocklist/blocklist.hpp"
+#include "frontier/url/percent.hpp"
 
 namespace seine {
+namespace {
 
-Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, HostCheck is_one_host_too_many)
+// A link without a canonical form may be a whole image in a data: URL, and in any encoding.
+std::string start_in_ascii(std::string_view link) {
+  constexpr std::size_t longest = 200;
+  std::string text;
+  for (const char c : link.substr(0, longest)) {
+    if (c >= ' ' && c <= '~') {
+      text += c;
+    } else {
+      percent::append_escape(c, text);
+    }
+  }
+  return link.size() > longest ? text + "..." : text;
+}
+
+}  // namespace
+
+Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, HostCheck is_one_host_too_many,
+             bool all_skips)
     : options_(options),
       fingerprint_(fingerprint),
       is_one_host_too_many_(std::move(is_one_host_too_many)),
+      all_skips_(all_skips),
       stripper_(options.strip_parameters),
       include_(options.include),
       exclude_(options.exclude),
@@ -32,7 +53,7 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
       scope_.add_seed(UrlView(result.url(item)), result.scope_additions);
       item.fingerprint = fingerprint_(result.url(item));
     } else {
-      ++result.books.verdicts[item.verdict];
+      note_skip(seed, item, {}, true, result);
     }
   }
   return result;
@@ -46,7 +67,9 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
   const TrapJudge traps(options_.traps, this_year, page.url, page.trail);
   const std::shared_lock lock(scope_mutex_);
 
+  Trap last_trap{};
   const auto trap = [&](Trap which) {
+    last_trap = which;
     ++result.books.traps[which];
     return Verdict::trap;
   };
@@ -61,6 +84,8 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     return elsewhere && is_one_host_too_many_(url) ? trap(Trap::subdomains) : Verdict::accepted;
   };
 
+  // Most pages begin with the same links, so a later one has a chance to be the example too.
+  const std::size_t later = links.empty() ? 0 : fingerprint_(page.url.text()).low % links.size();
   for (std::size_t i = 0; i < links.size(); ++i) {
     Candidates::Item item;
     item.kind = links[i].kind;
@@ -71,7 +96,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     if (item.verdict == Verdict::accepted) {
       item.fingerprint = fingerprint_(result.url(item));
     } else {
-      ++result.books.verdicts[item.verdict];
+      note_skip(links[i].text, item, last_trap, i == later, result);
     }
     if (item.verdict == Verdict::accepted || item.kind == LinkKind::redirect) {
       result.items.push_back(item);
@@ -80,6 +105,54 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     }
   }
   return result;
+}
+
+void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap trap, bool as_example,
+                      Candidates& into) const {
+  const Verdict reason = item.verdict;
+  const std::string_view url = into.url(item);
+  if (++into.books.verdicts[reason] == 1 || as_example || all_skips_) {
+    into.skips.push_back({reason, url.empty() ? start_in_ascii(text) : std::string(url), {}, trap});
+  }
+  if (url.empty() || reason == Verdict::out_of_scope || reason == Verdict::excluded) return;
+  const Key fingerprint = fingerprint_(url);
+  // Relaxed: a stale value costs one write more.
+  std::atomic<std::uint64_t>& noted = noted_[fingerprint.high % noted_.size()];
+  if (noted.exchange(fingerprint.low, std::memory_order_relaxed) == fingerprint.low) return;
+  into.refusals.emplace_back(fingerprint, Refusal{reason, {}, trap, rule_against(UrlView(url), reason)});
+}
+
+std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string& canonical) const {
+  Candidates one;
+  Candidates::Item item{.depth = 1};
+  const UrlError error = append(absolute_url, nullptr, one, item);
+  if (error == UrlError::too_long) return Refusal{.reason = Verdict::trap, .trap = Trap::length};
+  if (error != UrlError::none) return Refusal{.reason = Verdict::invalid};
+  canonical = std::move(one.texts);
+  const UrlView url(canonical);
+  const std::shared_lock lock(scope_mutex_);
+  const Verdict verdict = judge_place(url, item, {url});
+  if (verdict == Verdict::accepted) return {};
+  return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
+}
+
+std::string Rules::rule_against(UrlView url, Verdict verdict) const {
+  switch (verdict) {
+    case Verdict::out_of_scope:
+      return "--scope " + std::string(scope_names[static_cast<std::size_t>(options_.scope)]);
+    case Verdict::too_deep:
+      return "--max-depth " + std::to_string(options_.max_depth.value_or(0));
+    case Verdict::excluded: {
+      if (const std::string* pattern = exclude_.found_in(url.text())) return "--exclude " + *pattern;
+      std::string flags;
+      for (const std::string& pattern : options_.include) flags += " --include " + pattern;
+      return flags.substr(1);
+    }
+    case Verdict::blocklisted:
+      return options_.blocklist->entry_that_blocks(url).value_or("");
+    default:
+      return {};
+  }
 }
 
 UrlError Rules::append(std::string_view text, const UrlView* base, Candidates& into,
@@ -99,13 +172,14 @@ Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Refe
   if (options_.max_depth && item.depth > *options_.max_depth) return Verdict::too_deep;
   // Where a seed redirects to stands for the seed.
   const bool must_be_included = !serves_pages && item.depth > 0 && !include_.empty();
-  if (must_be_included && !include_.found_in(url.text())) return Verdict::excluded;
+  if (must_be_included && include_.found_in(url.text()) == nullptr) return Verdict::excluded;
   return judge_lists(url);
 }
 
 Verdict Rules::judge_lists(UrlView url) const {
-  if (exclude_.found_in(url.text())) return Verdict::excluded;
-  return options_.blocked && options_.blocked(url) ? Verdict::blocklisted : Verdict::accepted;
+  if (exclude_.found_in(url.text()) != nullptr) return Verdict::excluded;
+  return options_.blocklist != nullptr && options_.blocklist->blocks(url) ? Verdict::blocklisted
+                                                                          : Verdict::accepted;
 }
 
 }  // namespace seine

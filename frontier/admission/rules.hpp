@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <shared_mutex>
 #include <span>
@@ -33,6 +34,9 @@ struct Candidates {
   std::vector<Item> items;  // every seed; of links, those that passed the rules, and every redirect
   LinkBooks books;          // counts each seed or link once its verdict is final
   std::string scope_additions;
+  // Those that the rules refused, without `via`: all if they are logged, or else an example of each reason.
+  std::vector<SkippedLink> skips;
+  std::vector<std::pair<Key, Refusal>> refusals;  // to be stored; without `via`
 };
 
 // The document that links were found in.
@@ -49,27 +53,34 @@ class Rules {
   // Says whether the host is new, and its domain has all the hosts it may have.
   using HostCheck = std::function<bool(UrlView)>;
 
-  Rules(const RuleOptions&, Fingerprinter, HostCheck is_one_host_too_many);
+  Rules(const RuleOptions&, Fingerprinter, HostCheck is_one_host_too_many, bool all_skips = false);
 
   void restore_scope(std::string_view additions);
 
   // Seeds widen the scope. Only the exclusions and the blocklist refuse them.
   Candidates judge_seeds(std::span<const std::string_view> seeds);
   Candidates judge_links(const Referrer&, const LinkList&, int this_year) const;
+  // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
+  std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
 
  private:
   UrlError append(std::string_view text, const UrlView* base, Candidates&, Candidates::Item&) const;
   Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&) const;
   Verdict judge_lists(UrlView) const;
+  void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
+  std::string rule_against(UrlView, Verdict) const;
 
   const RuleOptions& options_;
   Fingerprinter fingerprint_;
   HostCheck is_one_host_too_many_;
+  bool all_skips_;
   ParameterStripper stripper_;
   Patterns include_;
   Patterns exclude_;
   mutable std::shared_mutex scope_mutex_;
   Scope scope_;
+  // Fingerprints whose refusal was stored lately. It spares the store the links that every page repeats.
+  mutable std::vector<std::atomic<std::uint64_t>> noted_ = std::vector<std::atomic<std::uint64_t>>(1 << 16);
 };
 
 }  // namespace seine

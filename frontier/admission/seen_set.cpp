@@ -16,7 +16,11 @@ SeenSet::SeenSet(ScalableBloom filter, const Store& store, double audit_share,
     : filter_(std::move(filter)),
       store_(store),
       store_all_(std::move(store_all)),
-      audited_below_(static_cast<std::uint32_t>(std::ceil(audit_share * audit_range))) {}
+      audited_below_(audit_bound(audit_share)) {}
+
+std::uint32_t SeenSet::audit_bound(double share) {
+  return static_cast<std::uint32_t>(std::ceil(share * audit_range));
+}
 
 AdmissionGate::Pass SeenSet::enter(std::size_t keys) {
   AdmissionGate::Pass pass = gate_.enter();

@@ -36,6 +36,8 @@ class SeenSet {
   // Returns once all that is in the filter by now is in a batch too.
   void wait_for_admissions() { gate_.drain(); }
 
+  static bool is_audited(Key fingerprint, double share) { return sampled(fingerprint, audit_bound(share)); }
+
   const ScalableBloom& filter() const { return filter_; }
   double audit_share() const { return static_cast<double>(audited_below_) / audit_range; }
   bool at_memory_limit() const { return at_memory_limit_ || filter_.room() == 0; }
@@ -52,6 +54,7 @@ class SeenSet {
 
   // The filter's positions do not depend on these bits, so the audited URLs are a fair sample.
   static bool sampled(Key fingerprint, std::uint32_t below) { return fingerprint.high % audit_range < below; }
+  static std::uint32_t audit_bound(double share);
   Stripe& stripe_of(Key fingerprint) { return stripes_[fingerprint.low % stripes_.size()]; }
 
   AdmissionGate::Pass enter(std::size_t keys);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontier/admission/skip_examples.hpp"
+
 namespace seine {
 namespace {
 
@@ -44,6 +46,37 @@ void Bookkeeper::accept(Host& host, UrlView url, const Candidates::Item& item, s
   ++summary_.books.urls.queued;
 }
 
+void Bookkeeper::note_skips(const Candidates& candidates, std::string_view via, Key via_fingerprint,
+                            SkipLog log) {
+  for (auto [fingerprint, refusal] : candidates.refusals) {
+    refusal.via = via_fingerprint;
+    ledger_.write(Table::refusals, fingerprint, refusal);
+  }
+
+  std::array<std::optional<SkippedLink>, verdict_names.size()> examples;
+  const auto note = [&](SkippedLink skip, bool logged) {
+    skip.via = via;
+    if (logged) {
+      pending_.skip_bytes += sizeof skip + skip.url.size() + via.size();
+      pending_.skips.push_back(skip);
+    }
+    examples[static_cast<std::size_t>(skip.reason)] = std::move(skip);
+  };
+  for (const SkippedLink& skip : candidates.skips) note(skip, log != SkipLog::none);
+  // Unless all repeats are logged, one that the page picks at random is enough.
+  std::uint64_t repeats = 0;
+  const std::uint64_t example =
+      via_fingerprint.low % std::max<std::uint64_t>(candidates.books.verdicts[Verdict::seen], 1);
+  for (const Candidates::Item& item : candidates.items) {
+    if (item.verdict == Verdict::seen && (repeats++ == example || log == SkipLog::all)) {
+      note({Verdict::seen, std::string(candidates.url(item))}, log == SkipLog::all);
+    }
+  }
+  for (std::optional<SkippedLink>& skip : examples) {
+    if (skip) add_example(summary_.skip_examples, std::move(*skip));
+  }
+}
+
 void Bookkeeper::start(QueueEntry& entry, std::uint64_t lease) {
   entry.lease = lease;
   --summary_.books.urls.queued;
@@ -80,7 +113,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   ledger_.write(Table::urls, fingerprint, settled);
 
   --summary_.books.urls.queued;
-  count(settled, +1);
+  count(host.record, settled, +1);
   ++pending_.settled;
   if (entry.depth == 0 && settled.state != UrlState::fetched) {
     note_seed_problem({url, outcome.fault, outcome.detail});
@@ -124,7 +157,7 @@ Host* Bookkeeper::requeue(Key fingerprint, Revisit why) {
   std::erase_if(summary_.seed_problems,
                 [&](const SeedProblem& problem) { return problem.url == known->url; });
 
-  count(*known, -1);
+  count(host.record, *known, -1);
   ++summary_.books.urls.queued;
   known->state = UrlState::queued;
   ledger_.write(Table::urls, fingerprint, *known);
@@ -141,14 +174,16 @@ void Bookkeeper::note_seed_problem(SeedProblem problem) {
     summary_.seed_problems.push_back(std::move(problem));
 }
 
-void Bookkeeper::count(const UrlRecord& url, int change) {
+void Bookkeeper::count(HostRecord& host, const UrlRecord& url, int change) {
   Books& books = summary_.books;
   books.faults[url.fault] += change;
   if (url.state == UrlState::fetched) {
     books.urls.fetched += change;
+    host.fetched += change;
     books.statuses[url.status < 600 ? url.status / 100 : 0] += change;
   } else if (url.state == UrlState::failed) {
     books.urls.failed += change;
+    host.failed += change;
   } else {
     (url.fault == Fault::private_address ? books.urls.dropped_as_private : books.urls.dropped_by_robots) +=
         change;
@@ -158,6 +193,7 @@ void Bookkeeper::count(const UrlRecord& url, int change) {
 void Bookkeeper::report(std::string url, QueueEntry& entry, const Outcome& outcome, bool will_retry,
                         Time now) {
   summary_.books.bytes += outcome.bytes;
+  if (outcome.status != 0) summary_.books.response_times.add(outcome.response_time);
   pending_.reports.push_back(
       {std::move(url), entry.via, entry.depth, entry.attempts + 1, will_retry, now, outcome});
 }

@@ -21,12 +21,17 @@ class Bookkeeper {
   struct Pending {
     std::vector<Key> accepted;
     std::vector<Report> reports;
+    std::vector<SkippedLink> skips;  // for the journal
+    std::size_t skip_bytes = 0;
     std::size_t settled = 0;
   };
 
   Bookkeeper(Ledger&, Summary&, HostTable&, HostQueues&);
 
   void accept(Host&, UrlView, const Candidates::Item&, std::string_view via, Key via_fingerprint);
+
+  // Keeps what is wanted of the candidates that were not accepted.
+  void note_skips(const Candidates&, std::string_view via, Key via_fingerprint, SkipLog);
 
   void start(QueueEntry&, std::uint64_t lease);
   void stop(QueueEntry&);
@@ -49,7 +54,7 @@ class Bookkeeper {
   Pending take_pending() { return std::exchange(pending_, {}); }
 
  private:
-  void count(const UrlRecord&, int change);
+  void count(HostRecord&, const UrlRecord&, int change);
   void report(std::string url, QueueEntry&, const Outcome&, bool will_retry, Time now);
 
   Ledger& ledger_;

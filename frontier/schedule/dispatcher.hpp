@@ -35,6 +35,8 @@ class Dispatcher {
   void recall(Time now);
 
   bool network_down() const { return network_.down(); }
+  // Needs no lock for a host that is not active.
+  HostReport report(const Host&, Time now) const;
 
  private:
   struct Loan {
@@ -60,6 +62,9 @@ class Dispatcher {
   void serve(Host&, Time deadline, Time now, Leases&);
   void probe_witness(const std::string& origin, Time deadline, Time now, Leases&);
   Lease& lend(Host&, bool secure, bool robots, Time deadline, Time now, Leases&);
+
+  // dispatcher_reports.cpp
+  std::pair<HostWait, Time> wait_of(const Host&, Time now) const;
 
   // dispatcher_returns.cpp
   void expire(Time now);

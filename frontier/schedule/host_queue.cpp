@@ -25,6 +25,11 @@ Key chunk_key(const HostRecord& host, const Lane& lane, std::uint32_t chunk) {
   return {host.id, std::uint64_t{lane.rank} << 32 | chunk};
 }
 
+std::string checked(std::optional<std::string> chunk, std::size_t offset, const HostRecord& host) {
+  if (chunk && chunk->size() > offset) return std::move(*chunk);
+  throw std::runtime_error("the store is damaged: part of the queue of " + host.name + " is missing");
+}
+
 bool is_free(const QueueEntry& entry) { return entry.lease == 0; }
 
 }  // namespace
@@ -73,25 +78,39 @@ std::optional<QueueEntry> HostQueues::pop(HostRecord& host, std::size_t index, T
   Lane& lane = host.lanes[index];
   if (lane.not_before > now) return {};
   const Key key = chunk_key(host, lane, lane.first_chunk);
-  const auto chunk = ledger_.get(Table::queues, key);
-  if (!chunk || chunk->size() <= lane.offset) {
-    throw std::runtime_error("the store is damaged: part of the queue of " + host.name + " is missing");
-  }
+  const std::string chunk = checked(ledger_.get(Table::queues, key), lane.offset, host);
 
   QueueEntry entry;
-  Decoder decoder(std::string_view(*chunk).substr(lane.offset));
+  Decoder decoder(std::string_view(chunk).substr(lane.offset));
   decoder(entry);
   lane.not_before = entry.not_before;
   if (entry.not_before > now) return {};
 
   --host.queued;
-  lane.offset = static_cast<std::uint32_t>(chunk->size() - decoder.remaining());
+  lane.offset = static_cast<std::uint32_t>(chunk.size() - decoder.remaining());
   if (decoder.remaining() == 0) {
     ledger_.erase(Table::queues, key);
     lane.offset = 0;
     if (++lane.first_chunk == lane.end_chunk) host.lanes.erase(host.lanes.begin() + static_cast<long>(index));
   }
   return entry;
+}
+
+void HostQueues::for_each(const Store& store, const HostRecord& host,
+                          const std::function<void(const QueueEntry&)>& visit) {
+  for (const QueueEntry& entry : host.held) visit(entry);
+  QueueEntry entry;
+  for (const Lane& lane : host.lanes) {
+    for (std::uint32_t number = lane.first_chunk; number != lane.end_chunk; ++number) {
+      const std::size_t offset = number == lane.first_chunk ? lane.offset : 0;
+      const std::string chunk =
+          checked(store.get(Table::queues, chunk_key(host, lane, number)), offset, host);
+      for (Decoder decoder(std::string_view(chunk).substr(offset)); decoder.remaining() > 0;) {
+        decoder(entry);
+        visit(entry);
+      }
+    }
+  }
 }
 
 }  // namespace seine

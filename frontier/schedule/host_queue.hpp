@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "storage/ledger.hpp"
@@ -31,6 +32,9 @@ class HostQueues {
     bool first_try = false;       // it has just left a lane of untried URLs
   };
   Next next(HostRecord&, Reach, Time now);
+
+  // Visits all that a committed host has queued or holds.
+  static void for_each(const Store&, const HostRecord&, const std::function<void(const QueueEntry&)>& visit);
 
  private:
   std::optional<QueueEntry> pop(HostRecord&, std::size_t lane, Time now);

@@ -28,8 +28,13 @@ std::vector<Host*> HostTable::restore_active(const Store& store) {
   return hosts;
 }
 
+Host* HostTable::resident(Key key) const {
+  const auto found = resident_.find(key);
+  return found != resident_.end() ? found->second.get() : nullptr;
+}
+
 Host* HostTable::find(Key key) {
-  if (const auto found = resident_.find(key); found != resident_.end()) return found->second.get();
+  if (Host* host = resident(key)) return host;
   auto record = ledger_.read<HostRecord>(Table::hosts, key);
   if (!record) return nullptr;
   return (resident_[key] = std::make_unique<Host>(Host{key, std::move(*record)})).get();

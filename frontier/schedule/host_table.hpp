@@ -29,6 +29,8 @@ class HostTable {
 
   Host* find(std::string_view name) { return find(fingerprint_(name)); }
   Host* find(Key);
+  // Null if it is not in memory.
+  Host* resident(Key) const;
   // `linked`: a new host counts towards its domain's limit.
   Host& find_or_add(std::string_view name, bool linked);
   bool is_one_too_many(UrlView);

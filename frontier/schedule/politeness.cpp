@@ -33,6 +33,15 @@ Time Politeness::ready_at(const Host& host) const {
   return std::max(host.record.hold_until, last + delay(host.record));
 }
 
+HostWait Politeness::reason_to_wait(const HostRecord& host, Time now) const {
+  if (host.hold_until > now) {
+    return host.http.failures + host.https.failures > 0 ? HostWait::parked : HostWait::retry_after;
+  }
+  if (host.slowdown > 0s) return HostWait::overloaded;
+  if (delay(host) == options_.delay) return HostWait::delay;
+  return delay(host) <= host.crawl_delay ? HostWait::crawl_delay : HostWait::slow;
+}
+
 std::uint32_t Politeness::most_transfers(const HostRecord& host) const {
   const bool failing = host.refusals > 0 || (host.http.answered && host.http.failures > 0) ||
                        (host.https.answered && host.https.failures > 0);

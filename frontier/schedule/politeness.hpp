@@ -3,6 +3,7 @@
 #include "frontier/lease.hpp"
 #include "frontier/options.hpp"
 #include "frontier/schedule/host.hpp"
+#include "frontier/schedule/host_report.hpp"
 
 namespace seine {
 
@@ -19,6 +20,8 @@ class Politeness {
   // From the end of one request to the start of the next, and between two starts.
   Duration delay(const HostRecord&) const;
   Time ready_at(const Host&) const;
+  // For a host that is not ready.
+  HostWait reason_to_wait(const HostRecord&, Time now) const;
   std::uint32_t most_transfers(const HostRecord&) const;
 
   std::uint32_t retries_for(Fault) const;

@@ -13,8 +13,6 @@ constexpr Duration lifetime = 24h;
 constexpr Duration lifetime_of_stale_rules = 1h;  // while the file answers with an error
 constexpr std::uint32_t most_redirects = 5;
 
-Key rules_key(const Host& host, bool secure) { return {host.record.id, secure ? 1U : 0U}; }
-
 RobotsRedirect* redirect_of(const Host& host, bool secure) {
   return host.robots_redirect && host.robots_redirect->secure == secure ? host.robots_redirect.get()
                                                                         : nullptr;
@@ -39,7 +37,7 @@ RobotsRedirect* RobotsKeeper::elsewhere(const Host& host, bool secure) {
 
 std::string RobotsKeeper::rules(Host& host, bool secure) const {
   if (!host.record.origin(secure).has_rules) return {};
-  return ledger_.get(Table::robots, rules_key(host, secure)).value();
+  return ledger_.get(Table::robots, rules_key(host.record, secure)).value();
 }
 
 bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time now) {
@@ -66,9 +64,9 @@ bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time no
   host.record.crawl_delay = std::max(outcome.crawl_delay, alone ? Duration() : host.record.crawl_delay);
   origin.robots_expire = now + lifetime;
   if (!outcome.robots_rules.empty()) {
-    ledger_.put(Table::robots, rules_key(host, secure), outcome.robots_rules);
+    ledger_.put(Table::robots, rules_key(host.record, secure), outcome.robots_rules);
   } else if (origin.has_rules) {
-    ledger_.erase(Table::robots, rules_key(host, secure));
+    ledger_.erase(Table::robots, rules_key(host.record, secure));
   }
   origin.has_rules = !outcome.robots_rules.empty();
   return true;

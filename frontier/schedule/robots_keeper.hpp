@@ -24,6 +24,8 @@ class RobotsKeeper {
   // through a fault.
   bool note(Host&, bool secure, const Outcome&, Time now);
 
+  static Key rules_key(const HostRecord& host, bool secure) { return {host.id, secure ? 1U : 0U}; }
+
  private:
   Ledger& ledger_;
 };

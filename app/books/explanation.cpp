@@ -1,0 +1,130 @@
+#include "app/books/explanation.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "app/books/books_text.hpp"
+#include "app/quantities.hpp"
+#include "crawler/robots/robots.hpp"
+#include "frontier/fault_policy.hpp"
+
+namespace seine {
+namespace {
+
+namespace json = boost::json;
+using Finding = Explanation::Finding;
+
+std::string state_of(const Explanation& found) {
+  switch (found.finding) {
+    case Finding::accepted:
+      return std::string(name_of(found.record.state));
+    case Finding::kept_out:
+      return "skipped";
+    case Finding::false_positive:
+      return "false_positive";
+    default:
+      return "never_linked";
+  }
+}
+
+std::string robots_rule(const Explanation& found) {
+  return check_robots(found.robots_rules, UrlView(found.url).target()).rule;
+}
+
+std::string fate_text(const Explanation& found) {
+  const UrlRecord& record = found.record;
+  const std::string fault(policy_for(record.fault).name);
+  const std::string when = rfc_3339(record.time);
+  if (record.state == UrlState::queued) {
+    return record.url.empty() ? "Queued: it has not been fetched yet."
+                              : "Queued again; it was last tried at " + when + '.';
+  }
+  if (record.state == UrlState::failed) return "Failed at " + when + ": no answer came (" + fault + ").";
+  if (record.state == UrlState::fetched) {
+    return "Fetched at " + when + ": status " + std::to_string(record.status) +
+           (record.type.empty() ? "" : ", " + record.type) + ", " + show_bytes(record.bytes) +
+           (record.fault == Fault::none ? "." : " (" + fault + ").");
+  }
+  if (record.fault == Fault::private_address) {
+    return "Dropped: its host has a private address. --allow-private lifts the guard.";
+  }
+  if (record.fault == Fault::robots_unavailable) return "Dropped: its host's robots.txt kept failing.";
+  const std::string rule = robots_rule(found);
+  return "Dropped: robots.txt forbids it" + (rule.empty() ? "." : ", by \"" + rule + "\".");
+}
+
+std::string refusal_text(const Refusal& refusal) {
+  switch (refusal.reason) {
+    case Verdict::out_of_scope:
+      return "it is out of scope: no seed covers it under " + refusal.rule;
+    case Verdict::too_deep:
+      return "it is too deep: more links from a seed than " + refusal.rule + " allows";
+    case Verdict::excluded:
+      return (refusal.rule.starts_with("--exclude") ? "it is excluded by "
+                                                    : "it is excluded: it does not match ") +
+             refusal.rule;
+    case Verdict::blocklisted:
+      return "it is blocklisted, by the entry " + refusal.rule;
+    case Verdict::trap:
+      return "it was taken for a trap, as are links that " + std::string(trap_text(refusal.trap));
+    case Verdict::nofollow:
+      return "the page that links it says nofollow";
+    default:
+      return "it is invalid, or neither http nor https";
+  }
+}
+
+std::string finding_text(const Explanation& found) {
+  switch (found.finding) {
+    case Finding::accepted:
+      return fate_text(found) + "\nIt was accepted once, so any further link to it is a true repeat.";
+    case Finding::kept_out:
+      return "Skipped: " + printable(refusal_text(found.refusal)) + '.';
+    case Finding::false_positive:
+      return "A false positive: it was never accepted, and yet the filter takes it for seen.\n"
+             "If a page links it, it was skipped wrongly. To fetch it, give it as a seed with --audit 1.";
+    default:
+      return std::string("Never linked: no rule keeps it out, and no page that was read so far links it.") +
+             (found.filter_was_rebuilt
+                  ? "\nThe filter has been rebuilt, so a false positive from before looks the same."
+                  : "");
+  }
+}
+
+}  // namespace
+
+std::string explanation_text(const Explanation& found) {
+  std::string text = (found.url.empty() ? "" : found.url + '\n') + finding_text(found) + '\n';
+  if (found.path.empty() && found.path_is_whole) {
+    return found.finding == Finding::accepted ? text + "It is a seed.\n" : text;
+  }
+  text += found.path_is_whole ? "The way from a seed:\n" : "The end of the way from a seed:\n  ...\n";
+  for (const std::string& page : found.path) text += "  " + page + '\n';
+  return text + "  " + found.url + '\n';
+}
+
+std::string explanation_json(const Explanation& found) {
+  json::object all{{"url", nullptr}, {"state", state_of(found)}};
+  if (!found.url.empty()) all["url"] = found.url;
+  if (const UrlRecord& record = found.record; found.finding == Finding::accepted) {
+    all["depth"] = record.depth;
+    if (record.state != UrlState::queued) all["time"] = rfc_3339(record.time);
+    if (record.state == UrlState::fetched) {
+      all["status"] = record.status;
+      all["type"] = record.type;
+      all["bytes"] = record.bytes;
+    }
+    if (record.fault != Fault::none) all["error"] = policy_for(record.fault).name;
+    if (record.fault == Fault::robots) all["rule"] = robots_rule(found);
+  } else if (const Refusal& refusal = found.refusal; found.finding == Finding::kept_out) {
+    all["reason"] = name_of(refusal.reason);
+    if (refusal.reason == Verdict::trap) all["trap"] = name_of(refusal.trap);
+    if (!refusal.rule.empty()) all["rule"] = refusal.rule;
+  }
+  all["path"] = json::array(found.path.begin(), found.path.end());
+  all["path_is_whole"] = found.path_is_whole;
+  all["text"] = explanation_text(found);
+  return json::serialize(all);
+}
+
+}  // namespace seine

@@ -1,0 +1,177 @@
+#include "app/export/export.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <iostream>
+
+#include "app/crawl/seed_intake.hpp"
+#include "app/exit.hpp"
+#include "app/export/page_folder.hpp"
+#include "app/export/table_writer.hpp"
+#include "app/quantities.hpp"
+#include "crawler/archive/stored_page.hpp"
+#include "crawler/media_type.hpp"
+#include "frontier/ascii.hpp"
+#include "frontier/fault_policy.hpp"
+
+namespace seine {
+namespace {
+
+// The highest --max-redirects. It also ends a chain that a cookie test has bent into a circle.
+constexpr int most_redirects = 1000;
+
+[[noreturn]] void refuse(const char* flag, const std::string& text, const char* wanted) {
+  throw WrongCall(std::string(flag) + ": \"" + printable(text) + "\" is not " + wanted);
+}
+
+TableWriter::Format format_named(const std::string& name) {
+  if (ascii::same(name, "csv")) return TableWriter::Format::csv;
+  if (!ascii::same(name, "jsonl")) refuse("--format", name, "csv or jsonl");
+  return TableWriter::Format::jsonl;
+}
+
+// Which URLs are wanted.
+class Choice {
+ public:
+  explicit Choice(const ExportCall& call) : broken_(call.broken) {
+    for (const std::string& name : call.states) {
+      const auto* found = std::find(url_state_names.begin(), url_state_names.end(), ascii::lower(name));
+      if (found == url_state_names.end()) refuse("--state", name, "queued, fetched, failed or dropped");
+      states_.set(found - url_state_names.begin());
+    }
+    for (const std::string& status : call.statuses) add_status(ascii::lower(status));
+    if (!call.pages.empty() && call.statuses.empty() && !broken_) add_status("2xx");
+    for (const std::string& host : call.hosts) hosts_.emplace_back(UrlView(typed_url(host)).authority());
+  }
+
+  bool takes(UrlState state, int status) const {
+    if (broken_ && state != UrlState::failed && !(state == UrlState::fetched && status >= 400)) return false;
+    return (states_.none() || states_[static_cast<std::size_t>(state)]) &&
+           (statuses_.none() || (state == UrlState::fetched && status < 1000 && statuses_[status]));
+  }
+  bool takes_host(std::string_view name) const {
+    return hosts_.empty() || std::find(hosts_.begin(), hosts_.end(), name) != hosts_.end();
+  }
+
+ private:
+  void add_status(const std::string& text) {
+    const bool whole_class = text.ends_with("xx");
+    const std::string first = whole_class ? text.substr(0, text.size() - 2) + "00" : text;
+    if (first.size() != 3 || !std::all_of(first.begin(), first.end(), ascii::is_digit)) {
+      refuse("--status", text, "a status such as 404, or a class such as 5xx");
+    }
+    for (int i = 0; i < (whole_class ? 100 : 1); ++i) statuses_.set(std::stoi(first) + i);
+  }
+
+  bool broken_;
+  std::bitset<url_state_names.size()> states_;
+  std::bitset<1000> statuses_;
+  std::vector<std::string> hosts_;
+};
+
+std::vector<std::string> columns_for(const ExportCall& call) {
+  std::vector<std::string> columns = {"url",   "state", "status", "error", "time",
+                                      "depth", "type",  "bytes",  "via"};
+  if (call.broken) columns.emplace_back("link");
+  if (!call.pages.empty()) columns.emplace_back("file");
+  return columns;
+}
+
+class Exporter {
+ public:
+  Exporter(const StoredCrawl& crawl, const ExportCall& call, TableWriter::Format format, std::ostream& out)
+      : crawl_(crawl),
+        broken_(call.broken),
+        choice_(call),
+        pages_(call.pages.empty() ? std::nullopt : std::optional<PageFolder>(call.pages)),
+        table_(out, format, columns_for(call)) {}
+
+  void run() {
+    crawl_.store->scan(Table::urls,
+                       [&](Key, std::string_view bytes) { take_settled(decode<UrlRecord>(bytes)); });
+    if (choice_.takes(UrlState::queued, 0)) {
+      crawl_.store->scan(Table::hosts,
+                         [&](Key, std::string_view bytes) { take_queued(decode<HostRecord>(bytes)); });
+    }
+    table_.finish();
+    if (unstored_ > 0) std::cerr << "seine: " << show_count(unstored_) << " pages are not in the archive\n";
+  }
+
+ private:
+  UrlRecord record(Key fingerprint) const {
+    return decode<UrlRecord>(crawl_.store->get(Table::urls, fingerprint).value_or(""));
+  }
+
+  void take_settled(const UrlRecord& url) {
+    if (url.state == UrlState::queued || !choice_.takes(url.state, url.status) ||
+        !choice_.takes_host(UrlView(url.url).authority())) {
+      return;
+    }
+    // Whoever mends a broken link needs the page that has it, and not a redirect on the way.
+    UrlRecord page = record(url.via);
+    std::string link = url.url;
+    for (int hops = 0; broken_ && page.status / 100 == 3 && hops < most_redirects; ++hops) {
+      link = page.url;
+      page = record(page.via);
+    }
+
+    using Cell = TableWriter::Cell;
+    const auto if_fetched = [&](std::uint64_t number) {
+      return url.state == UrlState::fetched ? Cell(number) : Cell();
+    };
+    std::vector<Cell> row = {url.url,
+                             std::string(name_of(url.state)),
+                             if_fetched(url.status),
+                             std::string(url.fault == Fault::none ? "" : policy_for(url.fault).name),
+                             rfc_3339(url.time),
+                             url.depth,
+                             url.type,
+                             if_fetched(url.bytes),
+                             page.url};
+    if (broken_) row.emplace_back(link);
+    if (pages_) row.emplace_back(write_page(url));
+    table_.write(row);
+  }
+
+  void take_queued(const HostRecord& host) {
+    if (!choice_.takes_host(host.name)) return;
+    HostQueues::for_each(*crawl_.store, host, [&](const QueueEntry& entry) {
+      const std::array<TableWriter::Cell, 9> row = {
+          (entry.secure ? "https://" : "http://") + host.name + entry.target,
+          "queued",
+          "",
+          "",
+          "",
+          entry.depth,
+          "",
+          "",
+          entry.via};
+      table_.write(row);
+    });
+  }
+
+  std::string write_page(const UrlRecord& url) {
+    if (!url.archive.stored) {
+      ++unstored_;
+      return {};
+    }
+    StoredPage page = read_page(crawl_.folder.archive(), {url.archive.file, url.archive.offset});
+    if (!decode_page(page)) std::cerr << "seine: " << url.url << " is stored only in part\n";
+    return pages_->add(UrlView(url.url), format_of(url.type) == Format::html, page.body);
+  }
+
+  const StoredCrawl& crawl_;
+  bool broken_;
+  Choice choice_;
+  std::optional<PageFolder> pages_;
+  TableWriter table_;
+  std::uint64_t unstored_ = 0;
+};
+
+}  // namespace
+
+void export_crawl(const StoredCrawl& crawl, const ExportCall& call, std::ostream& out) {
+  Exporter(crawl, call, format_named(call.format), out).run();
+}
+
+}  // namespace seine

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "app/crawl/open_crawl.hpp"
+
+namespace seine {
+
+// As the user typed it. An empty list chooses all.
+struct ExportCall {
+  std::string format = "csv";
+  std::vector<std::string> states;
+  std::vector<std::string> statuses;  // "404" or "4xx"
+  std::vector<std::string> hosts;
+  bool broken = false;
+  std::string pages;  // the folder to write them to
+};
+
+// Writes a row for each chosen URL, in no order. Throws WrongCall.
+void export_crawl(const StoredCrawl&, const ExportCall&, std::ostream&);
+
+}  // namespace seine

@@ -1,0 +1,76 @@
+#include "app/export/page_folder.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "frontier/url/percent.hpp"
+
+namespace seine {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Escapes are decoded, but for those of bytes that a path, a terminal or this escaping gives a meaning.
+std::string file_name(std::string_view part) {
+  std::string name;
+  for (const char c : percent::decode(part)) {
+    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F' || c == '/' || c == '\\' || c == '%') {
+      percent::append_escape(c, name);
+    } else {
+      name += c;
+    }
+  }
+  return name.empty() || name == "." || name == ".." ? '_' + name : name;
+}
+
+}  // namespace
+
+fs::path page_path(UrlView url, bool html) {
+  std::string host(url.authority());
+  std::replace(host.begin(), host.end(), ':', '_');
+  fs::path path = file_name(host);
+  std::string_view rest = url.path().substr(1);
+  while (rest.find('/') != std::string_view::npos) path /= file_name(ascii::take_until(rest, '/'));
+
+  std::string leaf(rest.empty() ? "index" : rest);
+  if (!url.query().empty()) leaf.append("@").append(url.query());
+  // It also keeps "/docs" clear of the folder that "/docs/a" needs.
+  if (html && !leaf.ends_with(".html") && !leaf.ends_with(".htm")) leaf += ".html";
+  return path / file_name(leaf);
+}
+
+PageFolder::PageFolder(fs::path root) : root_(std::move(root)) {
+  if (fs::exists(root_) && !(fs::is_directory(root_) && fs::is_empty(root_))) {
+    throw WrongCall("--pages: " + printable(root_.string()) + " must be a new or an empty folder");
+  }
+  fs::create_directories(root_);
+}
+
+std::string PageFolder::add(UrlView url, bool html, std::string_view body) {
+  fs::path path = page_path(url, html);
+  if (create(path, body)) return path;
+  // "_" may be a host too.
+  do {
+    path = "_/" + std::to_string(++numbered_) + (html ? ".html" : "");
+  } while (fs::exists(root_ / path));
+  if (!create(path, body))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + (root_ / path).string());
+  return path;
+}
+
+bool PageFolder::create(const fs::path& relative, std::string_view body) const {
+  const fs::path path = root_ / relative;
+  std::error_code shown_by_fopen;
+  fs::create_directories(path.parent_path(), shown_by_fopen);
+  std::FILE* file = std::fopen(path.c_str(), "wbx");
+  if (file == nullptr) return false;
+  const bool written = std::fwrite(body.data(), 1, body.size(), file) == body.size();
+  if (std::fclose(file) != 0 || !written) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + printable(path.string()));
+  }
+  return true;
+}
+
+}  // namespace seine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace seine {
+
+// Rows as CSV with a header, or as JSON Lines. No cell of the CSV can pass for a formula.
+class TableWriter {
+ public:
+  enum class Format { csv, jsonl };
+  using Cell = std::variant<std::string, std::uint64_t>;  // an empty text is an empty cell, or null
+
+  TableWriter(std::ostream&, Format, std::vector<std::string> columns);
+
+  // These two throw std::runtime_error if the stream has failed.
+  void write(std::span<const Cell> row);
+  void finish();
+
+ private:
+  void check() const;
+
+  std::ostream& out_;
+  Format format_;
+  std::vector<std::string> columns_;
+};
+
+}  // namespace seine

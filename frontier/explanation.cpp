@@ -1,0 +1,90 @@
+#include "frontier/explanation.hpp"
+
+#include <algorithm>
+
+#include "frontier/admission/filter_files.hpp"
+#include "frontier/admission/seen_set.hpp"
+#include "frontier/schedule/robots_keeper.hpp"
+#include "storage/codec.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t longest_path = 100;
+
+template <class Record>
+std::optional<Record> read(const Evidence& evidence, Table table, Key key) {
+  const auto bytes = evidence.read(table, key);
+  return bytes ? std::optional(decode<Record>(*bytes)) : std::nullopt;
+}
+
+void trace(Key via, const Evidence& evidence, Explanation& into) {
+  while (via != Key() && into.path.size() < longest_path) {
+    const auto page = read<UrlRecord>(evidence, Table::urls, via);
+    // A page that is still being retried has passed on its links, and has no text in its record yet.
+    if (!page || page->url.empty()) break;
+    into.path.push_back(page->url);
+    via = page->via;
+  }
+  into.path_is_whole = via == Key();
+  std::reverse(into.path.begin(), into.path.end());
+}
+
+std::string robots_rules_of(UrlView url, const Evidence& evidence) {
+  const auto host = read<HostRecord>(evidence, Table::hosts, evidence.fingerprint(url.authority()));
+  if (!host) return {};
+  return evidence.read(Table::robots, RobotsKeeper::rules_key(*host, url.secure())).value_or("");
+}
+
+}  // namespace
+
+Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
+  using Finding = Explanation::Finding;
+  Explanation result{.filter_was_rebuilt = evidence.filter_was_rebuilt};
+  std::optional<Refusal> refusal = evidence.rules.refusal(absolute_url, result.url);
+
+  if (!result.url.empty()) {
+    const Key fingerprint = evidence.fingerprint(result.url);
+    if (auto record = read<UrlRecord>(evidence, Table::urls, fingerprint)) {
+      result.finding = Finding::accepted;
+      result.record = std::move(*record);
+      trace(result.record.via, evidence, result);
+      if (result.record.fault == Fault::robots)
+        result.robots_rules = robots_rules_of(UrlView(result.url), evidence);
+      return result;
+    }
+    // What was noted when a link was skipped names the page too.
+    auto noted = read<Refusal>(evidence, Table::refusals, fingerprint);
+    if (noted && (!refusal || refusal->reason == noted->reason)) refusal = std::move(noted);
+    if (!refusal && evidence.taken_for_seen(fingerprint)) result.finding = Finding::false_positive;
+  }
+  if (refusal) {
+    result.finding = Finding::kept_out;
+    result.refusal = std::move(*refusal);
+    trace(result.refusal.via, evidence, result);
+  }
+  return result;
+}
+
+Explanation explain(std::string_view absolute_url, const Store& store, const Summary& summary) {
+  const FrontierOptions options = options_of_last_run(store, summary);
+  const Fingerprinter fingerprint(summary.seed);
+  Rules rules(options.rules, fingerprint, [](UrlView) { return false; });
+  store.scan(Table::scope, [&](Key, std::string_view additions) { rules.restore_scope(additions); });
+
+  bool rebuilt = summary.filter_was_rebuilt;
+  const auto taken_for_seen = [&](Key key) {
+    // At its memory limit the filter is audited whole, and what it lost before that stays lost.
+    if (!summary.books.filter.at_memory_limit && SeenSet::is_audited(key, options.audit_share)) return false;
+    const RestoredFilter restored = restore_filter(store, summary, options, false);
+    rebuilt |= restored.rebuilt;
+    return restored.filter.contains(filter_hash(key));
+  };
+  Explanation result = explain(
+      absolute_url,
+      {rules, fingerprint, [&](Table table, Key key) { return store.get(table, key); }, taken_for_seen});
+  result.filter_was_rebuilt = rebuilt;
+  return result;
+}
+
+}  // namespace seine

@@ -1,0 +1,50 @@
+// What became of one URL, and why.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontier/admission/rules.hpp"
+#include "storage/store.hpp"
+#include "storage/summary.hpp"
+
+namespace seine {
+
+struct Explanation {
+  enum class Finding : std::uint8_t {
+    accepted,        // so any further link to it is a true repeat
+    kept_out,        // by a rule
+    false_positive,  // never accepted, and yet the filter takes it for seen
+    never_linked,
+  };
+
+  Finding finding = Finding::never_linked;
+  std::string url;           // canonical; empty if the text has no such form
+  UrlRecord record;          // if accepted
+  std::string robots_rules;  // of its origin, if those forbid it
+  Refusal refusal;           // if kept out
+  // The pages that led to it, a seed first. Of a long way only the end.
+  std::vector<std::string> path;
+  bool path_is_whole = true;
+  // The filter has been rebuilt, and so has forgotten its earlier false positives.
+  bool filter_was_rebuilt = false;
+};
+
+// What an explanation draws on, in a running crawl or a stored one.
+struct Evidence {
+  const Rules& rules;
+  Fingerprinter fingerprint;
+  std::function<std::optional<std::string>(Table, Key)> read;
+  // Whether a link to it would be skipped on the filter's word alone. Asked only of unknown URLs.
+  std::function<bool(Key fingerprint)> taken_for_seen;
+  bool filter_was_rebuilt = false;
+};
+
+Explanation explain(std::string_view absolute_url, const Evidence&);
+// As of the store's last commit, by the rules of its last run. It writes nothing.
+Explanation explain(std::string_view absolute_url, const Store&, const Summary&);
+
+}  // namespace seine

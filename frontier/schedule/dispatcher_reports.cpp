@@ -1,0 +1,40 @@
+// The Dispatcher's account of why a host waits.
+#include <tuple>
+
+#include "frontier/schedule/dispatcher.hpp"
+
+namespace seine {
+
+HostReport Dispatcher::report(const Host& host, Time now) const {
+  const HostRecord& record = host.record;
+  HostReport report{.name = record.name,
+                    .address = record.address,
+                    .queued = record.queued,
+                    .fetched = record.fetched,
+                    .failed = record.failed,
+                    .response_time = record.response_time,
+                    .delay = politeness_.delay(record)};
+  for (const QueueEntry& entry : record.held) ++(entry.lease != 0 ? report.in_flight : report.queued);
+  std::tie(report.wait, report.until) = wait_of(host, now);
+  return report;
+}
+
+std::pair<HostWait, Time> Dispatcher::wait_of(const Host& host, Time now) const {
+  const HostRecord& record = host.record;
+  if (record.standing == Standing::waiting) return {HostWait::in_line, never};
+  if (record.standing == Standing::shelved) return {HostWait::budget, never};
+  const bool given_up = Politeness::given_up(host, false, now) || Politeness::given_up(host, true, now);
+  if (given_up) return {HostWait::given_up, never};
+  if (record.standing == Standing::idle) return {HostWait::done, never};
+  if (host.waits_for_address) return {HostWait::address, never};
+  if (host.leases > 0 && next_lease_at(host) == never) return {HostWait::fetching, never};
+
+  const Time polite = politeness_.ready_at(host);
+  if (const Time due = HostQueues::due(record, reach(host)); due > std::max(polite, now)) {
+    return {HostWait::retries, due};
+  }
+  if (polite <= now) return {HostWait::ready, never};
+  return {politeness_.reason_to_wait(record, now), polite};
+}
+
+}  // namespace seine

@@ -1,0 +1,40 @@
+// The rules that a run judges links by. Each run stores its own, so that a reader can say which one keeps
+// a URL out. The order of `fields` and of the enum is the format: add at the end only.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace seine {
+
+enum class ScopeKind : std::uint8_t { host, domain, prefix, any };
+constexpr std::array<std::string_view, 4> scope_names = {"host", "domain", "prefix", "any"};
+
+// Where an endless site is cut off. 0 lifts a limit. frontier/admission/traps.hpp gives the rules.
+struct TrapLimits {
+  std::uint32_t repeats = 4;
+  std::uint32_t growth = 24;
+  std::uint32_t years_ahead = 2;
+  std::uint32_t run = 100'000;
+  std::uint32_t subdomains = 1000;
+  std::uint32_t redirects = 20;
+
+  void fields(auto& io) { io(repeats, growth, years_ahead, run, subdomains, redirects); }
+};
+
+struct RuleSettings {
+  ScopeKind scope = ScopeKind::host;
+  std::vector<std::string> include;  // RE2 patterns, searched for in the canonical URL
+  std::vector<std::string> exclude;
+  std::vector<std::string> strip_parameters;
+  std::optional<std::uint32_t> max_depth;
+  TrapLimits traps;
+
+  void fields(auto& io) { io(scope, include, exclude, strip_parameters, max_depth, traps); }
+};
+
+}  // namespace seine
