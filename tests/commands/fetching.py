@@ -1,0 +1,69 @@
+"""What the tests of fetching share: one quick crawl with its results, and replies written byte by byte."""
+
+import gzip
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from webs import BUILD, Raw, Reply
+
+
+def log_lines(folder):
+    log = folder / "crawl.jsonl"
+    return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+
+
+class Crawl:
+    """Runs `seine crawl` in `cwd`, into a new folder, without delays or retries unless `args` ask for some."""
+
+    def __init__(self, cwd, *args, status=0):
+        self.folder = Path(tempfile.mkdtemp(dir=cwd))
+        memory = self.folder.with_suffix(".memory")
+        command = ["time", "--quiet", "--format=%M", f"--output={memory}", "timeout", 60,
+                   BUILD / "seine", "crawl", "--dir", self.folder, "--delay", 0, "--retries", 0,
+                   "--retry-wait", 0.01, "--threads", 2, *args]
+        result = subprocess.run(list(map(str, command)), cwd=cwd, stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.output = result.stdout.decode()
+        assert result.returncode == status, self.output
+        self.peak_mib = int(memory.read_text()) / 1024
+        self.lines = log_lines(self.folder)
+
+    def line(self, target):
+        """The last attempt at a path, or at a whole URL."""
+        return [line for line in self.lines if target in (line["url"], urlsplit(line["url"]).path)][-1]
+
+    def error(self, target):
+        return self.line(target).get("error")
+
+    def books(self):
+        return json.loads(subprocess.check_output([BUILD / "seine", "stats", self.folder, "--json"]))
+
+    def stored(self, url):
+        return subprocess.check_output([BUILD / "seine", "cat", self.folder, url])
+
+    def everything_written(self):
+        """The terminal's text and each file of the folder, the archive inflated."""
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        return self.output.encode() + b"".join(
+            gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files)
+
+
+def raw(reply):
+    return Raw(lambda connection, _: connection.sendall(reply))
+
+
+def typed(body, content_type, coding=None):
+    return Reply(body, headers={"Content-Type": content_type, "Content-Encoding": coding})
+
+
+def urlset(*urls):
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'.encode()
+
+
+def sitemap_index(*urls):
+    entries = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in urls)
+    return f"<sitemapindex>{entries}</sitemapindex>".encode()
