@@ -54,11 +54,12 @@ bool is_redirect(const Response& response) {
 
 void read_sitemap(Visit& visit, std::string_view body, LinkList& links) {
   Outcome& outcome = visit.response.outcome;
-  switch (find_sitemap_links(body, links)) {
+  const bool announced = visit.lease.kind == LeaseKind::sitemap;
+  switch (find_sitemap_links(body, links, announced)) {
     case SitemapResult::whole:
       return;
     case SitemapResult::not_a_sitemap:
-      if (visit.lease.kind == LeaseKind::sitemap) note(outcome, Fault::bad_sitemap, "it is not a sitemap");
+      if (announced) note(outcome, Fault::bad_sitemap, "it is not a sitemap");
       return;
     case SitemapResult::damaged:
       return note(outcome, Fault::bad_sitemap, "the sitemap is damaged");
@@ -144,10 +145,10 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
   Format format = format_of(response.outcome.type);
   if (format == Format::unknown && looks_like_html(body)) format = Format::html;
   // A seed that is no web page may be a sitemap or a feed.
-  if (lease.kind == LeaseKind::sitemap || (lease.depth == 0 && format != Format::html &&
-                                           format != Format::css && response.outcome.type != "text/plain")) {
+  if (lease.kind == LeaseKind::sitemap ||
+      (lease.depth == 0 && format != Format::html && format != Format::css)) {
     read_sitemap(visit, body, links);
-    return;
+    if (lease.kind == LeaseKind::sitemap) return;
   }
 
   const PageContext page{UrlView(lease.url), response.content_type, options_.robots_token, options_.assets};

@@ -2,22 +2,21 @@
 
 #include <curl/curl.h>
 #include <openssl/evp.h>
+#include <openssl/x509_vfy.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 
+#include "app/crawl/cookie_file.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "crawler/fetch/ip_address.hpp"
+#include "crawler/fetch/resolver.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/canonical.hpp"
-#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
-
-constexpr std::size_t most_cookie_lines = 100'000;
 
 bool has_control_character(std::string_view text) {
   return std::any_of(text.begin(), text.end(),
@@ -101,34 +100,21 @@ void add_resolve_entry(const std::string& entry, FetchOptions& options) {
       addresses;
 }
 
-std::vector<std::string> read_cookie_file(const std::string& path) {
-  std::vector<std::string> cookies;
-  try {
-    TextFile lines(path, "the cookie file");
-    while (const auto line = lines.take_line()) {
-      if (ascii::trim(*line).empty() || (line->starts_with('#') && !line->starts_with("#HttpOnly_")))
-        continue;
-      // A cookie that names no domain would be sent to every host.
-      if (std::count(line->begin(), line->end(), '\t') < 5 || line->starts_with('\t')) {
-        throw WrongCall(printable(path) + ", line " + std::to_string(lines.line_number()) +
-                        ": not a cookie in Netscape's format, which has seven fields between tabs");
-      }
-      if (cookies.size() == most_cookie_lines)
-        throw WrongCall(printable(path) + " has more than 100,000 cookies");
-      cookies.emplace_back(*line);
-    }
-  } catch (const std::runtime_error& error) {
-    throw WrongCall(std::string("--cookies: ") + error.what());
-  }
-  return cookies;
+bool holds_certificates(const std::string& path) {
+  const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(), X509_STORE_free);
+  return store && X509_STORE_load_locations(store.get(), path.c_str(), nullptr) == 1;
 }
 
 }  // namespace
 
 std::vector<std::string> apply_access(const AccessSettings& access, FetchOptions& options) {
   if (has_control_character(options.user_agent)) throw WrongCall("--user-agent takes one line of text");
-  if (!options.ca_file.empty() && !std::ifstream(options.ca_file)) {
-    throw WrongCall("--ca-file: cannot read " + printable(options.ca_file));
+  if (!options.ca_file.empty() && !holds_certificates(options.ca_file)) {
+    throw WrongCall("--ca-file: cannot read a certificate in PEM form from " + printable(options.ca_file));
+  }
+  if (!options.dns_servers.empty() && !Resolver::takes_servers(options.dns_servers)) {
+    throw WrongCall("--dns-servers: \"" + printable(options.dns_servers) +
+                    "\" is not of the form ADDRESS[:PORT],...");
   }
   options.proxies = proxies_from(access.proxy);
   for (const std::string& entry : access.resolve) add_resolve_entry(entry, options);

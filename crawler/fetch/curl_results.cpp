@@ -97,7 +97,7 @@ Fault fault_of(CURLcode code, CURL* easy, const Response& response, Duration tim
     return out_of_time ? Fault::too_slow : Fault::cut_body;
   }
   if (const long tunnel = info_of<long>(easy, CURLINFO_HTTP_CONNECTCODE); tunnel >= 300) {
-    return tunnel == 407 ? Fault::proxy : Fault::connect;
+    return tunnel == 401 || tunnel == 407 ? Fault::proxy : Fault::connect;
   }
   switch (code) {
     case CURLE_COULDNT_RESOLVE_PROXY:

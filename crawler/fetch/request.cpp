@@ -19,6 +19,7 @@ bool is_excepted(std::string_view exceptions, std::string_view name) {
   while (!exceptions.empty()) {
     std::string entry = ascii::lower(ascii::trim(ascii::take_until(exceptions, ',')));
     if (entry.starts_with('.')) entry.erase(0, 1);
+    if (entry.empty()) continue;
     if (entry == "*" || (address ? address->is_in(entry) : name == entry || name.ends_with('.' + entry)))
       return true;
   }

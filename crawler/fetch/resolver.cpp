@@ -63,6 +63,13 @@ struct Resolver::Query {
   std::function<void(Answer)> done;
 };
 
+bool Resolver::takes_servers(const std::string& list) {
+  ares_channeldata* channel = nullptr;
+  if (ares_init(&channel) != ARES_SUCCESS) throw std::runtime_error("cannot set up DNS");
+  const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owned(channel, ares_destroy);
+  return ares_set_servers_ports_csv(channel, list.c_str()) == ARES_SUCCESS;
+}
+
 Resolver::Resolver(EventLoop& loop, const FetchOptions& options)
     : loop_(loop),
       options_(options),

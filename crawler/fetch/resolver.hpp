@@ -26,6 +26,9 @@ class Resolver {
     std::string detail;
   };
 
+  // Whether this is a list of DNS servers, as FetchOptions holds one.
+  static bool takes_servers(const std::string& list);
+
   // Throws std::invalid_argument for a list of DNS servers that is none.
   Resolver(EventLoop&, const FetchOptions&);
   Resolver(const Resolver&) = delete;

@@ -37,6 +37,10 @@ bool is_wanted(std::string_view type, const std::vector<std::string>& wanted) {
          });
 }
 
+bool suggests_sitemap(std::string_view type, std::string_view url) {
+  return (type.ends_with("xml") && !type.starts_with("image/")) || url.ends_with(".xml.gz");
+}
+
 }  // namespace
 
 Transfer::Transfer(const FetchOptions& options, std::atomic<std::size_t>& buffered)
@@ -60,6 +64,8 @@ Transfer::Transfer(const FetchOptions& options, std::atomic<std::size_t>& buffer
   // libcurl parses the certificate bundle once only if it has no folder of certificates as well.
   curl_easy_setopt(easy, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   if (!options.ca_file.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, options.ca_file.c_str());
+  // A shared jar alone only collects cookies. It takes a file's name, even an empty one, to have them sent.
+  if (options.cookies) curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
 
   const curl_write_callback on_head = [](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
     return static_cast<Transfer*>(self)->take_head({bytes, size}) ? size : 0;
@@ -116,12 +122,14 @@ bool Transfer::take_head(std::string_view line) {
 }
 
 bool Transfer::begin_body() {
+  if (!head_complete_) return abort(Fault::bad_reply, "the server switches to another protocol");
   const Lease& lease = visit_->lease;
   const char* header = info_of<const char*>(handle(), CURLINFO_CONTENT_TYPE);
   const std::string type = media_type_of(header != nullptr ? header : "");
   const bool plain_page = lease.kind == LeaseKind::page && lease.depth > 0;  // a seed may be a sitemap
   const bool success = info_of<long>(handle(), CURLINFO_RESPONSE_CODE) / 100 == 2;
-  if (success && lease.kind == LeaseKind::page && !is_wanted(type, options_.types)) {
+  const bool leads_on = lease.kind != LeaseKind::page || (!plain_page && suggests_sitemap(type, lease.url));
+  if (success && !leads_on && !is_wanted(type, options_.types)) {
     return abort(Fault::unwanted_type, "its type is not among --types");
   }
   keep_body_ = options_.keep_all_bodies || (success && (!plain_page || format_of(type) != Format::other));

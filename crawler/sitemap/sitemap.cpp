@@ -112,7 +112,7 @@ bool is_markup(std::string_view text) {
 
 }  // namespace
 
-SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out) {
+SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, bool announced) {
   out.clear();
   SitemapFindings findings(out);
   Pieces pieces(bytes);
@@ -123,7 +123,9 @@ SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out) {
 
   std::string_view start = text;
   std::unique_ptr<SitemapReader> reader = open_xml_sitemap(start, findings);
-  if (!reader && is_markup(start)) return std::max(findings.result(), SitemapResult::not_a_sitemap);
+  const bool may_be_list =
+      !reader && !is_markup(start) && (announced || is_absolute_link(ascii::trim(start)));
+  if (!reader && !may_be_list) return std::max(findings.result(), SitemapResult::not_a_sitemap);
   if (!reader) reader = std::make_unique<TextReader>(findings);
   text.erase(0, text.size() - start.size());
 

@@ -1,5 +1,4 @@
-// Sitemaps (sitemaps.org) in all their forms: XML, indexes, text lists, RSS and Atom, each also as a gzip
-// file.
+// Sitemaps (sitemaps.org) in all their forms: XML, indexes, text lists, RSS and Atom, gzipped or not.
 #pragma once
 
 #include <cstddef>
@@ -20,6 +19,7 @@ enum class SitemapResult { whole, not_a_sitemap, damaged, too_large, too_many_li
 // Replaces `out` with the links: LinkKind::sitemap those of an index, LinkKind::page all others.
 // Whatever the result, `out` holds every link that could be read. The form is told from the bytes, which
 // are inflated and parsed a piece at a time. No entity is expanded, and nothing outside is opened.
-SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out);
+// Text that is not `announced` as a sitemap is one only if it begins with a URL.
+SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, bool announced = true);
 
 }  // namespace seine

@@ -16,7 +16,7 @@ def log_lines(folder):
 
 
 class Crawl:
-    """Runs `seine crawl` in `cwd`, into a new folder, without delays or retries unless `args` ask for some."""
+    """Runs `seine crawl` in `cwd`, into a new folder, without delays or retries unless `args` say so."""
 
     def __init__(self, cwd, *args, status=0):
         self.folder = Path(tempfile.mkdtemp(dir=cwd))
@@ -46,9 +46,9 @@ class Crawl:
 
     def everything_written(self):
         """The terminal's text and each file of the folder, the archive inflated."""
-        files = (path for path in self.folder.rglob("*") if path.is_file())
+        files = {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}
         return self.output.encode() + b"".join(
-            gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files)
+            gzip.decompress(data) if path.suffix == ".gz" else data for path, data in files.items())
 
 
 def raw(reply):

@@ -1,0 +1,57 @@
+#include "app/crawl/cookie_file.hpp"
+
+#include <re2/re2.h>
+#include <spdlog/fmt/fmt.h>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "frontier/ascii.hpp"
+#include "storage/text_file.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t most_cookies = 100'000;
+constexpr std::size_t longest_name_and_value = 4096;  // RFC 6265, section 6.1; libcurl drops a longer one
+
+// libcurl passes over a line that it cannot read, and takes empty fields for none. So each is checked here.
+std::string cookie_of(std::string_view line) {
+  // Exporters write a session's expiry as 0, -1 or nothing, and some give fractions of a second.
+  static const RE2 form(
+      R"((?i)((?:#HttpOnly_)?[^\s"]+) *\t *(TRUE|FALSE) *\t *(/[^\t]*?) *\t *(TRUE|FALSE) *\t)"
+      R"( *(?:(\d{1,18})(?:\.\d+)?|-1)? *\t *([^\t]+?)(?: *\t *([^\t]*))?)",
+      RE2::Latin1);
+  std::string domain, subdomains, path, secure, expiry, name, value;
+  if (!RE2::FullMatch({line.data(), line.size()}, form, &domain, &subdomains, &path, &secure, &expiry, &name,
+                      &value)) {
+    throw WrongCall(
+        "not a cookie in Netscape's format, which has tabs between domain, TRUE or FALSE, path, TRUE or "
+        "FALSE, expiry in seconds, name and value");
+  }
+  if (name.size() + value.size() > longest_name_and_value) throw WrongCall("the cookie is longer than 4 KiB");
+  return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}", domain, subdomains, path, secure,
+                     expiry.empty() ? "0" : expiry, name, value);
+}
+
+}  // namespace
+
+std::vector<std::string> read_cookie_file(const std::string& path) try {
+  std::vector<std::string> cookies;
+  TextFile lines(path, "the cookie file");
+  while (const auto whole = lines.take_line()) {
+    const std::string_view line = ascii::trim(*whole);
+    if (line.empty() || (line.starts_with('#') && !line.starts_with("#HttpOnly_"))) continue;
+    try {
+      if (cookies.size() == most_cookies) throw WrongCall("there are more than 100,000 cookies");
+      cookies.push_back(cookie_of(line));
+    } catch (const WrongCall& error) {
+      throw WrongCall(fmt::format("{}, line {}: {}", printable(path), lines.line_number(), error.what()));
+    }
+  }
+  if (cookies.empty()) throw WrongCall(printable(path) + " has no cookie");
+  return cookies;
+} catch (const std::runtime_error& error) {
+  throw WrongCall(std::string("--cookies: ") + error.what());
+}
+
+}  // namespace seine
