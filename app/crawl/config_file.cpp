@@ -1,8 +1,10 @@
 #include "app/crawl/config_file.hpp"
 
+#include <spdlog/fmt/fmt.h>
+#include <toml++/toml.h>
+
 #include <CLI/CLI.hpp>
 #include <set>
-#include <sstream>
 
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
@@ -12,88 +14,92 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t longest_statement = 1 << 20;
+constexpr std::size_t longest_file = 1 << 20;
 
-// Adds a line without its comment, and counts its open brackets. CLI11 2.1 would take a "#" inside
-// quotes for a comment, and cannot tell on which line a key stood.
-void add_line(std::string_view line, std::string& statement, int& open_brackets) {
-  char quote = 0;
-  std::size_t end = 0;
-  for (; end < line.size() && (quote != 0 || line[end] != '#'); ++end) {
-    const char c = line[end];
-    if (quote == '"' && c == '\\') {
-      ++end;
-    } else if (quote != 0) {
-      if (c == quote) quote = 0;
-    } else if (c == '"' || c == '\'') {
-      quote = c;
-    } else {
-      open_brackets += c == '[' ? 1 : c == ']' ? -1 : 0;
-    }
+std::string read_text(const std::string& path) try {
+  TextFile lines(path, "the config file");
+  std::string text;
+  while (const auto line = lines.take_line()) {
+    text.append(*line).push_back('\n');
+    if (text.size() > longest_file) throw UnreadableText(path + " is longer than 1 MiB");
   }
-  if (quote != 0) throw WrongCall("a quote is not closed");
-  statement += ascii::trim(line.substr(0, end));
+  return text;
+} catch (const UnreadableText& error) {
+  throw WrongCall("--config: " + printable(error.what()));
 }
 
-CLI::ConfigItem parse_statement(std::string statement) {
-  const std::size_t equals = statement.find('=');
-  if (equals == std::string::npos) throw WrongCall("this is not of the form key = value");
-  if (statement.ends_with(",]")) statement.erase(statement.size() - 2, 1);
-  CLI::ConfigTOML toml;
-  toml.comment('\n');
-  std::istringstream stream(statement);
-  std::vector<CLI::ConfigItem> items = toml.from_config(stream);
-  if (items.size() != 1)
-    throw WrongCall("unknown key \"" + printable(ascii::trim(statement.substr(0, equals))) + '"');
-  if (statement.ends_with("[]")) items.front().inputs.clear();
-  return items.front();
+std::string place(const std::string& path, const toml::source_region& source) {
+  return printable(path) + ", line " + std::to_string(source.begin.line) + ": ";
 }
 
-void apply(CLI::App& command, const CLI::ConfigItem& item, std::set<std::string>& keys) {
-  std::string key = ascii::lower(item.name);
+// CLI11's own reader of TOML is not used: its 2.1 keeps escapes as written, which changes a pattern.
+toml::table parse(const std::string& path) try {
+  return toml::parse(read_text(path));
+} catch (const toml::parse_error& error) {
+  throw WrongCall(
+      place(path, error.source()) + printable(error.description()) +
+      "\nIn TOML a line is key = value. Write numbers as 0.5, switches as true or false, lists as "
+      "[\"a\", \"b\"],\nother values in quotes, as \"2h\", and a pattern in single quotes, as '\\.pdf$'.");
+}
+
+// As it would be typed after the flag.
+std::string typed(const std::string& key, const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
+  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
+  throw WrongCall(key + " takes a number or text in quotes");
+}
+
+std::vector<std::string> arguments(const CLI::Option& option, const std::string& key,
+                                   const toml::node& value) {
+  if (option.get_expected_min() == 0 && !option.get_positional()) {
+    if (!value.is_boolean()) throw WrongCall(key + " is true or false, without quotes");
+    return {value.as_boolean()->get() ? "true" : "false"};
+  }
+  if (!value.is_array()) return {typed(key, value)};
+  if (option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast)
+    throw WrongCall(key + " takes one value, not a list");
+  std::vector<std::string> all;
+  for (const toml::node& item : *value.as_array()) all.push_back(typed(key, item));
+  return all;
+}
+
+void apply(CLI::App& command, std::string_view written, const toml::node& value,
+           std::set<std::string>& keys) {
+  std::string key = ascii::lower(written);
   std::replace(key.begin(), key.end(), '_', '-');
   CLI::Option* option = command.get_option_no_throw(key == "urls" ? "URL" : "--" + key);
   if (option == nullptr || key == "config" || key == "help") {
-    throw WrongCall("unknown key \"" + printable(item.name) + "\"; the keys are the flags of seine " +
+    throw WrongCall("unknown key \"" + printable(written) + "\"; the keys are the flags of seine " +
                     command.get_name());
   }
-  if (!keys.insert(key).second) throw WrongCall(key + " is given twice; a list is written [\"a\", \"b\"]");
-  if (option->count() > 0 || item.inputs.empty()) return;
-
-  if (item.inputs.size() > 1 && option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast) {
-    throw WrongCall(key +
-                    " takes one value; put text with spaces or commas in quotes, and write 0.5 with a point");
-  }
-  const std::string first = ascii::lower(item.inputs.front());
-  if (option->get_expected_min() == 0 && !option->get_positional() && first != "true" && first != "false") {
-    throw WrongCall(key + " is true or false, not \"" + printable(first) + '"');
-  }
-  option->add_result(item.inputs);
+  if (!keys.insert(key).second) throw WrongCall(key + " is given twice");
+  const std::vector<std::string> given = arguments(*option, key, value);
+  if (option->count() > 0 || given.empty()) return;
+  option->add_result(given);
   option->run_callback();
+}
+
+void apply_table(CLI::App& command, const std::string& path, const toml::table& table,
+                 std::set<std::string>& keys) {
+  for (const auto& [key, value] : table) {
+    if (value.is_table() && key.str() == command.get_name()) {
+      apply_table(command, path, *value.as_table(), keys);
+      continue;
+    }
+    try {
+      apply(command, key.str(), value, keys);
+    } catch (const std::runtime_error& error) {
+      throw WrongCall(place(path, key.source()) + error.what());
+    }
+  }
 }
 
 }  // namespace
 
 void apply_config_file(CLI::App& command, const std::string& path) {
-  std::string place = "--config";
-  try {
-    TextFile lines(path, "the config file");
-    std::set<std::string> keys;
-    std::string statement;
-    int open_brackets = 0;
-    while (const auto line = lines.take_line()) {
-      if (statement.empty()) place = printable(path) + ", line " + std::to_string(lines.line_number());
-      add_line(*line, statement, open_brackets);
-      if (statement.size() > longest_statement) throw WrongCall("this is longer than 1 MiB");
-      if (open_brackets > 0) continue;
-      if (!statement.empty() && statement != '[' + command.get_name() + ']')
-        apply(command, parse_statement(statement), keys);
-      statement.clear();
-    }
-    if (open_brackets > 0) throw WrongCall("a list is not closed");
-  } catch (const std::runtime_error& error) {
-    throw WrongCall(place + ": " + error.what());
-  }
+  std::set<std::string> keys;
+  apply_table(command, path, parse(path), keys);
 }
 
 }  // namespace seine
