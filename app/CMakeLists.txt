@@ -3,7 +3,16 @@ target_compile_definitions(seine_app PUBLIC SEINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seine_app
   PUBLIC seine_crawler CLI11::CLI11 spdlog::spdlog
   PRIVATE Boost::json CURL::libcurl OpenSSL::Crypto TBB::tbb ICU::uc ZLIB::ZLIB plain::csv PkgConfig::re2
-    tomlplusplus::tomlplusplus)
+    tomlplusplus::tomlplusplus PkgConfig::prometheus)
+
+# The dashboard's page is put together while configuring, so that clang-tidy finds it in a folder that was
+# never built.
+set(bundler ${CMAKE_CURRENT_SOURCE_DIR}/dashboard/bundle.py)
+file(GLOB page_files CONFIGURE_DEPENDS dashboard/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${bundler} ${page_files} ${SEINE_CHART_JS})
+execute_process(COMMAND_ERROR_IS_FATAL ANY
+  COMMAND ${SEINE_PYTHON} ${bundler} ${SEINE_CHART_JS} ${CMAKE_CURRENT_BINARY_DIR}/generated/dashboard_page.inc)
+target_include_directories(seine_app PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(seine main.cpp)
 target_link_libraries(seine PRIVATE seine_app)

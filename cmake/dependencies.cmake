@@ -14,6 +14,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(brotli REQUIRED IMPORTED_TARGET libbrotlidec)
 pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(psl REQUIRED IMPORTED_TARGET libpsl)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
@@ -28,3 +29,10 @@ function(seine_find_plain name header)
 endfunction()
 seine_find_plain(csv csv.h)
 seine_find_plain(rocksdb rocksdb/db.h)
+
+find_file(SEINE_CHART_JS NAMES chart.umd.js chart.min.js
+  PATH_SUFFIXES share/javascript/chart.js lib/node_modules/chart.js/dist DOC "Chart.js 3 or 4, as one script")
+if(NOT SEINE_CHART_JS)
+  message(FATAL_ERROR "The dashboard needs Chart.js 3 or 4. Install libjs-chart.js, or run "
+    "`npm install --global chart.js`, or name its script with -DSEINE_CHART_JS=FILE.")
+endif()

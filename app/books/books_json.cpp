@@ -10,7 +10,9 @@ namespace seine {
 
 namespace json = boost::json;
 
-std::string books_json(const Books& books) {
+std::string books_json(const Books& books) { return json::serialize(books_object(books)); }
+
+json::object books_object(const Books& books) {
   json::object skipped;
   for (std::size_t i = 1; i < verdict_names.size(); ++i)
     skipped[verdict_names[i]] = books.links.verdicts.values[i];
@@ -52,7 +54,7 @@ std::string books_json(const Books& books) {
   all["wrongly_skipped"] = json::object{{"expected", audit.expected}, {"audit_share", filter.audit_share},
                                         {"caught", audit.caught},     {"estimate", wrong.estimate},
                                         {"low", wrong.low},           {"high", wrong.high}};
-  return json::serialize(all);
+  return all;
 }
 
 }  // namespace seine

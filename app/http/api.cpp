@@ -1,0 +1,188 @@
+#include "app/http/api.hpp"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <charconv>
+
+#include "app/books/books_json.hpp"
+#include "app/books/explanation.hpp"
+#include "app/http/metrics.hpp"
+#include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
+#include "frontier/ascii.hpp"
+#include "frontier/url/canonical.hpp"
+
+namespace seine {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::size_t most_urls = 10'000;
+constexpr std::size_t most_hosts = 1000;
+constexpr std::size_t most_offset = 100'000;
+constexpr std::size_t most_nesting = 8;
+
+double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+
+HttpReply reply_with(const json::object& object) { return {json::serialize(object)}; }
+
+// An item that is no string comes back empty, so that it is invalid by itself and spoils no other.
+std::vector<std::string> urls_in(std::string_view body) {
+  if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
+  json::error_code error;
+  json::parse_options options;
+  options.max_depth = most_nesting;
+  const json::value value = json::parse(body, error, {}, options);
+  if (error) throw HttpError(400, "the body is not JSON in UTF-8, nested at most 8 deep: " + error.message());
+  const json::value* list = value.is_object() ? value.get_object().if_contains("urls") : nullptr;
+  if (list == nullptr || !list->is_array()) throw HttpError(400, R"(the body must be {"urls": [...]})");
+  if (list->get_array().size() > most_urls)
+    throw HttpError(413, "a request may have " + show_count(most_urls) + " URLs");
+
+  std::vector<std::string> urls;
+  for (const json::value& item : list->get_array())
+    urls.emplace_back(item.is_string() ? std::string_view(item.get_string()) : "");
+  return urls;
+}
+
+void change(const LiveCrawl& crawl, const std::function<void()>& work) {
+  if (!crawl.control.change(work)) throw HttpError(409, "the crawl has ended");
+}
+
+// The reply waits for the commit.
+HttpReply change_durably(const LiveCrawl& crawl, const std::function<void(json::array& results)>& work) {
+  if (crawl.control.state() == RunState::disk_low) throw HttpError(507, "the crawl's disk is nearly full");
+  json::array results;
+  change(crawl, [&] {
+    work(results);
+    crawl.frontier.partition().commit();
+  });
+  json::object reply;
+  reply["results"] = std::move(results);
+  return reply_with(reply);
+}
+
+HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
+  const std::vector<std::string> urls = urls_in(request.body);
+  const std::vector<std::string_view> seeds(urls.begin(), urls.end());
+  return change_durably(crawl, [&](json::array& results) {
+    // As from a seed file: a name that turns out to be a private address stays refused.
+    for (const Verdict verdict : crawl.frontier.offer(seeds, SeedSource::list))
+      results.emplace_back(verdict_names[static_cast<std::size_t>(verdict)]);
+  });
+}
+
+HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
+  const std::vector<std::string> urls = urls_in(request.body);
+  return change_durably(crawl, [&](json::array& results) {
+    for (const std::string& given : urls) {
+      const auto url = canonical_url(given);
+      results.emplace_back(!url ? "invalid" : crawl.frontier.partition().forget(*url) ? "queued" : "unknown");
+    }
+  });
+}
+
+HttpReply set_paused(const LiveCrawl& crawl, bool paused) {
+  change(crawl, [&] { crawl.control.pause(paused); });
+  json::object reply;
+  reply["state"] = name_of(crawl.state(crawl.progress()));
+  return reply_with(reply);
+}
+
+HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
+  const std::string typed = request.parameter("url").value_or("");
+  if (typed.empty())
+    throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
+  return {explanation_json(crawl.frontier.partition().explain(seed_url(typed).value_or(typed)))};
+}
+
+std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t usual,
+                            std::size_t most) {
+  const auto text = request.parameter(name);
+  if (!text) return usual;
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), count);
+  if (error != std::errc() || end != text->data() + text->size() || count > most)
+    throw HttpError(400, std::string(name) + " must be from 0 to " + std::to_string(most));
+  return count;
+}
+
+HostQuery host_query(const HttpRequest& request) {
+  HostQuery query;
+  query.search = ascii::lower(ascii::trim(request.parameter("search").value_or("")));
+  query.offset = count_parameter(request, "offset", query.offset, most_offset);
+  query.limit = count_parameter(request, "limit", query.limit, most_hosts);
+  if (const auto sort = request.parameter("sort")) {
+    query.descending = sort->starts_with('-');
+    const auto column =
+        std::find(host_column_names.begin(), host_column_names.end(), sort->substr(query.descending ? 1 : 0));
+    if (column == host_column_names.end()) {
+      throw HttpError(400,
+                      "sort must be host, queued, fetched, failed, response_time, delay or wait, "
+                      "with - before it for the largest first");
+    }
+    query.sort = static_cast<HostColumn>(column - host_column_names.begin());
+  }
+  return query;
+}
+
+}  // namespace
+
+json::object stats_object(const Progress& progress, RunState state) {
+  json::object stats = books_object(progress.books);
+  stats["hosts"] = progress.hosts;
+  stats["state"] = name_of(state);
+  return stats;
+}
+
+json::object hosts_object(const HostPage& page, std::uint64_t total, Time now) {
+  json::array hosts;
+  for (const HostReport& host : page.hosts) {
+    json::object& row = hosts.emplace_back(json::object()).get_object();
+    row["host"] = host.name;
+    row["address"] = host.address.empty() ? json::value() : json::value(host.address);
+    row["queued"] = host.queued;
+    row["in_flight"] = host.in_flight;
+    row["fetched"] = host.fetched;
+    row["failed"] = host.failed;
+    row["response_time"] = seconds(host.response_time);
+    row["delay"] = seconds(host.delay);
+    row["wait"] = host_wait_names[static_cast<std::size_t>(host.wait)];
+    row["wait_left"] =
+        host.until == never ? json::value() : json::value(seconds(std::max(host.until, now) - now));
+  }
+  json::object reply;
+  reply["hosts"] = std::move(hosts);
+  reply["total"] = total;
+  reply["searched"] = page.searched;
+  reply["matching"] = page.matching;
+  return reply;
+}
+
+Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
+  const auto stats = [&](const HttpRequest&) {
+    const Progress progress = crawl.progress();
+    return reply_with(stats_object(progress, crawl.state(progress)));
+  };
+  const auto list_hosts = [&](const HttpRequest& request) {
+    const HostPage page = hosts.query(host_query(request));
+    return reply_with(hosts_object(page, crawl.progress().hosts, crawl.frontier.now()));
+  };
+  return {
+      {"GET", "/v1/stats", stats},
+      {"GET", "/v1/hosts", list_hosts},
+      {"GET", "/v1/explain", [&](const HttpRequest& request) { return explain_url(crawl, request); }},
+      {"POST", "/v1/urls", [&](const HttpRequest& request) { return add_urls(crawl, request); }},
+      {"POST", "/v1/forget", [&](const HttpRequest& request) { return forget_urls(crawl, request); }},
+      {"POST", "/v1/pause", [&](const HttpRequest&) { return set_paused(crawl, true); }},
+      {"POST", "/v1/resume", [&](const HttpRequest&) { return set_paused(crawl, false); }},
+      metrics_route(crawl),
+      {"GET", "/healthz",
+       [](const HttpRequest&) {
+         return HttpReply{"ok\n", "text/plain"};
+       },
+       true},
+  };
+}
+
+}  // namespace seine

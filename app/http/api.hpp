@@ -1,0 +1,20 @@
+// The routes that docs/api.md describes. Programs rely on them: keys may be added, and never changed.
+#pragma once
+
+#include "app/http/live_crawl.hpp"
+#include "app/http/message.hpp"
+
+namespace boost::json {
+class object;
+}
+
+namespace seine {
+
+// The routes borrow both.
+Routes api_routes(const LiveCrawl&, HostIndex&);
+
+// The replies of /v1/stats and /v1/hosts.
+boost::json::object stats_object(const Progress&, RunState);
+boost::json::object hosts_object(const HostPage&, std::uint64_t total, Time now);
+
+}  // namespace seine

@@ -1,0 +1,178 @@
+#include "app/http/metrics.hpp"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include <limits>
+#include <map>
+
+#include "frontier/admission/wrong_skips.hpp"
+#include "frontier/fault_policy.hpp"
+
+namespace seine {
+namespace {
+
+// Forgetting a URL takes it out of `fetched` again. Prometheus would read that as a restart from zero and
+// the whole count as new, so a counter keeps what the books give back.
+class Ratchet {
+ public:
+  double next(double value) {
+    if (value < last_) given_back_ += last_ - value;
+    last_ = value;
+    return value + given_back_;
+  }
+
+ private:
+  double last_ = 0;
+  double given_back_ = 0;
+};
+using Ratchets = std::map<std::string, Ratchet>;
+
+// One scrape. `counter` and `gauge` begin a metric, and `is` gives its value or values.
+class Scrape {
+ public:
+  explicit Scrape(Ratchets& ratchets) : ratchets_(ratchets) {}
+
+  Scrape& counter(const char* name, const char* help) {
+    return begin(name, help, prometheus::MetricType::Counter);
+  }
+  Scrape& gauge(const char* name, const char* help) {
+    return begin(name, help, prometheus::MetricType::Gauge);
+  }
+  Scrape& is(auto value, std::string_view label = {}, std::string_view label_value = {}) {
+    return add(static_cast<double>(value), label, label_value);
+  }
+
+  void histogram(const char* name, const char* help, const ResponseTimes& times) {
+    begin(name, help, prometheus::MetricType::Histogram);
+    auto& histogram = families_.back().metric.emplace_back().histogram;
+    histogram.sample_sum = std::chrono::duration<double>(times.sum).count();
+    for (std::size_t i = 0; i < times.counts.size(); ++i) {
+      histogram.sample_count += times.counts[i];
+      histogram.bucket.push_back({histogram.sample_count, i < ResponseTimes::bounds_ms.size()
+                                                              ? ResponseTimes::bounds_ms[i] / 1000.0
+                                                              : std::numeric_limits<double>::infinity()});
+    }
+  }
+
+  std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
+
+ private:
+  Scrape& begin(const char* name, const char* help, prometheus::MetricType type) {
+    families_.push_back({name, help, type});
+    return *this;
+  }
+
+  Scrape& add(double value, std::string_view label, std::string_view label_value) {
+    prometheus::MetricFamily& family = families_.back();
+    prometheus::ClientMetric& metric = family.metric.emplace_back();
+    if (!label.empty()) metric.label.push_back({std::string(label), std::string(label_value)});
+    if (family.type == prometheus::MetricType::Counter) {
+      metric.counter.value = ratchets_[family.name + ' ' + std::string(label_value)].next(value);
+    } else {
+      metric.gauge.value = value;
+    }
+    return *this;
+  }
+
+  Ratchets& ratchets_;
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void add_links_and_urls(Scrape& scrape, const Books& books) {
+  const auto& verdicts = books.links.verdicts;
+  scrape.counter("seine_links_offered_total", "Links and seeds that were accepted or skipped.")
+      .is(verdicts.total());
+  scrape.counter("seine_links_accepted_total", "Links that became queued URLs.")
+      .is(verdicts[Verdict::accepted]);
+  scrape.counter("seine_links_skipped_total", "Links that were skipped, by reason.");
+  for (std::size_t i = 1; i < verdict_names.size(); ++i)
+    scrape.is(verdicts.values[i], "reason", verdict_names[i]);
+
+  const UrlBooks& urls = books.urls;
+  scrape.gauge("seine_urls_queued", "URLs that wait to be fetched.").is(urls.queued);
+  scrape.gauge("seine_urls_in_flight", "URLs that are being fetched.").is(urls.in_flight);
+  scrape.counter("seine_urls_fetched_total", "URLs that got an HTTP response.").is(urls.fetched);
+  scrape.counter("seine_urls_failed_total", "URLs that got no response in any try.").is(urls.failed);
+  scrape.counter("seine_urls_dropped_total", "Accepted URLs that may not be fetched, by reason.")
+      .is(urls.dropped_by_robots, "reason", "robots")
+      .is(urls.dropped_as_private, "reason", "private_address");
+}
+
+void add_responses(Scrape& scrape, const Books& books) {
+  scrape.counter("seine_responses_total", "Fetched URLs, by the class of their last status.");
+  for (int i = 2; i <= 5; ++i) scrape.is(books.statuses[i], "class", std::to_string(i) + "xx");
+  scrape.is(books.statuses[0] + books.statuses[1], "class", "other");
+  scrape.counter("seine_errors_total", "URLs that ended with an error, by kind.");
+  for (std::size_t i = 0; i < fault_count; ++i) {
+    const auto fault = static_cast<Fault>(i);
+    if (fault > Fault::private_address) scrape.is(books.faults[fault], "kind", policy_for(fault).name);
+  }
+  scrape.counter("seine_downloaded_bytes_total", "Bytes of bodies, as sent.").is(books.bytes);
+  scrape.histogram("seine_response_seconds", "Time until the first byte of a response.",
+                   books.response_times);
+}
+
+void add_filter(Scrape& scrape, const Progress& progress, std::uint64_t memory_limit) {
+  const FilterBooks& filter = progress.books.filter;
+  std::uint64_t capacity = 0;
+  for (const LayerStats& layer : progress.layers) capacity += layer.capacity;
+  scrape.gauge("seine_filter_keys", "URLs in the filter.").is(filter.keys);
+  scrape.gauge("seine_filter_capacity_keys", "URLs that the filter holds before it grows.").is(capacity);
+  scrape.gauge("seine_filter_layers", "Layers of the filter.").is(filter.layers);
+  scrape.gauge("seine_filter_bytes", "Memory of the filter.").is(filter.bytes);
+  scrape.gauge("seine_filter_limit_bytes", "--filter-memory, or 0.").is(memory_limit);
+  scrape.gauge("seine_filter_at_limit", "1 once the filter may grow no more.").is(filter.at_memory_limit);
+  scrape.gauge("seine_filter_fill_ratio", "Share of the filter's bits that are set.").is(filter.fill);
+  scrape.gauge("seine_filter_error_ratio", "Chance that a new URL is taken for a repeat now.")
+      .is(filter.error_rate);
+  scrape.gauge("seine_filter_error_limit_ratio", "--error-rate.").is(filter.error_rate_limit);
+
+  const AuditBooks& audit = progress.books.links.audit;
+  const WrongSkips wrong = estimate_wrong_skips(audit);
+  scrape.gauge("seine_audit_ratio", "Share of the repeats that are checked in the store.")
+      .is(filter.audit_share);
+  scrape.counter("seine_audit_caught_total", "False positives that the audit rescued.").is(audit.caught);
+  scrape
+      .gauge("seine_wrongly_skipped_urls",
+             "New URLs taken for repeats: by the model, and by the audit with its 95% interval.")
+      .is(audit.expected, "figure", "expected")
+      .is(wrong.estimate, "figure", "estimate")
+      .is(wrong.low, "figure", "low")
+      .is(wrong.high, "figure", "high");
+}
+
+void add_run(Scrape& scrape, const LiveCrawl& crawl, const Progress& progress) {
+  scrape.gauge("seine_build_info", "The release, as a label.").is(1, "version", SEINE_VERSION);
+  scrape.gauge("seine_state", "1 for the state that the crawl is in.");
+  const std::string_view state = name_of(crawl.state(progress));
+  for (const std::string_view name : run_state_names) scrape.is(name == state, "state", name);
+  scrape.gauge("seine_hosts", "Hosts that have had a URL.").is(progress.hosts);
+  scrape.gauge("seine_hosts_active", "Hosts that are being crawled.").is(progress.active_hosts);
+  scrape.gauge("seine_disk_free_bytes", "Free space on the crawl folder's disk.")
+      .is(std::filesystem::space(crawl.folder).available);
+  scrape.gauge("seine_disk_reserve_bytes", "The crawl pauses while less than this is free.")
+      .is(crawl.disk_reserve);
+}
+
+}  // namespace
+
+Route metrics_route(const LiveCrawl& crawl) {
+  struct Memory {
+    std::mutex mutex;
+    Ratchets ratchets;
+  };
+  const auto answer = [&crawl, memory = std::make_shared<Memory>()](const HttpRequest&) {
+    const std::scoped_lock lock(memory->mutex);
+    const Progress progress = crawl.progress();
+    Scrape scrape(memory->ratchets);
+    add_links_and_urls(scrape, progress.books);
+    add_responses(scrape, progress.books);
+    add_filter(scrape, progress, crawl.filter_memory_limit);
+    add_run(scrape, crawl, progress);
+    return HttpReply{scrape.text(), "text/plain; version=0.0.4; charset=utf-8"};
+  };
+  return {"GET", "/metrics", answer};
+}
+
+}  // namespace seine

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <string_view>
+
+namespace seine {
+
+enum class RunState : std::uint8_t {
+  starting,  // reading its seeds
+  running,
+  paused,
+  disk_low,
+  network_down,
+  idle,  // nothing is left to fetch, and it stays for more
+  // The run has ended.
+  finished,
+  stopped,  // by a budget
+  interrupted,
+  failed,
+};
+constexpr std::array<std::string_view, 10> run_state_names = {
+    "starting", "running",  "paused",  "disk_low",    "network_down",
+    "idle",     "finished", "stopped", "interrupted", "failed"};
+
+constexpr std::string_view name_of(RunState state) {
+  return run_state_names[static_cast<std::size_t>(state)];
+}
+constexpr bool has_ended(RunState state) { return state >= RunState::finished; }
+
+// Where a run and those who watch or steer it meet. Safe from any thread.
+class RunControl {
+ public:
+  // What the run does when nobody has paused it. From its end on, `change` refuses.
+  void set_state(RunState);
+  RunState state() const;
+
+  void pause(bool paused);
+
+  // While this lives, `hold` is told whether to hand out no work: at once, and at each change. It must
+  // not call back.
+  class Steering {
+   public:
+    Steering(RunControl& control, std::function<void(bool)> hold) : control_(control) {
+      control.on_hold(std::move(hold));
+    }
+    Steering(const Steering&) = delete;
+    ~Steering() { control_.on_hold({}); }
+
+   private:
+    RunControl& control_;
+  };
+
+  // Runs `work`, which may queue URLs. False, and it does not, if the run has ended.
+  bool change(const std::function<void()>& work);
+  // Ends the run if it is not paused and `ending` gives a state. No `change` comes between the two, so
+  // none is answered with "accepted" and then left undone.
+  bool end_if(const std::function<std::optional<RunState>()>& ending);
+
+ private:
+  void on_hold(std::function<void(bool)> hold);
+  void tell_hold();
+
+  std::shared_mutex changing_;  // shared by each `change`; taken before `mutex_`
+  mutable std::mutex mutex_;
+  RunState state_ = RunState::starting;
+  bool paused_ = false;
+  std::function<void(bool)> hold_;
+};
+
+}  // namespace seine

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "app/http/listen_address.hpp"
+#include "app/http/message.hpp"
+
+namespace seine {
+
+struct HttpLimits {
+  std::uint32_t head_bytes = 32 << 10;  // room for the longest URL, escaped once more
+  std::uint64_t body_bytes = 4 << 20;
+  // One more closes the connection that has waited longest for its client.
+  std::size_t connections = 64;
+  std::chrono::milliseconds idle = std::chrono::seconds(60);  // between requests
+  std::chrono::milliseconds head = std::chrono::seconds(10);
+  std::chrono::milliseconds body = std::chrono::seconds(30);  // a request's, and again a reply's
+};
+
+// HTTP/1.1 on threads of its own: one for all sockets, and a few that run the routes. A route gets a
+// whole request and gives a whole reply, so no client can make it wait.
+class HttpServer {
+ public:
+  // Takes the port, or throws std::runtime_error. Clients wait until `serve`. `token` may be empty.
+  HttpServer(const ListenAddress&, std::string token, HttpLimits = {});
+  // Waits for the routes that are running, and gives their replies a second to leave.
+  ~HttpServer();
+
+  // Once.
+  void serve(Routes);
+  // With the port that it got.
+  const ListenAddress& address() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace seine
