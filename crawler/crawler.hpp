@@ -21,7 +21,7 @@ struct CrawlerOptions {
 //   lease -> robots.txt rules -> fetch (event loops) -> archive, decode, scan (oneTBB) -> complete
 //
 // It asks only for as many leases as every stage has room for, so a slow stage holds back those before it.
-// The methods are for one thread.
+// Any thread may call `pause`; the other methods are for one.
 class Crawler {
  public:
   // `archive` may be null.

@@ -1,7 +1,8 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <filesystem>
-#include <iostream>
 
 #include "app/commands/commands.hpp"
 #include "app/crawl/flags.hpp"
@@ -13,12 +14,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// About half a minute, in which the filter grows three times.
+// About half a minute, in which the filter grows four times.
 CrawlSettings demo_settings() {
   CrawlSettings settings = default_crawl_settings();
   settings.frontier.politeness.delay = 100ms;
   settings.frontier.filter.capacity = 500;
   settings.access.proxy = "";
+  settings.listen.emplace();
+  // A person wants time to look around; a script wants an end.
+  settings.stay = isatty(STDIN_FILENO) == 1 && isatty(STDERR_FILENO) == 1;
   return settings;
 }
 
@@ -62,18 +66,19 @@ void add_demo_command(CLI::App& program) {
   add_crawl_flags(command, *settings);
   command.remove_option(command.get_option("URL"));
   command.remove_option(command.get_option("--seeds"));
-  command.footer("The flags are those of crawl, with --delay 0.1, --capacity 500 and a temporary --dir.\n");
+  command.footer(
+      "The flags are those of crawl, with --delay 0.1, --capacity 500, a temporary --dir,\n"
+      "--listen on a free port, and on a terminal --stay.\n");
   command.callback([&command, settings] {
     finish_crawl_flags(command, *settings);
     // Its seeds are all there is to fetch: the links that lead elsewhere end in .invalid.
     const SimulatedWeb web(demo_web());
     settings->urls = web.seeds();
     if (settings->dir.empty()) settings->dir = new_temporary_folder();
-    if (!settings->quiet) {
-      std::cerr
-          << "A simulated web of " << settings->urls.size() << " hosts is up, from " << settings->urls.front()
-          << " on.\nIt has repeated links, redirects, broken links, a slow host and robots.txt rules.\n";
-    }
+    Console console(settings->quiet, settings->log_format);
+    console.info("A simulated web of " + std::to_string(settings->urls.size()) + " hosts is up, from " +
+                 settings->urls.front() + " on.");
+    console.info("It has repeated links, redirects, broken links, a slow host and robots.txt rules.");
     throw Exit(run_crawl(*settings));
   });
 }

@@ -5,32 +5,49 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <boost/json/serialize.hpp>
 #include <cstdio>
 #include <utility>
 
 #include "app/quantities.hpp"
+#include "frontier/clock.hpp"
 
 namespace seine {
 
-Console::Console(bool quiet)
-    : live_(!quiet && isatty(STDERR_FILENO) == 1),
+Console::Console(bool quiet, LogFormat format)
+    : format_(format),
+      live_(!quiet && format == LogFormat::text && isatty(STDERR_FILENO) == 1),
       log_(std::make_shared<spdlog::logger>("seine", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
-  log_->set_pattern(isatty(STDERR_FILENO) == 1 ? "%v" : "%Y-%m-%dT%H:%M:%S%z %l: %v");
+  log_->set_pattern(format == LogFormat::json || isatty(STDERR_FILENO) == 1 ? "%v"
+                                                                            : "%Y-%m-%dT%H:%M:%S%z %l: %v");
   log_->set_level(quiet ? spdlog::level::warn : spdlog::level::info);
 }
 
 Console::~Console() { clear_status(); }
 
-void Console::info(const std::string& message) {
+void Console::info(const std::string& message, std::string_view stats) {
   const std::scoped_lock lock(mutex_);
   erase_line();
-  log_->info(printable(message));
+  log_->info(entry("info", message, stats));
 }
 
 void Console::warn(const std::string& message) {
   const std::scoped_lock lock(mutex_);
   erase_line();
-  log_->warn(printable(message));
+  log_->warn(entry("warning", message));
+}
+
+void Console::error(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  erase_line();
+  log_->error(entry("error", message));
+}
+
+std::string Console::entry(std::string_view level, const std::string& message, std::string_view stats) const {
+  if (format_ == LogFormat::text) return printable(message);
+  return fmt::format(R"({{"time":"{}","level":"{}","message":{}{}{}}})", rfc_3339(SystemClock().now()), level,
+                     boost::json::serialize(boost::json::string_view(printable(message))),
+                     stats.empty() ? "" : R"(,"stats":)", stats);
 }
 
 bool Console::status_due(std::chrono::seconds log_interval) {
@@ -41,8 +58,8 @@ bool Console::status_due(std::chrono::seconds log_interval) {
   return true;
 }
 
-void Console::status(const std::string& line) {
-  if (!live_) return info(line);
+void Console::status(const std::string& line, std::string_view stats) {
+  if (!live_) return info(line, stats);
   // A line that wraps cannot be erased.
   winsize window{};
   const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;

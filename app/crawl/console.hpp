@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 namespace spdlog {
 class logger;
@@ -11,24 +12,30 @@ class logger;
 
 namespace seine {
 
+enum class LogFormat { text, json };
+
 // Standard error: messages, and the state of the work. On a terminal that state is one line, redrawn
 // in place below the messages; elsewhere it is a log line now and then. Safe from any thread.
 class Console {
  public:
-  explicit Console(bool quiet);
+  explicit Console(bool quiet, LogFormat = LogFormat::text);
   ~Console();
 
-  void info(const std::string& message);
+  // `stats` is a JSON object or empty. Only a log in JSON shows it.
+  void info(const std::string& message, std::string_view stats = {});
   void warn(const std::string& message);
+  void error(const std::string& message);
 
   // Whether it is time for the next `status`, which is every `log_interval` when there is no terminal.
   bool status_due(std::chrono::seconds log_interval);
-  void status(const std::string& line);
+  void status(const std::string& line, std::string_view stats = {});
   void clear_status();
 
  private:
+  std::string entry(std::string_view level, const std::string& message, std::string_view stats = {}) const;
   void erase_line();
 
+  LogFormat format_;
   bool live_;
   std::shared_ptr<spdlog::logger> log_;
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "app/crawl/flags.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <functional>
 
 #include "app/crawl/config_file.hpp"
@@ -17,6 +18,7 @@ using Texts = std::vector<std::string>;
 
 constexpr std::uint64_t any_count = 1'000'000'000'000'000;
 constexpr std::uint64_t any_small_count = 1'000'000'000;
+constexpr std::size_t longest_token = 1024;
 
 [[noreturn]] void refuse(const std::string& flag, const std::string& text, const std::string& wanted) {
   throw WrongCall(flag + ": \"" + printable(text) + "\" is not " + wanted);
@@ -198,6 +200,42 @@ void add_resource_flags(Group flags, CrawlSettings& settings) {
               "Pause while less is free (256M, or a tenth of a smaller disk)");
 }
 
+LogFormat parse_log_format(const std::string& text) {
+  if (ascii::same(text, "text")) return LogFormat::text;
+  if (ascii::same(text, "json")) return LogFormat::json;
+  refuse("--log-format", text, "text or json");
+}
+
+void add_watching_flags(Group flags, CrawlSettings& settings) {
+  flags.value("--listen", "[ADDRESS:]PORT",
+              "Serve the dashboard, the API and /metrics; a bare port is on loopback",
+              [&](const std::string& text) { settings.listen = parse_listen_address("--listen", text); });
+  flags.text("--token", "TEXT", settings.token, "What clients must send; needed off loopback (SEINE_TOKEN)");
+  flags.toggle("--stay", settings.stay, true, "When nothing is left, wait for more seeds until Ctrl-C");
+  flags.value("--log-format", "FORMAT", "text (default), or json: one object a line",
+              [&](const std::string& text) { settings.log_format = parse_log_format(text); });
+}
+
+// No message here repeats the token.
+void finish_watching_flags(CrawlSettings& settings) {
+  if (!settings.listen) {
+    if (settings.stay)
+      throw WrongCall("--stay waits for seeds from the dashboard or the API, so it needs --listen");
+    return;
+  }
+  const char* inherited = std::getenv("SEINE_TOKEN");
+  if (settings.token.empty() && inherited != nullptr) settings.token = inherited;
+  // A token that was read from a file often ends in a line break.
+  settings.token = std::string(ascii::trim(settings.token));
+  const auto fits_a_header = [](char c) { return c > ' ' && c <= '~'; };
+  if (settings.token.size() > longest_token || !std::ranges::all_of(settings.token, fits_a_header))
+    throw WrongCall("--token: a token is up to 1,024 ASCII letters, digits and marks, with no space");
+  if (settings.token.empty() && !settings.listen->is_loopback()) {
+    throw WrongCall("--listen: other machines can reach " + settings.listen->authority() +
+                    ", so it needs a token. Set SEINE_TOKEN or --token, or give the port alone.");
+  }
+}
+
 void check_patterns(const std::string& flag, const Texts& patterns) {
   try {
     const Patterns compiled(patterns);
@@ -228,6 +266,7 @@ void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   add_budget_flags({command, "Budgets (what is left over stays queued for a later run)"}, settings);
   add_politeness_flags({command, "Politeness"}, settings);
   add_access_flags({command, "Access"}, settings);
+  add_watching_flags({command, "Watching and steering"}, settings);
   add_filter_flags({command, "The filter"}, settings.frontier);
   add_trap_flags({command, "Traps (0 lifts a limit)"}, settings.frontier.rules.traps);
   add_resource_flags({command, "Resources"}, settings);
@@ -240,6 +279,7 @@ void finish_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   PolitenessOptions& politeness = settings.frontier.politeness;
   if (command.count("--per-ip") == 0)
     politeness.per_address = std::max(politeness.per_address, politeness.per_host);
+  finish_watching_flags(settings);
   check_patterns("--include", settings.frontier.rules.include);
   check_patterns("--exclude", settings.frontier.rules.exclude);
   for (std::string& type : settings.crawler.fetching.types) {

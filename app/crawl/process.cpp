@@ -16,17 +16,19 @@ namespace {
 
 std::atomic<bool> gently = false;
 std::atomic<bool> requested = false;
+std::atomic<bool> speaks = false;
 
 void on_signal(int) {
   if (gently && !requested.exchange(true)) return;
   constexpr std::string_view message = "\nInterrupted. The same command carries on.\n";
-  [[maybe_unused]] const auto written = ::write(STDERR_FILENO, message.data(), message.size());
+  [[maybe_unused]] const auto written = ::write(STDERR_FILENO, message.data(), speaks ? message.size() : 0);
   ::_exit(static_cast<int>(ExitStatus::interrupted));
 }
 
 }  // namespace
 
-void stop_at_once_on_signal() {
+void stop_at_once_on_signal(bool with_words) {
+  speaks = with_words;
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
   // Both then show as errors of the write.

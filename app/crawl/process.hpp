@@ -10,7 +10,8 @@
 namespace seine {
 
 // From now on Ctrl-C and SIGTERM end the process at once, which a crawl folder bears at any moment.
-void stop_at_once_on_signal();
+// It says so only if `with_words`.
+void stop_at_once_on_signal(bool with_words);
 // From now on the first of them only sets `stop_requested`.
 void stop_gently_on_signal();
 bool stop_requested();
@@ -25,6 +26,7 @@ class DiskWatch {
 
   // Whether less than the reserve is free. It tells the user of each change.
   bool low();
+  std::uint64_t reserve() const { return reserve_; }
 
  private:
   std::filesystem::path folder_;

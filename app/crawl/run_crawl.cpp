@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <deque>
 #include <iostream>
+#include <sstream>
+#include <thread>
 
+#include "app/books/books_json.hpp"
 #include "app/books/books_text.hpp"
 #include "app/crawl/access.hpp"
 #include "app/crawl/seed_intake.hpp"
+#include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -34,8 +38,7 @@ class StatusLine {
  public:
   explicit StatusLine(std::uint64_t fetched) : samples_{{SteadyClock::now(), fetched}} {}
 
-  std::string next(const Progress& progress, bool disk_low) {
-    const Books& books = progress.books;
+  std::string next(const Books& books, RunState state) {
     const auto now = SteadyClock::now();
     while (samples_.size() > 1 && now - samples_[1].first > 5s) samples_.pop_front();
     const double rate =
@@ -44,8 +47,10 @@ class StatusLine {
     samples_.emplace_back(now, books.urls.fetched);
     const std::uint64_t accepted = books.links.verdicts[Verdict::accepted];
     return fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
-                       disk_low || progress.network_down ? "PAUSED  " : "", show_count(books.urls.fetched),
-                       show_count(books.urls.queued), show_count(accepted),
+                       state == RunState::running ? ""
+                       : state == RunState::idle  ? "IDLE  "
+                                                  : "PAUSED  ",
+                       show_count(books.urls.fetched), show_count(books.urls.queued), show_count(accepted),
                        show_count(books.links.verdicts.total() - accepted), std::max(rate, 0.0),
                        rate < 10 ? 1 : 0, show_bytes(books.filter.bytes));
   }
@@ -56,17 +61,21 @@ class StatusLine {
 
 class Run {
  public:
-  explicit Run(CrawlSettings settings) : settings_(std::move(settings)), console_(settings_.quiet) {}
+  Run(CrawlSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {}
 
   ExitStatus run() {
-    stop_at_once_on_signal();
+    stop_at_once_on_signal(settings_.log_format == LogFormat::text);
+    // First, so that a port that is taken leaves no folder behind.
+    if (settings_.listen) server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token);
     prepare();
     requeue_earlier_pages();
     stop_gently_on_signal();
     const Ending ending = crawl();
     crawl_->close();
+    const Duration took = idle_since_.value_or(elapsed());
+    dashboard_->close();
     console_.clear_status();
-    return sum_up(ending);
+    return sum_up(ending, took);
   }
 
  private:
@@ -91,7 +100,7 @@ class Run {
     });
     seeds.take_all();
     if (!crawl_) {
-      if (settings_.dir.empty() || !has_rocks_store(CrawlFolder{settings_.dir}.state())) {
+      if (settings_.dir.empty() || !(settings_.stay || has_rocks_store(CrawlFolder{settings_.dir}.state()))) {
         throw WrongCall("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
       }
       open(settings_.dir);
@@ -117,7 +126,14 @@ class Run {
                       ? "Crawling into the folder " + dir
                       : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
                                     show_count(books.urls.fetched), show_count(books.urls.queued)));
+    if (server_) console_.info("The dashboard is at http://" + server_->address().authority() + '/');
+    dashboard_.emplace(live(), std::move(server_), [this](const std::string& why) { console_.warn(why); });
     return *crawl_;
+  }
+
+  LiveCrawl live() {
+    return {crawl_->frontier(), control_, crawl_->folder().path, settings_.frontier.filter.memory_limit,
+            crawl_->disk().reserve()};
   }
 
   void requeue_earlier_pages() {
@@ -137,23 +153,46 @@ class Run {
 
   Ending crawl() {
     Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
+    const RunControl::Steering steering(control_, [&](bool hold) { crawler.pause(hold); });
     StatusLine status(fetched_before_);
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
-      const bool disk_low = crawl_->disk().low();
-      crawler.pause(disk_low);
-      if (crawler.wait_until_finished(watch_interval)) return Ending::finished;
-      if (console_.status_due(60s))
-        console_.status(status.next(crawl_->frontier().partition().progress(), disk_low));
+      control_.set_state(crawl_->disk().low() ? RunState::disk_low
+                         : idle_since_        ? RunState::idle
+                                              : RunState::running);
+      const bool finished = crawler.wait_until_finished(watch_interval);
+      if (finished && !settings_.stay && control_.end_if([this] { return natural_end(); }))
+        return Ending::finished;
+      note_idle(finished && settings_.stay);
+      if (finished) std::this_thread::sleep_for(watch_interval);
+      if (console_.status_due(60s)) {
+        const Progress progress = live().progress();
+        console_.status(status.next(progress.books, live().state(progress)), books_json(progress.books));
+      }
     }
-    crawler.pause(true);
+    if (idle_since_ && control_.end_if([this] { return natural_end(); })) return Ending::finished;
+    idle_since_.reset();
+    const bool interrupted = stop_requested();
+    control_.set_state(interrupted ? RunState::interrupted : RunState::stopped);
     crawler.wait_until_idle(grace_for_transfers);
-    return stop_requested() ? Ending::interrupted : Ending::out_of_time;
+    return interrupted ? Ending::interrupted : Ending::out_of_time;
   }
 
-  std::string headline(Ending ending, const Books& books) const {
+  // Nothing while there is work. It asks the frontier, since the crawler may not have heard of a new seed.
+  std::optional<RunState> natural_end() {
+    if (!crawl_->frontier().lease(0).finished) return {};
+    return live().progress().books.urls.queued == 0 ? RunState::finished : RunState::stopped;
+  }
+
+  void note_idle(bool idle) {
+    if (idle == idle_since_.has_value()) return;
+    idle_since_ = idle ? std::optional(elapsed()) : std::nullopt;
+    if (idle) console_.info("Nothing is left to fetch. The dashboard stays, and takes seeds, until Ctrl-C.");
+  }
+
+  std::string headline(Ending ending, const Books& books, Duration took) const {
     const Budgets& budgets = settings_.frontier.budgets;
-    const std::string time = show_duration(elapsed());
+    const std::string time = show_duration(took);
     if (ending == Ending::interrupted) return "Interrupted after " + time + ". The same command carries on.";
     if (books.urls.queued == 0) return "Finished in " + time + '.';
     const char* flag = ending == Ending::out_of_time                               ? "--max-time"
@@ -165,18 +204,29 @@ class Run {
     return fmt::format("Stopped by {} after {}. The rest stays queued for a later run.", flag, time);
   }
 
-  ExitStatus sum_up(Ending ending) {
+  ExitStatus sum_up(Ending ending, Duration took) {
     const Progress progress = crawl_->frontier().partition().progress();
     const Books& books = progress.books;
     const CrawlFolder& folder = crawl_->folder();
+    const bool json = settings_.log_format == LogFormat::json;
+    if (json) {
+      std::istringstream problems(seed_problems_text(progress.seed_problems));
+      for (std::string line; std::getline(problems, line);) console_.warn(line);
+    }
     if (ending == Ending::finished && books.urls.fetched == 0) {
-      std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(progress.seed_problems);
+      if (json)
+        console_.error("nothing was fetched.");
+      else
+        std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(progress.seed_problems);
       return ExitStatus::nothing_fetched;
     }
-    if (!settings_.quiet) {
-      std::cout << headline(ending, books) << '\n' << books_text(books) << limits_text(books);
+    if (json) {
+      console_.info(headline(ending, books, took), books_json(books));
+    } else if (!settings_.quiet) {
+      std::cout << headline(ending, books, took) << '\n' << books_text(books) << limits_text(books);
       std::cout << "  Results  " << printable(folder.log().string())
                 << (settings_.archive ? " and " + printable(folder.archive().string()) + '/' : "") << '\n'
+                << "  Report   " << printable(dashboard_->report_file().string()) << '\n'
                 << seed_problems_text(progress.seed_problems);
       if (books.urls.failed > 0) {
         std::cout << "To try the failed URLs again: seine forget " << printable(folder.path.string())
@@ -190,13 +240,26 @@ class Run {
 
   const SteadyClock::time_point start_ = SteadyClock::now();
   CrawlSettings settings_;
-  Console console_;
+  Console& console_;
+  RunControl control_;
+  std::unique_ptr<HttpServer> server_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
+  std::optional<Dashboard> dashboard_;
+  std::optional<Duration> idle_since_;  // with --stay
   std::uint64_t fetched_before_ = 0;
 };
 
 }  // namespace
 
-ExitStatus run_crawl(CrawlSettings settings) { return Run(std::move(settings)).run(); }
+ExitStatus run_crawl(const CrawlSettings& settings) {
+  Console console(settings.quiet, settings.log_format);
+  try {
+    return Run(settings, console).run();
+  } catch (const std::exception& error) {
+    if (settings.log_format == LogFormat::text) throw;
+    console.error(error.what());
+    return dynamic_cast<const WrongCall*>(&error) != nullptr ? ExitStatus::wrong_call : ExitStatus::failed;
+  }
+}
 
 }  // namespace seine

@@ -6,6 +6,6 @@
 namespace seine {
 
 // One run of a crawl, from its seeds to its closing words.
-ExitStatus run_crawl(CrawlSettings);
+ExitStatus run_crawl(const CrawlSettings&);
 
 }  // namespace seine

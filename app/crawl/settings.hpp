@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "app/crawl/console.hpp"
+#include "app/http/listen_address.hpp"
 #include "crawler/archive/archive.hpp"
 #include "crawler/crawler.hpp"
 #include "frontier/options.hpp"
@@ -39,6 +41,11 @@ struct CrawlSettings {
   bool log_skips = false;
   bool log_repeats = false;
   bool quiet = false;
+  LogFormat log_format = LogFormat::text;
+
+  std::optional<ListenAddress> listen;
+  std::string token;  // empty for none
+  bool stay = false;
 };
 
 // The defaults that depend on the machine or the release.

@@ -1,0 +1,163 @@
+#include "app/dashboard/dashboard.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <fstream>
+#include <utility>
+
+#include "app/dashboard/page.hpp"
+#include "app/http/api.hpp"
+#include "storage/append_file.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t hosts_in_report = 1000;
+constexpr auto host_scan_while_running = 3s;
+constexpr auto host_scan_at_stop = 500ms;
+constexpr auto longest_gap_between_polls = 2s;  // the page asks once a second
+constexpr std::size_t longest_history = 1 << 20;
+
+// After a crash or a failure, `path` has the old content or the new.
+void replace_file(const std::filesystem::path& path, std::string_view content) {
+  const std::filesystem::path draft = path.string() + ".new";
+  try {
+    AppendFile file(draft, 0);
+    file.append(content);
+    file.sync();
+    std::filesystem::rename(draft, path);
+  } catch (...) {
+    std::error_code ignored;
+    std::filesystem::remove(draft, ignored);
+    throw;
+  }
+}
+
+}  // namespace
+
+Dashboard::Dashboard(LiveCrawl crawl, std::unique_ptr<HttpServer> server, Warn warn, DashboardTimes times)
+    : crawl_(std::move(crawl)),
+      warn_(std::move(warn)),
+      times_(times),
+      hosts_(crawl_.hosts()),
+      server_(std::move(server)) {
+  load_history();
+  take_sample();
+  if (server_) {
+    Routes routes = api_routes(crawl_, hosts_);
+    const auto page = [](const HttpRequest&) { return HttpReply{live_page(), "text/html; charset=utf-8"}; };
+    routes.push_back({"GET", "/", page, true});
+    routes.push_back({"GET", "/dashboard.json", [this](const HttpRequest&) { return answer_page_poll(); }});
+    server_->serve(std::move(routes));
+  }
+  thread_ = std::thread([this] { keep_watching(); });
+}
+
+Dashboard::~Dashboard() {
+  if (!thread_.joinable()) return;
+  crawl_.control.set_state(RunState::failed);
+  close();
+}
+
+void Dashboard::close() {
+  take_sample();
+  std::unique_lock lock(mutex_);
+  closing_ = true;
+  lock.unlock();
+  changed_.notify_all();
+  thread_.join();
+  save_history();
+  write_report(host_scan_at_stop);
+
+  lock.lock();
+  changed_.wait_until(lock, SteadyClock::time_point(page_expected_until_),
+                      [&] { return page_expected_until_ == SteadyClock::time_point(); });
+  lock.unlock();
+  server_.reset();
+}
+
+void Dashboard::load_history() {
+  std::ifstream file(history_file(), std::ios::binary);
+  if (!file) return;
+  std::string saved(longest_history, '\0');
+  saved.resize(file.read(saved.data(), longest_history).gcount());
+  try {
+    history_ = History(saved);
+  } catch (const std::runtime_error& error) {
+    const std::string aside = history_file().string() + ".unread";
+    std::error_code ignored;
+    std::filesystem::rename(history_file(), aside, ignored);
+    warn_("The dashboard's charts begin anew. Their history is moved to " + aside + ": " + error.what() +
+          '.');
+  }
+}
+
+void Dashboard::keep_watching() {
+  const auto start = SteadyClock::now();
+  auto next_save = start + times_.save;
+  auto next_report = start + times_.report;
+  while (true) {
+    const auto next = start + ((SteadyClock::now() - start) / times_.sample + 1) * times_.sample;
+    if (std::unique_lock lock(mutex_); changed_.wait_until(lock, next, [&] { return closing_; })) return;
+    take_sample();
+    hosts_.tidy();
+    if (next >= next_save) {
+      save_history();
+      next_save = next + times_.save;
+    }
+    if (next >= next_report) {
+      write_report(host_scan_while_running);
+      next_report = next + times_.report;
+    }
+  }
+}
+
+void Dashboard::take_sample() {
+  const std::scoped_lock lock(mutex_);
+  const bool idle = crawl_.control.state() == RunState::idle;
+  const Books books = crawl_.progress().books;
+  // A night of waiting for seeds would squeeze the crawl into a corner of its charts.
+  const bool still_idle =
+      std::exchange(idle_, idle) && idle && history_.recent().back().fetched == books.urls.fetched;
+  still_idle ? history_.skip_to(crawl_.frontier.now()) : history_.add(books, crawl_.frontier.now());
+}
+
+History Dashboard::history() const {
+  const std::scoped_lock lock(mutex_);
+  return history_;
+}
+
+void Dashboard::save_history() {
+  write(history_file(), [&] { return boost::json::serialize(history().to_json()); });
+}
+
+void Dashboard::write_report(std::chrono::milliseconds patience) {
+  write(report_file(), [&] { return page_with(figures_with_hosts(patience)); });
+}
+
+std::string Dashboard::figures_with_hosts(std::chrono::milliseconds patience) const {
+  const HostPage hosts = busiest_hosts(crawl_.hosts(), hosts_in_report, patience);
+  return page_figures(crawl_, history(), &hosts);
+}
+
+void Dashboard::write(const std::filesystem::path& path, const std::function<std::string()>& content) {
+  try {
+    replace_file(path, content());
+  } catch (const std::exception& error) {
+    if (!std::exchange(warned_, true)) warn_(path.string() + " was not written: " + error.what());
+  }
+}
+
+HttpReply Dashboard::answer_page_poll() {
+  // A page that hears of the end will get no further answer, so this one has to be final.
+  std::unique_lock lock(mutex_);
+  if (has_ended(crawl_.control.state())) changed_.wait(lock, [&] { return closing_; });
+  const bool last = closing_;
+  page_expected_until_ = last ? SteadyClock::time_point() : SteadyClock::now() + longest_gap_between_polls;
+  lock.unlock();
+  changed_.notify_all();
+  return {last ? figures_with_hosts(host_scan_at_stop) : page_figures(crawl_, history(), nullptr)};
+}
+
+}  // namespace seine

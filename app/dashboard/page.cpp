@@ -1,0 +1,75 @@
+#include "app/dashboard/page.hpp"
+
+#include <boost/json/serialize.hpp>
+
+#include "app/books/books_text.hpp"
+#include "app/http/api.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+namespace json = boost::json;
+
+// page_before_figures and page_after_figures
+#include "dashboard_page.inc"
+
+json::array layers_of(const Progress& progress) {
+  json::array layers;
+  for (const LayerStats& layer : progress.layers) {
+    json::object& row = layers.emplace_back(json::object()).get_object();
+    row["keys"] = layer.keys;
+    row["capacity"] = layer.capacity;
+    row["bytes"] = layer.bytes;
+    row["fill"] = layer.fill;
+  }
+  return layers;
+}
+
+json::array examples_of(const Progress& progress) {
+  json::array examples;
+  for (const SkippedLink& skip : progress.skip_examples) {
+    json::object& row = examples.emplace_back(json::object()).get_object();
+    row["reason"] = verdict_names[static_cast<std::size_t>(skip.reason)];
+    row["url"] = skip.url;
+    row["via"] = skip.via;
+  }
+  return examples;
+}
+
+std::string name_of_folder(const std::filesystem::path& folder) {
+  // With the slash there is exactly one at the end, whether or not the user typed one.
+  return printable(
+      (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename().string());
+}
+
+}  // namespace
+
+std::string page_figures(const LiveCrawl& crawl, const History& history, const HostPage* hosts) {
+  const Progress progress = crawl.progress();
+  const ResponseTimes& times = progress.books.response_times;
+  json::object all;
+  all["name"] = name_of_folder(crawl.folder);
+  all["time"] = rfc_3339(crawl.frontier.now());
+  all["stats"] = stats_object(progress, crawl.state(progress));
+  all["history"] = history.to_json();
+  all["layers"] = layers_of(progress);
+  all["filter_memory_limit"] = crawl.filter_memory_limit;
+  all["examples"] = examples_of(progress);
+  all["response_bounds_ms"] = json::array(ResponseTimes::bounds_ms.begin(), ResponseTimes::bounds_ms.end());
+  all["response_counts"] = json::array(times.counts.begin(), times.counts.end());
+  all["seed_problems"] = seed_problems_text(progress.seed_problems);
+  if (hosts != nullptr) all["hosts"] = hosts_object(*hosts, progress.hosts, crawl.frontier.now());
+  return json::serialize(all);
+}
+
+std::string page_with(std::string_view figures) {
+  std::string page(page_before_figures);
+  // In JSON a "<" can stand only inside a string. Escaped, it can neither end the script nor open a comment.
+  for (const char& c : figures) page += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+  return page += page_after_figures;
+}
+
+std::string live_page() { return page_with("null"); }
+
+}  // namespace seine

@@ -1,0 +1,19 @@
+// The dashboard's page: the files of page/ and Chart.js, made into one when the program is built.
+#pragma once
+
+#include <string>
+
+#include "app/dashboard/history.hpp"
+#include "app/http/live_crawl.hpp"
+
+namespace seine {
+
+// The page that asks the server for its figures. It holds none itself.
+std::string live_page();
+// What it asks for, with hosts where it will have no server to ask for those. This is no public
+// interface: it changes with the page.
+std::string page_figures(const LiveCrawl&, const History&, const HostPage* hosts);
+// The same page with those figures inside, as one file that needs no other.
+std::string page_with(std::string_view figures);
+
+}  // namespace seine
