@@ -115,11 +115,10 @@ void Resolver::resolve(UrlView url, bool may_be_private, std::function<void(Answ
   }
 }
 
-Resolver::Answer Resolver::check_name(UrlView url, bool may_be_private) const {
+Resolver::Answer Resolver::check_name(UrlView url, bool may_be_private) {
   const std::vector<std::string> evident = evident_addresses(url.name());
   if (evident.empty()) return {std::string(url.name())};
-  return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}},
-                may_be_private || given_addresses(url) != nullptr);
+  return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}}, may_be_private);
 }
 
 bool Resolver::rule_out(UrlView url, const std::string& address) {

@@ -38,7 +38,7 @@ class Resolver {
   // `done` may be called before this returns. It is not called once the resolver is going away.
   void resolve(UrlView, bool may_be_private, std::function<void(Answer)> done);
   // For a URL that a proxy resolves: its name stands in for an address, unless it is plainly private.
-  Answer check_name(UrlView, bool may_be_private) const;
+  static Answer check_name(UrlView, bool may_be_private);
   // Nobody answered at the address. Returns whether the host has another that is worth a try.
   bool rule_out(UrlView, const std::string& address);
 

@@ -81,9 +81,11 @@ def test_no_spelling_and_no_name_gets_through(server, inside, dns, tmp_path):
     assert len(inside.targets()) == len(hosts)
 
 
-def test_a_proxy_is_not_asked_for_a_private_address(server, inside, proxy, tmp_path):
+@pytest.mark.parametrize("args", [[], ["--resolve", "*:{}:127.0.0.1"]])
+def test_a_proxy_is_not_asked_for_a_private_address(server, inside, proxy, tmp_path, args):
     site, through = server({"/": page(inside.url(), f"http://localhost:{inside.port}/")}), proxy()
-    crawl = Crawl(tmp_path, site.url(), "--scope", "any", "--proxy", through.url)
+    crawl = Crawl(tmp_path, site.url(), "--scope", "any", "--proxy", through.url,
+                  *(arg.format(inside.port) for arg in args))
     assert crawl.books()["urls"]["dropped"]["private_address"] == 2
     assert {request.host for request in through.log()} == {site.host}
 
