@@ -17,7 +17,7 @@ namespace seine {
 namespace {
 
 constexpr std::size_t threads_per_loop = 4;
-constexpr std::size_t most_buffered_bytes = 128 << 20;
+constexpr std::size_t most_unread_bytes = 128 << 20;
 constexpr std::size_t most_unread_per_thread = 32;
 
 }  // namespace
@@ -34,7 +34,7 @@ class Crawler::Engine {
     const std::size_t count = (options_.threads + threads_per_loop - 1) / threads_per_loop;
     for (std::size_t i = 0; i < count; ++i) {
       EventLoop& loop = loops_.emplace_back([this](std::exception_ptr failure) { fail(std::move(failure)); });
-      fetchers_.emplace_back(loop, options_.fetching, 2 * options_.connections / count + 1, buffered_bytes_,
+      fetchers_.emplace_back(loop, options_.fetching, 2 * options_.connections / count + 1,
                              [this](std::shared_ptr<Visit> visit) { fetched(std::move(visit)); });
     }
     timer_.emplace(loops_.front(), [this] { take_leases(); });
@@ -76,7 +76,7 @@ class Crawler::Engine {
   // On the first loop.
   void take_leases() {
     const bool room =
-        buffered_bytes_ < most_buffered_bytes && unread_ < most_unread_per_thread * options_.threads;
+        unread_bytes_ < most_unread_bytes && unread_ < most_unread_per_thread * options_.threads;
     Leases taken = frontier_.lease(paused_ || !room ? 0 : options_.connections - fetching_);
     fetching_ += taken.leases.size();
     for (Lease& lease : taken.leases) {
@@ -120,6 +120,7 @@ class Crawler::Engine {
       // The host's next page has to wait for the rules of robots.txt, but not for the links of a page.
       if (visit->lease.kind != LeaseKind::robots) frontier_.release(visit->lease, outcome);
       ++unread_;
+      unread_bytes_ += visit->response.body.bytes().size();
       arena_.enqueue(readers_.defer([this, visit = std::move(visit)] { read(*visit); }));
     }
     --fetching_;
@@ -136,7 +137,7 @@ class Crawler::Engine {
     } catch (...) {
       fail(std::current_exception());
     }
-    buffered_bytes_ -= visit.response.body.size();
+    unread_bytes_ -= visit.response.body.bytes().size();
     --unread_;
     wake();
   }
@@ -153,8 +154,8 @@ class Crawler::Engine {
   const PageReader reader_;
 
   std::atomic<std::size_t> fetching_ = 0;
-  std::atomic<std::size_t> unread_ = 0;  // fetched, and not completed yet
-  std::atomic<std::size_t> buffered_bytes_ = 0;
+  std::atomic<std::size_t> unread_ = 0;        // fetched, and not completed yet
+  std::atomic<std::size_t> unread_bytes_ = 0;  // not of transfers under way, or a few could hold up all
   std::atomic<bool> paused_ = true;
   std::atomic<bool> woken_ = false;
   std::atomic<bool> abandoned_ = false;

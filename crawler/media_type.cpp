@@ -20,4 +20,8 @@ Format format_of(std::string_view type) {
   return silent ? Format::unknown : Format::other;
 }
 
+bool suggests_sitemap(std::string_view type, std::string_view url) {
+  return (type.ends_with("xml") && !type.starts_with("image/")) || url.ends_with(".xml.gz");
+}
+
 }  // namespace seine

@@ -14,4 +14,7 @@ enum class Format { html, css, unknown, other };
 // `unknown` is a type that says nothing, so that only the body can tell (MIME Sniffing, section 7).
 Format format_of(std::string_view media_type);
 
+// Whether a document that nothing announced as a sitemap is worth a look.
+bool suggests_sitemap(std::string_view type, std::string_view url);
+
 }  // namespace seine

@@ -37,8 +37,9 @@ Truncation truncation_of(Fault fault) {
 
 // As much of the body as can be decoded within the limit. It may lie in `buffer`.
 std::string_view decoded(Response& response, std::size_t limit, std::string& buffer) {
-  if (!is_coded(response.content_encoding) || response.body.empty()) return response.body;
-  const DecodeResult result = decode_body(response.content_encoding, response.body, limit, buffer);
+  const std::string_view body = response.body.bytes();
+  if (!is_coded(response.content_encoding) || body.empty()) return body;
+  const DecodeResult result = decode_body(response.content_encoding, body, limit, buffer);
   if (result == DecodeResult::too_large) {
     note(response.outcome, Fault::too_large,
          "the decoded body is longer than " + std::to_string(limit) + " bytes");
@@ -52,15 +53,22 @@ bool is_redirect(const Response& response) {
   return response.outcome.status / 100 == 3 && response.outcome.status != 304 && !response.location.empty();
 }
 
-void read_sitemap(Visit& visit, std::string_view body, LinkList& links) {
-  Outcome& outcome = visit.response.outcome;
-  const bool announced = visit.lease.kind == LeaseKind::sitemap;
-  switch (find_sitemap_links(body, links, announced)) {
+// A URL is fetched once, as whatever it was first met as. So a link may lead to a sitemap.
+std::optional<MetAs> chance_of_sitemap(const Visit& visit, Format format) {
+  const Lease& lease = visit.lease;
+  if (lease.kind == LeaseKind::sitemap) return MetAs::sitemap;
+  if (format == Format::html || format == Format::css) return {};
+  if (lease.depth == 0) return MetAs::seed;
+  if (suggests_sitemap(visit.response.outcome.type, lease.url)) return MetAs::link;
+  return {};
+}
+
+void note_sitemap(Outcome& outcome, SitemapResult result) {
+  switch (result) {
     case SitemapResult::whole:
       return;
     case SitemapResult::not_a_sitemap:
-      if (announced) note(outcome, Fault::bad_sitemap, "it is not a sitemap");
-      return;
+      return note(outcome, Fault::bad_sitemap, "it is not a sitemap");
     case SitemapResult::damaged:
       return note(outcome, Fault::bad_sitemap, "the sitemap is damaged");
     case SitemapResult::too_large:
@@ -105,7 +113,7 @@ void PageReader::archive(Visit& visit) const {
                     response.through_proxy ? std::string_view() : response.outcome.address,
                     request,
                     response.head,
-                    response.body,
+                    response.body.bytes(),
                     response.start,
                     truncation_of(response.outcome.fault),
                     response.outcome.status};
@@ -144,11 +152,14 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
   Response& response = visit.response;
   Format format = format_of(response.outcome.type);
   if (format == Format::unknown && looks_like_html(body)) format = Format::html;
-  // A seed that is no web page may be a sitemap or a feed.
-  if (lease.kind == LeaseKind::sitemap ||
-      (lease.depth == 0 && format != Format::html && format != Format::css)) {
-    read_sitemap(visit, body, links);
-    if (lease.kind == LeaseKind::sitemap) return;
+  if (const std::optional<MetAs> met_as = chance_of_sitemap(visit, format)) {
+    const SitemapResult result = find_sitemap_links(body, links, *met_as);
+    // Many sites name a web page as their sitemap, or redirect from a missing one to their front page.
+    const bool must_be_one = met_as == MetAs::sitemap && format != Format::html;
+    if (result != SitemapResult::not_a_sitemap || must_be_one) {
+      note_sitemap(response.outcome, result);
+      if (met_as == MetAs::sitemap) return;
+    }
   }
 
   const PageContext page{UrlView(lease.url), response.content_type, options_.robots_token, options_.assets};

@@ -46,8 +46,8 @@ std::size_t connections_that_fit(std::size_t wanted) {
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
   getrlimit(RLIMIT_NOFILE, &files);
-  // Each may have an idle twin. A quarter is left to the store.
-  return std::clamp<std::size_t>(files.rlim_cur / 8 * 3, 1, wanted);
+  // Each may have an idle twin, and a file for its body. A quarter is left to the store.
+  return std::clamp<std::size_t>(files.rlim_cur / 4, 1, wanted);
 }
 
 DiskWatch::DiskWatch(std::filesystem::path folder, std::optional<std::uint64_t> reserve, Console& console)

@@ -105,6 +105,7 @@ class Run {
       }
       open(settings_.dir);
     }
+    fetching.body_folder = crawl_->folder().path;
     crawl_->frontier().partition().offer_stray_redirects();
 
     if (!secrets.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -39,8 +40,9 @@ struct FetchOptions {
 
   Duration timeout = std::chrono::seconds(120);  // of a whole transfer
   std::uint64_t max_body = 32 << 20;             // as sent, and also once decoded
-  std::vector<std::string> types;  // "text/css" or "image/*"; empty for all. HTML is always wanted.
-  bool keep_all_bodies = true;     // otherwise only those that may hold links
+  std::vector<std::string> types;           // "text/css" or "image/*"; empty for all. HTML is always wanted.
+  bool keep_all_bodies = true;              // otherwise only those that may hold links
+  std::filesystem::path body_folder = ".";  // where large bodies wait
 };
 
 }  // namespace seine

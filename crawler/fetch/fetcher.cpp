@@ -26,11 +26,9 @@ CURLM* new_multi() {
 
 class Fetcher::Multi {
  public:
-  Multi(EventLoop& loop, const FetchOptions& options, std::size_t open_connections,
-        std::atomic<std::size_t>& buffered, Done done)
+  Multi(EventLoop& loop, const FetchOptions& options, std::size_t open_connections, Done done)
       : loop_(loop),
         options_(options),
-        buffered_(buffered),
         done_(std::move(done)),
         resolver_(loop, options),
         jars_(options.cookie_lines),
@@ -58,7 +56,7 @@ class Fetcher::Multi {
     const UrlView url(visit->lease.url);
     const bool may_be_private = visit->lease.trusted || options_.allow_private;
     if (const std::string proxy = proxy_for(options_.proxies, url); !proxy.empty()) {
-      start(std::move(visit), resolver_.check_name(url, may_be_private), proxy);
+      start(std::move(visit), Resolver::check_name(url, may_be_private), proxy);
     } else {
       resolver_.resolve(url, may_be_private,
                         [this, visit](Resolver::Answer answer) { start(visit, std::move(answer), {}); });
@@ -76,8 +74,7 @@ class Fetcher::Multi {
       done_(std::move(visit));
       return;
     }
-    if (idle_.empty())
-      idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, buffered_)).get());
+    if (idle_.empty()) idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_)).get());
     Transfer& transfer = *idle_.back();
     idle_.pop_back();
     transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr);
@@ -128,7 +125,6 @@ class Fetcher::Multi {
 
   EventLoop& loop_;
   const FetchOptions& options_;
-  std::atomic<std::size_t>& buffered_;
   Done done_;
   Resolver resolver_;
   CookieJars jars_;
@@ -138,9 +134,8 @@ class Fetcher::Multi {
   std::vector<Transfer*> idle_;
 };
 
-Fetcher::Fetcher(EventLoop& loop, const FetchOptions& options, std::size_t open_connections,
-                 std::atomic<std::size_t>& buffered, Done done)
-    : multi_(std::make_unique<Multi>(loop, options, open_connections, buffered, std::move(done))) {}
+Fetcher::Fetcher(EventLoop& loop, const FetchOptions& options, std::size_t open_connections, Done done)
+    : multi_(std::make_unique<Multi>(loop, options, open_connections, std::move(done))) {}
 
 Fetcher::~Fetcher() = default;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -17,9 +16,7 @@ class Fetcher {
   using Done = std::function<void(std::shared_ptr<Visit>)>;
 
   // `done` takes every visit once, on the loop's thread, with its response.
-  // `buffered` grows by the size of each body.
-  Fetcher(EventLoop&, const FetchOptions&, std::size_t open_connections, std::atomic<std::size_t>& buffered,
-          Done done);
+  Fetcher(EventLoop&, const FetchOptions&, std::size_t open_connections, Done done);
   ~Fetcher();
 
   // On the loop's thread. A lease that is counted against another address than the one chosen comes

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "crawler/fetch/body.hpp"
 #include "frontier/lease.hpp"
 
 namespace seine {
@@ -16,7 +17,7 @@ struct Response {
   bool through_proxy = false;
 
   std::string head;  // the status line and the headers
-  std::string body;  // with its content coding; empty where it was not kept
+  Body body;         // with its content coding; empty where it was not kept
 
   std::string content_type;
   std::string content_encoding;

@@ -37,14 +37,9 @@ bool is_wanted(std::string_view type, const std::vector<std::string>& wanted) {
          });
 }
 
-bool suggests_sitemap(std::string_view type, std::string_view url) {
-  return (type.ends_with("xml") && !type.starts_with("image/")) || url.ends_with(".xml.gz");
-}
-
 }  // namespace
 
-Transfer::Transfer(const FetchOptions& options, std::atomic<std::size_t>& buffered)
-    : options_(options), buffered_(buffered) {
+Transfer::Transfer(const FetchOptions& options) : options_(options) {
   CURL* easy = handle();
   if (easy == nullptr) throw std::bad_alloc();
   curl_easy_setopt(easy, CURLOPT_PRIVATE, this);
@@ -132,23 +127,25 @@ bool Transfer::begin_body() {
   if (success && !leads_on && !is_wanted(type, options_.types)) {
     return abort(Fault::unwanted_type, "its type is not among --types");
   }
-  keep_body_ = options_.keep_all_bodies || (success && (!plain_page || format_of(type) != Format::other));
+  const bool may_hold_links =
+      !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
+  keep_body_ = options_.keep_all_bodies || (success && may_hold_links);
   const auto announced = info_of<curl_off_t>(handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
-  if (keep_body_ && announced > 0) visit_->response.body.reserve(std::min<std::uint64_t>(announced, 8 << 20));
+  if (keep_body_ && announced > 0) visit_->response.body.expect(announced);
   return true;
 }
 
-bool Transfer::take_body(std::string_view bytes) {
+bool Transfer::take_body(std::string_view bytes) try {
   if (!std::exchange(body_begun_, true) && !begin_body()) return false;
   Response& response = visit_->response;
   const std::string_view taken = bytes.substr(0, body_limit_ - response.outcome.bytes);
   response.outcome.bytes += taken.size();
-  if (keep_body_) {
-    response.body += taken;
-    buffered_ += taken.size();
-  }
+  if (keep_body_) response.body.append(taken, options_.body_folder);
   return taken.size() == bytes.size() ||
          abort(Fault::too_large, "the body is longer than " + std::to_string(body_limit_) + " bytes");
+} catch (...) {
+  failure_ = std::current_exception();
+  return false;
 }
 
 bool Transfer::abort(Fault fault, std::string detail) {
@@ -158,7 +155,9 @@ bool Transfer::abort(Fault fault, std::string detail) {
 }
 
 std::shared_ptr<Visit> Transfer::end(CURLcode code) {
+  if (failure_) std::rethrow_exception(failure_);
   Response& response = visit_->response;
+  response.body.finish();
   Outcome& outcome = response.outcome;
   outcome.elapsed = Duration(info_of<curl_off_t>(handle(), CURLINFO_TOTAL_TIME_T));
   const std::size_t cookies_set = head_complete_ ? read_headers(handle(), response) : 0;

@@ -3,7 +3,7 @@
 #include <curl/curl.h>
 
 #include <array>
-#include <atomic>
+#include <exception>
 #include <memory>
 #include <string>
 
@@ -18,8 +18,7 @@ class Transfer {
  public:
   static constexpr std::size_t max_head_bytes = 128 << 10;
 
-  // `buffered` counts the bytes of bodies as they arrive. Whoever frees a body takes them off again.
-  Transfer(const FetchOptions&, std::atomic<std::size_t>& buffered);
+  explicit Transfer(const FetchOptions&);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
 
@@ -27,7 +26,7 @@ class Transfer {
 
   // Without a `proxy`, it connects to the address in the visit's outcome. `jars` may be null.
   void begin(std::shared_ptr<Visit>, const std::string& proxy, CookieJars* jars);
-  // Completes the visit's response, once libcurl is done with the handle.
+  // Completes the visit's response, once libcurl is done with the handle. Throws if the disk failed.
   std::shared_ptr<Visit> end(CURLcode);
 
  private:
@@ -39,7 +38,6 @@ class Transfer {
   bool abort(Fault, std::string detail);
 
   const FetchOptions& options_;
-  std::atomic<std::size_t>& buffered_;
   std::shared_ptr<CookieJars::Jar> jar_;  // outlasts the handle
   List headers_{nullptr, curl_slist_free_all};
   List route_{nullptr, curl_slist_free_all};
@@ -52,6 +50,7 @@ class Transfer {
   bool body_begun_ = false;
   bool keep_body_ = false;
   std::uint64_t body_limit_ = 0;
+  std::exception_ptr failure_;  // none may pass through libcurl
 };
 
 }  // namespace seine

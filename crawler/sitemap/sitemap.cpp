@@ -112,7 +112,7 @@ bool is_markup(std::string_view text) {
 
 }  // namespace
 
-SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, bool announced) {
+SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs met_as) {
   out.clear();
   SitemapFindings findings(out);
   Pieces pieces(bytes);
@@ -122,10 +122,10 @@ SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, bool ann
   to_utf8.append(piece, text);
 
   std::string_view start = text;
-  std::unique_ptr<SitemapReader> reader = open_xml_sitemap(start, findings);
-  const bool may_be_list =
-      !reader && !is_markup(start) && (announced || is_absolute_link(ascii::trim(start)));
-  if (!reader && !may_be_list) return std::max(findings.result(), SitemapResult::not_a_sitemap);
+  std::unique_ptr<SitemapReader> reader = open_xml_sitemap(start, met_as != MetAs::link, findings);
+  const bool announced = met_as == MetAs::sitemap;
+  const bool may_be_list = announced || (met_as == MetAs::seed && is_absolute_link(ascii::trim(start)));
+  if (!reader && (!may_be_list || is_markup(start))) return SitemapResult::not_a_sitemap;
   if (!reader) reader = std::make_unique<TextReader>(findings);
   text.erase(0, text.size() - start.size());
 

@@ -16,10 +16,16 @@ constexpr std::size_t max_sitemap_link_bytes = 16 << 10;
 
 enum class SitemapResult { whole, not_a_sitemap, damaged, too_large, too_many_links };
 
+// How a document was met, which decides how plain it must be that it is a sitemap.
+enum class MetAs {
+  sitemap,  // any form will do
+  seed,     // text is one only if it begins with a URL
+  link,     // only a urlset or an index is one: no feed, and no text
+};
+
 // Replaces `out` with the links: LinkKind::sitemap those of an index, LinkKind::page all others.
 // Whatever the result, `out` holds every link that could be read. The form is told from the bytes, which
 // are inflated and parsed a piece at a time. No entity is expanded, and nothing outside is opened.
-// Text that is not `announced` as a sitemap is one only if it begins with a URL.
-SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, bool announced = true);
+SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs = MetAs::sitemap);
 
 }  // namespace seine

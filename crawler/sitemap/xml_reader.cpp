@@ -145,7 +145,8 @@ class XmlReader : public SitemapReader {
 
 }  // namespace
 
-std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, SitemapFindings& findings) {
+std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, bool also_feeds,
+                                                SitemapFindings& findings) {
   bool declares_entities = false;
   for (std::size_t at = text.find('<'); at != npos; at = text.find('<', at)) {
     const std::string_view tag = text.substr(at++);
@@ -159,6 +160,7 @@ std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, SitemapF
                ascii::starts_with(tag, "<!doctype html")) {
       break;
     } else if (const std::optional<XmlForm> form = form_of_root(name)) {
+      if (!also_feeds && (form == XmlForm::rss || form == XmlForm::atom)) break;
       text = tag;
       return std::make_unique<XmlReader>(*form, name, declares_entities, findings);
     }

@@ -4,13 +4,14 @@ import functools
 import gzip
 import itertools
 import subprocess
+import threading
 import time
 import zlib
 
 import pytest
 
 from fetching import Crawl, raw, sitemap_index, typed, urlset
-from webs import Raw, Reply, page, text
+from webs import BUILD, Raw, Reply, page, text
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 MIB = 1 << 20
@@ -65,6 +66,35 @@ def test_an_endless_body_is_cut_and_its_start_is_read(server, tmp_path, reply):
     crawl = crawl_past(server, tmp_path, reply)
     assert (crawl.error("/bad"), crawl.line("/bad")["bytes"]) == ("too_large", 32 * MIB)
     assert crawl.line("/early")["status"] == 200
+
+
+def test_large_bodies_that_stall_cost_no_memory_and_hold_up_no_other_host(server, tmp_path):
+    body, stalled, done = b"x" * (30 * MIB), threading.Barrier(11), threading.Event()
+
+    def stall(connection, _):
+        connection.sendall(OK + b"\r\n" + body)
+        stalled.wait(20)
+        done.wait(20)
+
+    def once_all_stall(_):
+        stalled.wait(20)
+        return page("/last")
+
+    hosts = [server({"/": Raw(stall)}, address=f"127.0.0.{n}") for n in range(2, 12)]
+    site = server({"/": once_all_stall, "/last": lambda _: done.set() or "fine"})
+    crawl = Crawl(tmp_path, site.url(), *(host.url() for host in hosts), "--no-warc", "--timeout", 10)
+    assert [line.get("error") for line in crawl.lines] == [None] * 12
+    assert crawl.peak_mib < MOST_MIB
+
+
+def test_a_disk_that_cannot_hold_a_body_ends_the_run_and_loses_nothing(seine, server, tmp_path):
+    site = server({"/": b" " * (8 * MIB) + b"<a href=/last>"})
+    command = ["crawl", site.url(), "--dir", "c", "--delay", "0", "--retries", "0"]
+    full = subprocess.run(["prlimit", f"--fsize={4 * MIB}", BUILD / "seine", *command], cwd=tmp_path,
+                          capture_output=True, timeout=60)
+    assert full.returncode == 1 and b"cannot hold a large body" in full.stderr
+    assert seine(*command).returncode == 0
+    assert site.targets() == ["/", "/", "/last"]
 
 
 @pytest.mark.parametrize("reply, error", [

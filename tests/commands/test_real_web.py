@@ -1,6 +1,7 @@
 """Sites as they really answer, crawled whole. The parsers' own tests go through the variants of each kind."""
 
 import gzip
+import random
 import subprocess
 import zlib
 
@@ -128,6 +129,16 @@ def test_a_cut_body_is_fetched_again(server, tmp_path):
     assert (site.targets(), crawl.error("/"), crawl.stored(site.url())) == (["/", "/", "/found"], None, LINK)
 
 
+@pytest.mark.parametrize("size", [(1 << 20) + n for n in (-1, 0, 1, 3_000_000)])
+def test_a_body_around_and_over_what_is_held_in_memory(server, tmp_path, size):
+    body = random.Random(size).randbytes(size).hex().encode()[:size - len(LINK)] + LINK
+    site = server({"/": body})
+    crawl = Crawl(tmp_path, site.url())
+    assert site.targets() == ["/", "/found"]
+    assert crawl.stored(site.url()) == body
+    assert list(crawl.folder.rglob("body-*")) == []
+
+
 def test_types_limits_the_bodies(server, tmp_path):
     body = b"x" * 500_000
     types = {"/pdf": "application/PDF; v=1", "/png": "image/png", "/zip": "application/zip",
@@ -219,14 +230,34 @@ def test_sitemaps_of_every_form(server, tmp_path):
         "/list": text(f"\ufeff{url('/4')}\r\n\r\n{url('/5')}"),
         "/rss": typed(f"<rss><channel><item><link>{url('/6')}</link></item></channel></rss>", "text/xml"),
         "/atom": typed(f"<feed><entry><link href='{url('/7')}'/></entry></feed>", "application/atom+xml"),
-        "/moved": redirect("/here"), "/gone": Reply(status=404), "/page": page("/no")}
+        "/moved": redirect("/here"), "/gone": Reply(status=404), "/junk": text("Not found")}
     site.routes |= {**maps, "/here": typed(urlset(url("/8")), "text/xml"),
                     "/index": typed(sitemap_index(*map(url, maps), url("/index")), "text/xml"),
                     "/robots.txt": text("sitemap: /index\n")}
     crawl = Crawl(tmp_path, url(), "--no-warc")
     assert sorted(site.targets()) == sorted(
         ["/", "/index", "/here", *maps, "/1?a=1&b=2", *(f"/{n}" for n in range(2, 9))])
-    assert crawl.error("/page") == "bad_sitemap"
+    assert crawl.error("/junk") == "bad_sitemap"
+
+
+@pytest.mark.parametrize("named", ["/contents", "/missing.xml"])
+def test_a_page_that_is_first_met_as_a_sitemap_keeps_its_links(server, tmp_path, named):
+    site = server({"/robots.txt": text(f"Sitemap: {named}"), "/missing.xml": redirect("/contents"),
+                   "/": page("/a"), "/a": page("/b"), "/b": page("/contents"), "/contents": page("/found")})
+    assert Crawl(tmp_path, site.url()).error("/contents") is None
+    assert (site.targets().count("/contents"), site.targets().count("/found")) == (1, 1)
+
+
+@pytest.mark.parametrize("target, kind, pack", [
+    ("/posts", "text/xml", bytes), ("/posts.xml.gz", "application/gzip", gzip.compress)])
+@pytest.mark.parametrize("args", [[], ["--no-warc"]])
+def test_a_sitemap_that_is_first_met_as_a_link_keeps_its_entries(server, tmp_path, target, kind, pack, args):
+    site = server({"/robots.txt": text("Sitemap: /index"), "/": page(target, "/feed"),
+                   "/index": Reply(sitemap_index(target), delay=0.1),
+                   "/feed": typed("<rss><item><link>/no</link></item></rss>", "application/xml"),
+                   target: typed(pack(urlset("/found")), kind)})
+    Crawl(tmp_path, site.url(), *args)
+    assert sorted(site.targets()) == ["/", "/feed", "/found", "/index", target]
 
 
 @pytest.mark.parametrize("make", [

@@ -9,7 +9,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace seine;
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   LinkList links;
-  if (find_sitemap_links(input, links) == SitemapResult::not_a_sitemap && !links.empty()) std::abort();
+  const auto met_as = static_cast<MetAs>(size % 3);
+  if (find_sitemap_links(input, links, met_as) == SitemapResult::not_a_sitemap && !links.empty())
+    std::abort();
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (links[i].text.empty() || links[i].text.size() > max_sitemap_link_bytes) std::abort();
   }

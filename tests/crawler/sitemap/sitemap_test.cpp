@@ -139,6 +139,23 @@ TEST_CASE("other documents are no sitemaps") {
   CHECK(links_of(file, Result::not_a_sitemap).empty());
 }
 
+TEST_CASE("what was not announced as a sitemap has to be plainer") {
+  const auto taken_as = [](const std::string& file) {
+    std::vector<MetAs> ways;
+    LinkList links;
+    for (const MetAs way : {MetAs::sitemap, MetAs::seed, MetAs::link}) {
+      if (find_sitemap_links(file, links, way) != Result::not_a_sitemap) ways.push_back(way);
+    }
+    return ways;
+  };
+  CHECK(taken_as(urlset(entry("/a"))) == std::vector{MetAs::sitemap, MetAs::seed, MetAs::link});
+  CHECK(taken_as("<sitemapindex/>") == std::vector{MetAs::sitemap, MetAs::seed, MetAs::link});
+  CHECK(taken_as("<feed/>") == std::vector{MetAs::sitemap, MetAs::seed});
+  CHECK(taken_as("http://a.test/") == std::vector{MetAs::sitemap, MetAs::seed});
+  CHECK(taken_as("Our pages\nhttp://a.test/") == std::vector{MetAs::sitemap});
+  CHECK(taken_as("<!DOCTYPE book [<!ENTITY e 'x'>]><book/>").empty());
+}
+
 TEST_CASE("no entity is expanded") {
   std::string declarations = "<!ENTITY outside SYSTEM 'secret.txt'><!ENTITY e0 'ha'>";
   for (int i = 1; i <= 12; ++i) {
