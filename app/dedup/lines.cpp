@@ -21,6 +21,22 @@ namespace {
 constexpr std::size_t read_bytes = std::size_t{256} << 10;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+// Taken as lines, these would come out as garbage.
+struct OtherForm {
+  std::string_view start;
+  std::string_view form;
+  std::string_view command;
+};
+constexpr std::array<OtherForm, 7> other_forms{{
+    {"\xFF\xFE", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
+    {"\xFE\xFF", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
+    {"\x1F\x8B", "compressed", "zcat"},
+    {"\x28\xB5\x2F\xFD", "compressed", "zstdcat"},
+    {"\xFD\x37\x7A\x58\x5A", "compressed", "xzcat"},
+    {"BZh91AY&SY", "compressed", "bzcat"},
+    {"PK\x03\x04", "a zip archive", "funzip"},
+}};
+
 volatile std::sig_atomic_t interrupted = 0;
 
 void stop_if_interrupted() {
@@ -86,9 +102,7 @@ bool LineReader::next(LineBatch& batch) {
     }
     std::string_view line = unread_.substr(0, end);
     unread_.remove_prefix(end + 1);
-    if (++line_number_ == 1 && (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF"))) {
-      refuse("is UTF-16 text. Pipe it through: iconv -f UTF-16 -t UTF-8");
-    }
+    if (++line_number_ == 1) require_plain_text(line);
     // On any line, since files that each begin with one are often joined by cat.
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
     batch.add(line);
@@ -118,6 +132,7 @@ void LineReader::read_more() {
   unread_ = {};
   for (bool complete = false; !complete;) {
     if (size > max_line_bytes) {
+      require_line_feeds({buffer_.data(), size});
       refuse(
           fmt::format("has a line of more than {}: line {}", show_bytes(max_line_bytes), line_number_ + 1));
     }
@@ -128,6 +143,7 @@ void LineReader::read_more() {
     if (count < 0) refuse_file(paths_[opened_ - 1], errno);
     if (count == 0) {
       close_file();
+      require_line_feeds({buffer_.data(), size});
       if (std::string_view(buffer_.data(), size) == byte_order_mark) size = 0;
       if (size > 0) buffer_[size++] = '\n';
       break;
@@ -136,6 +152,21 @@ void LineReader::read_more() {
     size += static_cast<std::size_t>(count);
   }
   unread_ = {buffer_.data(), size};
+}
+
+void LineReader::require_plain_text(std::string_view first_line) const {
+  for (const auto& [start, form, command] : other_forms) {
+    if (first_line.starts_with(start)) refuse(fmt::format("is {}. Pipe it through: {}", form, command));
+  }
+}
+
+// `unended` has no line feed. If it is all of the file so far, carriage returns within it are line ends.
+void LineReader::require_line_feeds(std::string_view unended) const {
+  if (line_number_ > 0 || unended.empty()) return;
+  require_plain_text(unended);
+  if (unended.find('\r') < unended.size() - 1) {
+    refuse("ends its lines with carriage returns alone. Pipe it through: tr '\\r' '\\n'");
+  }
 }
 
 void LineReader::refuse(const std::string& fault) const {

@@ -51,7 +51,8 @@ class LineReader {
   ~LineReader() { close_file(); }
 
   // Fills the batch with the lines at hand, and waits only if there are none. False at the end of all input.
-  // A byte order mark is dropped. Throws WrongCall for UTF-16 text and for a line over the limit.
+  // A byte order mark is dropped. Throws WrongCall for a line over the limit, and for a file that must be
+  // converted first.
   bool next(LineBatch& batch);
   // Whether `next` has a line without waiting for input.
   bool has_line() const { return unread_.find('\n') != std::string_view::npos; }
@@ -60,6 +61,8 @@ class LineReader {
   bool open_next_file();
   void close_file();
   void read_more();
+  void require_plain_text(std::string_view first_line) const;
+  void require_line_feeds(std::string_view unended) const;
   [[noreturn]] void refuse(const std::string& fault) const;
 
   std::vector<std::string> paths_;

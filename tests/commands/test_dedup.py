@@ -1,3 +1,6 @@
+import bz2
+import gzip
+import lzma
 import os
 import random
 import re
@@ -42,6 +45,8 @@ def test_compares_urls_by_canonical_form_and_other_lines_as_they_are(seine):
     (b"\xef\xbb\xbf", b""),
     (b"a\r\nb\r\na\nb", b"a\r\nb\r\n"),
     (b"\xef\xbb\xbfhttp://a.example/\nhttp://a.example/\n", b"http://a.example/\n"),
+    (b"a\r", b"a\r\n"),
+    (b"a\rb\nc\rd", b"a\rb\nc\rd\n"),
     (b"a\n\n\nb", b"a\n\nb\n"),
 ])
 def test_line_ends_and_byte_order_marks(seine, flags, given, printed):
@@ -70,6 +75,10 @@ def test_long_lines_pass_up_to_the_limit(seine):
     (["--min-count", "0"], b"", b"--min-count"),
     (["missing.txt"], b"", b"missing.txt"),
     ([], "a\nb\n".encode("utf-16"), b"UTF-16"),
+    ([], gzip.compress(b"a\nb\n", mtime=0), b"zcat"),
+    ([], lzma.compress(b"a\nb\n"), b"xzcat"),
+    ([], bz2.compress(b"a\nb\n"), b"bzcat"),
+    ([], b"a\rb\r", b"carriage returns"),
 ])
 def test_wrong_calls(seine, args, stdin, named):
     result = seine("dedup", *args, stdin=stdin)
