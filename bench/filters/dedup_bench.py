@@ -29,7 +29,8 @@ def write_urls(path: Path, lines: int) -> None:
     pages = [line // 2 for line in range(lines)]
     random.Random(1).shuffle(pages)
     with path.open("w") as file:
-        file.writelines(f"https://www.site{n % 50_021}.example{SECTIONS[n % 4]}item-{n}.html\n" for n in pages)
+        for n in pages:
+            file.write(f"https://www.site{n % 50_021}.example{SECTIONS[n % 4]}item-{n}.html\n")
 
 
 def measure(command: list[str], output: Path) -> Run:
