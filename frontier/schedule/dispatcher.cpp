@@ -139,6 +139,7 @@ void Dispatcher::probe_witness(const std::string& origin, Time deadline, Time no
     return;
   }
   lend(*host, url.secure(), true, deadline, now, out);
+  network_.note_witness_asked();
   reconsider(*host);
 }
 

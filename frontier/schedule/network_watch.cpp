@@ -9,14 +9,12 @@ constexpr std::size_t most_witnesses = 4;
 constexpr std::uint32_t silences_of_working_hosts = 3;
 constexpr std::uint32_t silences_of_any_hosts = 64;  // a broad crawl meets many dead hosts
 constexpr std::uint32_t longest_interval_factor = 12;
-// The first probe often finds that only some host was dead, which is not worth a message.
-constexpr std::uint32_t probes_before_telling = 1;
 
 }  // namespace
 
 void NetworkWatch::note_answer(const std::string& origin) {
-  if (down_ && probes_ > probes_before_telling) options_.notify("The network is back. Carrying on.");
-  down_ = lost_a_working_host_ = false;
+  if (told_) options_.notify("The network is back. Carrying on.");
+  down_ = lost_a_working_host_ = asked_a_witness_ = told_ = false;
   silences_ = probes_ = 0;
   if (std::find(witnesses_.begin(), witnesses_.end(), origin) != witnesses_.end()) return;
   witnesses_.insert(witnesses_.begin(), origin);
@@ -40,11 +38,13 @@ void NetworkWatch::note_silence(Silence silence, bool had_answered, Time now) {
 }
 
 std::optional<std::string> NetworkWatch::start_probe(Time now) {
-  if (probes_ == probes_before_telling) {
+  const auto turns = static_cast<std::uint32_t>(witnesses_.size() + 1);
+  // The first witness to be asked often shows that only some hosts were dead, which is not worth a message.
+  if (!told_ && (asked_a_witness_ || probes_ >= turns)) {
+    told_ = true;
     options_.notify(
         "No host answers: the network or DNS seems to be down. Pausing, and probing until it is back.");
   }
-  const auto turns = static_cast<std::uint32_t>(witnesses_.size() + 1);
   const std::uint32_t turn = probes_ % turns;
   const std::uint32_t factor = std::min(1U << std::min(probes_ / turns, 8U), longest_interval_factor);
   next_probe_ =

@@ -28,6 +28,8 @@ class NetworkWatch {
   Time next_probe() const { return next_probe_; }
   // Call when a probe is due. Returns the witness to ask, or nothing for the queue's turn.
   std::optional<std::string> start_probe(Time now);
+  // Call unless politeness kept the witness from being asked.
+  void note_witness_asked() { asked_a_witness_ = true; }
 
  private:
   std::vector<std::string>& witnesses_;
@@ -35,6 +37,8 @@ class NetworkWatch {
   std::uint32_t silences_ = 0;  // since the last answer
   bool lost_a_working_host_ = false;
   bool down_ = false;
+  bool asked_a_witness_ = false;
+  bool told_ = false;
   std::uint32_t probes_ = 0;
   Time next_probe_;
 };

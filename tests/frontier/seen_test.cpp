@@ -1,0 +1,124 @@
+// The filter inside the frontier: its audit, its memory limit, and its files.
+#include "frontier/admission/wrong_skips.hpp"
+#include "tests/frontier/rig.hpp"
+
+using namespace seine;
+using namespace seine::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+// Returns the URLs that were not accepted.
+Urls offer_in_pages(Rig& rig, const Urls& urls) {
+  Urls skipped;
+  for (auto start = urls.begin(); start != urls.end(); start += 100) {
+    const std::vector<Verdict> verdicts = rig.seed({start, start + 100});
+    for (int i = 0; i < 100; ++i) {
+      if (verdicts[i] != Verdict::accepted) skipped.push_back(start[i]);
+    }
+    if ((start - urls.begin()) % 1000 == 0) rig->commit();
+  }
+  return skipped;
+}
+
+fs::path saved_filter(Rig& rig) { return filter_file(*rig.store, read_summary(*rig.store)->filter.file); }
+
+}  // namespace
+
+TEST_CASE("model and audit each come within a quarter of a poor filter's true loss") {
+  Rig rig;
+  rig.options.filter = {1000, 0.05};
+  rig.options.audit_share = 0.25;
+  const Urls urls = numbered("http://a.test/", 50'000);
+  const Urls lost = offer_in_pages(rig, urls);
+  REQUIRE(lost.size() > 500);
+  CHECK(offer_in_pages(rig, urls).size() == urls.size());  // repeats must not count as losses
+
+  const AuditBooks audit = rig.books().links.audit;
+  CHECK(audit.expected == Approx(lost.size()).epsilon(0.25));
+  CHECK(estimate_wrong_skips(audit).estimate == Approx(lost.size()).epsilon(0.25));
+
+  rig.restart();
+  const Summary summary = *read_summary(*rig.store);
+  for (const std::string& url : {lost.front(), lost.back()}) {
+    CHECK(explain(url, *rig.store, summary).finding == Explanation::Finding::false_positive);
+    CHECK(rig->explain(url).finding == Explanation::Finding::false_positive);
+  }
+}
+
+TEST_CASE("the audit's interval covers the true loss about 95 times in 100") {
+  const Urls urls = numbered("http://a.test/", 3000);
+  int covered = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    Rig rig(std::make_unique<MemoryStore>());
+    rig.options.filter = {100, 0.1};
+    rig.options.audit_share = 0.25;
+    rig.options.seed = seed;
+    const auto lost = static_cast<double>(offer_in_pages(rig, urls).size());
+    const WrongSkips wrong = estimate_wrong_skips(rig.books().links.audit);
+    covered += wrong.low <= lost && lost <= wrong.high ? 1 : 0;
+  }
+  // 285 is expected, with a standard deviation of 3.8.
+  CHECK(covered >= 274);
+  CHECK(covered <= 296);
+}
+
+TEST_CASE("a whole audit loses nothing and accepts nothing twice, whatever the filter") {
+  Rig rig;
+  rig.options.filter = {10, 0.9};
+  rig.options.audit_share = 1;
+  const Urls urls = numbered("http://a.test/", 5000);
+  CHECK(offer_in_pages(rig, urls).empty());
+  CHECK(offer_in_pages(rig, urls) == urls);
+  CHECK(rig.books().links.audit.caught > 500);
+  CHECK(estimate_wrong_skips(rig.books().links.audit).high == 0);
+}
+
+TEST_CASE("at its memory limit the filter says so, and loses no more") {
+  Rig rig;
+  rig.options.filter = {100, 1e-6, 4096};
+  rig.options.audit_share = 0;
+  const Urls urls = numbered("http://a.test/", 10'000);
+  CHECK(offer_in_pages(rig, urls).empty());
+  CHECK_THAT(rig.notices, ContainsSubstring("memory limit"));
+  CHECK(rig.books().filter.bytes <= 4096);
+  CHECK(rig.books().filter.error_rate > 0.1);
+
+  rig.commit_and_crash();
+  CHECK(offer_in_pages(rig, urls) == urls);
+  CHECK(offer_in_pages(rig, numbered("http://b.test/", 1000)).empty());
+}
+
+TEST_CASE("a saved filter never has a URL that a crash took from the queue") {
+  Rig rig;
+  rig.options.audit_share = 0;
+  rig.seed({"http://a.test/before"});
+  rig->save_filter();
+  rig.seed({"http://a.test/logged"});
+  rig->commit();
+  rig.seed({"http://a.test/lost"});
+  rig.partition.reset();
+  CHECK(rig.seed({"http://a.test/before", "http://a.test/logged", "http://a.test/lost"}) ==
+        std::vector{Verdict::seen, Verdict::seen, Verdict::accepted});
+  CHECK(rig.notices.empty());
+}
+
+TEST_CASE("a filter that cannot be used is rebuilt from the store") {
+  Rig rig;
+  rig.options.audit_share = 0;
+  const Urls urls = numbered("http://a.test/", 4000);
+  offer_in_pages(rig, urls);
+  rig.restart();
+  std::string bytes = read_file(saved_filter(rig));
+  SECTION("missing") { fs::remove(saved_filter(rig)); }
+  SECTION("cut") { write_file(saved_filter(rig), bytes.substr(0, bytes.size() / 2)); }
+  SECTION("damaged") {
+    bytes[bytes.size() / 2] ^= 1;
+    write_file(saved_filter(rig), bytes);
+  }
+  SECTION("for another rate") { rig.options.filter.error_rate = 1e-8; }
+
+  CHECK(offer_in_pages(rig, urls) == urls);
+  CHECK(rig.books().filter.layers == 1);
+  CHECK_THAT(rig.notices, ContainsSubstring("Rebuilding"));
+}

@@ -1,0 +1,126 @@
+#include <unistd.h>
+
+#include <map>
+#include <random>
+
+#include "storage/append_file.hpp"
+#include "storage/ledger.hpp"
+#include "storage/rocks_store.hpp"
+#include "storage/summary.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/power_cut.hpp"
+#include "tests/support/temp_folder.hpp"
+
+using namespace seine;
+using test::TempFolder;
+
+namespace {
+
+using Contents = std::map<std::pair<std::size_t, Key>, std::string>;
+
+Contents contents_of(const Store& store) {
+  Contents all;
+  for (std::size_t table = 0; table < table_count; ++table) {
+    store.scan(static_cast<Table>(table), [&](Key key, std::string_view value) {
+      all[{table, key}] = value;
+    });
+  }
+  return all;
+}
+
+Batch random_changes(std::mt19937_64& random, Contents& model) {
+  Batch batch;
+  for (int i = 0; i < 30; ++i) {
+    const std::size_t table = random() % table_count;
+    const Key key{random() % 2 == 0 ? UINT64_MAX : 0, random() % 4};
+    if (random() % 3 == 0) {
+      batch.tables[table][key].reset();
+      model.erase({table, key});
+    } else {
+      batch.tables[table][key] = model[{table, key}] =
+          std::string(random() % 5000, static_cast<char>(random()));
+    }
+  }
+  return batch;
+}
+
+}  // namespace
+
+TEST_CASE("a power cut leaves every commit that returned, and all or nothing of the one under way") {
+  const TempFolder folder;
+  test::PowerCut power;
+  std::mt19937_64 random(1);
+  Contents durable;
+  for (int cut = 0; cut < 25; ++cut) {
+    auto store = open_rocks_store(folder.path(), &power);
+    power.cut_after(static_cast<int>(random() % 12));
+    Contents attempted = durable;
+    for (bool failed = false; !failed;) {
+      try {
+        store->commit(random_changes(random, attempted), "summary");
+        durable = attempted;
+      } catch (const std::runtime_error&) {
+        failed = true;
+      }
+    }
+    store.reset();
+    power.restore(static_cast<double>(random() % 3) / 2);
+
+    const Contents found = contents_of(*read_rocks_store(folder.path()));
+    REQUIRE((found == durable || found == attempted));
+    durable = found;
+  }
+  CHECK(!durable.empty());
+}
+
+TEST_CASE("a folder has one writer, who is named, and any number of readers") {
+  const TempFolder folder;
+  CHECK(!has_rocks_store(folder.path()));
+  auto writer = open_rocks_store(folder.path());
+  CHECK(!writer->summary());
+  writer->commit({}, "first");
+  CHECK_THROWS_WITH(open_rocks_store(folder.path()), ContainsSubstring(std::to_string(getpid())));
+
+  const auto reader = read_rocks_store(folder.path());
+  writer->commit({}, "second");
+  CHECK(reader->summary() == "first");
+  writer.reset();
+  CHECK(open_rocks_store(folder.path())->summary() == "second");
+}
+
+TEST_CASE("a store of a later format is refused") {
+  const TempFolder folder;
+  const auto store = open_rocks_store(folder.path());
+  store->commit({}, encode(Summary{.version = crawl_format_version + 1}));
+  CHECK_THROWS_WITH(read_summary(*store), ContainsSubstring("use a newer release"));
+}
+
+TEST_CASE("a ledger shows the newest of the open batch, the sealed one and the store") {
+  const TempFolder folder;
+  const auto store = open_rocks_store(folder.path());
+  Ledger ledger(*store);
+  const Key key{1, 2};
+  ledger.put(Table::queues, key, "a");
+  CHECK(ledger.extend(Table::queues, key, "b", 2));
+  CHECK(!ledger.extend(Table::queues, key, "c", 2));
+
+  const Batch& sealed = ledger.seal();
+  CHECK(!ledger.extend(Table::queues, key, "c", 100));
+  CHECK(ledger.get(Table::queues, key) == "ab");
+  ledger.erase(Table::queues, key);
+  store->commit(sealed, "");
+  ledger.release();
+  CHECK(!ledger.get(Table::queues, key));
+  CHECK(store->get(Table::queues, key) == "ab");
+}
+
+TEST_CASE("an append file loses what no commit covers, and outlasts being moved away") {
+  const TempFolder folder;
+  test::write_file(folder / "log", "whole\nto");
+  AppendFile(folder / "log", 6).append("next\n");
+  CHECK(test::read_file(folder / "log") == "whole\nnext\n");
+
+  std::filesystem::remove(folder / "log");
+  AppendFile(folder / "log", 11).append("new\n");
+  CHECK(test::read_file(folder / "log") == "new\n");
+}
