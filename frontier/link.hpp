@@ -7,6 +7,7 @@
 
 namespace seine {
 
+// The numbers are stored: add at the end.
 enum class LinkKind : std::uint8_t {
   page,
   asset,     // an image, script, style sheet or the like, which the page needs to be shown

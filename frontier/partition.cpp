@@ -10,11 +10,12 @@ namespace {
 
 constexpr std::size_t most_seed_lists = 16;
 
-int year_of(Time time) {
-  return static_cast<int>(std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(time)).year());
-}
-
 }  // namespace
+
+int Partition::this_year() const {
+  return static_cast<int>(
+      std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(clock_.now())).year());
+}
 
 std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source) {
   Candidates candidates = rules_.judge_seeds(seeds);
@@ -73,7 +74,7 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
 
   Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind == LeaseKind::sitemap};
   page.trail.cookie |= outcome.set_cookie;
-  Candidates candidates = rules_.judge_links(page, links, year_of(clock_.now()));
+  Candidates candidates = rules_.judge_links(page, links, this_year());
   for (Candidates::Item& item : candidates.items) {
     if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
   }
@@ -126,7 +127,7 @@ void Partition::offer_stray_redirects() {
     if (problem.fault != Fault::none) continue;
     LinkList links;
     links.add(problem.detail, LinkKind::redirect);
-    Candidates candidates = rules_.judge_links({UrlView(problem.url)}, links, year_of(clock_.now()));
+    Candidates candidates = rules_.judge_links({UrlView(problem.url)}, links, this_year());
     if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
     const auto pass = seen_.admit(candidates);
     const std::scoped_lock lock(mutex_);

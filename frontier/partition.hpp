@@ -93,12 +93,17 @@ class Partition {
   void enqueue(const Candidates&, std::string_view via);
   void trust_seeds(const Candidates&, SeedSource);
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
-  void commit_if_backlogged();
+  int this_year() const;
 
   // partition_commits.cpp
   ScalableBloom open_filter(Start);
   void reopen_shelved_hosts();
   Backlog backlog_locked() const;
+  void commit_if_backlogged();
+
+  // partition_rule_changes.cpp; only for the constructor, so they take no lock
+  void adopt_rules();
+  void offer_cut_links(const RuleSettings& before);
 
   // partition_reports.cpp
   FilterBooks filter_books() const;

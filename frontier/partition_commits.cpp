@@ -58,11 +58,12 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
   if (journal_ != nullptr) journal_->open(summary_.journal_mark);
   remove_other_filter_files(store, summary_.filter.file);
 
-  ledger_.write<RuleSettings>(Table::settings, {}, options_.rules);
+  if (filter_rebuilt_) save_filter();
+  adopt_rules();
 
   // The store has to say that a run is under way before that run contacts any host.
   summary_changed_ = true;
-  filter_rebuilt_ ? save_filter() : commit();
+  commit();
   if (summary_.budgets != options_.budgets.sites) reopen_shelved_hosts();
 }
 

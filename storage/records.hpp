@@ -102,8 +102,11 @@ struct Refusal {
   Key via;                    // a page that links it
   Trap trap = Trap::repeats;  // if that is the reason
   std::string rule;           // the flag and its value, or the blocklist's entry
+  // If it is too deep or a trap: what a run with a higher limit needs to offer it again.
+  std::string url;
+  std::uint8_t link_kind = 0;
 
-  void fields(auto& io) { io(reason, via, trap, rule); }
+  void fields(auto& io) { io(reason, via, trap, rule, url, link_kind); }
 };
 
 // One first-in, first-out part of a host's queue: a run of numbered chunks of entries.

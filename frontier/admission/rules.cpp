@@ -119,7 +119,12 @@ void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap 
   // Relaxed: a stale value costs one write more.
   std::atomic<std::uint64_t>& noted = noted_[fingerprint.high % noted_.size()];
   if (noted.exchange(fingerprint.low, std::memory_order_relaxed) == fingerprint.low) return;
-  into.refusals.emplace_back(fingerprint, Refusal{reason, {}, trap, rule_against(UrlView(url), reason)});
+  Refusal refusal{reason, {}, trap, rule_against(UrlView(url), reason)};
+  if (reason == Verdict::too_deep || reason == Verdict::trap) {
+    refusal.url = url;
+    refusal.link_kind = static_cast<std::uint8_t>(item.kind);
+  }
+  into.refusals.emplace_back(fingerprint, std::move(refusal));
 }
 
 std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string& canonical) const {

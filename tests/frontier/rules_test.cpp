@@ -45,6 +45,41 @@ TEST_CASE("a host is crawled breadth first, and a redirect costs no depth") {
   CHECK(rig.seed({"http://a.test/a/deep"}).front() == Verdict::accepted);
 }
 
+TEST_CASE("a higher limit takes up the links that a lower one cut off") {
+  const Web web = web_of({{"http://a.test/", page({"/1", "/2", "/x/x/x/x/x", "/y/y/y/y/y/y/y"})},
+                          {"http://a.test/1", page({"/deep", "/deep", "/2"})},
+                          {"http://a.test/deep", page({"/deeper"})}});
+  Rig rig;
+  rig.options.rules.max_depth = 1;
+  rig.seed({"http://a.test/"});
+  CHECK(rig.crawl(web).urls.size() == 3);
+  CHECK(rig.count(Verdict::too_deep) == 3);
+
+  rig.restart();
+  rig.options.rules.max_depth = 2;
+  CHECK(rig.crawl(web).urls == Urls{"http://a.test/deep"});
+  CHECK(rig.count(Verdict::too_deep) == 1);
+  CHECK(rig.count(Verdict::seen) == 2);
+  CHECK(rig->explain("http://a.test/deep").path == Urls{"http://a.test/", "http://a.test/1"});
+
+  rig.restart();
+  rig.options.rules.traps.repeats = 5;
+  CHECK(rig.crawl(web).urls == Urls{"http://a.test/x/x/x/x/x"});
+  CHECK(rig.count(Verdict::trap) == 1);
+  CHECK(rig.books().links.verdicts.total() == 9);
+}
+
+TEST_CASE("a run names the rules that it cannot apply to earlier links") {
+  Rig rig;
+  rig.options.rules.exclude = {"private"};
+  rig.restart();
+  rig.restart();
+  CHECK(rig.notices.empty());
+  rig.options.rules.exclude.clear();
+  rig.restart();
+  CHECK(rig.notices.starts_with("Changed since the last run: --exclude."));
+}
+
 TEST_CASE("a crawl cannot change to a prefix scope") {
   Rig rig;
   rig.seed({"http://a.test/docs/"});
