@@ -1,0 +1,5 @@
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+add_executable(intake_bench intake_bench.cpp)
+target_link_libraries(intake_bench PRIVATE seine_frontier PkgConfig::hiredis)
+add_executable(queue_bench queue_bench.cpp)
+target_link_libraries(queue_bench PRIVATE seine_frontier)
