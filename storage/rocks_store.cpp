@@ -81,6 +81,7 @@ rocksdb::DBOptions database_options() {
   options.allow_fallocate = false;             // a nearly full disk has no room to set aside
   options.allow_concurrent_memtable_write = false;
   options.max_file_opening_threads = 1;
+  options.db_host_id = "";  // a folder that is passed on does not name the machine
   options.info_log_level = rocksdb::WARN_LEVEL;
   options.keep_log_file_num = 2;
   options.stats_dump_period_sec = 0;

@@ -59,7 +59,7 @@ DiskWatch::DiskWatch(std::filesystem::path folder, std::optional<std::uint64_t> 
 bool DiskWatch::low() {
   const std::uint64_t free = std::filesystem::space(folder_).available;
   // It takes a little more to carry on than to pause, so that it does not flutter.
-  const bool low_now = free < reserve_ + (low_ ? reserve_ / 16 : 0);
+  const bool low_now = free < reserve_ + (low_ ? std::min<std::uint64_t>(reserve_ / 16, 16 << 20) : 0);
   if (low_now && !low_) {
     console_.warn("Paused: the disk of " + folder_.string() + " has " + show_bytes(free) +
                   " free, and the reserve is " + show_bytes(reserve_) +

@@ -100,6 +100,10 @@ class Simulator(_Server):
         return [Request(host, target, int(status), float(arrived), float(replied))
                 for arrived, replied, host, target, status in rows]
 
+    def request_count(self):
+        """Much quicker than len(log())."""
+        return self._log.read_bytes().count(b"\n")
+
     def stop(self):
         if self._process.returncode is None:
             self._process.communicate(timeout=20)

@@ -1,0 +1,81 @@
+"""`seine export`."""
+
+import csv
+import io
+
+import pytest
+
+from crawling import CRAWL, json_lines, succeeded
+from webs import Raw, Reply, page, redirect, text
+
+
+def exported(seine, *flags):
+    return list(csv.DictReader(io.StringIO(succeeded(seine("export", "crawl", *flags)))))
+
+
+@pytest.fixture
+def site(seine, server):
+    site = server({"/": page("/a", "/gone", "/mute", "/private"), "/a": page("/moved"),
+                   "/moved": redirect("/lost"), "/mute": Raw(lambda *_: None),
+                   "/robots.txt": text("User-agent: *\nDisallow: /private")})
+    succeeded(seine(*CRAWL, site.url(), "--retries", 0))
+    succeeded(seine(*CRAWL, "http://127.0.0.2:1/later", "--max-pages", 1))
+    return site
+
+
+@pytest.mark.parametrize("flags, names", [
+    ([], ",a,gone,later,lost,moved,mute,private"),
+    (["--state", "Failed,dropped"], "mute,private"),
+    (["--state", "queued"], "later"),
+    (["--status", "302,4XX"], "gone,lost,moved"),
+    (["--host", "127.0.0.2:1"], "later"),
+])
+def test_choosing_rows(seine, site, flags, names):
+    rows = exported(seine, *flags)
+    assert sorted(row["url"].rpartition("/")[2] for row in rows) == names.split(",")
+    lines = json_lines(succeeded(seine("export", "crawl", "--format", "jsonl", *flags)))
+    assert rows == [{key: "" if cell is None else str(cell) for key, cell in line.items()} for line in lines]
+
+
+def test_a_broken_link_comes_with_the_page_that_has_it(seine, site):
+    found = {(row["url"], row["status"] or row["error"], row["via"], row["link"])
+             for row in exported(seine, "--broken")}
+    assert found == {(site.url("/gone"), "404", site.url(), site.url("/gone")),
+                     (site.url("/mute"), "connection_lost", site.url(), site.url("/mute")),
+                     (site.url("/lost"), "404", site.url("/a"), site.url("/moved"))}
+
+
+@pytest.mark.parametrize("flags", [["--format", "xls"], ["--state", "done"], ["--status", "40"]])
+def test_a_wrong_choice_is_named(seine, site, flags):
+    result = seine("export", "crawl", *flags)
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert f'{flags[0]}: "{flags[1]}"' in result.stderr.decode()
+
+
+def test_text_from_the_web_is_no_formula(seine, server):
+    types = ["=1+1/x", "+a/b", "-a/b", "@a/b", 'a/b",=1,"']
+    site = server({f"/{i},=1": Reply(headers={"Content-Type": kind}) for i, kind in enumerate(types)})
+    succeeded(seine(*CRAWL, *map(site.url, site.routes)))
+    rows = exported(seine)
+    assert {row["url"] for row in rows} == set(map(site.url, site.routes))
+    assert not any(cell.startswith(tuple("=+-@\t\r")) for row in rows for cell in row.values())
+    assert "'+a/b" in {row["type"] for row in rows}
+
+
+def test_no_url_leads_outside_the_folder_of_pages(seine, server, tmp_path):
+    targets = ["/", "/index.html", "/docs", "/docs/", "/docs/a.html", "/docs.html/b", "//etc/passwd",
+               "/..%2F..%2Fout", "/a%2F..%2F..%2F../out", "/x?../../../out", "/...", "/%00", "/%5C..%5Cout",
+               "/caf%C3%A9", "/" + "long" * 100]
+    site = server(default=lambda request: Reply(f"<p>{request.target}"))
+    succeeded(seine(*CRAWL, *map(site.url, targets)))
+    before = set(tmp_path.rglob("*"))
+    rows = exported(seine, "--pages", "deep/er/pages")
+
+    folder = tmp_path / "deep" / "er" / "pages"
+    files = {path for path in set(tmp_path.rglob("*")) - before if path.is_file()}
+    assert len(files) == len(targets) and all(folder in path.parents for path in files)
+    assert {(folder / row["file"]).read_text() for row in rows} == {f"<p>{target}" for target in targets}
+    assert (folder / f"127.0.0.1_{site.port}" / "café.html").exists()
+
+    again = seine("export", "crawl", "--pages", "deep")
+    assert again.returncode == 2 and "new or an empty folder" in again.stderr.decode()

@@ -1,0 +1,43 @@
+"""A folder of every released format opens whole.
+
+fixtures/crawl_v1 is a crawl of SITE under RULES. Its first run was stopped by --max-pages 2. Its second was
+killed while it waited for /waiting, so it has a saved filter, a log to replay, and a lease that is out.
+"""
+
+import shutil
+from pathlib import Path
+
+from crawling import CRAWL, books, json_lines, logged, succeeded
+from webs import Reply, page, text
+
+SITE = {"http://site.test" + target: reply for target, reply in {
+    "/robots.txt": text("User-agent: *\nDisallow: /private"),
+    "/": page("/tagged", "/b", "/private", "/gone", "/waiting", "/later", "/secret"),
+    "/tagged": Reply("kept", headers={"ETag": '"1"'}),
+    "/b": page("/", "/c"), "/c": page("/deep"), "/waiting": page("/", "/b", "/c"), "/later": "last",
+}.items()}
+RULES = ["--capacity", 100, "--exclude", "secret"]
+
+
+def test_version_1(seine, server, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v1", tmp_path / "crawl")
+    found = books(seine)
+    assert found["urls"] == {"queued": 2, "in_flight": 1, "fetched": 4, "failed": 0,
+                             "dropped": {"robots": 1, "private_address": 0}}
+    assert (found["links"]["offered"], found["filter"]["keys"]) == (11, 8)
+    assert succeeded(seine("cat", "crawl", "http://site.test/tagged")) == "kept"
+    assert "Disallow: /private" in succeeded(seine("explain", "crawl", "http://site.test/private"))
+    assert "--exclude secret" in succeeded(seine("explain", "crawl", "http://site.test/secret"))
+    [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
+    assert (broken["url"], broken["via"]) == ("http://site.test/gone", "http://site.test/")
+
+    proxy = server(SITE)
+    result = seine(*CRAWL, *RULES, "--proxy", proxy.url(), "--audit", 0)
+    succeeded(result)
+    assert "warn" not in result.stderr.decode()
+    asked = [target.removeprefix("http://site.test") for target in proxy.targets() if "robots" not in target]
+    assert asked == ["/waiting", "/later", "/c", "/deep"]
+    assert len(logged(tmp_path)) == books(seine)["urls"]["fetched"] == 8
+
+    succeeded(seine(*CRAWL, *RULES, "--proxy", proxy.url(), "--recrawl-after", 0))
+    assert [request.headers.get("if-none-match") for request in proxy.log()].count('"1"') == 1
