@@ -207,13 +207,21 @@ bool is_failed_seed(std::string_view cell) {
          (word.size() == cell.size() && word.find('@') != npos);
 }
 
+// A row of a ranking, whatever stands in place of its URL. A title does not fill the columns so.
+bool is_numbered_row(const SampleRow& row, std::size_t column, std::size_t width) {
+  const std::string_view first = trim_pasted(row.cell(0));
+  return column > 0 && row.cells.size() == width && !trim_pasted(row.cell(column)).empty() &&
+         !first.empty() && std::all_of(first.begin(), first.end(), ascii::is_digit);
+}
+
 std::uint64_t first_line_of_seeds(const Reading& reading, std::size_t column) {
   if (reading.header) return reading.header->line + 1;
   const bool only_a_header = reading.rows.size() == 1 && heading_rank(reading.rows[0].cell(column)) > 0;
   if (only_a_header) return reading.rows[0].line + 1;
   for (std::size_t i = 0; i < std::min(reading.rows.size(), max_title_rows); ++i) {
     const SampleRow& row = reading.rows[i];
-    if (row.has_seed() || is_failed_seed(row.cell(column))) return row.line;
+    if (row.has_seed() || is_failed_seed(row.cell(column)) || is_numbered_row(row, column, reading.width))
+      return row.line;
   }
   return 1;
 }

@@ -120,6 +120,8 @@ TEST_CASE("a bad line is reported with its number, and the rest is read") {
       Lines{"1: stands above the header", "https://a.test/", "5: has no URL in column 2", "https://b.test/"});
   CHECK(read_list("a.test\n" + std::string(3 << 20, 'x') + "\nx\nb.test") ==
         Lines{"https://a.test/", "2: longer than 256 KiB", "3: not a URL or a host name", "https://b.test/"});
+  CHECK(read_list("2024,\n1,intranet\n2,a.test\n3,b.test\n") ==
+        Lines{"2: not a URL or a host name", "https://a.test/", "https://b.test/"});
   CHECK(read_list("a.test is down\nb.test/old Old site\nb.test/annual report.pdf\n") ==
         Lines{"1: not a URL or a host name",
               "2: has more than a URL in it; put # before a remark, or write a space as %20",
