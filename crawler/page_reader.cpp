@@ -109,6 +109,7 @@ void PageReader::archive(Visit& visit) const {
   const Lease& lease = visit.lease;
   Response& response = visit.response;
   const std::string request = request_head(fetching_, UrlView(lease.url), lease.validators);
+  withhold_cookies(fetching_, response.head);
   Exchange exchange{lease.url,
                     response.through_proxy ? std::string_view() : response.outcome.address,
                     request,

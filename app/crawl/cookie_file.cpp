@@ -21,6 +21,9 @@ std::string cookie_of(std::string_view line) {
       R"((?i)((?:#HttpOnly_)?[^\s"]+) *\t *(TRUE|FALSE) *\t *(/[^\t]*?) *\t *(TRUE|FALSE) *\t)"
       R"( *(?:(\d{1,18})(?:\.\d+)?|-1)? *\t *([^\t]+?)(?: *\t *([^\t]*))?)",
       RE2::Latin1);
+  static const RE2 control_character(R"([\x00-\x08\x0A-\x1F\x7F])", RE2::Latin1);
+  if (RE2::PartialMatch({line.data(), line.size()}, control_character))
+    throw WrongCall("the cookie has a control character");
   std::string domain, subdomains, path, secure, expiry, name, value;
   if (!RE2::FullMatch({line.data(), line.size()}, form, &domain, &subdomains, &path, &secure, &expiry, &name,
                       &value)) {

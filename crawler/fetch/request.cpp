@@ -63,6 +63,19 @@ std::string request_head(const FetchOptions& options, UrlView url, const Validat
   return head + "\r\n";
 }
 
+void withhold_cookies(const FetchOptions& options, std::string& head) {
+  if (options.credentials.empty() && options.cookie_lines.empty()) return;
+  std::string kept;
+  bool in_cookie = false;
+  for (std::string_view rest = head; !rest.empty();) {
+    const std::string_view line = ascii::take_until(rest, '\n');
+    if (in_cookie && (line.starts_with(' ') || line.starts_with('\t'))) continue;  // a folded line
+    in_cookie = ascii::starts_with(line, "set-cookie");
+    kept.append(in_cookie ? "X-Crawler-Set-Cookie: withheld\r" : line) += '\n';
+  }
+  head = std::move(kept);
+}
+
 std::string proxy_for(const Proxies& proxies, UrlView url) {
   const std::string& proxy = url.secure() ? proxies.https : proxies.http;
   return proxy.empty() || is_excepted(proxies.exceptions, url.name()) ? std::string() : proxy;

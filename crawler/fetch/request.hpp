@@ -16,6 +16,8 @@ std::vector<std::string> open_headers(const FetchOptions&, const Validators&);
 std::vector<std::string> secret_headers(const FetchOptions&, UrlView);
 // The request as the archive keeps it: without cookies and credentials.
 std::string request_head(const FetchOptions&, UrlView, const Validators&);
+// Takes the cookies out of a reply's head, if the crawl has credentials: they may stand for the login.
+void withhold_cookies(const FetchOptions&, std::string& head);
 
 // Empty for a direct connection.
 std::string proxy_for(const Proxies&, UrlView);

@@ -186,6 +186,16 @@ def test_credentials_reach_their_host_alone(server, tmp_path, args, header, valu
         assert secret.encode() not in written
 
 
+@pytest.mark.parametrize("args", [[], ["--user", "ann:x"], ["--cookies", "cookies.txt"]])
+def test_the_session_of_a_login_is_used_and_not_archived(server, tmp_path, args):
+    cookies = {"set-cookie": ["id=walnut", "more=1;\r\n note=walnut"], "X-After": "kept"}
+    site = server({"/": Reply(page("/next").body, headers=cookies)})
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\thazel\n")
+    written = Crawl(tmp_path, site.url(), *args).everything_written()
+    assert "id=walnut" in sent(site, "cookie")["/next"]
+    assert (b"walnut" in written, b"\r\nX-After: kept\r\n" in written) == (not args, True)
+
+
 def test_auth_host_chooses_among_the_seeds(server, tmp_path):
     first, second = server({"/": "1"}), server({"/": "2"})
     Crawl(tmp_path, first.url(), second.url(), "--user", "ann:wal:nut@7", "--auth-host", second.host)
@@ -238,7 +248,7 @@ def test_a_cookie_file(server, tmp_path, saved):
     "id=walnut", "shop.invalid TRUE / FALSE 0 id walnut", '[{"name": "id", "value": "walnut"}]',
     "\tTRUE\t/\tFALSE\t0\tid\twalnut", "shop.invalid\tWAHR\t/\tFALSCH\t0\tid\twalnut",
     "shop.invalid\tTRUE\t/\tFALSE\t4,1E+09\tid\twalnut", "id\twalnut\tshop.invalid\t/\tSession\t8\tMedium",
-    "shop.invalid\tTRUE\t/\tFALSE\t0\tid\twalnut\tnote"])
+    "shop.invalid\tTRUE\t/\tFALSE\t0\tid\twalnut\tnote", "shop.invalid\tTRUE\t/\tFALSE\t0\tid\0\twalnut"])
 def test_a_line_that_is_no_cookie_is_named(tmp_path, line):
     (tmp_path / "cookies.txt").write_text(f"# saved\n{line}\n")
     crawl = Crawl(tmp_path, "http://shop.invalid/", "--cookies", "cookies.txt", status=2)
