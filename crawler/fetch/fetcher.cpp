@@ -1,6 +1,7 @@
 #include "crawler/fetch/fetcher.hpp"
 
 #include <stdexcept>
+#include <unordered_set>
 #include <vector>
 
 #include "crawler/fetch/curl_results.hpp"
@@ -10,6 +11,8 @@
 
 namespace seine {
 namespace {
+
+constexpr std::size_t most_odd_replies = 10'000;
 
 void check(CURLMcode code) {
   if (code != CURLM_OK) throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
@@ -77,7 +80,8 @@ class Fetcher::Multi {
     if (idle_.empty()) idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_)).get());
     Transfer& transfer = *idle_.back();
     idle_.pop_back();
-    transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr);
+    const bool until_close = !odd_replies_.empty() && odd_replies_.erase(visit->lease.url) > 0;
+    transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr, until_close);
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
   }
 
@@ -85,6 +89,10 @@ class Fetcher::Multi {
     check(curl_multi_remove_handle(multi_.get(), transfer.handle()));
     std::shared_ptr<Visit> visit = transfer.end(code);
     idle_.push_back(&transfer);
+    if (code == CURLE_WEIRD_SERVER_REPLY) {
+      if (odd_replies_.size() == most_odd_replies) odd_replies_.clear();
+      odd_replies_.insert(visit->lease.url);
+    }
     Outcome& outcome = visit->response.outcome;
     const bool unreachable = outcome.fault == Fault::connect || outcome.fault == Fault::no_route;
     if (unreachable && !visit->response.through_proxy &&
@@ -132,6 +140,9 @@ class Fetcher::Multi {
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::vector<std::unique_ptr<Transfer>> transfers_;
   std::vector<Transfer*> idle_;
+  // libcurl refuses a Content-Length such as -1, where browsers read until the connection closes. So does
+  // the next attempt at these URLs.
+  std::unordered_set<std::string> odd_replies_;
 };
 
 Fetcher::Fetcher(EventLoop& loop, const FetchOptions& options, std::size_t open_connections, Done done)

@@ -74,7 +74,8 @@ Transfer::Transfer(const FetchOptions& options) : options_(options) {
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
 }
 
-void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, CookieJars* jars) {
+void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, CookieJars* jars,
+                     bool until_close) {
   visit_ = std::move(visit);
   const Lease& lease = visit_->lease;
   const UrlView url(lease.url);
@@ -87,6 +88,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
   headers_.reset();
   for (const std::string& line : open_headers(options_, lease.validators)) append(headers_, line);
   for (const std::string& line : secret_headers(options_, url)) append(headers_, line);
+  if (until_close) append(headers_, "Connection: close");
   route_.reset();
   if (const std::string& address = visit_->response.outcome.address; proxy.empty()) {
     append(route_, address.find(':') == std::string::npos ? "::" + address + ':' : "::[" + address + "]:");
@@ -97,6 +99,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_CONNECT_TO, route_.get());
   curl_easy_setopt(easy, CURLOPT_PROXY, proxy.c_str());
+  curl_easy_setopt(easy, CURLOPT_IGNORE_CONTENT_LENGTH, until_close ? 1L : 0L);
   curl_easy_setopt(easy, CURLOPT_PIPEWAIT, url.secure() ? 1L : 0L);  // rather share an HTTP/2 connection
   if (jars != nullptr) jar_ = jars->attach(easy, url);
   visit_->response.through_proxy = !proxy.empty();

@@ -25,7 +25,8 @@ class Transfer {
   CURL* handle() const { return easy_.get(); }
 
   // Without a `proxy`, it connects to the address in the visit's outcome. `jars` may be null.
-  void begin(std::shared_ptr<Visit>, const std::string& proxy, CookieJars* jars);
+  // `until_close` passes over the reply's Content-Length, and asks the server to close the connection.
+  void begin(std::shared_ptr<Visit>, const std::string& proxy, CookieJars* jars, bool until_close);
   // Completes the visit's response, once libcurl is done with the handle. Throws if the disk failed.
   std::shared_ptr<Visit> end(CURLcode);
 

@@ -129,6 +129,14 @@ def test_a_cut_body_is_fetched_again(server, tmp_path):
     assert (site.targets(), crawl.error("/"), crawl.stored(site.url())) == (["/", "/", "/found"], None, LINK)
 
 
+@pytest.mark.parametrize("length", ["-1", "", "unknown"])
+def test_a_length_that_is_no_number_is_passed_over_at_the_second_attempt(server, tmp_path, length):
+    site = server({"/": headed(LINK, Content_Length=length)})
+    crawl = Crawl(tmp_path, site.url(), "--retries", 1)
+    assert (crawl.error("/"), crawl.stored(site.url()), site.targets()[-1]) == (None, LINK, "/found")
+    assert "connection" not in site.log()[-1].headers
+
+
 @pytest.mark.parametrize("size", [(1 << 20) + n for n in (-1, 0, 1, 3_000_000)])
 def test_a_body_around_and_over_what_is_held_in_memory(server, tmp_path, size):
     body = random.Random(size).randbytes(size).hex().encode()[:size - len(LINK)] + LINK
@@ -182,6 +190,17 @@ def test_a_cookie_gate(server, tmp_path):
                    "/gate": Reply(status=307, headers={"Location": "/", "Set-Cookie": "seen=yes"})})
     Crawl(tmp_path, site.url())
     assert site.targets() == ["/", "/gate", "/", "/in"]
+
+
+@pytest.mark.parametrize("saved, encoding, bad_line", [
+    ("# mine\r\n{0}/a\r\n\r\nhttp://[\r\n\t{1}/b?c,d\r\n{0}/a", "utf-16", 4),
+    ('Spring;;\nWho;Link;Hits\n"Zoë; A";{0}/a;1,5\nBo;none;2\nCy;{0}/b?c,d;3\n;;\n', "cp1252", 4),
+    ("1,intranet\n2,{1}/a\n3,\"{1}/b?c,d\"\n", "utf-8-sig", 1)], ids=["notepad", "spreadsheet", "ranking"])
+def test_a_seed_list_as_it_was_saved(server, tmp_path, saved, encoding, bad_line):
+    site = server()
+    (tmp_path / "list").write_bytes(saved.format(site.url(""), site.host).encode(encoding))
+    assert f"list, line {bad_line}: " in Crawl(tmp_path, "--seeds", "list").output
+    assert site.targets() == ["/a", "/b?c,d"]
 
 
 RULES = "User-agent: *\nDisallow: /no\n"
