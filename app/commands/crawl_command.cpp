@@ -7,7 +7,10 @@
 #include "app/commands/commands.hpp"
 #include "app/crawl/flags.hpp"
 #include "app/crawl/run_crawl.hpp"
+#include "app/quantities.hpp"
 #include "app/simulator/simulator.hpp"
+#include "crawler/crawl_files.hpp"
+#include "storage/rocks_store.hpp"
 
 namespace seine {
 namespace {
@@ -71,6 +74,9 @@ void add_demo_command(CLI::App& program) {
       "--listen on a free port, and on a terminal --stay.\n");
   command.callback([&command, settings] {
     finish_crawl_flags(command, *settings);
+    if (!settings->dir.empty() && has_rocks_store(CrawlFolder{settings->dir}.state()))
+      throw WrongCall("--dir: " + printable(settings->dir) +
+                      " holds a crawl, and each demo has a web of its own");
     // Its seeds are all there is to fetch: the links that lead elsewhere end in .invalid.
     const SimulatedWeb web(demo_web());
     settings->urls = web.seeds();

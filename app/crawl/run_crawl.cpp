@@ -154,24 +154,23 @@ class Run {
 
   Ending crawl() {
     Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
+    control_.set_state(working_state());
     const RunControl::Steering steering(control_, [&](bool hold) { crawler.pause(hold); });
     StatusLine status(fetched_before_);
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
-      control_.set_state(crawl_->disk().low() ? RunState::disk_low
-                         : idle_since_        ? RunState::idle
-                                              : RunState::running);
       const bool finished = crawler.wait_until_finished(watch_interval);
-      if (finished && !settings_.stay && control_.end_if([this] { return natural_end(); }))
-        return Ending::finished;
-      note_idle(finished && settings_.stay);
+      const bool at_rest = finished && come_to_rest(settings_.stay);
+      if (at_rest && !settings_.stay) return Ending::finished;
+      if (!at_rest) control_.set_state(working_state());
+      note_idle(at_rest);
       if (finished) std::this_thread::sleep_for(watch_interval);
       if (console_.status_due(60s)) {
-        const Progress progress = live().progress();
-        console_.status(status.next(progress.books, live().state(progress)), books_json(progress.books));
+        const auto [state, progress] = live().moment();
+        console_.status(status.next(progress.books, state), books_json(progress.books));
       }
     }
-    if (idle_since_ && control_.end_if([this] { return natural_end(); })) return Ending::finished;
+    if (idle_since_ && come_to_rest(false)) return Ending::finished;
     idle_since_.reset();
     const bool interrupted = stop_requested();
     control_.set_state(interrupted ? RunState::interrupted : RunState::stopped);
@@ -179,10 +178,15 @@ class Run {
     return interrupted ? Ending::interrupted : Ending::out_of_time;
   }
 
-  // Nothing while there is work. It asks the frontier, since the crawler may not have heard of a new seed.
-  std::optional<RunState> natural_end() {
-    if (!crawl_->frontier().lease(0).finished) return {};
-    return live().progress().books.urls.queued == 0 ? RunState::finished : RunState::stopped;
+  RunState working_state() { return crawl_->disk().low() ? RunState::disk_low : RunState::running; }
+
+  // It asks the frontier once more, since the crawler may not have heard of a new seed.
+  bool come_to_rest(bool stay) {
+    return control_.come_to_rest([&]() -> std::optional<RunState> {
+      if (!crawl_->frontier().lease(0).finished) return {};
+      if (stay) return crawl_->disk().low() ? RunState::disk_low : RunState::idle;
+      return live().progress().books.urls.queued == 0 ? RunState::finished : RunState::stopped;
+    });
   }
 
   void note_idle(bool idle) {
@@ -209,31 +213,27 @@ class Run {
     const Progress progress = crawl_->frontier().partition().progress();
     const Books& books = progress.books;
     const CrawlFolder& folder = crawl_->folder();
-    const bool json = settings_.log_format == LogFormat::json;
-    if (json) {
-      std::istringstream problems(seed_problems_text(progress.seed_problems));
-      for (std::string line; std::getline(problems, line);) console_.warn(line);
-    }
-    if (ending == Ending::finished && books.urls.fetched == 0) {
-      if (json)
-        console_.error("nothing was fetched.");
-      else
-        std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(progress.seed_problems);
-      return ExitStatus::nothing_fetched;
-    }
-    if (json) {
-      console_.info(headline(ending, books, took), books_json(books));
+    const bool in_vain = ending == Ending::finished && books.urls.fetched == 0;
+    const std::string problems = seed_problems_text(progress.seed_problems);
+    if (settings_.log_format == LogFormat::json) {
+      std::istringstream lines(problems);
+      for (std::string line; std::getline(lines, line);) console_.warn(line);
+      in_vain ? console_.error("nothing was fetched.")
+              : console_.info(headline(ending, books, took), books_json(books));
+    } else if (in_vain) {
+      std::cerr << "seine: nothing was fetched.\n" << problems;
     } else if (!settings_.quiet) {
       std::cout << headline(ending, books, took) << '\n' << books_text(books) << limits_text(books);
       std::cout << "  Results  " << printable(folder.log().string())
                 << (settings_.archive ? " and " + printable(folder.archive().string()) + '/' : "") << '\n'
                 << "  Report   " << printable(dashboard_->report_file().string()) << '\n'
-                << seed_problems_text(progress.seed_problems);
+                << problems;
       if (books.urls.failed > 0) {
         std::cout << "To try the failed URLs again: seine forget " << printable(folder.path.string())
                   << " --failed, then this command.\n";
       }
     }
+    if (in_vain) return ExitStatus::nothing_fetched;
     return ending == Ending::interrupted ? ExitStatus::interrupted : ExitStatus::finished;
   }
 

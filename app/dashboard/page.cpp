@@ -46,12 +46,12 @@ std::string name_of_folder(const std::filesystem::path& folder) {
 }  // namespace
 
 std::string page_figures(const LiveCrawl& crawl, const History& history, const HostPage* hosts) {
-  const Progress progress = crawl.progress();
+  const auto [state, progress] = crawl.moment();
   const ResponseTimes& times = progress.books.response_times;
   json::object all;
   all["name"] = name_of_folder(crawl.folder);
   all["time"] = rfc_3339(crawl.frontier.now());
-  all["stats"] = stats_object(progress, crawl.state(progress));
+  all["stats"] = stats_object(progress, state);
   all["history"] = history.to_json();
   all["layers"] = layers_of(progress);
   all["filter_memory_limit"] = crawl.filter_memory_limit;

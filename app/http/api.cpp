@@ -85,7 +85,7 @@ HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
 HttpReply set_paused(const LiveCrawl& crawl, bool paused) {
   change(crawl, [&] { crawl.control.pause(paused); });
   json::object reply;
-  reply["state"] = name_of(crawl.state(crawl.progress()));
+  reply["state"] = name_of(crawl.moment().state);
   return reply_with(reply);
 }
 
@@ -161,8 +161,8 @@ json::object hosts_object(const HostPage& page, std::uint64_t total, Time now) {
 
 Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
   const auto stats = [&](const HttpRequest&) {
-    const Progress progress = crawl.progress();
-    return reply_with(stats_object(progress, crawl.state(progress)));
+    const auto [state, progress] = crawl.moment();
+    return reply_with(stats_object(progress, state));
   };
   const auto list_hosts = [&](const HttpRequest& request) {
     const HostPage page = hosts.query(host_query(request));

@@ -8,6 +8,11 @@
 
 namespace seine {
 
+struct Moment {
+  RunState state;
+  Progress progress;
+};
+
 // What the routes and the dashboard know of a crawl under way.
 struct LiveCrawl {
   Frontier& frontier;
@@ -17,9 +22,11 @@ struct LiveCrawl {
   std::uint64_t disk_reserve = 0;
 
   Progress progress() const { return frontier.partition().progress(); }
-  RunState state(const Progress& now) const {
-    const RunState told = control.state();
-    return told == RunState::running && now.network_down ? RunState::network_down : told;
+  Moment moment() const {
+    // The state first: whoever reads that the crawl is at rest then has its last figures.
+    Moment now{control.state(), progress()};
+    if (now.state == RunState::running && now.progress.network_down) now.state = RunState::network_down;
+    return now;
   }
   HostSource hosts() const {
     const Partition& partition = frontier.partition();

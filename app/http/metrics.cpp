@@ -142,11 +142,10 @@ void add_filter(Scrape& scrape, const Progress& progress, std::uint64_t memory_l
       .is(wrong.high, "figure", "high");
 }
 
-void add_run(Scrape& scrape, const LiveCrawl& crawl, const Progress& progress) {
+void add_run(Scrape& scrape, const LiveCrawl& crawl, RunState state, const Progress& progress) {
   scrape.gauge("seine_build_info", "The release, as a label.").is(1, "version", SEINE_VERSION);
   scrape.gauge("seine_state", "1 for the state that the crawl is in.");
-  const std::string_view state = name_of(crawl.state(progress));
-  for (const std::string_view name : run_state_names) scrape.is(name == state, "state", name);
+  for (const std::string_view name : run_state_names) scrape.is(name == name_of(state), "state", name);
   scrape.gauge("seine_hosts", "Hosts that have had a URL.").is(progress.hosts);
   scrape.gauge("seine_hosts_active", "Hosts that are being crawled.").is(progress.active_hosts);
   scrape.gauge("seine_disk_free_bytes", "Free space on the crawl folder's disk.")
@@ -164,12 +163,12 @@ Route metrics_route(const LiveCrawl& crawl) {
   };
   const auto answer = [&crawl, memory = std::make_shared<Memory>()](const HttpRequest&) {
     const std::scoped_lock lock(memory->mutex);
-    const Progress progress = crawl.progress();
+    const auto [state, progress] = crawl.moment();
     Scrape scrape(memory->ratchets);
     add_links_and_urls(scrape, progress.books);
     add_responses(scrape, progress.books);
     add_filter(scrape, progress, crawl.filter_memory_limit);
-    add_run(scrape, crawl, progress);
+    add_run(scrape, crawl, state, progress);
     return HttpReply{scrape.text(), "text/plain; version=0.0.4; charset=utf-8"};
   };
   return {"GET", "/metrics", answer};

@@ -35,13 +35,14 @@ void RunControl::tell_hold() {
 bool RunControl::change(const std::function<void()>& work) {
   const std::shared_lock changing(changing_);
   if (has_ended(state())) return false;
+  if (const std::scoped_lock lock(mutex_); state_ == RunState::idle) state_ = RunState::running;
   work();
   return true;
 }
 
-bool RunControl::end_if(const std::function<std::optional<RunState>()>& ending) {
+bool RunControl::come_to_rest(const std::function<std::optional<RunState>()>& rest) {
   const std::scoped_lock no_changes(changing_);
-  const std::optional<RunState> last = state() == RunState::paused ? std::nullopt : ending();
+  const std::optional<RunState> last = state() == RunState::paused ? std::nullopt : rest();
   if (!last) return false;
   const std::scoped_lock lock(mutex_);
   state_ = *last;

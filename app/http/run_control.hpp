@@ -55,11 +55,11 @@ class RunControl {
     RunControl& control_;
   };
 
-  // Runs `work`, which may queue URLs. False, and it does not, if the run has ended.
+  // Runs `work`, which may queue URLs, and so ends idling. False, and it does not, if the run has ended.
   bool change(const std::function<void()>& work);
-  // Ends the run if it is not paused and `ending` gives a state. No `change` comes between the two, so
-  // none is answered with "accepted" and then left undone.
-  bool end_if(const std::function<std::optional<RunState>()>& ending);
+  // Goes to the state that `rest` gives, if it gives one and the run is not paused. No `change` comes
+  // between the two, so a run never idles or ends with a URL that it has just accepted.
+  bool come_to_rest(const std::function<std::optional<RunState>()>& rest);
 
  private:
   void on_hold(std::function<void(bool)> hold);

@@ -89,8 +89,8 @@ function drawResponseTimes({response_bounds_ms: bounds, response_counts: counts}
   const slowest = counts.reduce((last, count, i) => count > 0 ? i : last, 0);
   const shown = Math.max(slowest + 1, 4);
   const bars = {data: counts.slice(0, shown), backgroundColor: colour("fetched"), borderRadius: 3};
-  draw("times-chart", "bar", {labels: labels.slice(0, shown), datasets: [bars]}, {},
-    {label: ({raw}) => `Responses: ${showCount(raw)}`});
+  draw("times-chart", "bar", {labels: labels.slice(0, shown), datasets: [bars]},
+    {ticks: {autoSkipPadding: 10}}, {label: ({raw}) => `Responses: ${showCount(raw)}`});
 }
 
 export function drawCharts(figures) {
