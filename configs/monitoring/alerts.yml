@@ -1,0 +1,69 @@
+# Alert rules for Prometheus. A crawl ends by itself, so none is about a target that is down.
+groups:
+  - name: seine
+    rules:
+      # The last layer takes all the memory that is left, long before it is full.
+      - alert: SeineFilterNearMemoryLimit
+        expr: >
+          seine_filter_keys / seine_filter_capacity_keys > 0.8
+          and seine_filter_bytes > 0.9 * (seine_filter_limit_bytes > 0)
+        labels:
+          severity: warning
+        annotations:
+          summary: The filter is {{ $value | humanizePercentage }} full, and cannot grow.
+          description: Once it is full, every repeat costs a read of the store. Raise --filter-memory.
+
+      - alert: SeineFilterOverErrorRate
+        expr: seine_filter_error_ratio > seine_filter_error_limit_ratio
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The filter takes more new URLs for repeats than --error-rate allows.
+          description: The store checks every repeat now, which is slower. Raise --filter-memory.
+
+      # Whoever pauses a crawl knows of it, and a pause for the disk has its own alert.
+      - alert: SeineCrawlStalled
+        expr: >
+          seine_urls_queued + seine_urls_in_flight > 0
+          and increase(seine_urls_fetched_total[10m]) + increase(seine_urls_failed_total[10m])
+            + sum without (reason) (increase(seine_urls_dropped_total[10m])) == 0
+          and ignoring (state) seine_state{state=~"running|network_down"} == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} URLs wait, and none has ended for 15 minutes."
+          description: The dashboard's table of hosts says why each one waits.
+
+      - alert: SeineFailuresRising
+        expr: >
+          (increase(seine_urls_failed_total[10m])
+            + ignoring (class) increase(seine_responses_total{class="5xx"}[10m]))
+          / (increase(seine_urls_failed_total[10m]) + increase(seine_urls_fetched_total[10m]) >= 20)
+          > 0.25
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the URLs get no answer or a server error."
+          description: seine_errors_total has the kinds, and the dashboard the hosts.
+
+      - alert: SeineDiskRunningLow
+        expr: >
+          seine_disk_free_bytes < 4 * seine_disk_reserve_bytes
+          or seine_disk_free_bytes and predict_linear(seine_disk_free_bytes[30m], 4 * 3600) < seine_disk_reserve_bytes
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The crawl's disk has {{ $value | humanize1024 }}B free.
+          description: That is near --disk-reserve, or will be within four hours. The crawl pauses there.
+
+      - alert: SeinePausedForDisk
+        expr: seine_state{state="disk_low"} == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: The crawl waits for room on its disk.
+          description: It carries on by itself once more than --disk-reserve is free.
