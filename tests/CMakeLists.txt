@@ -57,6 +57,8 @@ seine_tests(fetch crawler/fetch seine_crawler CURL::libcurl)
 seine_tests(archive crawler/archive seine_crawler Boost::json ZLIB::ZLIB)
 seine_tests(crawler crawler seine_crawler)
 seine_tests(seeds app/seeds seine_app ZLIB::ZLIB)
+seine_tests(http app/http seine_app)
+seine_tests(dashboard app/dashboard seine_app Boost::json)
 seine_tests(app app seine_app)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import webs
+from listening import Listening
 from webs import BUILD
 
 
@@ -32,6 +33,12 @@ def running():
     """running(context) enters it until the test ends."""
     with contextlib.ExitStack() as stack:
         yield stack.enter_context
+
+
+@pytest.fixture
+def listening(running, tmp_path):
+    """listening(url, "--stay") starts a listening.Listening."""
+    return lambda *args, **options: running(Listening(tmp_path, *args, **options))
 
 
 @pytest.fixture

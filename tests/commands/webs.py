@@ -363,3 +363,14 @@ class Proxy(_Daemon):
         found = re.findall(r"Request \(file descriptor \d+\): (\S+) (?:http://)?([^/ ]+)(\S*) ",
                            self._log.read_text(errors="replace"))
         return [Request(host, target, method=method) for method, host, target in found]
+
+
+class Prometheus(_Daemon):
+    """A Prometheus at `url`, with the configuration file `config`."""
+
+    def __init__(self, folder, config):
+        host = f"127.0.0.1:{free_port()}"
+        self.url = f"http://{host}"
+        self._start(folder, "prometheus",
+                    [f"--config.file={config}", f"--web.listen-address={host}", "--storage.tsdb.path=data"],
+                    lambda: "ready to receive web requests" in (folder / "output.log").read_text())

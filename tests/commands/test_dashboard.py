@@ -1,0 +1,303 @@
+"""The dashboard and report.html, in Chromium."""
+
+import functools
+import json
+import shutil
+import signal
+
+import pytest
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+
+from fetching import Crawl
+from webs import Reply, free_port, page, wait_until
+
+MARKUP = "</script><img id=planted src=x onerror=document.title='planted'><!--"
+
+
+class Tab:
+    def __init__(self, driver):
+        self.driver = driver
+        self.run = driver.execute_script
+
+    def open(self, url):
+        self.driver.get(url)
+        wait_until(lambda: self.text("#state") != "Connecting")
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def click(self, selector):
+        """Again if the page has just drawn it anew."""
+        try:
+            self.find(selector).click()
+        except StaleElementReferenceException:
+            self.click(selector)
+
+    def texts(self, selector):
+        """Of the elements that are shown."""
+        return self.run("return [...document.querySelectorAll(arguments[0])]"
+                        ".filter((node) => node.checkVisibility()).map((node) => node.textContent)", selector)
+
+    def text(self, selector):
+        return "".join(self.texts(selector))
+
+    def wait_for(self, selector, words):
+        wait_until(lambda: words in self.text(selector))
+
+    def hosts(self):
+        return self.texts("#hosts td:first-child")
+
+    def chart(self, name):
+        """The values of each line, by its label."""
+        return self.run("return Object.fromEntries(Chart.getChart(arguments[0]).data.datasets"
+                        ".map(({label, data}) => [label, data.map(({y}) => y)]))", name)
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def emulate(self, width=1400, scheme="light"):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                    {"width": width, "height": 2400, "deviceScaleFactor": 1, "mobile": False})
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                                    {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
+    def requests(self):
+        """The URLs asked for since the last call."""
+        events = (json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance"))
+        urls = {event["params"]["request"]["url"] for event in events
+                if event["method"] == "Network.requestWillBeSent"}
+        return {url for url in urls if not url.startswith("data:")}
+
+    def assert_figures_are(self, stats):
+        shown = self.run("return [...document.querySelectorAll('[data-count]')]"
+                         ".map((node) => [node.dataset.count, node.textContent])")
+        assert len(shown) > 20
+        for path, figure in shown:
+            assert figure == f"{functools.reduce(dict.get, path.split('.'), stats):,}", path
+        assert self.text("#skipped") == f"{sum(stats['links']['skipped'].values()):,}"
+        assert len(self.texts("#layers tr")) == stats["filter"]["layers"]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    options = webdriver.ChromeOptions()
+    # Its sandbox does not start as root. It can reach no address but this one.
+    for flag in ["--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+                 "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
+        options.add_argument(flag)
+    options.ignore_local_proxy_environment_variables()
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
+
+
+@pytest.fixture
+def tab(chromium):
+    """Fails the test if a script throws, or breaks the page's security policy."""
+    tab = Tab(chromium)
+    tab.emulate()
+    tab.requests()
+    yield tab
+    chromium.get("about:blank")
+    assert [entry for entry in chromium.get_log("browser")
+            if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
+
+
+def test_its_figures_are_those_of_the_api(tab, listening, simulator):
+    web = simulator(hosts=10, pages_per_host=100, quirks=True, crawl_delay=0, slow_host_latency=0)
+    crawl = listening(*web.seeds, "--stay", "--capacity", 100, "--error-rate", 0.2, "--audit", 0.25)
+    tab.open(crawl.url)
+    tab.wait_for("#state", "Idle")
+    stats = crawl.stats()
+    tab.assert_figures_are(stats)
+    wrong = {name: f"{figure:,.0f}" for name, figure in stats["wrongly_skipped"].items()}
+    assert stats["wrongly_skipped"]["expected"] >= 10
+    assert (tab.text("#expected"), tab.text("#estimate")) == (wrong["expected"], wrong["estimate"])
+    assert f"{wrong['low']} to {wrong['high']}" in tab.text("#audit-note")
+
+    wait_until(lambda: tab.chart("books-chart")["Pages fetched"][-1] == stats["urls"]["fetched"])
+    totals = tab.chart("books-chart")
+    assert totals["Links skipped"][-1] == stats["links"]["offered"] - stats["links"]["accepted"]
+    tab.click("[value=rate] + span")
+    assert tab.chart("books-chart")["Pages fetched"] == tab.chart("speed-chart")["Pages a second"]
+    assert tab.chart("books-chart") != totals
+    assert all(url.startswith(crawl.url) for url in tab.requests())
+
+
+def test_the_charts_reach_back_before_a_restart(tab, listening, tmp_path):
+    def row(seconds):
+        return [1000 * seconds, 1_700_000_000 + seconds, 1, 0, 0, 0, seconds, 0, 0]
+    listening("--stay").stop()
+    (tmp_path / "crawl/state/history.json").write_text(json.dumps(
+        {"version": 1, "step_ms": 8000, "whole": [row(7), row(900)], "recent": [row(900), row(901)]}))
+    tab.open(listening("--stay").url)
+    assert tab.chart("books-chart")["Pages fetched"][0] == 7
+    tab.click("[value=recent] + span")
+    assert tab.chart("books-chart")["Pages fetched"][0] == 900
+
+
+def test_steering(tab, listening, server):
+    site = server({"/": page("/a", "/secret"), "/a": "a"})
+    crawl = listening("--stay", "--exclude", "secret")
+    tab.open(crawl.url)
+    tab.click("#pause")
+    tab.wait_for("#state", "Paused")
+    assert crawl.stats()["state"] == "paused"
+
+    tab.find("#seeds").send_keys(f" {site.host}\n\n{site.url()}\nno seed")
+    tab.click("#add-seeds button")
+    tab.wait_for("#seed-results", "1 accepted, 2 skipped.")
+    assert tab.texts("#seed-results li") == [f"Seen before: {site.url()}", "Invalid: no seed"]
+    tab.find("#explain-url").send_keys(site.url())
+    tab.click("#explain button")
+    tab.wait_for("#explanation .pill", "Queued")
+    assert site.log() == []
+
+    assert tab.text("#pause") == "Resume"
+    tab.click("#pause")
+    tab.wait_for("#fates [data-count='urls.fetched']", "2")
+    tab.click("#reasons button:nth-child(4)")
+    assert tab.texts("#examples .url") == [site.url("/secret"), f"on {site.url()}"]
+    tab.click("#examples button")
+    tab.wait_for("#explanation", "--exclude")
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_the_table_of_hosts(tab, listening, simulator, live):
+    web = simulator(hosts=30, pages_per_host=2)
+    names = sorted(seed.split("/")[2] for seed in web.seeds)
+    crawl = listening(*web.seeds, f"http://{names[17]}/more", "--stay")
+    crawl.wait_for("idle")
+    if not live:
+        crawl.stop()
+    tab.open(crawl.url if live else (crawl.folder / "report.html").as_uri())
+
+    tab.click("#host-columns th:nth-child(1) button")
+    wait_until(lambda: tab.hosts() == names[:12])
+    assert tab.texts("#hosts td:last-child") == ["Nothing queued"] * 12
+    for button, shown in [("after", names[12:24]), ("after", names[24:]), ("before", names[12:24])]:
+        tab.click(f"#hosts-{button}")
+        wait_until(lambda: tab.hosts() == shown)
+    assert tab.text("#host-range") == "13 to 24 of 30"
+    tab.click("#host-columns th:nth-child(1) button")
+    wait_until(lambda: tab.hosts() == names[::-1][:12])
+    tab.click("#host-columns th:nth-child(3) button")
+    wait_until(lambda: tab.hosts()[0] == names[17])
+    tab.find("#host-search").send_keys(f"http://{names[5]}/page")
+    wait_until(lambda: tab.hosts() == [names[5]])
+
+
+def test_markup_stays_text(tab, listening, server):
+    site = server({"/": page("javascript:" + MARKUP, "/" + MARKUP)})
+    refusing = server({"/robots.txt": Reply("User-agent: *\nDisallow: /*<b>\n")})
+    crawl = listening(site.url(), refusing.url("/<b>"), "--stay")
+    crawl.wait_for("idle")
+
+    def assert_examples_are_text():
+        tab.click("#reasons button:last-child")
+        assert "<img" in tab.text("#examples") and "</script>" in tab.text("#examples")
+        assert tab.run("return document.querySelectorAll('img, #planted').length") == 0
+        assert "planted" not in tab.driver.title
+
+    tab.open(crawl.url)
+    tab.find("#seeds").send_keys(MARKUP)
+    tab.click("#add-seeds button")
+    tab.wait_for("#seed-results", MARKUP)
+    tab.find("#explain-url").send_keys(site.url("/" + MARKUP), Keys.ENTER)
+    tab.wait_for("#explanation", "status 404")
+    assert_examples_are_text()
+    crawl.stop()
+    tab.open((crawl.folder / "report.html").as_uri())
+    assert_examples_are_text()
+
+
+def test_it_tells_of_a_lost_connection_and_of_the_end(tab, listening, server):
+    site = server({"/": page("/a"), "/a": "a"})
+    port = free_port()
+    crawl = listening("--stay", "--listen", port)
+    tab.open(crawl.url)
+    crawl.stop(signal.SIGKILL)
+    tab.wait_for("#notice", "The connection is lost")
+    assert not tab.find("#pause").is_enabled()
+
+    crawl = listening(site.url(), "--listen", port, "--delay", 1.5)
+    tab.wait_for("#state", "Running")
+    assert crawl.process.wait(20) == 0
+    tab.wait_for("#notice", "The crawl has ended")
+    assert tab.text(".headline [data-count='urls.fetched']") == "2" and tab.hosts() == [site.host]
+
+
+def test_it_asks_for_the_token(tab, listening):
+    tab.open(listening("--stay", "--token", "sesame").url)
+    assert tab.texts("#books") == []
+    tab.press("wrong", Keys.ENTER)
+    tab.wait_for("#token-result", "not its token")
+    tab.press("sesame", Keys.ENTER)
+    tab.wait_for("#state", "Idle")
+    tab.driver.refresh()
+    tab.wait_for("#state", "Idle")
+
+
+def test_a_page_of_another_origin_cannot_steer(tab, listening, server):
+    crawl = listening("--stay")
+    crawl.wait_for("idle")
+    tab.driver.get(server({"/": "another site"}).url())
+    tab.run("return fetch(arguments[0], {method: 'POST', mode: 'no-cors'}).then(() => null, () => null)",
+            crawl.url + "v1/pause")
+    assert crawl.url + "v1/pause" in tab.requests()
+    assert crawl.stats()["state"] == "idle"
+
+
+def test_the_keyboard_reaches_every_control(tab, listening):
+    crawl = listening("--stay")
+    tab.open(crawl.url)
+    tab.press(Keys.TAB, Keys.ENTER)
+    tab.wait_for("#state", "Paused")
+    controls = tab.run("return [...document.querySelectorAll('button, textarea, input')].filter((node) =>"
+                       "node.checkVisibility() && (node.type !== 'radio' || node.checked))")
+    reached = [tab.driver.switch_to.active_element]
+    for _ in controls:
+        tab.press(Keys.TAB)
+        reached.append(tab.driver.switch_to.active_element)
+    assert len(controls) > 20 and set(controls) <= set(reached)
+    tab.find("[value=total]").send_keys(Keys.RIGHT)
+    assert tab.find("[value=rate]").is_selected()
+
+
+def test_light_dark_and_a_phone(tab, listening, server):
+    def is_dark():
+        return tab.run("return getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 128")
+    site = server({"/": page("http://elsewhere.invalid/" + "long" * 100)})
+    tab.open(listening(site.url(), "--stay").url)
+    assert not is_dark()
+    tab.emulate(scheme="dark")
+    wait_until(is_dark)
+    tab.click("#theme")
+    tab.driver.refresh()
+    assert not is_dark()
+
+    tab.emulate(width=340)
+    tab.wait_for("#hosts", "Nothing queued")
+    tab.click("#reasons button:nth-child(2)")
+    tab.wait_for("#examples", "longlong")
+    tab.click("#examples button")
+    tab.wait_for("#explanation", "out of scope")
+    assert tab.run("return [...document.querySelectorAll('body *')].filter((node) =>"
+                   "node.getBoundingClientRect().right > innerWidth).map((node) => node.outerHTML)") == []
+
+
+def test_the_report_is_the_same_view_in_one_file(tab, simulator, tmp_path):
+    crawl = Crawl(tmp_path, *simulator(hosts=2, pages_per_host=30, quirks=True, crawl_delay=0).seeds)
+    alone = tmp_path / "alone.html"
+    shutil.copy(crawl.folder / "report.html", alone)
+    tab.open(alone.as_uri())
+    books = crawl.books()
+    tab.assert_figures_are({**books, "hosts": 2})
+    assert tab.chart("books-chart")["Pages fetched"][-1] == books["urls"]["fetched"]
+    assert tab.text("#state") == "Finished" and tab.texts("#pause, #explain, #add-seeds") == []
+    assert tab.requests() == {alone.as_uri()}
