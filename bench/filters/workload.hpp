@@ -49,16 +49,20 @@ inline void pin_thread(unsigned n) {
   }
 }
 
-// Threads take batches in turn. Returns the sum of what `offer(batch)` returns.
+// Each thread takes the next 64 batches when it is free. Returns the sum of what `offer(batch)` returns.
 template <class Offer>
 std::uint64_t offer_all(const Workload& work, unsigned threads, Offer offer) {
+  constexpr std::size_t run_size = 64 * batch_size;
+  std::atomic<std::size_t> taken = 0;
   std::atomic<std::uint64_t> total = 0;
   const auto share = [&](unsigned thread) {
     if (threads > 1) pin_thread(thread);
     const Batch all = work.offers;
     std::uint64_t sum = 0;
-    for (std::size_t at = thread * batch_size; at < all.size(); at += threads * batch_size) {
-      sum += offer(all.subspan(at, std::min(batch_size, all.size() - at)));
+    for (std::size_t first = 0; (first = taken.fetch_add(run_size)) < all.size();) {
+      for (std::size_t at = first; at < std::min(first + run_size, all.size()); at += batch_size) {
+        sum += offer(all.subspan(at, std::min(batch_size, all.size() - at)));
+      }
     }
     total += sum;
   };
