@@ -4,6 +4,8 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
+#include <numeric>
 #include <random>
 #include <regex>
 #include <seine/filter.hpp>
@@ -70,21 +72,28 @@ struct Settings {
 // Contestants take turns within each round, so that a busy moment does not fall on one alone.
 void race(const char* title, std::vector<Contestant> field, const Workload& work, const Settings& settings) {
   std::erase_if(field, [&](const Contestant& c) { return !std::regex_search(c.name, settings.only); });
+  if (field.empty()) return;
   std::vector<std::vector<double>> seconds(field.size());
   std::vector<Outcome> outcomes(field.size());
+  std::vector<double> cpu_seconds(field.size());
   for (int round = 0; round < settings.rounds; ++round) {
     for (std::size_t i = 0; i < field.size(); ++i) {
+      const std::clock_t cpu_start = std::clock();
       const auto start = std::chrono::steady_clock::now();
       outcomes[i] = field[i].run(work);
       seconds[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      cpu_seconds[i] += static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
     }
   }
-  std::printf("\n%-52s %10s %8s %10s %10s\n", title, "M offers/s", "best", "bits a key", "told new");
+  // Fewer cores than a row has threads mean that the machine was busy with other work.
+  std::printf("\n%-52s %10s %8s %6s %10s %10s\n", title, "M offers/s", "best", "cores", "bits a key",
+              "told new");
   const double millions = static_cast<double>(work.offers.size()) / 1e6;
   for (std::size_t i = 0; i < field.size(); ++i) {
     std::sort(seconds[i].begin(), seconds[i].end());
-    std::printf("%-52s %10.1f %8.1f %10.1f %10s\n", field[i].name.c_str(),
+    std::printf("%-52s %10.1f %8.1f %6.2f %10.1f %10s\n", field[i].name.c_str(),
                 millions / seconds[i][seconds[i].size() / 2], millions / seconds[i].front(),
+                cpu_seconds[i] / std::reduce(seconds[i].begin(), seconds[i].end()),
                 8 * static_cast<double>(outcomes[i].bytes) / static_cast<double>(work.distinct),
                 std::to_string(outcomes[i].told_new).c_str());
   }
@@ -97,8 +106,7 @@ void run(std::uint64_t distinct, const Settings& settings) {
               text.size() / work.offers.size(), settings.rounds);
 
   std::vector<Contestant> sized = boost_bloom_peers();
-  if (sized.empty())
-    std::puts("No peers: configure with -DSEINE_PEER_BOOST=<headers of Boost 1.90 or later>.");
+  if (sized.empty()) std::puts("No peers: set SEINE_PEER_BOOST to the headers of Boost 1.90 or later.");
   add_ours(sized, FilterKind::bloom, distinct);
   for (const auto kind : {FilterKind::scalable_bloom, FilterKind::counting_bloom}) {
     sized.push_back(ours(kind, distinct, 2, Calls::batches));

@@ -4,8 +4,6 @@
 #include <array>
 #include <seine/cuckoo.hpp>
 
-#include "positions.hpp"
-
 namespace seine::detail {
 namespace {
 
@@ -30,7 +28,7 @@ void with_hashes(std::span<const std::string_view> keys, std::uint64_t seed, Ans
   std::array<Hash128, 128> hashes;
   for (std::size_t start = 0; start < keys.size(); start += hashes.size()) {
     const std::size_t count = std::min(hashes.size(), keys.size() - start);
-    for (std::size_t i = 0; i < count; ++i) hashes[i] = hash_of(keys[start + i], seed);
+    for (std::size_t i = 0; i < count; ++i) hashes[i] = hash_key(keys[start + i], seed);
     try {
       answer(std::span(hashes.data(), count), start);
     } catch (FilterFull& full) {

@@ -3,7 +3,6 @@
 
 #include "core.hpp"
 #include "file.hpp"
-#include "positions.hpp"
 
 namespace seine {
 namespace {
@@ -20,8 +19,6 @@ bool* room_for(std::size_t keys, std::span<bool> results) {
 double either(double rate, double other) { return rate + (1 - rate) * other; }
 
 }  // namespace
-
-Hash128 hash_key(std::string_view key, std::uint64_t seed) { return detail::hash_of(key, seed); }
 
 std::string_view name_of(FilterKind kind) {
   switch (kind) {
@@ -47,7 +44,7 @@ ReadOnlyFilter ReadOnlyFilter::open(const std::filesystem::path& path) {
 }
 
 bool ReadOnlyFilter::contains(std::string_view key) const {
-  return core_->contains(detail::hash_of(key, core_->options.seed));
+  return core_->contains(hash_key(key, core_->options.seed));
 }
 
 bool ReadOnlyFilter::contains(Hash128 key) const { return core_->contains(key); }
@@ -103,7 +100,7 @@ Filter::Filter(FilterKind kind, const std::filesystem::path& path)
 
 Filter Filter::load(const std::filesystem::path& path) { return Filter(detail::load_file(path, {})); }
 
-bool Filter::insert(std::string_view key) { return core().insert(detail::hash_of(key, core().options.seed)); }
+bool Filter::insert(std::string_view key) { return core().insert(hash_key(key, core().options.seed)); }
 
 bool Filter::insert(Hash128 key) { return core().insert(key); }
 

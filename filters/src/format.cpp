@@ -1,10 +1,12 @@
 #include "format.hpp"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <algorithm>
 
 #include "checks.hpp"
 #include "growth.hpp"
-#include "positions.hpp"
 
 namespace seine::detail {
 namespace {

@@ -1,7 +1,8 @@
 // Batches. A group of keys goes through each stage together, so that memory works on many misses at once
 // and has answered by the time it is read:
 //
-//   fetch   hash the keys, and prefetch the first block of each in every older layer
+//   fetch   hash the keys, and prefetch the first block of each in every older layer; if there is no
+//           older layer, all its blocks in the only one
 //   sift    test those blocks, which rules out nearly every layer that lacks the key, and prefetch the
 //           key's blocks in the one layer that is left, or else in the newest
 //   test    read those blocks, and list the keys that are not there
@@ -21,91 +22,26 @@
 
 namespace seine::detail {
 
-template <class Path>
-class Pipeline {
+inline constexpr std::size_t largest_group = 128;
+
+// `known_parts` is the number of parts in every layer, or 0 to leave that to run time.
+template <class Path, unsigned known_parts>
+class Group {
  public:
-  template <class Key>
-  static void insert(Layers& layers, std::uint64_t seed, std::span<const Key> keys, bool* results) {
-    for (std::size_t done = 0; done < keys.size(); done += largest_group) {
-      Pipeline(layers, seed, keys.subspan(done)).claim(layers, results + done);
-    }
-  }
-
-  template <class Key>
-  static void contains(const Layers& layers, std::uint64_t seed, std::span<const Key> keys, bool* results) {
-    for (std::size_t done = 0; done < keys.size(); done += largest_group) {
-      Pipeline(layers, seed, keys.subspan(done)).answer(results + done);
-    }
-  }
-
- private:
-  static constexpr std::size_t largest_group = 128;
-
   // Takes the first group of the keys through all stages but the last.
   template <class Key>
-  Pipeline(const Layers& layers, std::uint64_t seed, std::span<const Key> keys)
+  Group(const Layers& layers, std::size_t count, std::uint64_t seed, std::span<const Key> keys)
       : layers_(layers),
-        older_(layers.count() - 1),
+        older_(count - 1),
         newest_(layers[older_]),
         size_(std::min(largest_group, keys.size())) {
-    for (std::size_t i = 0; i < size_; ++i) prefetch_bytes(keys[i]);
-    for (std::size_t i = 0; i < size_; ++i) {
-      keys_[i] = hash_of(keys[i], seed);
-      candidates_[i] = 0;
-      if (older_ == 0) Probe<Path>::prefetch(newest_, keys_[i]);
+    for (std::size_t i = 0; i <= older_; ++i) {
+      grids_[i] = {layers[i].words, layers[i].blocks, layers[i].spec.width};
+      parts_ = std::max(parts_, grids_[i].parts);
     }
+    fetch(keys.first(size_), seed);
     if (older_ > 0) sift();
     test();
-  }
-
-  static void prefetch_bytes(std::string_view key) { prefetch_line(key.data()); }
-  static void prefetch_bytes(Hash128 /*key*/) {}
-
-  void sift() {
-    std::array<std::uint64_t, largest_group> positions;
-    std::array<std::uint64_t, largest_group> picks;
-    const std::size_t size = size_;
-    for (std::size_t i = 0; i < size; ++i) {
-      positions[i] = draw(keys_[i], 0);
-      picks[i] = picks_of(keys_[i], 0);
-    }
-    for (std::size_t layer = 0; layer < older_; ++layer) {
-      const Word* const words = layers_[layer].words;
-      const std::uint64_t blocks = layers_[layer].blocks;
-      for (std::size_t i = 0; i < size; ++i) prefetch_line(words + 8 * scale(positions[i], blocks));
-    }
-    for (std::size_t layer = 0; layer < older_; ++layer) {
-      const Word* const words = layers_[layer].words;
-      const std::uint64_t blocks = layers_[layer].blocks;
-      for (std::size_t i = 0; i < size; ++i) {
-        const bool matches = Path::missing(words + 8 * scale(positions[i], blocks), picks[i]) == 0;
-        candidates_[i] |= std::uint64_t{matches} << layer;
-      }
-    }
-    for (std::size_t i = 0; i < size; ++i) Probe<Path>::prefetch(likely_layer(i), keys_[i]);
-  }
-
-  const Table& likely_layer(std::size_t i) const {
-    return layers_[std::countr_zero(candidates_[i] | std::uint64_t{1} << older_)];
-  }
-
-  void test() {
-    std::size_t listed = 0;
-    for (std::size_t i = 0; i < size_; ++i) {
-      const Table& layer = likely_layer(i);
-      unsigned missing = 0;
-      for (unsigned part = 0; part < layer.spec.width; ++part) {
-        missing |= Path::missing(block_of(layer, keys_[i], part), picks_of(keys_[i], part));
-      }
-      list_[listed] = static_cast<std::uint16_t>(i);
-      listed += missing != 0 ? 1 : 0;
-    }
-    listed_ = listed;
-  }
-
-  // A listed key has candidates only if its first block matched by chance, so this is rarely any work.
-  bool in_older_layer(std::size_t i) const {
-    return candidates_[i] != 0 && Probe<Path>::in_layers(layers_, 0, older_, keys_[i]);
   }
 
   void answer(bool* results) const {
@@ -124,7 +60,7 @@ class Pipeline {
       if (reservation.empty()) break;
       while (next < listed_ && !reservation.empty()) {
         const std::size_t i = list_[next++];
-        results[i] = !in_older_layer(i) && Probe<Path>::claim(newest_, keys_[i], reservation) &&
+        results[i] = claim_in_newest(i, reservation) &&
                      (layers.count() == count || Probe<Path>::insert_from(layers, keys_[i], count));
       }
     }
@@ -132,14 +68,146 @@ class Pipeline {
     for (; next < listed_; ++next) results[list_[next]] = Probe<Path>::insert(layers, keys_[list_[next]]);
   }
 
+ private:
+  static constexpr std::size_t keys_ahead = 16;
+
+  // What the loops need of a layer, copied so that it lies in a few cache lines.
+  struct Grid {
+    Word* words;
+    std::uint64_t blocks;
+    unsigned parts;
+  };
+
+  static void prefetch_bytes(std::string_view key) { prefetch_line<Cache::first>(key.data()); }
+  static void prefetch_bytes(Hash128 /*key*/) {}
+  static Hash128 hash_of(std::string_view key, std::uint64_t seed) { return hash_key(key, seed); }
+  static Hash128 hash_of(Hash128 key, std::uint64_t /*seed*/) { return key; }
+
+  static unsigned known_or(unsigned parts) { return known_parts > 0 ? known_parts : parts; }
+
+  // One loop hashes and prefetches, so that hashing goes on while a prefetch waits for the page tables.
+  template <class Key>
+  void fetch(std::span<const Key> keys, std::uint64_t seed) {
+    const std::span<const Grid> older = std::span(grids_).first(older_);
+    const unsigned parts = known_or(parts_);
+    for (const Key key : keys.first(std::min(keys_ahead, keys.size()))) prefetch_bytes(key);
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      prefetch_bytes(keys[std::min(i + keys_ahead, keys.size() - 1)]);
+      const Hash128 key = keys_[i] = hash_of(keys[i], seed);
+      if (older.empty()) {
+        candidates_[i] = 0;
+        locate(grids_[0], key, {&places_[i * parts], parts});
+        continue;
+      }
+      const std::uint64_t position = position_of(key, 0);
+      for (const Grid& grid : older) prefetch_line(grid.words + 8 * scale(position, grid.blocks));
+    }
+  }
+
+  void sift() {
+    const std::size_t older = older_;
+    const std::size_t size = size_;
+    const unsigned parts = known_or(parts_);
+    for (std::size_t i = 0; i < size; ++i) {
+      const Hash128 key = keys_[i];
+      const std::uint64_t position = position_of(key, 0);
+      const std::uint64_t picks = picks_of(key, 0);
+      std::uint64_t candidates = 0;
+      for (std::size_t layer = older; layer-- > 0;) {
+        const Grid& grid = grids_[layer];
+        const bool matches = Path::missing(grid.words + 8 * scale(position, grid.blocks), picks) == 0;
+        candidates = 2 * candidates + std::uint64_t{matches};
+      }
+      candidates_[i] = candidates;
+      const Grid& likely = grids_[std::countr_zero(candidates | std::uint64_t{1} << older)];
+      locate(likely, key, {&places_[i * parts], parts});
+    }
+  }
+
+  // A layer with fewer parts than the widest repeats its first, so that all keys take the same turns later.
+  // Unrolled, the loop has each part's multipliers as constants.
+  static void locate(Grid grid, Hash128 key, std::span<Place> places) {
+#pragma GCC unroll 8
+    for (unsigned part = 0; part < BlockedShape::max_parts; ++part) {
+      if (part == places.size()) break;
+      if (part >= known_or(grid.parts)) {
+        places[part] = places[0];
+        continue;
+      }
+      Word* const block = grid.words + 8 * scale(position_of(key, part), grid.blocks);
+      prefetch_line(block);
+      places[part] = {block, picks_of(key, part)};
+      grid.words += 8 * grid.blocks;
+    }
+  }
+
+  void test() {
+    const unsigned parts = known_or(parts_);
+    const std::size_t size = size_;
+    const Place* place = places_.data();
+    std::size_t listed = 0;
+    for (std::size_t i = 0; i < size; ++i) {
+      unsigned missing = 0;
+#pragma GCC unroll 2
+      for (unsigned part = 0; part < parts; ++part, ++place) {
+        missing |= Path::missing(place->block, place->picks);
+      }
+      list_[listed] = static_cast<std::uint16_t>(i);
+      listed += missing != 0 ? 1 : 0;
+    }
+    listed_ = listed;
+  }
+
+  // A listed key has candidates only if its first block matched by chance, which is rare.
+  bool claim_in_newest(std::size_t i, Reservation& reservation) const {
+    if (candidates_[i] == 0)
+      return Probe<Path>::claim({&places_[i * known_or(parts_)], known_or(newest_.spec.width)}, reservation);
+    return !Probe<Path>::in_layers(layers_, 0, older_, keys_[i]) &&
+           Probe<Path>::claim(newest_, keys_[i], reservation);
+  }
+
   const Layers& layers_;
   const std::size_t older_;
   Table& newest_;
   const std::size_t size_;
+  unsigned parts_ = 0;  // of the widest layer
   std::array<Hash128, largest_group> keys_;
+  std::array<Grid, max_layers> grids_;
+  std::array<Place, largest_group * BlockedShape::max_parts> places_;  // `parts_` for each key
   std::array<std::uint64_t, largest_group> candidates_;  // bit n: older layer n has the key's first block
   std::array<std::uint16_t, largest_group> list_;
   std::size_t listed_ = 0;
+};
+
+template <class Path>
+class Pipeline {
+ public:
+  template <class Key>
+  static void insert(Layers& layers, std::uint64_t seed, std::span<const Key> keys, bool* results) {
+    in_groups(layers, seed, keys,
+              [&](const auto& group, std::size_t at) { group.claim(layers, results + at); });
+  }
+
+  template <class Key>
+  static void contains(const Layers& layers, std::uint64_t seed, std::span<const Key> keys, bool* results) {
+    in_groups(layers, seed, keys, [&](const auto& group, std::size_t at) { group.answer(results + at); });
+  }
+
+ private:
+  // Two parts, as rates from about 1e-4 to 1e-7 have, get loops of their own.
+  template <class Key, class Finish>
+  static void in_groups(const Layers& layers, std::uint64_t seed, std::span<const Key> keys, Finish finish) {
+    for (std::size_t at = 0; at < keys.size(); at += largest_group) {
+      const std::size_t count = layers.count();
+      bool two_parts = true;
+      for (std::size_t i = 0; i < count; ++i) two_parts &= layers[i].spec.width == 2;
+      if (two_parts) {
+        finish(Group<Path, 2>(layers, count, seed, keys.subspan(at)), at);
+      } else {
+        finish(Group<Path, 0>(layers, count, seed, keys.subspan(at)), at);
+      }
+    }
+  }
 };
 
 }  // namespace seine::detail

@@ -16,8 +16,12 @@ struct PortablePath {
     return missing;
   }
 
-  // Returns those of the bits that were clear.
-  static std::uint64_t set(Word& word, std::uint64_t bits) { return bits & ~word.fetch_or(bits); }
+  static Lanes bits(std::uint64_t picks) {
+    return {cells_of<1>(picks, 0), cells_of<1>(picks, 1), cells_of<1>(picks, 2), cells_of<1>(picks, 3)};
+  }
+
+  // Sets bits in two words, the first no later than the second. Returns what the words held before.
+  static Pair set(Word* words, Pair bits) { return {words[0].fetch_or(bits[0]), words[1].fetch_or(bits[1])}; }
 };
 
 }  // namespace seine::detail

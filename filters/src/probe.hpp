@@ -19,6 +19,7 @@
 
 #include <array>
 #include <bit>
+#include <span>
 
 #include "layers.hpp"
 #include "positions.hpp"
@@ -43,35 +44,41 @@ struct Probe {
   }
 
   // The winner rule. `reservation` must not be empty.
-  static bool claim(const Table& layer, Hash128 key, Reservation& reservation) {
-    std::array<Word*, BlockedShape::max_parts> blocks;
-    std::array<std::uint64_t, BlockedShape::max_parts> picks;
+  static bool claim(std::span<const Place> places, Reservation& reservation) {
+    const auto parts = static_cast<unsigned>(places.size());
     std::uint32_t missing = 0;
-    const unsigned parts = layer.spec.width;
+#pragma GCC unroll 2
     for (unsigned part = 0; part < parts; ++part) {
-      blocks[part] = block_of(layer, key, part);
-      picks[part] = picks_of(key, part);
-      missing |= Path::missing(blocks[part], picks[part]) << lanes * part;
+      missing |= Path::missing(places[part].block, places[part].picks) << lanes * part;
     }
     if (missing == 0) return false;
 
     // Few words are complete already, and writing those too costs less than a branch that is hard to predict.
     std::uint32_t flipped = 0;
     unsigned flips = 0;
+#pragma GCC unroll 2
     for (unsigned part = 0; part < parts; ++part) {
-      Word* const block = blocks[part];
-      const std::uint64_t pick = picks[part];
-#pragma GCC unroll 4
-      for (unsigned lane = 0; lane < lanes; ++lane) {
-        const std::uint64_t fresh = Path::set(block[word_of(pick, lane)], cells_of<1>(pick, lane));
-        flips += std::popcount(fresh);
-        flipped |= (fresh != 0 ? 1U : 0U) << (lanes * part + lane);
+      const auto [block, picks] = places[part];
+      const Lanes bits = Path::bits(picks);
+#pragma GCC unroll 2
+      for (unsigned lane = 0; lane < lanes; lane += 2) {
+        const Pair before = Path::set(block + word_of(picks, lane), {bits[lane], bits[lane + 1]});
+        const std::uint64_t first = bits[lane] & ~before[0];
+        const std::uint64_t second = bits[lane + 1] & ~before[1];
+        flips += std::popcount(first) + std::popcount(second);
+        flipped |= (unsigned{first != 0} | unsigned{second != 0} << 1) << (lanes * part + lane);
       }
     }
     reservation.add_bits(flips);
     const bool won = (flipped & std::bit_floor(missing)) != 0;
     if (won) reservation.add_key();
     return won;
+  }
+
+  static bool claim(const Table& layer, Hash128 key, Reservation& reservation) {
+    std::array<Place, BlockedShape::max_parts> places;
+    for (unsigned part = 0; part < layer.spec.width; ++part) places[part] = place_of(layer, key, part);
+    return claim(std::span(places).first(layer.spec.width), reservation);
   }
 
   // The handover. `first` is 0, or the count of layers under which the caller has won the key.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <seine/sizing.hpp>
@@ -14,50 +15,54 @@ using detail::first_where;
 using detail::max_table_bytes;
 
 // One more cache miss for every key must save at least this factor in memory.
-constexpr double worth_a_part = 1.125;
+constexpr double worth_a_part = 8.0 / 7;
 
-// The chances that one other key in a block leaves a given cell alone, and both given cells of a word.
-struct Spared {
-  explicit Spared(unsigned cell_bits)
-      : one(1 - cell_bits / 64.0), both((1 + std::pow(1 - cell_bits / 32.0, 2)) / 2) {}
-  double one;
-  double both;
+// A further key needs 4 cells in a pair of words. After N keys in the block, they are all in use with the
+// chance sum(factor * base^N) over these terms, by inclusion and exclusion: term j's base is the chance that
+// one key leaves j given cells of the pair alone.
+struct Term {
+  double factor;
+  double base;
 };
+using Terms = std::array<Term, 5>;
 
-double fourth_power(double x) { return x * x * x * x; }
+Terms terms_for(unsigned cell_bits) {
+  Terms terms{{{1, 0}, {-4, 0}, {6, 0}, {-4, 0}, {1, 0}}};
+  double spared = 1;
+  for (Term& term : terms) {
+    term.base = (1 + spared) / 2;
+    spared *= 1 - cell_bits / 32.0;
+  }
+  return terms;
+}
 
-// With N keys in a block, a further key finds its 4 words complete with the chance (1 - 2 one^N + both^N)^4.
-// N is binomial. Expanding the power turns the mean over N into 15 values of its generating function.
-double block_rate_by_expansion(double keys, double blocks, Spared spared) {
+// A block has two such pairs, and N is binomial. Expanding the square turns the mean over N into values of
+// its generating function.
+double block_rate_by_expansion(double keys, double blocks, const Terms& terms) {
   double rate = 0;
-  double outer_factor = 1;
-  double outer_base = 1;
-  for (int i = 0; i <= 4; ++i) {
-    double factor = outer_factor;
-    double base = outer_base;
-    for (int j = 0; i + j <= 4; ++j) {
-      rate += factor * std::exp(keys * std::log1p((base - 1) / blocks));
-      factor *= (4.0 - i - j) / (j + 1);
-      base *= spared.both;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      const double mean = std::exp(keys * std::log1p((terms[i].base * terms[j].base - 1) / blocks));
+      rate += (i == j ? 1 : 2) * terms[i].factor * terms[j].factor * mean;
     }
-    outer_factor *= -2 * (4.0 - i) / (i + 1);
-    outer_base *= spared.one;
   }
   return std::clamp(rate, 0.0, 1.0);
 }
 
 // The terms above cancel to nothing in a nearly empty block, so there the loads are summed one by one.
-double block_rate_by_loads(double keys, double blocks, Spared spared) {
-  if (blocks == 1) return fourth_power(1 - 2 * std::pow(spared.one, keys) + std::pow(spared.both, keys));
+double block_rate_by_loads(double keys, double blocks, Terms terms) {
+  if (blocks == 1) {
+    double pair = 0;
+    for (const Term& term : terms) pair += term.factor * std::pow(term.base, keys);
+    return pair * pair;
+  }
   double chance = std::exp(keys * std::log1p(-1 / blocks));
-  double one = 1;
-  double both = 1;
   double rate = 0;
   for (int load = 1; load <= 40 && load - 1 < keys; ++load) {
     chance *= (keys - (load - 1)) / (load * (blocks - 1));
-    one *= spared.one;
-    both *= spared.both;
-    rate += chance * fourth_power(1 - 2 * one + both);
+    double pair = 0;
+    for (Term& term : terms) pair += term.factor *= term.base;
+    rate += chance * pair * pair;
   }
   return rate;
 }
@@ -79,9 +84,9 @@ double error_rate_of(const TextbookShape& shape, double keys) {
 
 double error_rate_of(const BlockedShape& shape, double keys) {
   const auto blocks = static_cast<double>(shape.blocks);
-  const Spared spared(shape.cell_bits);
-  const double block_rate = keys < 4 * blocks ? block_rate_by_loads(keys, blocks, spared)
-                                              : block_rate_by_expansion(keys, blocks, spared);
+  const Terms terms = terms_for(shape.cell_bits);
+  const double block_rate = keys < 4 * blocks ? block_rate_by_loads(keys, blocks, terms)
+                                              : block_rate_by_expansion(keys, blocks, terms);
   double rate = 1;
   for (unsigned part = 0; part < shape.parts; ++part) rate *= block_rate;
   return rate;

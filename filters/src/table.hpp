@@ -13,9 +13,12 @@ namespace seine::detail {
 using Word = std::atomic<std::uint64_t>;
 static_assert(Word::is_always_lock_free && sizeof(Word) == 8 && sizeof(void*) == 8);
 
-// Into the second-level cache, which can wait for several times as many lines at once as the first.
-inline void prefetch_line(const void* address) {
-  __builtin_prefetch(address, 0, 1);
+// The second level can wait for several times as many lines at once as the first.
+enum class Cache { first = 3, second = 1 };
+
+template <Cache cache = Cache::second>
+void prefetch_line(const void* address) {
+  __builtin_prefetch(address, 0, static_cast<int>(cache));
   // GCC takes a function that only prefetches for one that does nothing, and removes the calls to it.
   asm volatile("");
 }

@@ -43,26 +43,43 @@ struct Portable : PortablePath {
 
 #ifdef SEINE_X86_PATHS
 
-// On x86-64 every load of an aligned word is as good as an atomic one, as part of a vector too. The fence
-// emits nothing; it keeps the compiler from moving or reusing the load.
-const __m256i* halves_of(const Word* block) {
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  return reinterpret_cast<const __m256i*>(block);
-}
-
 #define SEINE_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
 #define SEINE_AVX512 gnu::target("avx512f,avx512vl,avx512dq,bmi,bmi2,popcnt")
 
-// Lane i takes its word from the block's upper half if its 16 bits of the picks are negative.
-struct Avx2 : PortablePath {
+struct X86 {
+  // On x86-64 every load of an aligned word is as good as an atomic one, as part of a vector too. The fence
+  // emits nothing; it keeps the compiler from moving or reusing the load.
+  [[SEINE_AVX2]] static __m256i words_of(const Word* block, std::uint64_t picks) {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(block + word_of(picks, 2)),
+                               reinterpret_cast<const __m128i*>(block + word_of(picks, 0)));
+  }
+
+  // One locked instruction in place of two. Those are the larger part of what a new key costs.
+  static Pair set(Word* words, Pair bits) {
+    std::uint64_t first = words[0].load(std::memory_order_relaxed);
+    std::uint64_t second = words[1].load(std::memory_order_relaxed);
+    for (bool swapped = false; !swapped;) {
+      asm volatile("lock cmpxchg16b (%3)"
+                   : "=@ccz"(swapped), "+a"(first), "+d"(second)
+                   : "r"(words), "b"(first | bits[0]), "c"(second | bits[1])
+                   : "memory");
+    }
+    return {first, second};
+  }
+};
+
+struct Avx2 : X86 {
+  [[SEINE_AVX2]] static __m256i spread(std::uint64_t picks) {
+    const __m256i bytes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<long long>(picks)));
+    return _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_and_si256(bytes, _mm256_set1_epi32(31)));
+  }
+
+  [[SEINE_AVX2]] static Lanes bits(std::uint64_t picks) { return __builtin_bit_cast(Lanes, spread(picks)); }
+
   [[SEINE_AVX2]] static unsigned missing(const Word* block, std::uint64_t picks) {
-    const __m128i packed = _mm_cvtsi64_si128(static_cast<long long>(picks));
-    const __m256i shifts = _mm256_and_si256(_mm256_cvtepu8_epi32(packed), _mm256_set1_epi32(31));
-    const __m256i bits = _mm256_sllv_epi32(_mm256_set1_epi32(1), shifts);
-    const __m256i* halves = halves_of(block);
-    const __m256d words = _mm256_blendv_pd(_mm256_castsi256_pd(halves[0]), _mm256_castsi256_pd(halves[1]),
-                                           _mm256_castsi256_pd(_mm256_cvtepi16_epi64(packed)));
-    const __m256i present = _mm256_cmpeq_epi64(_mm256_and_si256(_mm256_castpd_si256(words), bits), bits);
+    const __m256i wanted = spread(picks);
+    const __m256i present = _mm256_cmpeq_epi64(_mm256_and_si256(words_of(block, picks), wanted), wanted);
     return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(present))) ^ 15;
   }
 
@@ -72,14 +89,17 @@ struct Avx2 : PortablePath {
   }
 };
 
-struct Avx512 : PortablePath {
+struct Avx512 : X86 {
+  [[SEINE_AVX512]] static __m256i spread(std::uint64_t picks) {
+    const __m256i bytes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<long long>(picks)));
+    return _mm256_rolv_epi32(_mm256_set1_epi32(1), bytes);
+  }
+
+  [[SEINE_AVX512]] static Lanes bits(std::uint64_t picks) { return __builtin_bit_cast(Lanes, spread(picks)); }
+
   [[SEINE_AVX512]] static unsigned missing(const Word* block, std::uint64_t picks) {
-    const __m128i packed = _mm_cvtsi64_si128(static_cast<long long>(picks));
-    const __m256i bits = _mm256_rolv_epi32(_mm256_set1_epi32(1), _mm256_cvtepu8_epi32(packed));
-    const __mmask8 upper = _mm256_movepi64_mask(_mm256_cvtepi16_epi64(packed));
-    const __m256i* halves = halves_of(block);
-    const __m256i words = _mm256_mask_blend_epi64(upper, halves[0], halves[1]);
-    return _mm256_cmpneq_epi64_mask(_mm256_and_si256(words, bits), bits);
+    const __m256i wanted = spread(picks);
+    return _mm256_cmpneq_epi64_mask(_mm256_and_si256(words_of(block, picks), wanted), wanted);
   }
 
   template <auto function, class Result, class... Arguments>

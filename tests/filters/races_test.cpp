@@ -35,16 +35,18 @@ std::vector<std::uint64_t> bits_of(const Layers& layers) {
 }
 
 // The real insert, with a call before each read of a block and each write of a word.
-struct SteppingPath {
+struct SteppingPath : PortablePath {
   static inline thread_local std::function<void()> step;
 
   static unsigned missing(const Word* block, std::uint64_t picks) {
     step();
     return PortablePath::missing(block, picks);
   }
-  static std::uint64_t set(Word& word, std::uint64_t bits) {
+  static Pair set(Word* words, Pair bits) {
     step();
-    return PortablePath::set(word, bits);
+    const std::uint64_t first = words[0].fetch_or(bits[0]);
+    step();
+    return {first, words[1].fetch_or(bits[1])};
   }
 };
 
@@ -218,7 +220,7 @@ TEST_CASE("a reader never misses a key while others are inserted, moved and eras
 }
 
 TEST_CASE("every vector path, single or batched, gives the portable path's answers and bits") {
-  const FilterOptions options{.capacity = 30, .error_rate = GENERATE(0.3, 1e-5, 1e-15), .seed = 5};
+  const FilterOptions options{.capacity = 30, .error_rate = GENERATE(0.3, 1e-3, 1e-5, 1e-15), .seed = 5};
   std::mt19937_64 random(1);
   constexpr std::size_t count = 6000;
   std::vector<std::string> texts(count);

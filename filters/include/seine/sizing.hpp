@@ -17,8 +17,8 @@ TextbookShape textbook_shape(std::uint64_t keys, double error_rate);
 double error_rate_of(const TextbookShape& shape, double keys);
 
 // The layout of Bloom, CountingBloom and each layer of ScalableBloom: equal parts, each an array of
-// 64-byte blocks. A key picks one block in each part, 4 of that block's 8 words, and 2 cells in each of
-// those.
+// 64-byte blocks. A key picks one block in each part, 2 of that block's 4 pairs of words, and 2 cells in
+// each of those words.
 struct BlockedShape {
   static constexpr unsigned max_parts = 8;
 
@@ -33,7 +33,7 @@ struct BlockedShape {
   friend bool operator==(const BlockedShape&, const BlockedShape&) = default;
 };
 
-// Each part costs a cache miss, so this takes the fewest parts that come within an eighth of the least
+// Each part costs a cache miss, so this takes the fewest parts that come within a seventh of the least
 // memory.
 BlockedShape blocked_shape(std::uint64_t keys, double error_rate, unsigned cell_bits = 1);
 // A ScalableBloom's first layer, which gets 15% of the whole rate.
