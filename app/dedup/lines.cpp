@@ -14,6 +14,7 @@
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "frontier/url/canonical.hpp"
+#include "frontier/url/plain_url.hpp"
 
 namespace seine {
 namespace {
@@ -73,7 +74,7 @@ std::span<const std::string_view> LineBatch::keys() {
   std::array<std::size_t, max_lines + 1> ends{};
   canonical_.clear();
   for (std::size_t i = 0; i < keys_.size(); ++i) {
-    append_canonical(keys_[i], nullptr, canonical_);
+    if (!is_plainly_canonical(keys_[i])) append_canonical(keys_[i], nullptr, canonical_);
     ends.at(i + 1) = canonical_.size();
   }
   for (std::size_t i = 0; i < keys_.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "frontier/url/plain_url.hpp"
 #include "tests/frontier/url/url_properties.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -12,6 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const seine::UrlView base_view(base ? std::string_view(*base) : "https://example.org/a/b?c");
 
   seine::url_credentials(link);
+  if (seine::is_plainly_canonical(link) && seine::canonical_url(link) != link) std::abort();
   for (const seine::UrlView* against : {&base_view, static_cast<const seine::UrlView*>(nullptr)}) {
     const std::string_view broken = seine::testing::broken_url_promise(link, against);
     if (broken.empty()) continue;
