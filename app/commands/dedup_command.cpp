@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "app/commands/commands.hpp"
+#include "app/dedup/file_claim.hpp"
 #include "app/dedup/filter_flags.hpp"
 #include "app/dedup/lines.hpp"
 #include "app/dedup/sightings.hpp"
@@ -39,16 +40,14 @@ void require_same_options(const DedupCall& call, const CLI::App& command, const 
 }
 
 Filter filter_for(const DedupCall& call, const CLI::App& command) {
-  if (call.filter_file.empty() || !std::filesystem::exists(call.filter_file)) {
-    Filter filter = call.flags.make(FilterKind::scalable_bloom);
-    // A file that cannot be written shows now, before any line has gone out.
-    if (!call.filter_file.empty()) filter.save(call.filter_file);
-    return filter;
+  const std::string& path = call.filter_file;
+  if (path.empty() || (std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path))) {
+    return call.flags.make(FilterKind::scalable_bloom);
   }
-  Filter filter = Filter::load(call.filter_file);
+  Filter filter = Filter::load(path);
   if (filter.kind() != FilterKind::scalable_bloom && filter.kind() != FilterKind::bloom) {
     throw WrongCall(fmt::format("{} holds a {} filter, and dedup needs a scalable or a bloom one",
-                                printable(call.filter_file), name_of(filter.kind())));
+                                printable(path), name_of(filter.kind())));
   }
   require_same_options(call, command, filter.options());
   return filter;
@@ -59,6 +58,7 @@ class Dedup {
   Dedup(const DedupCall& call, const CLI::App& command)
       : call_(call),
         reader_(call.inputs),
+        claim_(call.filter_file.empty() ? nullptr : std::make_unique<FileClaim>(call.filter_file)),
         filter_(filter_for(call, command)),
         sightings_(filter_, call.min_count) {}
 
@@ -72,9 +72,9 @@ class Dedup {
       failure = std::current_exception();
     }
     if (in_step_ && writer_.delivered()) {
-      if (!call_.filter_file.empty() && read_ > 0) filter_.save(call_.filter_file);
+      if (claim_ && (read_ > 0 || filter_.stats().keys == 0)) filter_.save(call_.filter_file);
       if (!call_.quiet) report();
-    } else if (!call_.filter_file.empty()) {
+    } else if (claim_) {
       // To remember a line that nobody got would lose it for good.
       fmt::print(stderr, "seine: not every line went out, so {} is left as it was\n",
                  printable(call_.filter_file));
@@ -108,6 +108,7 @@ class Dedup {
   const DedupCall& call_;
   LineReader reader_;
   LineWriter writer_;
+  std::unique_ptr<FileClaim> claim_;
   Filter filter_;
   Sightings sightings_;
   bool in_step_ = true;  // every line that the filter has passed is with the writer

@@ -116,6 +116,26 @@ def test_a_filter_file_that_cannot_be_used_stops_the_run_first(seine, tmp_path):
     assert (tmp_path / "notes").read_bytes() == b"precious\n"
 
 
+def test_an_empty_filter_file_is_a_new_one_and_a_wrong_call_makes_none(seine, tmp_path):
+    assert seine("dedup", "--filter", "seen", "--capacity", 0).returncode == 2
+    assert list(tmp_path.iterdir()) == []
+    (tmp_path / "seen").touch()
+    assert seine("dedup", "--filter", "seen", stdin=b"a\n").stdout == b"a\n"
+    assert seine("dedup", "--filter", "seen", stdin=b"a\nb\n").stdout == b"b\n"
+
+
+def test_a_filter_file_serves_one_run_at_a_time(seine, tmp_path):
+    for line in [b"while the file is new\n", b"once it exists\n"]:
+        with start(tmp_path, "--filter", "seen") as first:
+            os.write(first.stdin.fileno(), line)
+            assert first.stdout.readline() == line
+            second = seine("dedup", "--filter", "seen", stdin=b"other\n")
+            assert (second.returncode, second.stdout) == (1, b"")
+            assert b"seen is in use" in second.stderr
+            first.communicate()
+        assert seine("dedup", "--filter", "seen", stdin=line).stdout == b""
+
+
 @pytest.mark.parametrize("limit", ["0", "32K"])
 def test_the_expected_loss_is_the_real_one(seine, limit):
     result = seine("dedup", "--capacity", "1k", "--error-rate", "5%", "--memory-limit", limit,
