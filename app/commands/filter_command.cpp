@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <seine/bloom.hpp>
+#include <seine/cuckoo.hpp>
 
 #include "app/commands/commands.hpp"
 #include "app/dedup/filter_flags.hpp"
@@ -81,8 +82,12 @@ void build(const FilterCall& call) {
       continue;
     }
     // A cuckoo filter stores every copy, and a few repeats of one line would fill its buckets.
-    for (const std::string_view key : batch.keys()) {
-      if (!filter.contains(key)) filter.insert(key);
+    try {
+      for (const std::string_view key : batch.keys()) {
+        if (!filter.contains(key)) filter.insert(key);
+      }
+    } catch (const FilterFull& full) {
+      throw std::runtime_error(fmt::format("{}. Nothing was saved: give a higher --capacity.", full.what()));
     }
   }
   save_and_report(filter, call.file);

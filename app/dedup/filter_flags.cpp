@@ -3,7 +3,9 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
+#include <seine/scalable_bloom.hpp>
 
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
@@ -25,9 +27,10 @@ std::uint64_t parse_seed(const std::string& text) {
 void FilterFlags::add_to(CLI::App& command, const std::string& default_rate) {
   error_rate = default_rate;
   const auto add = [&](const char* flag, std::string& value, const char* type, const char* help) {
-    command.add_option(flag, value, help)->type_name(type)->capture_default_str();
+    return command.add_option(flag, value, help)->type_name(type)->capture_default_str();
   };
-  add("--capacity", capacity, "COUNT", "Keys to size for, such as 10M; a scalable filter grows past it");
+  capacity_flag_ =
+      add("--capacity", capacity, "COUNT", "Keys to size for, such as 10M; a scalable filter grows past it");
   add("--error-rate", error_rate, "RATE", "The false-positive rate to stay under, such as 1e-6 or 1%");
   add("--memory-limit", memory_limit, "SIZE", "The most memory for the filter, such as 512M; 0 for no limit");
   add("--seed", seed, "NUMBER", "Seeds the hash; choose a secret one if strangers choose the keys");
@@ -40,7 +43,13 @@ FilterOptions FilterFlags::options() const {
 
 Filter FilterFlags::make(FilterKind kind) const {
   try {
-    return {kind, options()};
+    FilterOptions chosen = options();
+    // A limit alone is a whole request, since a growing filter may start at any size.
+    if (kind == FilterKind::scalable_bloom && chosen.memory_limit > 0 && capacity_flag_->empty()) {
+      const std::uint64_t most = ScalableBloom::largest_capacity(chosen.memory_limit, chosen.error_rate);
+      chosen.capacity = std::clamp<std::uint64_t>(most, 1, chosen.capacity);
+    }
+    return {kind, chosen};
   } catch (const std::invalid_argument& error) {
     throw WrongCall(error.what());
   } catch (const OutOfMemory& error) {
@@ -54,12 +63,11 @@ bool warn_if_overfull(const ReadOnlyFilter& filter) {
   // A filter that is just full is over its rate half of the time, by chance.
   const LayerStats newest = filter.layer_stats().back();
   if (newest.keys <= newest.capacity && rate < 2 * filter.options().error_rate) return false;
-  fmt::print(
-      stderr,
-      "seine: the filter is overfull: its error rate has risen to {:.3g}, past the {:g} asked for. {}\n",
-      rate, filter.options().error_rate,
-      filter.kind() == FilterKind::scalable_bloom ? "Make one with a higher --memory-limit."
-                                                  : "Make one with a higher --capacity.");
+  fmt::print(stderr,
+             "seine: the filter is overfull: its error rate, now {:.3g}, rises past the {:g} asked for. {}\n",
+             rate, filter.options().error_rate,
+             filter.kind() == FilterKind::scalable_bloom ? "Make one with a higher --memory-limit."
+                                                         : "Make one with a higher --capacity.");
   return true;
 }
 

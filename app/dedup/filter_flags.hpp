@@ -6,7 +6,8 @@
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace seine {
 
@@ -22,6 +23,9 @@ struct FilterFlags {
   std::string error_rate;
   std::string memory_limit = "0";
   std::string seed = "0";
+
+ private:
+  const CLI::Option* capacity_flag_ = nullptr;
 };
 
 inline constexpr const char* raw_flag_help = "Take lines as they are, and not URLs in their canonical form";

@@ -145,6 +145,13 @@ def test_the_expected_loss_is_the_real_one(seine, limit):
     assert (b"overfull" in result.stderr) == (limit != "0")
 
 
+def test_a_small_memory_limit_needs_no_capacity(seine, tmp_path):
+    lines = urls(range(10_000))
+    assert seine("dedup", "--memory-limit", "100K", "--filter", "seen", stdin=lines * 2).stdout == lines
+    assert (tmp_path / "seen").stat().st_size < 101 * 1024
+    assert seine("dedup", "--memory-limit", "100K", "--capacity", "1M").returncode == 2
+
+
 def test_streams_and_remembers_when_interrupted(seine, tmp_path):
     with start(tmp_path, "--filter", "seen") as process:
         os.write(process.stdin.fileno(), b"a\na\nunfinished")

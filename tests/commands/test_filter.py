@@ -55,7 +55,7 @@ def test_build_tells_when_the_keys_do_not_fit(seine, tmp_path):
     overfull = seine("filter", "build", "f", "--type", "bloom", "--capacity", 100, stdin=lines(range(1000)))
     assert overfull.returncode == 0 and b"overfull" in overfull.stderr
     full = seine("filter", "build", "g", "--type", "cuckoo", "--capacity", 100, stdin=lines(range(1000)))
-    assert full.returncode == 1 and b"is full" in full.stderr
+    assert full.returncode == 1 and b"is full" in full.stderr and b"--capacity" in full.stderr
     assert not (tmp_path / "g").exists()
 
 
