@@ -47,8 +47,8 @@ class RecentBodies {
 // `sync_mutex_` lets one thread at a time sync and seal, and is taken first.
 class Archive::Writer {
  public:
-  Writer(std::filesystem::path folder, ArchiveOptions options, std::string_view mark)
-      : folder_(std::filesystem::absolute(std::move(folder))),
+  Writer(const std::filesystem::path& folder, ArchiveOptions options, std::string_view mark)
+      : folder_(std::filesystem::absolute(folder)),
         options_(std::move(options)),
         mark_(ArchiveMark::parse(mark)) {
     const std::uint32_t highest = recover_archive(folder_, mark_);
@@ -139,8 +139,8 @@ class Archive::Writer {
   std::exception_ptr sync_failure_;
 };
 
-Archive::Archive(std::filesystem::path folder, ArchiveOptions options, std::string_view mark)
-    : writer_(std::make_unique<Writer>(std::move(folder), std::move(options), mark)) {}
+Archive::Archive(const std::filesystem::path& folder, ArchiveOptions options, std::string_view mark)
+    : writer_(std::make_unique<Writer>(folder, std::move(options), mark)) {}
 
 Archive::~Archive() = default;
 

@@ -30,7 +30,7 @@ class Archive {
  public:
   // `mark` is the last that was committed, or empty for a new crawl. What this crawl wrote after it is cut
   // off. Files of any other crawl keep every whole exchange. Nothing is created before the first `add`.
-  Archive(std::filesystem::path folder, ArchiveOptions options, std::string_view mark);
+  Archive(const std::filesystem::path& folder, ArchiveOptions options, std::string_view mark);
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
   // Leaves the files as a crash would; the next run mends them.
