@@ -78,6 +78,21 @@ void note_sitemap(Outcome& outcome, SitemapResult result) {
   }
 }
 
+// Each link is resolved against the base, and queued with the URL that it was found on. Where those are
+// long, a megabyte of short links would become gigabytes.
+void limit_resolved_size(Visit& visit, LinkList& links) {
+  constexpr std::size_t most_bytes = 64 << 20;
+  const std::string& url = visit.lease.url;
+  const std::size_t added = url.size() + (links.base.empty() ? url : links.base).size();
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    bytes += links[i].text.size() + added;
+    if (bytes <= most_bytes) continue;
+    links.keep_first(i);
+    note(visit.response.outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
+  }
+}
+
 }  // namespace
 
 void PageReader::read(Visit& visit, LinkList& links) const {
@@ -103,6 +118,7 @@ void PageReader::read(Visit& visit, LinkList& links) const {
     const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
     read_page(visit, decoded(response, sitemap ? max_sitemap_bytes : fetching_.max_body, buffer), links);
   }
+  limit_resolved_size(visit, links);
 }
 
 void PageReader::archive(Visit& visit) const {
@@ -167,7 +183,8 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
   const bool cut =
       (format == Format::html && find_html_links(body, page, links).too_many_links) ||
       (format == Format::css && options_.assets && find_css_links(body, page, links).too_many_links);
-  if (cut) note(response.outcome, Fault::too_many_links, "the page has more than 100,000 links");
+  if (cut)
+    note(response.outcome, Fault::too_many_links, "the page has more than 100,000 links, or 32 MiB of them");
   if (const auto target = refresh_target(response.refresh)) {
     // A header is relative to the URL, whatever base the page names.
     links.add(canonical_url(*target, &page.url).value_or(*target), LinkKind::redirect);

@@ -39,6 +39,7 @@ class LinkList {
     texts_.clear();
     spans_.clear();
   }
+  void keep_first(std::size_t count) { spans_.resize(count); }
   std::size_t size() const { return spans_.size(); }
   bool empty() const { return spans_.empty(); }
   Link operator[](std::size_t index) const {

@@ -130,6 +130,16 @@ def test_too_many_links_and_too_long_a_link(server, tmp_path):
     assert crawl.books()["links"]["offered"] == 100_000 + 4
 
 
+@pytest.mark.parametrize("target, base", [("/", f"<base href=/{'x' * 8000}/>"), (f"/{'x' * 8000}/", "")],
+                         ids=["base", "url"])
+def test_short_links_on_a_long_base(server, tmp_path, target, base):
+    site = server({target: base + "".join(f"<a href={n}>" for n in range(99_000))})
+    crawl = Crawl(tmp_path, site.url(target), "--max-pages", 1)
+    assert crawl.error(target) == "too_many_links"
+    assert 4000 < crawl.books()["urls"]["queued"] < 9000
+    assert crawl.peak_mib < 2 * MOST_MIB
+
+
 def test_a_flood_of_cookies_is_forgotten(server, tmp_path):
     def flood(request):
         n = int(request.target[1:] or 0)
