@@ -130,7 +130,7 @@ std::shared_ptr<const HostIndex::Copy> HostIndex::current_copy() {
   if (copy_ && !due) return copy_;
 
   const auto next = next_copy_;
-  const auto last = copy_;
+  auto last = copy_;
   lock.unlock();
   if (last && next.wait_for(wait_for_fresher) != std::future_status::ready) return last;
   return next.get();

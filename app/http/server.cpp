@@ -253,6 +253,7 @@ class HttpServer::Listener {
     address.port = acceptor_.local_endpoint().port();
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting fails only without memory, and then nothing can stop.
   ~Listener() {
     if (!running_.valid()) return;
     asio::post(service_.loop, [this] { stop_accepting(); });

@@ -23,7 +23,7 @@ def empty(tmp_path_factory):
 
 
 def test_stats_are_those_of_the_command(listening, simulator, seine):
-    web = simulator(hosts=3, pages_per_host=30, quirks=True)
+    web = simulator(hosts=3, pages_per_host=30, quirks=True, crawl_delay=0, slow_host_latency=0)
     crawl = listening(*web.seeds, "--stay")
     served = crawl.wait_for("idle")
     assert served["urls"]["fetched"] == len(web.targets()) > 90
@@ -74,19 +74,19 @@ def test_an_accepted_url_survives_a_kill(listening, server):
 
 
 def test_a_url_accepted_as_the_crawl_ends_is_fetched(listening, server):
-    site = server({"/": Reply("home", delay=0.2)}, default="page")
-    crawl = listening(site.url())
     accepted = 0
+    site = server({"/": lambda _: wait_until(lambda: accepted > 0) and "home"}, default="page")
+    crawl = listening(site.url())
     with contextlib.suppress(ConnectionError):
         while crawl.ask("POST", "/v1/urls", json.dumps({"urls": [site.url(f"/{accepted}")]})).status == 200:
             accepted += 1
             time.sleep(0.002 * accepted)
     assert crawl.process.wait(20) == 0
-    assert accepted > 0 and {f"/{i}" for i in range(accepted)} <= set(site.targets())
+    assert {f"/{i}" for i in range(accepted)} <= set(site.targets())
 
 
 def test_pause_and_resume(listening, simulator):
-    web = simulator(hosts=2, pages_per_host=100, latency=0.01)
+    web = simulator(hosts=2, pages_per_host=100, latency=0.025)
     crawl = listening(*web.seeds)
     crawl.wait_for("running", fetched=5)
     assert crawl.post("/v1/pause") == {"state": "paused"}

@@ -124,7 +124,8 @@ def test_its_figures_are_those_of_the_api(tab, listening, simulator):
     totals = tab.chart("books-chart")
     assert totals["Links skipped"][-1] == stats["links"]["offered"] - stats["links"]["accepted"]
     tab.click("[value=rate] + span")
-    assert tab.chart("books-chart")["Pages fetched"] == tab.chart("speed-chart")["Pages a second"]
+    wait_until(lambda: tab.chart("books-chart")["Pages fetched"]
+               == tab.chart("speed-chart")["Pages a second"])
     assert tab.chart("books-chart") != totals
     assert all(url.startswith(crawl.url) for url in tab.requests())
 
@@ -292,7 +293,8 @@ def test_light_dark_and_a_phone(tab, listening, server):
 
 
 def test_the_report_is_the_same_view_in_one_file(tab, simulator, tmp_path):
-    crawl = Crawl(tmp_path, *simulator(hosts=2, pages_per_host=30, quirks=True, crawl_delay=0).seeds)
+    crawl = Crawl(tmp_path, *simulator(hosts=2, pages_per_host=30, quirks=True, crawl_delay=0,
+                                       slow_host_latency=0).seeds)
     alone = tmp_path / "alone.html"
     shutil.copy(crawl.folder / "report.html", alone)
     tab.open(alone.as_uri())

@@ -29,7 +29,8 @@ def test_promtool_accepts_the_files_and_the_rules_pass_their_tests():
 
 
 def test_metrics_are_the_books(listening, simulator):
-    crawl = listening(*simulator(hosts=3, pages_per_host=30, quirks=True).seeds, "--stay")
+    web = simulator(hosts=3, pages_per_host=30, quirks=True, crawl_delay=0, slow_host_latency=0)
+    crawl = listening(*web.seeds, "--stay")
     stats = crawl.wait_for("idle")
     scrape = crawl.ask("GET", "/metrics").body
     promtool("check", "metrics", stdin=scrape)
