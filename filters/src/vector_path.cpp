@@ -59,13 +59,14 @@ struct X86 {
   static Pair set(Word* words, Pair bits) {
     std::uint64_t first = words[0].load(std::memory_order_relaxed);
     std::uint64_t second = words[1].load(std::memory_order_relaxed);
-    for (bool swapped = false; !swapped;) {
+    for (;;) {
+      bool swapped = false;
       asm volatile("lock cmpxchg16b (%3)"
                    : "=@ccz"(swapped), "+a"(first), "+d"(second)
                    : "r"(words), "b"(first | bits[0]), "c"(second | bits[1])
                    : "memory");
+      if (swapped) return {first, second};
     }
-    return {first, second};
   }
 };
 

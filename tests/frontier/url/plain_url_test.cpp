@@ -12,9 +12,9 @@ TEST_CASE("a URL that is one byte away from a plain one is called plain only if 
       GENERATE("http://a.example/", "https://www.x-1.example/a_b/c.d/~e./f../41;g=(h)?i=/j&k=@l:m,n+*$",
                "http://a.b.x0x7f/a", "http://aaaaaaa.1.a2/b/x./c/x../d", "https://a1234567890/");
   REQUIRE(is_plainly_canonical(plain));
-  std::vector<std::string> wrong;
+  std::string wrong;
   const auto check = [&](const std::string& url) {
-    if (is_plainly_canonical(url) && canonical_url(url) != url) wrong.push_back(url);
+    if (is_plainly_canonical(url) && canonical_url(url) != url) wrong += url + '\n';
   };
   for (std::size_t at = 0; at <= plain.size(); ++at) {
     check(plain.substr(0, at));
@@ -25,7 +25,8 @@ TEST_CASE("a URL that is one byte away from a plain one is called plain only if 
       }
     }
   }
-  CHECK(wrong == std::vector<std::string>{});
+  INFO(wrong);
+  CHECK(wrong.empty());
 }
 
 TEST_CASE("a URL over the length limit is not plain") {
