@@ -11,6 +11,7 @@
 #include <seine/filter.hpp>
 
 #include "bench/filters/workload.hpp"
+#include "filters/src/vector_path.hpp"
 
 namespace seine::bench {
 namespace {
@@ -58,10 +59,36 @@ Contestant ours(FilterKind kind, std::uint64_t capacity, unsigned threads, Calls
   return {name, run};
 }
 
+// What a processor without this one's best instructions would run.
+Contestant ours_on(const detail::VectorPath& path, FilterKind kind, std::uint64_t capacity) {
+  const auto run = [=](const Workload& work) {
+    const FilterOptions options{.capacity = capacity, .error_rate = error_rate};
+    const auto plan = kind == FilterKind::bloom
+                          ? detail::LayerPlan{blocked_shape(capacity, error_rate), capacity, true}
+                          : detail::plan_first_layer(options);
+    detail::Tables first;
+    first.push_back(std::make_unique<detail::Table>(kind, detail::spec_of(plan)));
+    first.back()->memory.populate();
+    detail::Layers layers(options, std::move(first));
+    Outcome outcome;
+    outcome.told_new = offer_all(work, 2, [&](Batch batch) {
+      std::array<bool, batch_size> results{};
+      path.insert_keys(layers, options.seed, batch, results.data());
+      return std::count(results.begin(), results.end(), true);
+    });
+    for (std::size_t i = 0; i < layers.count(); ++i) outcome.bytes += layers[i].spec.bytes;
+    return outcome;
+  };
+  return {"seine " + std::string(name_of(kind)) + ", 2 threads, only " + std::string(path.name), run};
+}
+
 void add_ours(std::vector<Contestant>& field, FilterKind kind, std::uint64_t capacity) {
   for (const Calls calls : {Calls::batches, Calls::single}) {
     for (const unsigned threads : {2, 1}) field.push_back(ours(kind, capacity, threads, calls));
   }
+  const auto& paths = detail::vector_paths();
+  for (const auto& path : std::span(paths).first(paths.size() - 1))
+    field.push_back(ours_on(path, kind, capacity));
 }
 
 struct Settings {
@@ -102,8 +129,9 @@ void race(const char* title, std::vector<Contestant> field, const Workload& work
 void run(std::uint64_t distinct, const Settings& settings) {
   std::string text;
   const Workload work = make_workload(distinct, text);
-  std::printf("%zu offers of URLs of %zu bytes on average; the median of %d rounds\n", work.offers.size(),
-              text.size() / work.offers.size(), settings.rounds);
+  std::printf("%zu offers of URLs of %zu bytes on average; the median of %d rounds; seine uses %s\n",
+              work.offers.size(), text.size() / work.offers.size(), settings.rounds,
+              std::string(detail::vector_paths().back().name).c_str());
 
   std::vector<Contestant> sized = boost_bloom_peers();
   if (sized.empty()) std::puts("No peers: set SEINE_PEER_BOOST to the headers of Boost 1.90 or later.");
