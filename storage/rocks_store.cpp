@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
 
@@ -59,6 +60,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   queues.write_buffer_size = 32 * mebibyte;
   queues.level_compaction_dynamic_level_bytes = true;
   queues.level0_file_num_compaction_trigger = 8;
+  // With a hint for each table, an insert into the memtable searches on from the one before it.
+  queues.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(1));
   queues.compression = rocksdb::kLZ4Compression;
   queues.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
@@ -141,7 +144,7 @@ class RocksStore final : public Store {
   fs::path cache_folder() const override { return folder_; }
 
  private:
-  // In key order, each insert into the memtable's skip list starts where the last one ended.
+  // In key order, so that the memtable's hints are good ones.
   void add(rocksdb::WriteBatch& write, Table table, const Batch& batch) const {
     std::vector<std::pair<Key, const std::optional<std::string>*>> sorted;
     sorted.reserve(batch[table].size());

@@ -81,7 +81,7 @@ def test_it_pauses_while_no_host_answers(seine, server, tmp_path):
     unanswered = []
 
     def answer(_):
-        return Reply(status=404) if network_up.is_set() else Raw(lambda _, request: unanswered.append(request))
+        return Reply(status=404) if network_up.is_set() else Raw(lambda _, asked: unanswered.append(asked))
 
     routes = {"/": page(*(f"/{i}" for i in range(30)))}
     sites = [server(routes, default=answer, address=f"127.0.0.{i}") for i in (2, 3, 4)]
