@@ -42,8 +42,8 @@ struct Budgets {
 
 // Bounds on memory, and on the work that a crash repeats.
 struct FrontierLimits {
-  std::size_t active_hosts = 200'000;
-  std::size_t resident_hosts = 400'000;
+  std::size_t active_hosts = 100'000;
+  std::size_t resident_hosts = 250'000;
   std::uint32_t leases_per_turn = 1000;  // before a host makes room for those that wait
   std::size_t batch_pages = 600;
   std::size_t batch_bytes = 8 << 20;

@@ -73,6 +73,11 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   // A URL is looked up because the filter has seen it, so it is nearly always there.
   rocksdb::ColumnFamilyOptions urls = small;
   urls.optimize_filters_for_hits = true;
+
+  // Most of a long queue waits for hours, and is read once.
+  queues.bottommost_compression = rocksdb::kZSTD;
+  queues.bottommost_compression_opts.level = 1;
+  queues.bottommost_compression_opts.enabled = true;
   return {{rocksdb::kDefaultColumnFamilyName, small}, {"urls", urls}, {"queues", queues}};
 }
 

@@ -72,6 +72,8 @@ Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
   expire(now);
   Leases out;
   const auto has_work = [&] { return within_budgets() && (hosts_.active() > 0 || hosts_.any_waiting()); };
+  // While all wait out a crash, the search for a ready host would only draw the whole line into memory.
+  if (now < politeness_.first_ready() && has_work()) return {.ask_again = politeness_.first_ready()};
   if (network_.down() && most > 0 && has_work()) {
     const bool due = now >= network_.next_probe();
     const auto witness = due ? network_.start_probe(now) : std::nullopt;

@@ -48,7 +48,7 @@ Host& HostTable::find_or_add(std::string_view name, bool linked) {
   touch(host);
   if (linked) {
     const Key its_domain = domain_key(name);
-    DomainRecord record = domain(its_domain);
+    DomainRecord& record = domain(its_domain);
     const std::uint32_t limit = options_.rules.traps.subdomains;
     if (++record.linked_hosts >= limit && limit != 0) crowded_domains_.insert(its_domain);
     ledger_.write(Table::domains, its_domain, record);
@@ -103,7 +103,7 @@ void HostTable::charge(Host& host, int pages) {
   touch(host);
   host.record.taken += pages;
   const Key key = domain_key(host.record.name);
-  DomainRecord record = domain(key);
+  DomainRecord& record = domain(key);
   record.taken += pages;
   ledger_.write(Table::domains, key, record);
 }
@@ -118,6 +118,12 @@ void HostTable::flush() {
   erase_if(resident_, [](const auto& entry) {
     return entry.second->record.standing != Standing::active && entry.second->leases == 0;
   });
+}
+
+DomainRecord& HostTable::domain(Key key) const {
+  if (const auto found = domains_.find(key); found != domains_.end()) return found->second;
+  if (domains_.size() >= options_.limits.active_hosts) domains_.clear();
+  return domains_[key] = ledger_.read<DomainRecord>(Table::domains, key).value_or(DomainRecord());
 }
 
 Key HostTable::domain_key(std::string_view authority) const {

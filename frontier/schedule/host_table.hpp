@@ -52,9 +52,8 @@ class HostTable {
 
  private:
   Key domain_key(std::string_view authority) const;
-  DomainRecord domain(Key key) const {
-    return ledger_.read<DomainRecord>(Table::domains, key).value_or(DomainRecord());
-  }
+  // Valid until the next call. Whoever changes it writes it to the ledger.
+  DomainRecord& domain(Key) const;
 
   Ledger& ledger_;
   Summary& summary_;
@@ -62,6 +61,7 @@ class HostTable {
   Fingerprinter fingerprint_;
   boost::unordered_flat_map<Key, std::unique_ptr<Host>> resident_;
   std::vector<Host*> changed_;
+  mutable boost::unordered_flat_map<Key, DomainRecord> domains_;  // a cache: each lease is charged to one
   boost::unordered_flat_set<Key> crowded_domains_;  // found to be at their limit in this run
   std::size_t active_ = 0;
 };

@@ -19,6 +19,8 @@ class Politeness {
 
   // From the end of one request to the start of the next, and between two starts.
   Duration delay(const HostRecord&) const;
+  // No host is ready before this.
+  Time first_ready() const { return recovery_ + options_.delay; }
   Time ready_at(const Host&) const;
   // For a host that is not ready.
   HostWait reason_to_wait(const HostRecord&, Time now) const;
