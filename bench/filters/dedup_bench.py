@@ -66,7 +66,7 @@ def main(seine: str, lines: int = 6_000_000, rounds: int = 3) -> None:
 
     print(f"{'':20} {'seconds':>8} {'CPU':>8} {'peak MB':>8} {'lines out':>10}")
     for name, all_runs in runs.items():
-        seconds, cpu, peak, kept = map(statistics.median, zip(*all_runs))
+        seconds, cpu, peak, kept = (statistics.median(map(float, column)) for column in zip(*all_runs))
         print(f"{name:20} {seconds:8.2f} {cpu:8.2f} {peak / 1e6:8.0f} {kept:10.0f}")
 
 

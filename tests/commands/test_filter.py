@@ -70,12 +70,14 @@ def test_merge(seine):
         keys = lines(range(first, first + 1000))
         seine("filter", "build", name, "--type", "bloom", "--capacity", "2k", stdin=keys)
     assert seine("filter", "merge", "a", "a", "b", "c").returncode == 0
-    assert seine("filter", "query", "a", "--only", "maybe", stdin=lines(range(3000))).stdout == lines(range(2000))
+    found = seine("filter", "query", "a", "--only", "maybe", stdin=lines(range(3000)))
+    assert found.stdout == lines(range(2000))
     assert info(seine, "a")["keys"] == pytest.approx(2000, rel=0.03)
 
     seine("filter", "build", "larger", "--type", "bloom", "--capacity", "3k")
     seine("filter", "build", "grows")
-    for inputs, named in [(["a", "larger"], b"capacity 3000"), (["grows", "a"], b"scalable"), (["a"], b"INPUT")]:
+    for inputs, named in [(["a", "larger"], b"capacity 3000"), (["grows", "a"], b"scalable"),
+                          (["a"], b"INPUT")]:
         result = seine("filter", "merge", "out", *inputs)
         assert result.returncode == 2 and named in result.stderr
 
