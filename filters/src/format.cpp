@@ -38,9 +38,12 @@ bool is_possible(const FileLayout& layout) {
   if (header.kind < 1 || header.kind > static_cast<std::uint32_t>(FilterKind::cuckoo)) return false;
   if (header.capacity == 0 || !(header.error_rate >= min_error_rate && header.error_rate < 1)) return false;
   if (layout.kind() != FilterKind::scalable_bloom && header.tables != 1) return false;
-  return std::all_of(layout.records.begin(), layout.records.end(), [&](const TableRecord& record) {
-    return is_possible(record, layout.kind(), &record == &layout.records.back());
-  });
+  for (const TableRecord& record : layout.records) {
+    if (!is_possible(record, layout.kind(), &record == &layout.records.back())) return false;
+  }
+  // A filter that says it can grow must be able to.
+  return layout.records.back().last == 1 ||
+         plan_layer(layout.options(), layout.records.size(), layout.tables_bytes()).has_value();
 }
 
 }  // namespace
