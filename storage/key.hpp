@@ -11,7 +11,7 @@ struct Key {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
 
-  friend auto operator<=>(const Key&, const Key&) = default;
+  friend auto operator<=>(const Key&, const Key&) = default;  // NOLINT(modernize-use-nullptr)
   // Boost's hash tables look for this name, and mix the result further.
   friend std::size_t hash_value(const Key& key) { return key.high * 0x9E3779B97F4A7C15 + key.low; }
 };

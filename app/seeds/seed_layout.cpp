@@ -13,7 +13,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 constexpr std::size_t sample_rows = 500;
 constexpr std::size_t max_title_rows = 30;
 

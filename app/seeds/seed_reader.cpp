@@ -13,7 +13,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 
 // In a plain list a space may as well begin a remark, unless what follows it ends as a file's name does.
 bool may_have_remark(std::string_view seed) {

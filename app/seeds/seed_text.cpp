@@ -13,7 +13,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 constexpr std::string_view no_url = "not a URL or a host name";
 
 // No-break space, zero-width space, the two direction marks, ideographic space, byte order mark (as in files

@@ -36,6 +36,8 @@ class Fetcher::Multi {
         resolver_(loop, options),
         jars_(options.cookie_lines),
         timer_(loop, [this] { on_timer(); }) {
+    // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
+    // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL*, curl_socket_t socket, int what, void* self,
                                               void*) noexcept {
       static_cast<Multi*>(self)->watch(socket, what);
@@ -45,6 +47,7 @@ class Fetcher::Multi {
       static_cast<Multi*>(self)->wake_in(milliseconds);
       return 0;
     };
+    // NOLINTEND(bugprone-exception-escape)
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timeout);

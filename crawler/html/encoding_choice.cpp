@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 constexpr std::size_t prescan_length = 1024;
 
 // The encoding that `key=label` names in `text`: "extracting a character encoding from a meta element".

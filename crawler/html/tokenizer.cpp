@@ -7,7 +7,7 @@
 namespace seine::html {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 
 constexpr ByteSet unquoted_value_ends = white_space.with(">");
 constexpr ByteSet tag_name_ends = white_space.with("/>");

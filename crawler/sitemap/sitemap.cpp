@@ -13,7 +13,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 // The form of a sitemap is told from its first piece.
 constexpr std::size_t piece_bytes = 256 << 10;
 

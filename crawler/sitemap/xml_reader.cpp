@@ -12,7 +12,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 // After this many faults that the repair could not mend, the rest of a file is given up.
 constexpr std::size_t max_restarts = 1000;
 

@@ -62,7 +62,7 @@ class HostTable {
   boost::unordered_flat_map<Key, std::unique_ptr<Host>> resident_;
   std::vector<Host*> changed_;
   mutable boost::unordered_flat_map<Key, DomainRecord> domains_;  // a cache: each lease is charged to one
-  boost::unordered_flat_set<Key> crowded_domains_;  // found to be at their limit in this run
+  boost::unordered_flat_set<Key> crowded_domains_;                // found to be at their limit in this run
   std::size_t active_ = 0;
 };
 
