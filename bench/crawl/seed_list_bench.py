@@ -26,12 +26,15 @@ def write_seeds(path: Path, origins: list[str], count: int) -> None:
 
 
 def peak_megabytes(process: subprocess.Popen[bytes]) -> float:
-    return float(os.wait4(process.pid, 0)[2].ru_maxrss) * 1024 / 1e6
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) > 0:
+        sys.exit("the crawl failed")
+    return float(usage.ru_maxrss) * 1024 / 1e6
 
 
 def measure(build: Path, folder: Path, count: int) -> None:
     log = folder / "requests.tsv"
-    command = [str(build / "seine"), "crawl", "--quiet", "--proxy=", f"--dir={folder / 'crawl'}",
+    command = [str(build / "seine"), "crawl", "--quiet", "--proxy", "", f"--dir={folder / 'crawl'}",
                f"--seeds={folder / 'seeds.txt'}"]
     with subprocess.Popen([build / "simulated_web", "--hosts=1000", f"--log={log}"], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as web:
@@ -46,7 +49,7 @@ def measure(build: Path, folder: Path, count: int) -> None:
         for after in ("a clean stop", "kill -9"):
             size, start = log.stat().st_size, time.monotonic()
             crawl = subprocess.Popen(command)
-            while log.stat().st_size == size and time.monotonic() < start + 600:
+            while log.stat().st_size == size and time.monotonic() < start + 60:
                 time.sleep(0.01)
             waited = time.monotonic() - start
             time.sleep(10)

@@ -71,7 +71,7 @@ def show(title: str, requests: Counter[str]) -> None:
 
 
 def main(program: str, root: str) -> None:
-    seine = [os.path.abspath(program), "crawl", "--quiet", "--assets", "--delay=0", "--proxy=",
+    seine = [os.path.abspath(program), "crawl", "--quiet", "--assets", "--delay=0", "--proxy", "",
              f"--per-host={CONNECTIONS}"]
     wget = ["--quiet", "--no-proxy", "--recursive", "--level=inf"]
     commands = {"seine": seine, "seine --no-warc": [*seine, "--no-warc"],
