@@ -1,4 +1,6 @@
 // The filter inside the frontier: its audit, its memory limit, and its files.
+#include <random>
+
 #include "frontier/admission/wrong_skips.hpp"
 #include "tests/frontier/rig.hpp"
 
@@ -49,19 +51,22 @@ TEST_CASE("model and audit each come within a quarter of a poor filter's true lo
 TEST_CASE("the audit's interval covers the true loss at least 95 times in 100") {
   const Urls urls = numbered("http://a.test/", 3000);
   int covered = 0;
-  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
     Rig rig(std::make_unique<MemoryStore>());
     rig.options.filter = {100, 0.1};
     rig.options.audit_share = 0.25;
-    rig.options.seed = seed;
+    rig.options.seed = random();
     const auto lost = static_cast<double>(offer_in_pages(rig, urls).size());
+    // The loss cannot exceed the number of skips, so without repeats the interval could miss on one side
+    // only.
+    offer_in_pages(rig, {urls.begin(), urls.begin() + 200});
     const WrongSkips wrong = estimate_wrong_skips(rig.books().links.audit);
     covered += wrong.low <= lost && lost <= wrong.high ? 1 : 0;
   }
-  // 95% is 285, with a standard deviation of 3.8. The interval errs wide here (it covers 97.9% of 3,000
-  // seeds), but one that never missed would say nothing.
+  // 285 is expected, with a standard deviation of 3.8.
   CHECK(covered >= 274);
-  CHECK(covered < 300);
+  CHECK(covered <= 296);
 }
 
 TEST_CASE("a whole audit loses nothing and accepts nothing twice, whatever the filter") {
