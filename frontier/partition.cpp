@@ -93,17 +93,25 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via) {
   summary_changed_ = true;
   const Key via_fingerprint = via.empty() ? Key() : fingerprint_(via);
   bookkeeper_.note_skips(candidates, via, via_fingerprint, options_.skip_log);
-  Host* host = nullptr;
+
+  // The hosts are found first, so that the cache misses on their records overlap.
+  std::vector<std::pair<const Candidates::Item*, Host*>> accepted;
+  std::string_view last;
   for (const Candidates::Item& item : candidates.items) {
     if (item.verdict != Verdict::accepted) continue;
-    const UrlView url(candidates.url(item));
-    if (host == nullptr || host->record.name != url.authority()) {
-      if (host != nullptr) dispatcher_.reconsider(*host);
-      host = &hosts_.find_or_add(url.authority(), !via.empty());
+    const std::string_view name = UrlView(candidates.url(item)).authority();
+    Host* host = std::exchange(last, name) == name ? accepted.back().second : &hosts_.find_or_add(name, !via.empty());
+    for (const void* part : std::array<const void*, 3>{&host->record.lanes, &host->record.queued, &host->changed}) {
+      __builtin_prefetch(part);
     }
-    bookkeeper_.accept(*host, url, item, via, via_fingerprint);
+    accepted.emplace_back(&item, host);
   }
-  if (host != nullptr) dispatcher_.reconsider(*host);
+  for (const auto& [item, host] : accepted) __builtin_prefetch(host->record.lanes.data());
+  for (std::size_t i = 0; i < accepted.size(); ++i) {
+    const auto [item, host] = accepted[i];
+    bookkeeper_.accept(*host, UrlView(candidates.url(*item)), *item, via, via_fingerprint);
+    if (i + 1 == accepted.size() || accepted[i + 1].second != host) dispatcher_.reconsider(*host);
+  }
 }
 
 void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, const Candidates& links) {

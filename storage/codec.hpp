@@ -46,8 +46,13 @@ class Encoder {
     const std::size_t start = out_.size();
     out_ += '\0';
     Encoder(out_).record(value);
+    const std::size_t size = out_.size() - start - 1;
+    if (size < 0x80) {
+      out_[start] = static_cast<char>(size);
+      return;
+    }
     std::string length;
-    Encoder(length).put(out_.size() - start - 1);
+    Encoder(length).put(size);
     out_.replace(start, 1, length);
   }
 

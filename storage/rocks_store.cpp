@@ -138,19 +138,19 @@ class RocksStore final : public Store {
   }
 
   void commit(const Batch& batch, std::string_view summary) override {
-    rocksdb::WriteBatch write;
-    for (std::size_t table = 0; table < table_count; ++table) add(write, static_cast<Table>(table), batch);
-    check(write.Put(summary_key, summary), "write");
+    write_.Clear();
+    for (std::size_t table = 0; table < table_count; ++table) add(static_cast<Table>(table), batch);
+    check(write_.Put(summary_key, summary), "write");
     rocksdb::WriteOptions options;
     options.sync = true;
-    check(db_->Write(options, &write), "write");
+    check(db_->Write(options, &write_), "write");
   }
 
   fs::path cache_folder() const override { return folder_; }
 
  private:
   // In key order, so that the memtable's hints are good ones.
-  void add(rocksdb::WriteBatch& write, Table table, const Batch& batch) const {
+  void add(Table table, const Batch& batch) {
     std::vector<std::pair<Key, const std::optional<std::string>*>> sorted;
     sorted.reserve(batch[table].size());
     for (const auto& [key, value] : batch[table]) sorted.emplace_back(key, &value);
@@ -159,7 +159,7 @@ class RocksStore final : public Store {
     auto* family = families_[family_of(table)];
     for (const auto& [key, value] : sorted) {
       const StoredKey stored(table, key);
-      check(*value ? write.Put(family, stored, **value) : write.Delete(family, stored), "write");
+      check(*value ? write_.Put(family, stored, **value) : write_.Delete(family, stored), "write");
     }
   }
 
@@ -181,6 +181,7 @@ class RocksStore final : public Store {
   std::optional<FolderLock> lock_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  rocksdb::WriteBatch write_;  // kept for its memory, which the kernel would clear anew for each commit
 };
 
 // Changes whenever the writer adds or retires a file.
