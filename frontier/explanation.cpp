@@ -40,7 +40,8 @@ std::string robots_rules_of(UrlView url, const Evidence& evidence) {
 
 Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
   using Finding = Explanation::Finding;
-  Explanation result{.filter_was_rebuilt = evidence.filter_was_rebuilt};
+  Explanation result{.filter_was_rebuilt = evidence.filter_was_rebuilt,
+                     .rules_have_changed = evidence.rules_have_changed};
   std::optional<Refusal> refusal = evidence.rules.refusal(absolute_url, result.url);
 
   if (!result.url.empty()) {
@@ -84,6 +85,7 @@ Explanation explain(std::string_view absolute_url, const Store& store, const Sum
       absolute_url,
       {rules, fingerprint, [&](Table table, Key key) { return store.get(table, key); }, taken_for_seen});
   result.filter_was_rebuilt = rebuilt;
+  result.rules_have_changed = summary.rules_have_changed;
   return result;
 }
 

@@ -31,6 +31,7 @@ struct Explanation {
   bool path_is_whole = true;
   // The filter has been rebuilt, and so has forgotten its earlier false positives.
   bool filter_was_rebuilt = false;
+  bool rules_have_changed = false;
 };
 
 // What an explanation draws on, in a running crawl or a stored one.
@@ -41,6 +42,7 @@ struct Evidence {
   // Whether a link to it would be skipped on the filter's word alone. Asked only of unknown URLs.
   std::function<bool(Key fingerprint)> taken_for_seen;
   bool filter_was_rebuilt = false;
+  bool rules_have_changed = false;
 };
 
 Explanation explain(std::string_view absolute_url, const Evidence&);

@@ -23,6 +23,7 @@ std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, S
     const auto pass = seen_.admit(candidates);
     const std::scoped_lock lock(mutex_);
     if (!candidates.scope_additions.empty()) {
+      summary_.rules_have_changed |= summary_.books.links.verdicts[Verdict::out_of_scope] > 0;
       ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(candidates.scope_additions));
     }
     summary_.has_seeds_without_prefix |= options_.rules.scope != ScopeKind::prefix && !seeds.empty();
@@ -100,8 +101,10 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via) {
   for (const Candidates::Item& item : candidates.items) {
     if (item.verdict != Verdict::accepted) continue;
     const std::string_view name = UrlView(candidates.url(item)).authority();
-    Host* host = std::exchange(last, name) == name ? accepted.back().second : &hosts_.find_or_add(name, !via.empty());
-    for (const void* part : std::array<const void*, 3>{&host->record.lanes, &host->record.queued, &host->changed}) {
+    Host* host =
+        std::exchange(last, name) == name ? accepted.back().second : &hosts_.find_or_add(name, !via.empty());
+    for (const void* part :
+         std::array<const void*, 3>{&host->record.lanes, &host->record.queued, &host->changed}) {
       __builtin_prefetch(part);
     }
     accepted.emplace_back(&item, host);
@@ -160,6 +163,7 @@ std::uint64_t Partition::requeue_if(const std::function<bool(const UrlRecord&)>&
   store_.scan(Table::urls, [&](Key fingerprint, std::string_view bytes) {
     const auto record = decode<UrlRecord>(bytes);
     if (record.state == UrlState::queued || !chosen(record)) return;
+    if (rules_.judge_lists(UrlView(record.url)) != Verdict::accepted) return;
     commit_if_backlogged();
     const std::scoped_lock lock(mutex_);
     if (Host* host = bookkeeper_.requeue(fingerprint, why)) {

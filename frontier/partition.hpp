@@ -56,12 +56,13 @@ class Partition {
   bool complete(const Lease&, const Outcome&, const LinkList&);
 
   // Optional, between the two: the transfer has ended, so the host need not wait for the page's scan.
-  // The outcome's status, address and timing must be final.
+  // The outcome's status, size, address and timing must be final.
   void release(const Lease&, const Outcome&);
 
   // Queues a settled URL again. Returns the state it had; nothing if it was never accepted.
   std::optional<UrlState> forget(std::string_view canonical_url);
-  // The same for every committed URL that `chosen` picks. Commits as it goes. Returns how many.
+  // The same for every committed URL that `chosen` picks, unless it is now excluded or blocklisted. Commits
+  // as it goes. Returns how many.
   std::uint64_t requeue_if(const std::function<bool(const UrlRecord&)>& chosen, Revisit);
 
   // A seed that redirected out of scope is not fetched again. This follows those that the scope now covers.

@@ -179,7 +179,12 @@ void Partition::close() {
   lock.lock();
   const bool worth_saving = unsaved_keys_ > 0 && summary_.books.filter.bytes <= quickly_saved;
   lock.unlock();
-  if (worth_saving) save_filter();
+  try {
+    if (worth_saving) save_filter();
+  } catch (const std::runtime_error& error) {
+    options_.notify(std::string(error.what()) +
+                    ". Nothing is lost: the next run takes the filter from the store.");
+  }
 }
 
 }  // namespace seine

@@ -46,8 +46,9 @@ Explanation Partition::explain(std::string_view absolute_url) const {
   };
   std::unique_lock lock(mutex_);
   const bool rebuilt = summary_.filter_was_rebuilt;
+  const bool changed = summary_.rules_have_changed;
   lock.unlock();
-  return seine::explain(absolute_url, {rules_, fingerprint_, read, taken_for_seen, rebuilt});
+  return seine::explain(absolute_url, {rules_, fingerprint_, read, taken_for_seen, rebuilt, changed});
 }
 
 FilterBooks Partition::filter_books() const {

@@ -51,6 +51,7 @@ std::string changed_flags(const RuleSettings& before, const RuleSettings& now) {
 void Partition::adopt_rules() {
   if (const auto before = ledger_.read<RuleSettings>(Table::settings, {})) {
     if (const std::string flags = changed_flags(*before, options_.rules); !flags.empty()) {
+      summary_.rules_have_changed = true;
       options_.notify("Changed since the last run: " + flags +
                       ". That counts for links found from now on. What is queued stays queued, and "
                       "`seine forget` has a page's links read again.");
@@ -101,8 +102,9 @@ void Partition::offer_cut_links(const RuleSettings& before) {
     if (cleared.traps[i]) make_repeats(Verdict::trap, std::exchange(books.traps.values[i], 0));
   }
   if (const std::uint64_t count = books.verdicts[Verdict::accepted] - accepted_before; count > 0) {
-    options_.notify("The limits are wider than in the last run. Queued " + std::to_string(count) +
-                    " URLs that were cut off then.");
+    options_.notify(
+        "The limits are wider than in the last run. URLs that were cut off then, and are now queued: " +
+        std::to_string(count));
   }
 }
 

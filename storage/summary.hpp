@@ -98,11 +98,12 @@ struct Summary {
   std::string journal_mark;                // how much of the crawl log and the archive this commit covers
   std::vector<SkippedLink> skip_examples;  // a few of each reason, the newest last
   bool filter_was_rebuilt = false;
+  bool rules_have_changed = false;  // so a link that was kept out may now look as if it never was
 
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark, skip_examples,
-       filter_was_rebuilt);
+       filter_was_rebuilt, rules_have_changed);
   }
 };
 

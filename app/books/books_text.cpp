@@ -95,10 +95,12 @@ std::string stray_redirect_text(const SeedProblem& problem) {
 std::string books_text(const Books& books) {
   const UrlBooks& urls = books.urls;
   const auto& verdicts = books.links.verdicts;
+  const std::uint64_t without_robots = books.faults[Fault::robots_unavailable];
   std::string text = Tally()
                          .add(urls.fetched, fmt::format("fetched ({})", show_bytes(books.bytes)))
                          .add(urls.failed, "failed")
-                         .add(urls.dropped_by_robots, "forbidden by robots.txt")
+                         .add(urls.dropped_by_robots - without_robots, "forbidden by robots.txt")
+                         .add(without_robots, "left out since robots.txt kept failing")
                          .add(urls.dropped_as_private, "on private addresses")
                          .add(urls.in_flight, "being fetched")
                          .add(urls.queued, "still queued")

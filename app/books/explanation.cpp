@@ -85,6 +85,9 @@ std::string finding_text(const Explanation& found) {
              "If a page links it, it was skipped wrongly. To fetch it, give it as a seed with --audit 1.";
     default:
       return std::string("Never linked: no rule keeps it out, and no page that was read so far links it.") +
+             (found.rules_have_changed ? "\nThe rules or the scope have changed, so a link that they kept "
+                                         "out before looks the same. To fetch it, give it as a seed."
+                                       : "") +
              (found.filter_was_rebuilt
                   ? "\nThe filter has been rebuilt, so a false positive from before looks the same."
                   : "");

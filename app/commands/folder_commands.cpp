@@ -31,7 +31,10 @@ CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* hel
                              const std::shared_ptr<FolderCall>& call, void (*action)(const FolderCall&)) {
   CLI::App& command = *parent.add_subcommand(name, help);
   command.add_option("DIR", call->dir, "A crawl folder")->required()->type_name("");
-  command.callback([call, action] { action(*call); });
+  command.callback([call, action] {
+    action(*call);
+    if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
+  });
   return command;
 }
 
@@ -80,7 +83,7 @@ void forget(const FolderCall& call) {
   std::vector<std::string> urls;
   std::vector<std::string> hosts;
   for (const std::string& typed : call.urls) urls.push_back(typed_url(typed));
-  for (const std::string& typed : call.hosts) hosts.emplace_back(UrlView(typed_url(typed)).authority());
+  if (!call.hosts.empty()) hosts = known_hosts(StoredCrawl(call.dir), call.hosts);
 
   StoppedCrawl crawl(call.dir, Partition::Start::as_saved);
   Partition& partition = crawl.partition();
@@ -88,7 +91,9 @@ void forget(const FolderCall& call) {
   bool all_known = true;
   for (const std::string& url : urls) {
     const auto state = partition.forget(url);
-    if (!state) std::cerr << "seine: " << url << " is not in this crawl; give it to seine crawl as a seed\n";
+    if (!state)
+      std::cerr << "seine: " << url
+                << " is not in this crawl; give it to seine crawl as a seed, with --audit 1\n";
     all_known &= state.has_value();
     count += state && state != UrlState::queued ? 1 : 0;
   }

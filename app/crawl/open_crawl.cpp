@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "app/crawl/seed_intake.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "storage/rocks_store.hpp"
@@ -83,6 +84,17 @@ StoredCrawl::StoredCrawl(const std::string& dir)
     : folder{dir},
       store(read_rocks_store(state_of_existing(dir))),
       summary(read_summary(*store).value_or(Summary())) {}
+
+std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector<std::string>& typed) {
+  std::vector<std::string> names;
+  for (const std::string& text : typed) {
+    const std::string& name = names.emplace_back(UrlView(typed_url(text)).authority());
+    if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.summary.seed)(name))) {
+      throw WrongCall("--host: this crawl has no host " + name + ". A port or a www. is part of the name");
+    }
+  }
+  return names;
+}
 
 StoppedCrawl::StoppedCrawl(const std::string& dir, Partition::Start start)
     : store_(open_rocks_store(state_of_existing(dir))),

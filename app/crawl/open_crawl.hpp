@@ -60,4 +60,7 @@ class StoppedCrawl {
   Partition partition_;
 };
 
+// The hosts that a user typed, as the crawl names them. Throws WrongCall for one that it does not have.
+std::vector<std::string> known_hosts(const StoredCrawl&, const std::vector<std::string>& typed);
+
 }  // namespace seine

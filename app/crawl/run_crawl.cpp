@@ -120,6 +120,8 @@ class Run {
   }
 
   OpenCrawl& open(const std::string& dir) {
+    if (std::filesystem::is_regular_file(dir))
+      throw WrongCall(printable(dir) + " is a file: give a folder with --dir");
     const Books books =
         crawl_.emplace(CrawlFolder{dir}, settings_, console_).frontier().partition().progress().books;
     fetched_before_ = books.urls.fetched;

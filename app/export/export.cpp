@@ -4,7 +4,6 @@
 #include <bitset>
 #include <iostream>
 
-#include "app/crawl/seed_intake.hpp"
 #include "app/exit.hpp"
 #include "app/export/page_folder.hpp"
 #include "app/export/table_writer.hpp"
@@ -33,7 +32,8 @@ TableWriter::Format format_named(const std::string& name) {
 // Which URLs are wanted.
 class Choice {
  public:
-  explicit Choice(const ExportCall& call) : broken_(call.broken) {
+  Choice(const StoredCrawl& crawl, const ExportCall& call)
+      : broken_(call.broken), pages_(!call.pages.empty()), hosts_(known_hosts(crawl, call.hosts)) {
     for (const std::string& name : call.states) {
       const auto* found = std::find(url_state_names.begin(), url_state_names.end(), ascii::lower(name));
       if (found == url_state_names.end()) refuse("--state", name, "queued, fetched, failed or dropped");
@@ -41,13 +41,14 @@ class Choice {
     }
     for (const std::string& status : call.statuses) add_status(ascii::lower(status));
     if (!call.pages.empty() && call.statuses.empty() && !broken_) add_status("2xx");
-    for (const std::string& host : call.hosts) hosts_.emplace_back(UrlView(typed_url(host)).authority());
   }
 
   bool takes(UrlState state, int status) const {
     if (broken_ && state != UrlState::failed && !(state == UrlState::fetched && status >= 400)) return false;
+    // A page stays in the archive while its revisit is queued, or has failed.
+    const bool has_status = state == UrlState::fetched || pages_;
     return (states_.none() || states_[static_cast<std::size_t>(state)]) &&
-           (statuses_.none() || (state == UrlState::fetched && status < 1000 && statuses_[status]));
+           (statuses_.none() || (has_status && status < 1000 && statuses_[status]));
   }
   bool takes_host(std::string_view name) const {
     return hosts_.empty() || std::find(hosts_.begin(), hosts_.end(), name) != hosts_.end();
@@ -64,6 +65,7 @@ class Choice {
   }
 
   bool broken_;
+  bool pages_;
   std::bitset<url_state_names.size()> states_;
   std::bitset<1000> statuses_;
   std::vector<std::string> hosts_;
@@ -82,14 +84,14 @@ class Exporter {
   Exporter(const StoredCrawl& crawl, const ExportCall& call, TableWriter::Format format, std::ostream& out)
       : crawl_(crawl),
         broken_(call.broken),
-        choice_(call),
+        choice_(crawl, call),
         pages_(call.pages.empty() ? std::nullopt : std::optional<PageFolder>(call.pages)),
         table_(out, format, columns_for(call)) {}
 
   void run() {
     crawl_.store->scan(Table::urls,
                        [&](Key, std::string_view bytes) { take_settled(decode<UrlRecord>(bytes)); });
-    if (choice_.takes(UrlState::queued, 0)) {
+    if (!pages_ && choice_.takes(UrlState::queued, 0)) {
       crawl_.store->scan(Table::hosts,
                          [&](Key, std::string_view bytes) { take_queued(decode<HostRecord>(bytes)); });
     }
@@ -103,8 +105,8 @@ class Exporter {
   }
 
   void take_settled(const UrlRecord& url) {
-    if (url.state == UrlState::queued || !choice_.takes(url.state, url.status) ||
-        !choice_.takes_host(UrlView(url.url).authority())) {
+    if ((url.state == UrlState::queued && (!pages_ || url.url.empty())) ||
+        !choice_.takes(url.state, url.status) || !choice_.takes_host(UrlView(url.url).authority())) {
       return;
     }
     // Whoever mends a broken link needs the page that has it, and not a redirect on the way.

@@ -62,11 +62,12 @@ class Rules {
   Candidates judge_links(const Referrer&, const LinkList&, int this_year) const;
   // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
   std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
+  // By --exclude and the blocklist alone, which hold for any URL however it was found.
+  Verdict judge_lists(UrlView) const;
 
  private:
   UrlError append(std::string_view text, const UrlView* base, Candidates&, Candidates::Item&) const;
   Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&) const;
-  Verdict judge_lists(UrlView) const;
   void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
   std::string rule_against(UrlView, Verdict) const;
 

@@ -94,15 +94,20 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   const Key fingerprint = fingerprint_(url);
   UrlRecord settled = entry.revisit == Revisit::no ? UrlRecord() : record(fingerprint).value();
   const bool unchanged = outcome.status == 304 && entry.revisit == Revisit::if_changed;
-  if (!unchanged) settled.status = outcome.status != 0 ? outcome.status : entry.last_status;
+  // Without any answer, the record keeps that of an earlier visit, which a later 304 may confirm.
+  const std::uint16_t status = outcome.status != 0 ? outcome.status : entry.last_status;
+  if (!unchanged && status != 0) {
+    settled.status = status;
+    settled.validators = {};
+  }
   if (!unchanged && outcome.status != 0) {
     settled.type = outcome.type;
     settled.bytes = outcome.bytes;
     // A part of a page must not pass for the page when the server says that nothing has changed.
-    settled.validators = outcome.fault == Fault::none ? outcome.validators : Validators();
+    if (outcome.fault == Fault::none) settled.validators = outcome.validators;
     settled.archive = outcome.archive;
   }
-  settled.state = state_after(outcome.fault, settled.status);
+  settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;
   settled.depth = entry.depth;
   settled.via = entry.via.empty() ? Key() : fingerprint_(entry.via);

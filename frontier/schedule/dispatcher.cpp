@@ -65,7 +65,7 @@ Time Dispatcher::next_lease_at(const Host& host) const {
 bool Dispatcher::within_budgets() const {
   const Budgets& budgets = options_.budgets;
   return (budgets.pages == 0 || books_.urls.fetched + books_.urls.in_flight < budgets.pages) &&
-         (budgets.bytes == 0 || books_.bytes < budgets.bytes);
+         (budgets.bytes == 0 || books_.bytes + unbooked_bytes_ < budgets.bytes);
 }
 
 Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {

@@ -49,6 +49,7 @@ class Dispatcher {
     Time start_before;  // the host's `last_start` until then
     Time deadline;
     std::uint32_t setbacks = 0;  // the host's, at the start
+    std::uint64_t bytes = 0;     // as released
     bool released = false;
     bool claimed = false;
     bool excused = false;  // it failed while the network was down
@@ -69,6 +70,7 @@ class Dispatcher {
   // dispatcher_returns.cpp
   void expire(Time now);
   void note_outcome(Loan&, const Outcome&, Time now);
+  void note_failure(Host&, bool secure, const Outcome&, bool blame_origin, Time now);
 
   const FrontierOptions& options_;
   const Books& books_;
@@ -81,6 +83,8 @@ class Dispatcher {
   Timetable timetable_;
   boost::unordered_flat_map<std::uint64_t, Loan> loans_;
   std::set<std::pair<Time, std::uint64_t>> deadlines_;
+  std::uint64_t unbooked_bytes_ = 0;  // of the loans that are released
+  std::uint32_t failing_hosts_named_ = 0;
   std::uint64_t last_lease_;  // starts at the time, so that no id of an earlier run comes again
 };
 

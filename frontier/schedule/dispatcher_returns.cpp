@@ -12,6 +12,8 @@ void Dispatcher::release(std::uint64_t lease, const Outcome& outcome, Time now) 
   Loan& loan = found->second;
   Host& host = *loan.host;
   --host.transfers;
+  loan.bytes = outcome.bytes;
+  unbooked_bytes_ += loan.bytes;
   timetable_.vacate(loan.address);
 
   if (policy_for(outcome.fault).contacted) {
@@ -49,17 +51,32 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
       seen.fault = Fault::robots_unavailable;
     }
     if (!robots_.note(host, loan.secure, seen, now)) {
-      politeness_.note_failure(host, loan.secure, seen, true, now);
+      note_failure(host, loan.secure, seen, true, now);
     } else if (seen.fault != Fault::deferred && !host.robots_redirect) {
       politeness_.note_answer(host, loan.secure, seen, counts, now);
     }
   } else if (outcome.status != 0) {
     politeness_.note_answer(host, loan.secure, outcome, counts, now);
   } else if (counts && policy.retry == Retry::origin) {
-    politeness_.note_failure(host, loan.secure, outcome, true, now);
+    note_failure(host, loan.secure, outcome, true, now);
   } else if (counts && policy.retry == Retry::url && loan.first_attempt) {
-    politeness_.note_failure(host, loan.secure, outcome, false, now);
+    note_failure(host, loan.secure, outcome, false, now);
   }
+}
+
+void Dispatcher::note_failure(Host& host, bool secure, const Outcome& outcome, bool blame_origin, Time now) {
+  constexpr std::uint32_t most_named = 20;
+  politeness_.note_failure(host, secure, outcome, blame_origin, now);
+  // A host that never answered is soon given up. One that did may keep the user waiting for long.
+  const OriginRecord& origin = host.record.origin(secure);
+  const bool given_up = Politeness::given_up(host, secure, now) != nullptr;
+  if (!origin.answered || (!given_up && origin.failures != Politeness::failures_before_parking) ||
+      failing_hosts_named_ >= most_named) {
+    return;
+  }
+  options_.notify(host.origin(secure) + " keeps failing (" + std::string(policy_for(outcome.fault).name) +
+                  "). " + (given_up ? "Giving it up." : "Trying it again at growing intervals.") +
+                  (++failing_hosts_named_ == most_named ? " Further such hosts are not named." : ""));
 }
 
 bool Dispatcher::claim(std::uint64_t lease, const Outcome& outcome, Time now) {
@@ -75,6 +92,7 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
   loans_.erase(lease);
   Host& host = *loan.host;
   --host.leases;
+  unbooked_bytes_ -= loan.bytes;
   if (loan.robots) {
     host.robots_leased = false;
   } else {

@@ -1,11 +1,12 @@
 """The books on the command line: stats, explain and the log of skips."""
 
 import json
+import subprocess
 
 import pytest
 
 from crawling import CRAWL, Background, books, json_lines, succeeded
-from webs import Raw, Reply, page, redirect, text, wait_until
+from webs import BUILD, Raw, Reply, page, redirect, text, wait_until
 
 RULES = ["--max-depth", 2, "--exclude", "secret", "--retries", 0]
 
@@ -62,7 +63,15 @@ def test_explain(seine, site):
     explain("/unfollowed", "skipped", "nofollow", site.url("/closed"))
     explain("http://elsewhere.invalid/", "skipped", "--scope host")
     explain("mailto:someone", "skipped", "neither http nor https")
-    explain("/unheard-of", "never_linked", "Never linked")
+    assert "have changed" not in explain("/unheard-of", "never_linked", "Never linked")["text"]
+    succeeded(seine(*CRAWL, "--max-depth", 2))
+    explain("/secret", "never_linked", "have changed")
+
+
+def test_output_that_cannot_be_written_is_a_failure(seine, site, tmp_path):
+    succeeded(seine(*CRAWL, site.url(), *RULES))
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([BUILD / "seine", "stats", tmp_path / "crawl"], stdout=full).returncode == 1
 
 
 @pytest.mark.parametrize("flag, repeats", [("--log-skips", []), ("--log-repeats", ["seen"])])

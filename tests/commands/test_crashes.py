@@ -61,6 +61,15 @@ def test_a_write_that_fails_ends_the_run_and_loses_nothing(seine, simulator, tmp
     assert_whole(seine, web, tmp_path)
 
 
+def test_a_crawl_ends_well_without_room_for_its_filter(seine, server, tmp_path):
+    site = server({"/": page("/a")})
+    with Background(tmp_path, *CRAWL, site.url(), launcher=["prlimit", "--fsize=1000000"]) as crawl:
+        assert crawl.wait() == 0
+        assert "Nothing is lost" in crawl.output()
+    succeeded(seine(*CRAWL, site.url(), "--audit", 0))
+    assert site.targets() == ["/", "/a"]
+
+
 def test_it_pauses_while_the_disk_is_low(seine, server, tmp_path):
     site = server({"/": page("/a")})
     reserve = shutil.disk_usage(tmp_path).free - (512 << 20)

@@ -65,7 +65,7 @@ def test_rules(seine, server, flags, fetched, skipped):
 
 
 @pytest.mark.parametrize("flag, value, least, most", [
-    ("--max-pages", 25, 25, 25), ("--max-host-pages", 10, 30, 30), ("--max-bytes", "80K", 20, 40)])
+    ("--max-pages", 25, 25, 25), ("--max-host-pages", 10, 30, 30), ("--max-bytes", "80K", 19, 23)])
 def test_a_budget_leaves_the_rest_for_a_later_run(seine, simulator, flag, value, least, most):
     web = simulator(hosts=3, pages_per_host=50)
     assert f"Stopped by {flag}" in succeeded(seine(*CRAWL, "--seeds", web.seed_file, flag, value))
@@ -119,6 +119,7 @@ def test_the_folder_is_named_after_the_first_seed(seine, server, tmp_path):
     (["127.0.0.1", "--exclude", "("], "--exclude"),
     (["127.0.0.1", "--dealy", "2"], "--dealy"),
     (["--seeds", "absent.txt"], "absent.txt"),
+    (["127.0.0.1", "--dir", __file__], "is a file"),
 ])
 def test_a_wrong_call_names_its_fault_and_leaves_nothing(seine, tmp_path, args, named):
     result = seine("crawl", *args)

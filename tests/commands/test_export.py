@@ -52,6 +52,12 @@ def test_a_wrong_choice_is_named(seine, site, flags):
     assert f'{flags[0]}: "{flags[1]}"' in result.stderr.decode()
 
 
+def test_an_unknown_host_is_named(seine, site):
+    for command in ["export", "forget"]:
+        result = seine(command, "crawl", "--host", "127.0.0.1")
+        assert result.returncode == 2 and "no host 127.0.0.1." in result.stderr.decode()
+
+
 def test_text_from_the_web_is_no_formula(seine, server):
     types = ["=1+1/x", "+a/b", "-a/b", "@a/b", 'a/b",=1,"']
     site = server({f"/{i},=1": Reply(headers={"Content-Type": kind}) for i, kind in enumerate(types)})

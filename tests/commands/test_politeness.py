@@ -80,6 +80,17 @@ def test_a_hanging_host_holds_up_no_other(seine, server, tmp_path):
         assert crawl.wait() == 0
 
 
+def test_failing_hosts_are_told_of(seine, server):
+    site = server(fan(3))
+    broken = server({"/robots.txt": Reply(status=500)})
+    summary = succeeded(seine(*CRAWL, broken.url(), site.url(), "--max-host-pages", 1))
+    assert "1 left out since robots.txt kept failing" in summary and "forbidden" not in summary
+    site.stop()
+    log = seine(*CRAWL, "--retry-wait", 0.001).stderr.decode()
+    assert f"{site.host} keeps failing (connect). Trying" in log and "Giving it up" in log
+    assert books(seine)["urls"]["failed"] == 3
+
+
 def test_a_host_is_not_hurried_by_a_kill(seine, server, tmp_path):
     site = server(fan(3))
     command = [*CRAWL, site.url(), "--delay", 0.5]

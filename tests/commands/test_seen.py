@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from crawling import CRAWL, books, logged, pages_asked, pages_of, succeeded
+from crawling import CRAWL, books, json_lines, logged, pages_asked, pages_of, succeeded
 from webs import Raw, Reply, page
 
 POOR_FILTER = ["--error-rate", 0.05, "--capacity", 1000]
@@ -124,6 +124,26 @@ def test_a_recrawl_asks_what_has_changed(seine, server, tmp_path):
         ("", 200): 2, ("tagged", 304): 2, ("dated", 304): 2, ("new", 404): 2}
     assert succeeded(seine("cat", "crawl", site.url("/tagged"))) == "the same"
     assert books(seine)["urls"]["fetched"] == 4
+
+
+def test_a_revisit_without_an_answer_keeps_the_page(seine, server):
+    site = server({"/": [Reply("kept", headers={"ETag": '"1"'}), Raw(lambda *_: None), Reply(status=304)]})
+    other = server({"/": "hello"})
+    command = [*CRAWL, site.url(), other.url(), "--retries", 0, "--recrawl-after", 0]
+    for run, state in enumerate(["fetched", "failed", "fetched"]):
+        succeeded(seine(*command))
+        [row] = json_lines(succeeded(seine("export", "crawl", "--format", "jsonl", "--host", site.host,
+                                           "--pages", f"pages{run}")))
+        assert (row["state"], row["status"]) == (state, 200 if state == "fetched" else None)
+    assert books(seine)["statuses"]["2xx"] == 2
+
+
+def test_a_recrawl_leaves_out_what_is_now_barred(seine, server, tmp_path):
+    site = server({"/": page("/a", "/b", "/c")})
+    succeeded(seine(*CRAWL, site.url()))
+    (tmp_path / "list.txt").write_text(site.url("/b"))
+    succeeded(seine(*CRAWL, "--recrawl-after", 0, "--exclude", "/a$", "--blocklist", "list.txt"))
+    assert site.targets()[4:] == ["/", "/c"]
 
 
 def test_a_blocklist_is_indexed_once(seine, server, tmp_path):
