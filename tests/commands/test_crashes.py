@@ -24,7 +24,7 @@ def assert_whole(seine, web, folder):
 
 def test_a_crawl_killed_ten_times_has_every_page(seine, simulator, tmp_path):
     web = simulator(hosts=50, pages_per_host=PAGES // 50, page_bytes=1000)
-    command = [*CRAWL, "--seeds", web.seed_file, "--capacity", 1000, "--audit", 1 / 8]
+    command = [*CRAWL, "--seeds", web.seed_file, "--capacity", 1000, "--error-rate", 1e-10, "--audit", 1 / 8]
     ahead = 0
     for moment in sorted(random.Random(1).sample(range(PAGES * 9 // 10), 10)):
         with Background(tmp_path, *command) as crawl:

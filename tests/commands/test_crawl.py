@@ -18,7 +18,7 @@ from webs import BUILD, Reply, free_port, page, redirect, text, wait_until
 def test_every_url_of_a_web_is_asked_for_once(seine, simulator, tmp_path):
     web = simulator(hosts=6, pages_per_host=200, quirks=True, slow_host_latency=0.005)
     summary = succeeded(seine(*CRAWL, "--seeds", web.seed_file, "--per-host", 4, "--capacity", 100,
-                              "--max-crawl-delay", 0))
+                              "--error-rate", 1e-10, "--max-crawl-delay", 0))
     assert Counter(request.url for request in web.log()) == Counter(web.expected_urls())
     assert Counter(line["url"] for line in logged(tmp_path)) == Counter(pages_of(web))
     found = books(seine)

@@ -68,7 +68,7 @@ def test_a_damaged_filter_is_rebuilt(seine, simulator, tmp_path, damage):
 
 def test_a_rebuild_makes_one_layer(seine, simulator):
     web = simulator(hosts=2, pages_per_host=500)
-    command = [*CRAWL, *web.seeds, "--capacity", 10]
+    command = [*CRAWL, *web.seeds, "--capacity", 10, "--error-rate", 1e-10]
     succeeded(seine(*command, "--max-pages", 500))
     before = books(seine)
     succeeded(seine("filter", "rebuild", "crawl"))
