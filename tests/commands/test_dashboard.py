@@ -109,7 +109,9 @@ def tab(chromium):
 
 
 def test_its_figures_are_those_of_the_api(tab, listening, simulator):
-    web = simulator(hosts=10, pages_per_host=100, quirks=True, crawl_delay=0, slow_host_latency=0)
+    # It has to last over two seconds: in the first, totals and rates are the same.
+    web = simulator(hosts=10, pages_per_host=100, quirks=True, crawl_delay=0, slow_host_latency=0,
+                    latency=0.02)
     crawl = listening(*web.seeds, "--stay", "--capacity", 100, "--error-rate", 0.2, "--audit", 0.25)
     tab.open(crawl.url)
     tab.wait_for("#state", "Idle")

@@ -106,7 +106,7 @@ def test_a_json_log_ends_with_the_books(seine, server, tmp_path):
 
 
 @pytest.mark.parametrize("flags, status", [
-    ([], 3), (["--blocklist", "missing\udcff"], 2), (["--dir", "file"], 1)])
+    ([], 3), (["--blocklist", "missing\udcff"], 2), (["--dir", "file/crawl"], 1)])
 def test_a_json_log_has_the_error_too(seine, server, tmp_path, flags, status):
     (tmp_path / "file").touch()
     site = server({"/robots.txt": text("User-agent: *\nDisallow: /")})
