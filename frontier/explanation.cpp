@@ -73,19 +73,18 @@ Explanation explain(std::string_view absolute_url, const Store& store, const Sum
   Rules rules(options.rules, fingerprint, [](UrlView) { return false; });
   store.scan(Table::scope, [&](Key, std::string_view additions) { rules.restore_scope(additions); });
 
-  bool rebuilt = summary.filter_was_rebuilt;
+  bool rebuilt_now = false;
   const auto taken_for_seen = [&](Key key) {
     // At its memory limit the filter is audited whole, and what it lost before that stays lost.
     if (!summary.books.filter.at_memory_limit && SeenSet::is_audited(key, options.audit_share)) return false;
     const RestoredFilter restored = restore_filter(store, summary, options, false);
-    rebuilt |= restored.rebuilt;
+    rebuilt_now = restored.rebuilt;
     return restored.filter.contains(filter_hash(key));
   };
-  Explanation result = explain(
-      absolute_url,
-      {rules, fingerprint, [&](Table table, Key key) { return store.get(table, key); }, taken_for_seen});
-  result.filter_was_rebuilt = rebuilt;
-  result.rules_have_changed = summary.rules_have_changed;
+  const auto read_stored = [&](Table table, Key key) { return store.get(table, key); };
+  Explanation result = explain(absolute_url, {rules, fingerprint, read_stored, taken_for_seen,
+                                              summary.filter_was_rebuilt, summary.rules_have_changed});
+  result.filter_was_rebuilt |= rebuilt_now;
   return result;
 }
 
