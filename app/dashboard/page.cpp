@@ -30,7 +30,7 @@ json::array examples_of(const Progress& progress) {
   json::array examples;
   for (const SkippedLink& skip : progress.skip_examples) {
     json::object& row = examples.emplace_back(json::object()).get_object();
-    row["reason"] = verdict_names[static_cast<std::size_t>(skip.reason)];
+    row["reason"] = name_of(skip.reason);
     row["url"] = skip.url;
     row["via"] = skip.via;
   }

@@ -68,7 +68,7 @@ HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   return change_durably(crawl, [&](json::array& results) {
     // As from a seed file: a name that turns out to be a private address stays refused.
     for (const Verdict verdict : crawl.frontier.offer(seeds, SeedSource::list))
-      results.emplace_back(verdict_names[static_cast<std::size_t>(verdict)]);
+      results.emplace_back(name_of(verdict));
   });
 }
 
