@@ -7,7 +7,7 @@
 #include "app/crawl/settings.hpp"
 #include "crawler/crawl_files.hpp"
 #include "frontier/blocklist/blocklist.hpp"
-#include "frontier/frontier.hpp"
+#include "frontier/live_partition.hpp"
 
 namespace seine {
 
@@ -18,7 +18,7 @@ class OpenCrawl {
   OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
 
   const CrawlFolder& folder() const { return folder_; }
-  Frontier& frontier() { return frontier_; }
+  LivePartition& frontier() { return frontier_; }
   Archive& archive() { return files_.archive(); }
   DiskWatch& disk() { return disk_; }
 
@@ -33,7 +33,7 @@ class OpenCrawl {
   DiskWatch disk_;
   std::unique_ptr<Blocklist> blocklist_;
   CrawlFiles files_;
-  Frontier frontier_;
+  LivePartition frontier_;
 };
 
 // A crawl folder that is only read, as of its last commit. It may be running.

@@ -4,7 +4,7 @@
 
 #include "app/http/host_index.hpp"
 #include "app/http/run_control.hpp"
-#include "frontier/frontier.hpp"
+#include "frontier/live_partition.hpp"
 
 namespace seine {
 
@@ -15,7 +15,7 @@ struct Moment {
 
 // What the routes and the dashboard know of a crawl under way.
 struct LiveCrawl {
-  Frontier& frontier;
+  LivePartition& frontier;
   RunControl& control;
   std::filesystem::path folder;
   std::uint64_t filter_memory_limit = 0;  // 0 for none

@@ -17,7 +17,7 @@
 #include <thread>
 
 #include "bench/frontier/workload.hpp"
-#include "frontier/frontier.hpp"
+#include "frontier/live_partition.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace {
@@ -100,7 +100,7 @@ Result offer_to_redis(const Batches& batches, const Scratch& scratch) {
 Result offer_to_seine(const Batches& batches, const Scratch& scratch) {
   const auto store = open_rocks_store(scratch.path);
   const SystemClock clock;
-  Frontier frontier(*store, clock, {}, nullptr);
+  LivePartition frontier(*store, clock, {}, nullptr);
   const double seconds = seconds_for([&] {
     for (const auto batch : batches) frontier.offer(batch, SeedSource::list);
     frontier.partition().commit();

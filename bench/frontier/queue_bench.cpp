@@ -11,7 +11,7 @@
 #include <cstdio>
 
 #include "bench/frontier/workload.hpp"
-#include "frontier/frontier.hpp"
+#include "frontier/live_partition.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace {
@@ -102,7 +102,7 @@ class Crawl {
   const Urls make_url_;
   SteppedClock& clock_;
   std::unique_ptr<Store> store_;
-  Frontier frontier_;
+  LivePartition frontier_;
 };
 
 double bytes_in(const std::filesystem::path& folder) {

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <thread>
 
-#include "frontier/frontier.hpp"
+#include "frontier/live_partition.hpp"
 #include "tests/frontier/rig.hpp"
 
 using namespace seine;
@@ -44,7 +44,7 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
   const SystemClock clock;
   const auto store = open_rocks_store(folder.path());
   MemoryJournal journal;
-  Frontier frontier(*store, clock, options, &journal);
+  LivePartition frontier(*store, clock, options, &journal);
   frontier.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list);
 
   std::atomic<bool> finished = false;

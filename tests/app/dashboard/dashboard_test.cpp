@@ -21,7 +21,7 @@ TEST_CASE("The report and the history are written again and again while a crawl 
   const test::TempFolder folder;
   const auto store = open_rocks_store(folder / "state");
   const SystemClock clock;
-  Frontier frontier(*store, clock, {}, nullptr);
+  LivePartition frontier(*store, clock, {}, nullptr);
   RunControl control;
   control.set_state(RunState::running);
   const Dashboard dashboard({frontier, control, folder.path()}, nullptr, [](const std::string&) {},

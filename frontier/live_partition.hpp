@@ -15,13 +15,13 @@ namespace seine {
 //
 // Partition has the verbs' meaning. Any thread may call them. Once a commit has failed, each throws that
 // failure.
-class Frontier {
+class LivePartition {
  public:
-  Frontier(Store&, const Clock&, FrontierOptions, Journal*);
-  Frontier(const Frontier&) = delete;
-  Frontier& operator=(const Frontier&) = delete;
+  LivePartition(Store&, const Clock&, FrontierOptions, Journal*);
+  LivePartition(const LivePartition&) = delete;
+  LivePartition& operator=(const LivePartition&) = delete;
   // Without `close` this is like a crash: the last changes are lost, and nothing else.
-  ~Frontier();
+  ~LivePartition();
 
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource);
   Leases lease(std::size_t most, std::optional<Duration> lifetime = {});

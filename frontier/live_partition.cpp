@@ -1,4 +1,4 @@
-#include "frontier/frontier.hpp"
+#include "frontier/live_partition.hpp"
 
 namespace seine {
 
@@ -6,14 +6,14 @@ using namespace std::chrono_literals;
 
 constexpr auto commit_interval = 100ms;
 
-Frontier::Frontier(Store& store, const Clock& clock, FrontierOptions options, Journal* journal)
+LivePartition::LivePartition(Store& store, const Clock& clock, FrontierOptions options, Journal* journal)
     : clock_(clock),
       partition_(store, clock, std::move(options), journal),
       thread_([this] { keep_committing(); }) {}
 
-Frontier::~Frontier() { stop_committing(); }
+LivePartition::~LivePartition() { stop_committing(); }
 
-std::vector<Verdict> Frontier::offer(std::span<const std::string_view> seeds, SeedSource source) {
+std::vector<Verdict> LivePartition::offer(std::span<const std::string_view> seeds, SeedSource source) {
   std::vector<Verdict> verdicts = partition_.offer(seeds, source);
   commit_soon_if_worth_it();
   std::unique_lock lock(mutex_);
@@ -22,38 +22,38 @@ std::vector<Verdict> Frontier::offer(std::span<const std::string_view> seeds, Se
   return verdicts;
 }
 
-Leases Frontier::lease(std::size_t most, std::optional<Duration> lifetime) {
+Leases LivePartition::lease(std::size_t most, std::optional<Duration> lifetime) {
   Leases leases = partition_.lease(most, lifetime);
   commit_soon_if_worth_it();
   return leases;
 }
 
-bool Frontier::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+bool LivePartition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
   const bool taken = partition_.complete(lease, outcome, links);
   commit_soon_if_worth_it();
   return taken;
 }
 
-void Frontier::on_commit(std::function<void()> listener) {
+void LivePartition::on_commit(std::function<void()> listener) {
   const std::scoped_lock lock(mutex_);
   listener_ = std::move(listener);
 }
 
-void Frontier::close() {
+void LivePartition::close() {
   stop_committing();
   if (failure_) std::rethrow_exception(failure_);
   if (saving_.valid()) saving_.get();
   partition_.close();
 }
 
-void Frontier::commit_soon_if_worth_it() {
+void LivePartition::commit_soon_if_worth_it() {
   const bool worth_it = partition_.backlog() >= Backlog::enough;
   const std::scoped_lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   if (worth_it && !std::exchange(commit_wanted_, true)) wanted_.notify_one();
 }
 
-void Frontier::keep_committing() {
+void LivePartition::keep_committing() {
   std::unique_lock lock(mutex_);
   while (!failure_) {
     wanted_.wait_for(lock, commit_interval, [&] { return commit_wanted_ || stopping_; });
@@ -77,7 +77,7 @@ void Frontier::keep_committing() {
   }
 }
 
-void Frontier::stop_committing() {
+void LivePartition::stop_committing() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
