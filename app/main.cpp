@@ -14,6 +14,7 @@ ExitStatus run(int argc, char** argv) {
   program.require_subcommand(1);
   seine::add_crawl_command(program);
   seine::add_demo_command(program);
+  seine::add_serve_command(program);
   seine::add_folder_commands(program);
   seine::add_links_command(program);
   seine::add_robots_command(program);

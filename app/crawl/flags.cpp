@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
-#include <functional>
 
 #include "app/crawl/config_file.hpp"
+#include "app/crawl/flag_group.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "frontier/admission/patterns.hpp"
@@ -20,74 +20,14 @@ constexpr std::uint64_t any_count = 1'000'000'000'000'000;
 constexpr std::uint64_t any_small_count = 1'000'000'000;
 constexpr std::size_t longest_token = 1024;
 
-[[noreturn]] void refuse(const std::string& flag, const std::string& text, const std::string& wanted) {
-  throw WrongCall(flag + ": \"" + printable(text) + "\" is not " + wanted);
-}
-
-// One group of flags in the help.
-class Group {
- public:
-  Group(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
-
-  void value(const std::string& flag, const char* type, const char* help,
-             const std::function<void(const std::string&)>& take) {
-    command_.add_option_function<std::string>(flag, take, help)->type_name(type)->group(title_)->take_last();
-  }
-  void text(const std::string& flag, const char* type, std::string& target, const char* help) {
-    value(flag, type, help, [&target](const std::string& text) { target = text; });
-  }
-  // May be given many times.
-  CLI::Option* list(const std::string& flag, const char* type, Texts& target, const char* help) {
-    return command_.add_option(flag, target, help)->type_name(type)->group(title_)->allow_extra_args(false);
-  }
-  void toggle(const std::string& flag, bool& target, bool when_given, const char* help) {
-    const auto take = [&target, when_given](std::int64_t count) { target = (count > 0) == when_given; };
-    command_.add_flag_function(flag, take, help)->group(title_);
-  }
-  template <class Target>
-  void count(const std::string& flag, Target& target, std::uint64_t least, std::uint64_t most,
-             const char* help) {
-    value(flag, "N", help, [=, &target](const std::string& text) {
-      const std::uint64_t number = parse_count(flag, text);
-      if (number < least || number > most)
-        refuse(flag, text, "from " + show_count(least) + " to " + show_count(most));
-      target = number;
-    });
-  }
-  template <class Target>
-  void bytes(const std::string& flag, Target& target, std::uint64_t least, std::uint64_t most,
-             const char* help) {
-    value(flag, "SIZE", help, [=, &target](const std::string& text) {
-      const std::uint64_t size = parse_bytes(flag, text);
-      if (size < least || size > most)
-        refuse(flag, text, "from " + show_bytes(least) + " to " + show_bytes(most));
-      target = size;
-    });
-  }
-  template <class Target>
-  void time(const std::string& flag, const char* type, Target& target, Duration least, Duration most,
-            const char* help) {
-    value(flag, type, help, [=, &target](const std::string& text) {
-      const Duration time = parse_duration(flag, text);
-      if (time < least || time > most)
-        refuse(flag, text, "from " + show_duration(least) + " to " + show_duration(most));
-      target = time;
-    });
-  }
-
- private:
-  CLI::App& command_;
-  std::string title_;
-};
-
 ScopeKind parse_scope(const std::string& text) {
   for (std::size_t i = 0; i < scope_names.size(); ++i) {
     if (ascii::same(text, scope_names[i])) return static_cast<ScopeKind>(i);
   }
-  refuse("--scope", text, "host, domain, prefix or any");
+  refuse_flag("--scope", text, "host, domain, prefix or any");
 }
 
-void add_scope_flags(Group flags, CrawlSettings& settings) {
+void add_scope_flags(FlagGroup flags, CrawlSettings& settings) {
   RuleOptions& rules = settings.frontier.rules;
   flags.value("--scope", "KIND",
               "host: the seeds' hosts, with or without www. (default)\ndomain: their registered domains\n"
@@ -102,6 +42,9 @@ void add_scope_flags(Group flags, CrawlSettings& settings) {
             "Remove a query parameter from URLs; utm_* takes a prefix")
       ->delimiter(',');
   flags.count("--max-depth", rules.max_depth, 0, any_small_count, "Follow at most so many links from a seed");
+}
+
+void add_download_flags(FlagGroup flags, CrawlSettings& settings) {
   flags.toggle("--assets", settings.crawler.reading.assets, true,
                "Also fetch images, scripts, media and style sheets");
   flags
@@ -112,20 +55,16 @@ void add_scope_flags(Group flags, CrawlSettings& settings) {
              "Revisit the pages fetched longer ago than this, such as 7d");
 }
 
-void add_budget_flags(Group flags, CrawlSettings& settings) {
-  Budgets& budgets = settings.frontier.budgets;
+void add_budget_flags(FlagGroup flags, Budgets& budgets) {
   flags.count("--max-pages", budgets.pages, 1, any_count, "Stop when so many URLs have been fetched");
   flags.count("--max-host-pages", budgets.sites.per_host, 1, any_count, "Take at most so many from one host");
   flags.count("--max-domain-pages", budgets.sites.per_domain, 1, any_count,
               "Take at most so many from one registered domain");
   flags.bytes("--max-bytes", budgets.bytes, 1, 1ULL << 60,
               "Stop when the bodies add up to this, such as 10G");
-  flags.time("--max-time", "DURATION", settings.max_time, 0s, Duration::max(),
-             "Stop this run after so long, such as 2h");
 }
 
-void add_politeness_flags(Group flags, CrawlSettings& settings) {
-  PolitenessOptions& politeness = settings.frontier.politeness;
+void add_politeness_flags(FlagGroup flags, PolitenessOptions& politeness) {
   flags.time("--delay", "SECONDS", politeness.delay, 0s, 24h, "Least pause between requests to one host (1)");
   flags.time("--max-crawl-delay", "SECONDS", politeness.max_crawl_delay, 0s, 24h,
              "Longest Crawl-delay that is obeyed in full (60)");
@@ -135,11 +74,9 @@ void add_politeness_flags(Group flags, CrawlSettings& settings) {
   flags.count("--retries", politeness.retries, 0, 100, "Further tries after a failure (3)");
   flags.time("--retry-wait", "SECONDS", politeness.retry_wait, 0s, 1h,
              "First back-off; it doubles with each failure (5)");
-  flags.text("--user-agent", "TEXT", settings.crawler.fetching.user_agent,
-             "Say who you are (seine/" SEINE_VERSION "); robots.txt is read as seine");
 }
 
-void add_access_flags(Group flags, CrawlSettings& settings) {
+void add_access_flags(FlagGroup flags, CrawlSettings& settings) {
   AccessSettings& access = settings.access;
   FetchOptions& fetching = settings.crawler.fetching;
   flags.list("--header", "'NAME: VALUE'", access.headers,
@@ -158,25 +95,25 @@ void add_access_flags(Group flags, CrawlSettings& settings) {
                "Let links lead to loopback and private addresses");
 }
 
-void add_filter_flags(Group flags, FrontierOptions& frontier) {
+void add_filter_flags(FlagGroup flags, FrontierOptions& frontier) {
   flags.count("--capacity", frontier.filter.capacity, 1, any_count,
               "URLs that the first layer is sized for (1M)");
   flags.value("--error-rate", "RATE", "Most of the new URLs that may be taken for repeats (1e-6)",
               [&](const std::string& text) {
                 frontier.filter.error_rate = parse_share("--error-rate", text);
                 if (frontier.filter.error_rate <= 0 || frontier.filter.error_rate >= 1)
-                  refuse("--error-rate", text, "between 0 and 1");
+                  refuse_flag("--error-rate", text, "between 0 and 1");
               });
   flags.bytes("--filter-memory", frontier.filter.memory_limit, 1 << 10, 1ULL << 60,
               "Stop growing here, and check every repeat in the store");
   flags.value("--audit", "SHARE", "Share of the repeats checked in the store; 1 loses no URL (1/64)",
               [&](const std::string& text) {
                 frontier.audit_share = parse_share("--audit", text);
-                if (frontier.audit_share > 1) refuse("--audit", text, "from 0 to 1");
+                if (frontier.audit_share > 1) refuse_flag("--audit", text, "from 0 to 1");
               });
 }
 
-void add_trap_flags(Group flags, TrapLimits& traps) {
+void add_trap_flags(FlagGroup flags, TrapLimits& traps) {
   flags.count("--max-repeats", traps.repeats, 0, any_small_count,
               "Times that one path segment or parameter may occur (4)");
   flags.count("--max-growth", traps.growth, 0, any_small_count,
@@ -188,7 +125,7 @@ void add_trap_flags(Group flags, TrapLimits& traps) {
   flags.count("--max-redirects", traps.redirects, 0, 1000, "Redirects in a row (20)");
 }
 
-void add_resource_flags(Group flags, CrawlSettings& settings) {
+void add_resource_flags(FlagGroup flags, CrawlSettings& settings) {
   CrawlerOptions& crawler = settings.crawler;
   flags.count("--connections", crawler.connections, 1, 100'000, "Requests at a time, in all (256)");
   flags.count("--threads", crawler.threads, 1, 256, "Threads that read pages (one a core, up to 16)");
@@ -196,6 +133,9 @@ void add_resource_flags(Group flags, CrawlSettings& settings) {
              "Longest time for one transfer (120)");
   flags.bytes("--max-body", crawler.fetching.max_body, 1, 1 << 30,
               "Cut a body here, as sent and as decoded (32M)");
+}
+
+void add_disk_flag(FlagGroup flags, CrawlSettings& settings) {
   flags.bytes("--disk-reserve", settings.disk_reserve, 0, 1ULL << 60,
               "Pause while less is free (256M, or a tenth of a smaller disk)");
 }
@@ -203,26 +143,20 @@ void add_resource_flags(Group flags, CrawlSettings& settings) {
 LogFormat parse_log_format(const std::string& text) {
   if (ascii::same(text, "text")) return LogFormat::text;
   if (ascii::same(text, "json")) return LogFormat::json;
-  refuse("--log-format", text, "text or json");
+  refuse_flag("--log-format", text, "text or json");
 }
 
-void add_watching_flags(Group flags, CrawlSettings& settings) {
+void add_watching_flags(FlagGroup flags, CrawlSettings& settings) {
   flags.value("--listen", "[ADDRESS:]PORT",
               "Serve the dashboard, the API and /metrics; a bare port is on loopback",
               [&](const std::string& text) { settings.listen = parse_listen_address("--listen", text); });
   flags.text("--token", "TEXT", settings.token, "What clients must send; needed off loopback (SEINE_TOKEN)");
-  flags.toggle("--stay", settings.stay, true, "When nothing is left, wait for more seeds until Ctrl-C");
   flags.value("--log-format", "FORMAT", "text (default), or json: one object a line",
               [&](const std::string& text) { settings.log_format = parse_log_format(text); });
 }
 
 // No message here repeats the token.
-void finish_watching_flags(CrawlSettings& settings) {
-  if (!settings.listen) {
-    if (settings.stay)
-      throw WrongCall("--stay waits for seeds from the dashboard or the API, so it needs --listen");
-    return;
-  }
+void finish_token(CrawlSettings& settings) {
   const char* inherited = std::getenv("SEINE_TOKEN");
   if (settings.token.empty() && inherited != nullptr) settings.token = inherited;
   // A token that was read from a file often ends in a line break.
@@ -230,10 +164,6 @@ void finish_watching_flags(CrawlSettings& settings) {
   const auto fits_a_header = [](char c) { return c > ' ' && c <= '~'; };
   if (settings.token.size() > longest_token || !std::ranges::all_of(settings.token, fits_a_header))
     throw WrongCall("--token: a token is up to 1,024 ASCII letters, digits and marks, with no space");
-  if (settings.token.empty() && !settings.listen->is_loopback()) {
-    throw WrongCall("--listen: other machines can reach " + settings.listen->authority() +
-                    ", so it needs a token. Set SEINE_TOKEN or --token, or give the port alone.");
-  }
 }
 
 void check_patterns(const std::string& flag, const Texts& patterns) {
@@ -244,49 +174,138 @@ void check_patterns(const std::string& flag, const Texts& patterns) {
   }
 }
 
-}  // namespace
-
-void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
-  command.add_option("URL", settings.urls, "Seeds: URLs or host names")->type_name("");
-  Group flags(command, "Options");
-  flags.list("--seeds", "FILE", settings.seed_lists, "A list or a spreadsheet of seeds; - is standard input");
-  flags.text("--dir", "DIR", settings.dir, "The crawl's folder (named after the first seed's host)");
-  flags.value("--config", "FILE", "Take further flags from a TOML file: delay = 2",
-              [](const std::string&) {});
-  flags.toggle("--no-warc", settings.archive, false, "Keep no archive of the pages");
-  flags.bytes("--warc-size", settings.archive_options.rotation_bytes, 1 << 10, 1ULL << 40,
-              "Begin a new archive file at this size (1 GB)");
+void add_log_flags(FlagGroup flags, CrawlSettings& settings) {
   flags.toggle("--log-skips", settings.log_skips, true,
                "Write the skipped links to skips.jsonl, but no repeats");
   flags.toggle("--log-repeats", settings.log_repeats, true,
                "The same, with the repeats: about nine links in ten");
   flags.toggle("--quiet", settings.quiet, true, "Show warnings only");
-
-  add_scope_flags({command, "What to fetch"}, settings);
-  add_budget_flags({command, "Budgets (what is left over stays queued for a later run)"}, settings);
-  add_politeness_flags({command, "Politeness"}, settings);
-  add_access_flags({command, "Access"}, settings);
-  add_watching_flags({command, "Watching and steering"}, settings);
-  add_filter_flags({command, "The filter"}, settings.frontier);
-  add_trap_flags({command, "Traps (0 lifts a limit)"}, settings.frontier.rules.traps);
-  add_resource_flags({command, "Resources"}, settings);
 }
 
-void finish_crawl_flags(CLI::App& command, CrawlSettings& settings) {
+void add_config_flag(FlagGroup flags) {
+  flags.value("--config", "FILE", "Take further flags from a TOML file: delay = 2",
+              [](const std::string&) {});
+}
+
+void finish_frontier_flags(CLI::App& command, FrontierOptions& frontier) {
   if (command.count("--config") > 0)
     apply_config_file(command, command.get_option("--config")->results().back());
 
-  PolitenessOptions& politeness = settings.frontier.politeness;
+  PolitenessOptions& politeness = frontier.politeness;
   if (command.count("--per-ip") == 0)
     politeness.per_address = std::max(politeness.per_address, politeness.per_host);
-  finish_watching_flags(settings);
-  check_patterns("--include", settings.frontier.rules.include);
-  check_patterns("--exclude", settings.frontier.rules.exclude);
+  check_patterns("--include", frontier.rules.include);
+  check_patterns("--exclude", frontier.rules.exclude);
+}
+
+constexpr const char* budgets_title = "Budgets (what is left over stays queued for a later run)";
+constexpr const char* traps_title = "Traps (0 lifts a limit)";
+
+}  // namespace
+
+// FlagGroup's code is here, since each source that includes CLI11 is slow to compile.
+void refuse_flag(const std::string& flag, const std::string& text, const std::string& wanted) {
+  throw WrongCall(flag + ": \"" + printable(text) + "\" is not " + wanted);
+}
+
+void FlagGroup::value(const std::string& flag, const char* type, const char* help,
+                      const std::function<void(const std::string&)>& take) {
+  command_.add_option_function<std::string>(flag, take, help)->type_name(type)->group(title_)->take_last();
+}
+
+void FlagGroup::text(const std::string& flag, const char* type, std::string& target, const char* help) {
+  value(flag, type, help, [&target](const std::string& text) { target = text; });
+}
+
+CLI::Option* FlagGroup::list(const std::string& flag, const char* type, Texts& target, const char* help) {
+  return command_.add_option(flag, target, help)->type_name(type)->group(title_)->allow_extra_args(false);
+}
+
+void FlagGroup::toggle(const std::string& flag, bool& target, bool when_given, const char* help) {
+  const auto take = [&target, when_given](std::int64_t count) { target = (count > 0) == when_given; };
+  command_.add_flag_function(flag, take, help)->group(title_);
+}
+
+void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
+  command.add_option("URL", settings.urls, "Seeds: URLs or host names")->type_name("");
+  FlagGroup flags(command, "Options");
+  flags.list("--seeds", "FILE", settings.seed_lists, "A list or a spreadsheet of seeds; - is standard input");
+  flags.text("--dir", "DIR", settings.dir, "The crawl's folder (named after the first seed's host)");
+  add_config_flag(flags);
+  flags.toggle("--no-warc", settings.archive, false, "Keep no archive of the pages");
+  flags.bytes("--warc-size", settings.archive_options.rotation_bytes, 1 << 10, 1ULL << 40,
+              "Begin a new archive file at this size (1 GB)");
+  add_log_flags(flags, settings);
+
+  const FlagGroup scope(command, "What to fetch");
+  add_scope_flags(scope, settings);
+  add_download_flags(scope, settings);
+
+  FlagGroup budgets(command, budgets_title);
+  add_budget_flags(budgets, settings.frontier.budgets);
+  budgets.time("--max-time", "DURATION", settings.max_time, 0s, Duration::max(),
+               "Stop this run after so long, such as 2h");
+
+  FlagGroup politeness(command, "Politeness");
+  add_politeness_flags(politeness, settings.frontier.politeness);
+  politeness.text("--user-agent", "TEXT", settings.crawler.fetching.user_agent,
+                  "Say who you are (seine/" SEINE_VERSION "); robots.txt is read as seine");
+
+  add_access_flags({command, "Access"}, settings);
+
+  FlagGroup watching(command, "Watching and steering");
+  add_watching_flags(watching, settings);
+  watching.toggle("--stay", settings.stay, true, "When nothing is left, wait for more seeds until Ctrl-C");
+
+  add_filter_flags({command, "The filter"}, settings.frontier);
+  add_trap_flags({command, traps_title}, settings.frontier.rules.traps);
+
+  const FlagGroup resources(command, "Resources");
+  add_resource_flags(resources, settings);
+  add_disk_flag(resources, settings);
+}
+
+void finish_crawl_flags(CLI::App& command, CrawlSettings& settings) {
+  finish_frontier_flags(command, settings.frontier);
+  if (settings.listen) {
+    finish_token(settings);
+    require_token_off_loopback("--listen", *settings.listen, settings.token);
+  } else if (settings.stay) {
+    throw WrongCall("--stay waits for seeds from the dashboard or the API, so it needs --listen");
+  }
   for (std::string& type : settings.crawler.fetching.types) {
     type = ascii::lower(ascii::trim(type));
     if (type.find('/') == std::string::npos)
-      refuse("--types", type, "a media type, such as application/pdf or image/*");
+      refuse_flag("--types", type, "a media type, such as application/pdf or image/*");
   }
+}
+
+void add_serve_flags(CLI::App& command, CrawlSettings& settings) {
+  FlagGroup flags(command, "Options");
+  flags.text("--dir", "DIR", settings.dir, "The folder that keeps it all; the same one again carries on");
+  add_watching_flags(flags, settings);
+  add_config_flag(flags);
+  add_log_flags(flags, settings);
+  add_disk_flag(flags, settings);
+
+  add_scope_flags({command, "What to queue"}, settings);
+  add_budget_flags({command, budgets_title}, settings.frontier.budgets);
+  add_politeness_flags({command, "Politeness"}, settings.frontier.politeness);
+  add_filter_flags({command, "The frontier's filter"}, settings.frontier);
+  add_trap_flags({command, traps_title}, settings.frontier.rules.traps);
+}
+
+void finish_serve_flags(CLI::App& command, CrawlSettings& settings) {
+  finish_frontier_flags(command, settings.frontier);
+  finish_token(settings);
+  if (settings.listen) require_token_off_loopback("--listen", *settings.listen, settings.token);
+}
+
+void require_token_off_loopback(const std::string& flag, const ListenAddress& address,
+                                const std::string& token) {
+  if (!token.empty() || address.is_loopback()) return;
+  throw WrongCall(flag + ": other machines can reach " + address.authority() +
+                  ", so it needs a token. Set SEINE_TOKEN or --token, or give the port alone.");
 }
 
 }  // namespace seine

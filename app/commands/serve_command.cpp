@@ -1,0 +1,24 @@
+#include <CLI/CLI.hpp>
+
+#include "app/commands/commands.hpp"
+#include "app/crawl/flags.hpp"
+#include "app/serve/run_service.hpp"
+
+namespace seine {
+
+void add_serve_command(CLI::App& program) {
+  const auto settings = std::make_shared<ServiceSettings>();
+  CLI::App& command = *program.add_subcommand("serve", "Run the frontier for crawlers of your own");
+  add_serve_flags(command, settings->crawl);
+  command.footer(
+      "It fetches nothing, so robots.txt is the client's job. It runs until Ctrl-C or SIGTERM.\n"
+      "Example: seine serve --dir frontier --listen 8080\n");
+  command.callback([&command, settings] {
+    finish_serve_flags(command, settings->crawl);
+    if (settings->crawl.dir.empty()) throw WrongCall("serve needs a folder for its state: give --dir DIR");
+    if (!settings->crawl.listen) throw WrongCall("serve needs a port: give --listen, as in --listen 8080");
+    throw Exit(run_service(*settings));
+  });
+}
+
+}  // namespace seine

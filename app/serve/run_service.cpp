@@ -1,0 +1,105 @@
+#include "app/serve/run_service.hpp"
+
+#include <thread>
+
+#include "app/books/books_json.hpp"
+#include "app/crawl/open_crawl.hpp"
+#include "app/dashboard/dashboard.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto watch_interval = 100ms;
+
+class Service {
+ public:
+  Service(ServiceSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {
+    settings_.crawl.frontier.politeness.robots = false;
+  }
+
+  void run() {
+    stop_at_once_on_signal(settings_.crawl.log_format == LogFormat::text);
+    // First, so that a port that is taken leaves no folder behind.
+    take_ports();
+    open_folder();
+    stop_gently_on_signal();
+    start_serving();
+    while (!stop_requested()) {
+      watch();
+      std::this_thread::sleep_for(watch_interval);
+    }
+    stop_serving();
+  }
+
+ private:
+  void take_ports() {
+    const CrawlSettings& crawl = settings_.crawl;
+    if (crawl.listen) http_ = std::make_unique<HttpServer>(*crawl.listen, crawl.token);
+  }
+
+  void open_folder() {
+    const CrawlSettings& crawl = settings_.crawl;
+    for (const std::string& path : crawl.blocklists) {
+      if (!std::filesystem::exists(path)) throw WrongCall("--blocklist: there is no file " + printable(path));
+    }
+    if (std::filesystem::is_regular_file(crawl.dir))
+      throw WrongCall(printable(crawl.dir) + " is a file: give a folder with --dir");
+    crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
+  }
+
+  void start_serving() {
+    watch();
+    const std::string address = http_ ? http_->address().authority() : "";
+    dashboard_.emplace(live(), std::move(http_), [this](const std::string& why) { console_.warn(why); });
+    const UrlBooks urls = live().progress().books.urls;
+    console_.info("Serving from the folder " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
+                  " fetched, " + show_count(urls.queued) + " queued");
+    if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
+  }
+
+  // Throws once a commit has failed, which ends the process.
+  void watch() {
+    control_.come_to_rest([&]() -> std::optional<RunState> {
+      const bool finished = crawl_->frontier().lease(0).finished;
+      return crawl_->disk().low() ? RunState::disk_low : finished ? RunState::idle : RunState::running;
+    });
+  }
+
+  void stop_serving() {
+    control_.set_state(RunState::interrupted);
+    crawl_->close();
+    dashboard_->close();
+    console_.info("Stopped. The same command carries on.", books_json(live().progress().books));
+  }
+
+  LiveCrawl live() {
+    return {crawl_->frontier(), control_, crawl_->folder().path, settings_.crawl.frontier.filter.memory_limit,
+            crawl_->disk().reserve()};
+  }
+
+  ServiceSettings settings_;
+  Console& console_;
+  RunControl control_;
+  std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
+  std::optional<OpenCrawl> crawl_;
+  std::optional<Dashboard> dashboard_;
+};
+
+}  // namespace
+
+ExitStatus run_service(const ServiceSettings& settings) {
+  Console console(settings.crawl.quiet, settings.crawl.log_format);
+  try {
+    Service(settings, console).run();
+    return ExitStatus::finished;
+  } catch (const std::exception& error) {
+    if (settings.crawl.log_format == LogFormat::text) throw;
+    console.error(error.what());
+    return dynamic_cast<const WrongCall*>(&error) != nullptr ? ExitStatus::wrong_call : ExitStatus::failed;
+  }
+}
+
+}  // namespace seine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "app/crawl/settings.hpp"
+#include "app/exit.hpp"
+
+namespace seine {
+
+// All that `seine serve` is told.
+struct ServiceSettings {
+  CrawlSettings crawl = default_crawl_settings();  // but for what is about fetching
+};
+
+// Serves until a signal asks it to stop.
+ExitStatus run_service(const ServiceSettings&);
+
+}  // namespace seine
