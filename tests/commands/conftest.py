@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import python_package
 import webs
 from listening import Listening
 from webs import BUILD
@@ -26,6 +27,12 @@ def seine(tmp_path):
         return subprocess.run([BUILD / "seine", *map(str, args)], input=stdin, capture_output=True,
                               cwd=tmp_path, timeout=timeout, env={**os.environ, **(env or {})})
     return run
+
+
+@pytest.fixture(scope="session")
+def package(tmp_path_factory):
+    """The Python package, as a python_package.Installed."""
+    return python_package.Installed(tmp_path_factory.mktemp("python"))
 
 
 @pytest.fixture
