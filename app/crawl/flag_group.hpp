@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/quantities.hpp"
+#include "storage/time.hpp"
 
 namespace CLI {
 class App;

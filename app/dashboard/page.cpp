@@ -37,6 +37,31 @@ json::array examples_of(const Progress& progress) {
   return examples;
 }
 
+json::object named_filters_of(resp::StoreReport store) {
+  constexpr std::size_t most_shown = 200;
+  std::ranges::stable_sort(store.filters, std::greater(), [](const resp::FilterReport& filter) {
+    return filter.record.accepted + filter.record.skipped;
+  });
+  json::array busiest;
+  for (const resp::FilterReport& filter :
+       std::span(store.filters).first(std::min(most_shown, store.filters.size()))) {
+    json::object& row = busiest.emplace_back(json::object()).get_object();
+    row["name"] = filter.label();
+    row["database"] = filter.record.database;
+    row["type"] = filter.type();
+    row["accepted"] = filter.record.accepted;
+    row["skipped"] = filter.record.skipped;
+    row["bytes"] = filter.bytes;
+    row["error_rate"] = filter.error_rate;
+  }
+  json::object all;
+  all["busiest"] = std::move(busiest);
+  all["total"] = store.filters.size();
+  all["bytes"] = store.memory;
+  all["limit"] = store.memory_limit;
+  return all;
+}
+
 std::string name_of_folder(const std::filesystem::path& folder) {
   // With the slash there is exactly one at the end, whether or not the user typed one.
   return printable(
@@ -59,6 +84,7 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
   all["response_bounds_ms"] = json::array(ResponseTimes::bounds_ms.begin(), ResponseTimes::bounds_ms.end());
   all["response_counts"] = json::array(times.counts.begin(), times.counts.end());
   all["seed_problems"] = seed_problems_text(progress.seed_problems);
+  if (crawl.named_filters) all["named_filters"] = named_filters_of(crawl.named_filters());
   if (hosts != nullptr) all["hosts"] = hosts_object(*hosts, progress.hosts, crawl.frontier.now());
   return json::serialize(all);
 }

@@ -17,11 +17,14 @@ bool is_own_origin(const HttpRequest& request) {
 
 bool bears(std::string_view authorization, std::string_view token) {
   if (!ascii::same(ascii::take_until(authorization, ' '), "Bearer")) return false;
-  const std::string_view given = ascii::trim(authorization);
-  return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
+  return is_token(ascii::trim(authorization), token);
 }
 
 }  // namespace
+
+bool is_token(std::string_view given, std::string_view token) {
+  return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
+}
 
 void check_access(const HttpRequest& request, std::string_view token, bool route_is_open) {
   if (token.empty() && !request.host.empty() && !names_loopback(UrlView::name_of(request.host))) {

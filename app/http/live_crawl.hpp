@@ -4,6 +4,7 @@
 
 #include "app/http/host_index.hpp"
 #include "app/http/run_control.hpp"
+#include "app/redis/filter_report.hpp"
 #include "frontier/live_partition.hpp"
 
 namespace seine {
@@ -20,6 +21,7 @@ struct LiveCrawl {
   std::filesystem::path folder;
   std::uint64_t filter_memory_limit = 0;  // 0 for none
   std::uint64_t disk_reserve = 0;
+  resp::ReportFilters named_filters;  // empty without --redis-listen
 
   Progress progress() const { return frontier.partition().progress(); }
   Moment moment() const {

@@ -43,6 +43,13 @@ class Scrape {
     return add(static_cast<double>(value), label, label_value);
   }
 
+  // For what begins at zero again when it is made anew, as Prometheus expects of a counter.
+  void is_plainly(double value, std::vector<prometheus::ClientMetric::Label> labels) {
+    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+    metric.label = std::move(labels);
+    metric.counter.value = metric.gauge.value = value;
+  }
+
   void histogram(const char* name, const char* help, const ResponseTimes& times) {
     begin(name, help, prometheus::MetricType::Histogram);
     auto& histogram = families_.back().metric.emplace_back().histogram;
@@ -142,6 +149,34 @@ void add_filter(Scrape& scrape, const Progress& progress, std::uint64_t memory_l
       .is(wrong.high, "figure", "high");
 }
 
+void add_named_filters(Scrape& scrape, const resp::StoreReport& store) {
+  using Report = resp::FilterReport;
+  const auto for_each = [&](auto figure) {
+    for (const Report& filter : store.filters) {
+      scrape.is_plainly(static_cast<double>(std::invoke(figure, filter)),
+                        {{"filter", filter.label()},
+                         {"db", std::to_string(filter.record.database)},
+                         {"type", filter.type()}});
+    }
+  };
+  scrape.gauge("seine_named_filters", "Filters that are served over the Redis protocol.")
+      .is(store.filters.size());
+  scrape.gauge("seine_named_filters_bytes", "Their memory, as it counts against the limit.").is(store.memory);
+  scrape.gauge("seine_named_filters_limit_bytes", "--redis-memory.").is(store.memory_limit);
+  if (store.filters.empty()) return;
+  scrape.counter("seine_named_filter_accepted_total", "Items that a named filter took.");
+  for_each([](const Report& filter) { return filter.record.accepted; });
+  scrape.counter("seine_named_filter_skipped_total", "Items that a named filter skipped as repeats.");
+  for_each([](const Report& filter) { return filter.record.skipped; });
+  scrape.gauge("seine_named_filter_items", "Items in a named filter.");
+  for_each(&Report::items);
+  scrape.gauge("seine_named_filter_bytes", "Memory of a named filter.");
+  for_each(&Report::bytes);
+  scrape.gauge("seine_named_filter_error_ratio",
+               "Chance that a named filter takes a new item for a repeat now.");
+  for_each(&Report::error_rate);
+}
+
 void add_run(Scrape& scrape, const LiveCrawl& crawl, RunState state, const Progress& progress) {
   scrape.gauge("seine_build_info", "The release, as a label.").is(1, "version", SEINE_VERSION);
   scrape.gauge("seine_state", "1 for the state that the crawl is in.");
@@ -168,6 +203,7 @@ Route metrics_route(const LiveCrawl& crawl) {
     add_links_and_urls(scrape, progress.books);
     add_responses(scrape, progress.books);
     add_filter(scrape, progress, crawl.filter_memory_limit);
+    if (crawl.named_filters) add_named_filters(scrape, crawl.named_filters());
     add_run(scrape, crawl, state, progress);
     return HttpReply{scrape.text(), "text/plain; version=0.0.4; charset=utf-8"};
   };

@@ -6,6 +6,7 @@
 #include "app/crawl/open_crawl.hpp"
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
+#include "app/redis/server.hpp"
 
 namespace seine {
 namespace {
@@ -38,6 +39,7 @@ class Service {
   void take_ports() {
     const CrawlSettings& crawl = settings_.crawl;
     if (crawl.listen) http_ = std::make_unique<HttpServer>(*crawl.listen, crawl.token);
+    if (settings_.redis.listen) redis_.emplace(*settings_.redis.listen);
   }
 
   void open_folder() {
@@ -50,7 +52,17 @@ class Service {
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
   }
 
+  void serve_filters(resp::Server& server) {
+    resp::Settings redis = settings_.redis;
+    redis.limits.connections = connections_that_fit(redis.limits.connections);
+    redis.store.disk_reserve = crawl_->disk().reserve();
+    server.serve({crawl_->folder().path / "filters", settings_.crawl.token, redis.limits, redis.store,
+                  [this](const std::string& why) { console_.warn(why); }});
+    console_.info("The filters are at redis://" + server.address().authority());
+  }
+
   void start_serving() {
+    if (redis_) serve_filters(*redis_);
     watch();
     const std::string address = http_ ? http_->address().authority() : "";
     dashboard_.emplace(live(), std::move(http_), [this](const std::string& why) { console_.warn(why); });
@@ -62,6 +74,7 @@ class Service {
 
   // Throws once a commit has failed, which ends the process.
   void watch() {
+    if (redis_) redis_->check();
     control_.come_to_rest([&]() -> std::optional<RunState> {
       const bool finished = crawl_->frontier().lease(0).finished;
       return crawl_->disk().low() ? RunState::disk_low : finished ? RunState::idle : RunState::running;
@@ -76,8 +89,12 @@ class Service {
   }
 
   LiveCrawl live() {
-    return {crawl_->frontier(), control_, crawl_->folder().path, settings_.crawl.frontier.filter.memory_limit,
-            crawl_->disk().reserve()};
+    return {crawl_->frontier(),
+            control_,
+            crawl_->folder().path,
+            settings_.crawl.frontier.filter.memory_limit,
+            crawl_->disk().reserve(),
+            redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr};
   }
 
   ServiceSettings settings_;
@@ -85,6 +102,7 @@ class Service {
   RunControl control_;
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
+  std::optional<resp::Server> redis_;
   std::optional<Dashboard> dashboard_;
 };
 

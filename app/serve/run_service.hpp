@@ -2,12 +2,14 @@
 
 #include "app/crawl/settings.hpp"
 #include "app/exit.hpp"
+#include "app/redis/flags.hpp"
 
 namespace seine {
 
 // All that `seine serve` is told.
 struct ServiceSettings {
   CrawlSettings crawl = default_crawl_settings();  // but for what is about fetching
+  resp::Settings redis;
 };
 
 // Serves until a signal asks it to stop.

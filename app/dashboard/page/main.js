@@ -6,6 +6,7 @@ import {showFilter} from "./filter.js";
 import {showMoment} from "./format.js";
 import {explainUrl, onSubmit, setUpForms} from "./forms.js";
 import {holdHosts, refreshHosts, setUpHosts} from "./hosts.js";
+import {showNamedFilters} from "./named_filters.js";
 import {ask, hasToken, setToken} from "./server.js";
 
 const pollMs = 1000;
@@ -52,6 +53,7 @@ function showFigures(figures) {
   byId("seed-problems").hidden = !figures.seed_problems;
   showBooks(figures, hasEnded());
   showFilter(figures);
+  showNamedFilters(figures);
   drawCharts(figures);
 }
 

@@ -1,0 +1,47 @@
+// One file of the log: batches in order, each in a frame with a checksum, and then zeros.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string_view>
+
+#include "app/redis/records.hpp"
+
+namespace seine::resp {
+
+// `synced` is the last batch that was durable before this one is written.
+void append_frame(std::string& frames, Batch, Batch synced, std::string_view changes, std::uint64_t secret);
+
+struct LogEnd {
+  Batch next = 0;
+  std::uint64_t length = 0;  // without what a crash has torn
+};
+using VisitBatch = std::function<void(Batch, std::string_view changes)>;
+
+// Visits each whole batch. Throws std::runtime_error if one that was once durable cannot be read.
+LogEnd read_log(const std::filesystem::path&, Batch first, std::uint64_t secret, const VisitBatch&);
+
+// Unlike an AppendFile it writes zeros ahead of its end. A sync then rarely has a new length to record,
+// which would cost it a commit of the file system's journal. Failures are std::system_errors.
+class LogFile {
+ public:
+  // Opens or creates the file, cuts it to `length`, and syncs what stays.
+  LogFile(std::filesystem::path, std::uint64_t length);
+  LogFile(const LogFile&) = delete;
+  LogFile& operator=(const LogFile&) = delete;
+  ~LogFile();
+
+  // Returns once the frames are durable.
+  void append(std::string_view frames);
+
+ private:
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+  void check(bool succeeded, const char* action) const;
+
+  const std::filesystem::path path_;
+  const int descriptor_;
+  std::uint64_t length_;
+  std::uint64_t size_;  // with the zeros
+};
+
+}  // namespace seine::resp

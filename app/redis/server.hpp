@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "app/http/listen_address.hpp"
+#include "app/redis/filter_report.hpp"
+#include "app/redis/limits.hpp"
+
+namespace seine::resp {
+
+struct ServerOptions {
+  std::filesystem::path folder;  // of the filters alone
+  std::string token;             // empty for none
+  ServerLimits limits;
+  StoreLimits store;
+  // Called on any of the server's threads.
+  std::function<void(const std::string&)> warn;
+};
+
+// The named filters over the Redis protocol. One thread serves all clients, one writes the log, and one
+// takes snapshots.
+class Server {
+ public:
+  // Takes the port, or throws std::runtime_error. Clients wait until `serve`.
+  explicit Server(const ListenAddress&);
+  // Gives the replies that are due a second to leave.
+  ~Server();
+
+  // With the port that it got.
+  const ListenAddress& address() const;
+
+  // Loads the filters, or throws. Once, and before the two below.
+  void serve(ServerOptions);
+  // Any thread may ask.
+  StoreReport report() const;
+  // Throws what has stopped the server, if anything has: a log that cannot be written. Its clients are
+  // cut off then, and none was told of a change that is not on the disk.
+  void check() const;
+
+ private:
+  struct Port;
+  class Listener;
+  std::unique_ptr<Port> port_;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace seine::resp
