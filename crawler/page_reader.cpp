@@ -160,7 +160,7 @@ void PageReader::read_robots(Visit& visit, LinkList& links) const {
   outcome.fault = Fault::none;
   RobotsFile file = parse_robots(body, options_.robots_token);
   outcome.robots_rules = std::move(file.rules);
-  outcome.crawl_delay = file.crawl_delay.value_or(Duration());
+  outcome.crawl_delay = file.crawl_delay;
   for (const std::string& sitemap : file.sitemaps) links.add(sitemap, LinkKind::sitemap);
 }
 

@@ -25,6 +25,7 @@ struct Lease {
   std::string url;
   std::uint32_t depth = 0;
   Trail trail;
+  Label label;
   // The address that this lease is counted against; empty if not known yet. A client that would
   // connect to another one completes the lease as deferred, with that address.
   std::string address;
@@ -41,6 +42,7 @@ struct Leases {
   Time ask_again = never;
   // Nothing is leased, and nothing is queued that the budgets allow.
   bool finished = false;
+  bool any_out = false;  // some lease has not come back yet
 };
 
 // What came of a lease.
@@ -64,8 +66,8 @@ struct Outcome {
   std::string location;  // where it redirects to, in canonical form
 
   // About robots.txt.
-  std::string robots_rules;  // kept for the client, and not read
-  Duration crawl_delay{};
+  std::string robots_rules;             // kept for the client, and not read
+  std::optional<Duration> crawl_delay;  // where robots.txt is not leased, a page's outcome may have it
 };
 
 // One attempt at a page or sitemap, for the crawl log.

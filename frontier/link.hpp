@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/records.hpp"
+
 namespace seine {
 
 // The numbers are stored: add at the end.
@@ -33,19 +35,29 @@ class LinkList {
     spans_.push_back({texts_.size(), static_cast<std::uint32_t>(text.size()), kind});
     texts_.append(text);
   }
+  void add(std::string_view text, LinkKind kind, Label label) {
+    labels_.resize(spans_.size());
+    labels_.push_back(std::move(label));
+    add(text, kind);
+  }
   void clear() {
     base.clear();
     nofollow = false;
     texts_.clear();
     spans_.clear();
+    labels_.clear();
   }
-  void keep_first(std::size_t count) { spans_.resize(count); }
+  void keep_first(std::size_t count) {
+    spans_.resize(count);
+    if (labels_.size() > count) labels_.resize(count);
+  }
   std::size_t size() const { return spans_.size(); }
   bool empty() const { return spans_.empty(); }
   Link operator[](std::size_t index) const {
     const Span& span = spans_[index];
     return {{texts_.data() + span.start, span.length}, span.kind};
   }
+  const Label* label(std::size_t index) const { return index < labels_.size() ? &labels_[index] : nullptr; }
 
  private:
   struct Span {
@@ -55,6 +67,7 @@ class LinkList {
   };
   std::string texts_;
   std::vector<Span> spans_;
+  std::vector<Label> labels_;  // up to the last link that has one
 };
 
 }  // namespace seine

@@ -13,8 +13,9 @@ LivePartition::LivePartition(Store& store, const Clock& clock, FrontierOptions o
 
 LivePartition::~LivePartition() { stop_committing(); }
 
-std::vector<Verdict> LivePartition::offer(std::span<const std::string_view> seeds, SeedSource source) {
-  std::vector<Verdict> verdicts = partition_.offer(seeds, source);
+std::vector<Verdict> LivePartition::offer(std::span<const std::string_view> seeds, SeedSource source,
+                                          std::span<const Label> labels) {
+  std::vector<Verdict> verdicts = partition_.offer(seeds, source, labels);
   commit_soon_if_worth_it();
   std::unique_lock lock(mutex_);
   committed_.wait(lock, [&] { return failure_ || partition_.backlog() != Backlog::full; });
@@ -32,6 +33,17 @@ bool LivePartition::complete(const Lease& lease, const Outcome& outcome, const L
   const bool taken = partition_.complete(lease, outcome, links);
   commit_soon_if_worth_it();
   return taken;
+}
+
+void LivePartition::sync() {
+  partition_.wait_for_admissions();
+  std::unique_lock lock(mutex_);
+  // A commit that is under way may have sealed its batch already.
+  const std::uint64_t needed = commits_begun_ + 1;
+  if (!std::exchange(commit_wanted_, true)) wanted_.notify_one();
+  committed_.wait(lock, [&] { return failure_ || stopping_ || commits_ended_ >= needed; });
+  if (failure_) std::rethrow_exception(failure_);
+  if (commits_ended_ < needed) throw std::runtime_error("the frontier is closed");
 }
 
 void LivePartition::on_commit(std::function<void()> listener) {
@@ -59,6 +71,7 @@ void LivePartition::keep_committing() {
     wanted_.wait_for(lock, commit_interval, [&] { return commit_wanted_ || stopping_; });
     if (stopping_) return;
     commit_wanted_ = false;
+    ++commits_begun_;
     lock.unlock();
     std::exception_ptr failure;
     try {
@@ -72,6 +85,7 @@ void LivePartition::keep_committing() {
     }
     lock.lock();
     failure_ = failure;
+    ++commits_ended_;
     committed_.notify_all();
     if (listener_) listener_();
   }
@@ -83,6 +97,7 @@ void LivePartition::stop_committing() {
     stopping_ = true;
   }
   wanted_.notify_one();
+  committed_.notify_all();
   if (thread_.joinable()) thread_.join();
 }
 

@@ -23,10 +23,14 @@ class LivePartition {
   // Without `close` this is like a crash: the last changes are lost, and nothing else.
   ~LivePartition();
 
-  std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource);
+  std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
+                             std::span<const Label> = {});
   Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
   void release(const Lease& lease, const Outcome& outcome) { partition_.release(lease, outcome); }
   bool complete(const Lease&, const Outcome&, const LinkList&);
+
+  // Returns once all that has happened is durable. It starts a commit at once, which those who wait share.
+  void sync();
 
   Time now() const { return clock_.now(); }
 
@@ -50,6 +54,8 @@ class LivePartition {
   std::condition_variable wanted_;
   std::condition_variable committed_;
   bool commit_wanted_ = false;
+  std::uint64_t commits_begun_ = 0;
+  std::uint64_t commits_ended_ = 0;
   bool stopping_ = false;
   std::exception_ptr failure_;
   std::function<void()> listener_;

@@ -31,6 +31,9 @@ struct PolitenessOptions {
   Duration retry_wait = std::chrono::seconds(5);
   // Whether an origin's robots.txt is leased before its pages.
   bool robots = true;
+  // The fetching is done by other people's programs. They need not tell a host's address, they may die with
+  // a lease, and their failures say nothing of one shared network.
+  bool outside_clients = false;
 };
 
 // 0 for no limit.

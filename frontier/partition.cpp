@@ -17,8 +17,10 @@ int Partition::this_year() const {
       std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(clock_.now())).year());
 }
 
-std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source) {
+std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source,
+                                      std::span<const Label> labels) {
   Candidates candidates = rules_.judge_seeds(seeds);
+  for (std::size_t i = 0; i < labels.size(); ++i) candidates.items.at(i).label = &labels[i];
   {
     const auto pass = seen_.admit(candidates);
     const std::scoped_lock lock(mutex_);
@@ -55,6 +57,11 @@ Leases Partition::lease(std::size_t most, std::optional<Duration> lifetime) {
   if (backlog_locked() == Backlog::full) return {};
   const Time now = clock_.now();
   return dispatcher_.lease(most, lifetime ? now + *lifetime : never, now);
+}
+
+std::optional<Lease> Partition::find_lease(std::uint64_t id) const {
+  const std::scoped_lock lock(mutex_);
+  return dispatcher_.find(id);
 }
 
 void Partition::release(const Lease& lease, const Outcome& outcome) {

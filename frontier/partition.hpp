@@ -47,13 +47,17 @@ class Partition {
   // Throws std::invalid_argument for options that are wrong, or that this crawl cannot change to.
   Partition(Store&, const Clock&, FrontierOptions, Journal* journal, Start = Start::as_saved);
 
-  // Adds seeds, and returns what became of each.
-  std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource);
+  // Adds seeds, and returns what became of each. There is a label for each, or for none.
+  std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
+                             std::span<const Label> = {});
   // A lease that is not completed within `lifetime` makes its URL available again.
   // None is given while the backlog is full.
   Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
   // False, and nothing happens, if the lease has expired or was completed before.
   bool complete(const Lease&, const Outcome&, const LinkList&);
+
+  // For a client that keeps only a lease's id. Nothing if it is not out any more.
+  std::optional<Lease> find_lease(std::uint64_t id) const;
 
   // Optional, between the two: the transfer has ended, so the host need not wait for the page's scan.
   // The outcome's status, size, address and timing must be final.
@@ -84,6 +88,8 @@ class Partition {
 
   // Makes all that has happened durable.
   void commit();
+  // Returns once every URL that has made another one "seen" is in a batch, so that a commit will hold it.
+  void wait_for_admissions() { seen_.wait_for_admissions(); }
   // Shortens the log that a restart replays. Slow for a large filter, and holds up nothing else.
   void save_filter();
   // Takes back the leases that are out, and commits, so that the next run need not wait or replay.

@@ -17,6 +17,7 @@ Summary opening_summary(const Store& store, const FrontierOptions& options, Time
           "seeds were not kept. Use --include, or a new --dir");
     }
     if (!std::exchange(summary->stopped_cleanly, false)) summary->last_recovery = now;
+    summary->version = crawl_format_version;  // each version so far only adds fields to the one before
     return std::move(*summary);
   }
   std::random_device random;

@@ -28,6 +28,14 @@ struct Trail {
 // Why a URL that was settled is in a queue again.
 enum class Revisit : std::uint8_t { no, forgotten, if_changed, with_cookie };
 
+// What a client gave with a URL, and gets back with each lease of it.
+struct Label {
+  std::int8_t priority = 0;  // among its host's URLs, the highest first
+  std::string metadata;
+
+  void fields(auto& io) { io(priority, metadata); }
+};
+
 // A URL in its host's queue.
 struct QueueEntry {
   bool secure = false;
@@ -40,11 +48,12 @@ struct QueueEntry {
   std::uint32_t attempts = 0;     // that failed
   std::uint16_t last_status = 0;  // of the last of those
   Time not_before;
+  Label label;
 
   std::uint64_t lease = 0;  // not stored: no lease outlasts the process
 
   void fields(auto& io) {
-    io(secure, target, depth, via, trail, sitemap, revisit, attempts, last_status, not_before);
+    io(secure, target, depth, via, trail, sitemap, revisit, attempts, last_status, not_before, label);
   }
 };
 
@@ -88,10 +97,11 @@ struct UrlRecord {
   Fault fault = Fault::none;
   bool sitemap = false;
   bool revisited_with_cookie = false;
+  Label label;
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie);
+       revisited_with_cookie, label);
   }
 };
 
@@ -116,8 +126,9 @@ struct Lane {
   std::uint32_t end_chunk = 0;
   std::uint32_t offset = 0;  // of the next entry, in the first chunk
   Time not_before;           // no entry is due earlier
+  std::int8_t priority = 0;  // of URLs that were never tried
 
-  void fields(auto& io) { io(rank, first_chunk, end_chunk, offset, not_before); }
+  void fields(auto& io) { io(rank, first_chunk, end_chunk, offset, not_before, priority); }
 };
 
 // A host's http or https side. Either may be broken while the other works.
@@ -141,7 +152,7 @@ struct HostRecord {
   std::string name;
   std::uint64_t id = 0;  // keys its queue and its robots.txt rules
   Standing standing = Standing::idle;
-  std::vector<Lane> lanes;       // by rank
+  std::vector<Lane> lanes;       // in the order that they are served
   std::vector<QueueEntry> held;  // taken from a lane and not settled yet
   std::uint64_t queued = 0;      // in lanes
   bool trusted = false;          // the user named it, so its address may be private

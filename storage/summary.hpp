@@ -12,7 +12,7 @@
 
 namespace seine {
 
-constexpr std::uint32_t crawl_format_version = 1;
+constexpr std::uint32_t crawl_format_version = 2;
 
 struct Books {
   LinkBooks links;

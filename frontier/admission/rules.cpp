@@ -89,6 +89,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
   for (std::size_t i = 0; i < links.size(); ++i) {
     Candidates::Item item;
     item.kind = links[i].kind;
+    item.label = links.label(i);
     // A redirect, an asset and a sitemap's entries lie as deep as the document that names them.
     const bool deeper = !page.sitemap && (item.kind == LinkKind::page || item.kind == LinkKind::sitemap);
     item.depth = page.depth + (deeper ? 1 : 0);

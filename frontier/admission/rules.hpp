@@ -26,6 +26,7 @@ struct Candidates {
     Trail trail;
     LinkKind kind = LinkKind::page;
     Verdict verdict = Verdict::accepted;  // so far
+    const Label* label = nullptr;         // the caller's
   };
 
   std::string_view url(const Item& item) const { return {texts.data() + item.start, item.length}; }

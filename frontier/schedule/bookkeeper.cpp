@@ -39,6 +39,7 @@ void Bookkeeper::accept(Host& host, UrlView url, const Candidates::Item& item, s
   scratch_.via = via;
   scratch_.trail = item.trail;
   scratch_.sitemap = item.kind == LinkKind::sitemap;
+  scratch_.label = item.label != nullptr ? *item.label : Label();
   queues_.push(host.record, scratch_);
   hosts_.touch(host);
   ledger_.write(Table::urls, item.fingerprint, UrlRecord{.depth = item.depth, .via = via_fingerprint});
@@ -114,6 +115,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   settled.url = url;
   settled.time = now;
   settled.sitemap = entry.sitemap;
+  settled.label = entry.label;
   settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
   ledger_.write(Table::urls, fingerprint, settled);
 
@@ -156,7 +158,8 @@ Host* Bookkeeper::requeue(Key fingerprint, Revisit why) {
                              .depth = known->depth,
                              .via = via ? via->url : std::string(),
                              .sitemap = known->sitemap,
-                             .revisit = why});
+                             .revisit = why,
+                             .label = known->label});
   hosts_.touch(host);
   if (known->state != UrlState::dropped) hosts_.charge(host, -1);
   std::erase_if(summary_.seed_problems,

@@ -14,6 +14,14 @@ const std::string& address_for(const Host& host, bool secure, bool robots) {
   return redirect != nullptr ? redirect->address : host.record.address;
 }
 
+void describe(const Host& host, const QueueEntry& entry, Lease& lease) {
+  lease.kind = entry.sitemap ? LeaseKind::sitemap : LeaseKind::page;
+  lease.url = host.url_of(entry);
+  lease.depth = entry.depth;
+  lease.trail = entry.trail;
+  lease.label = entry.label;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger& ledger, HostTable& hosts,
@@ -90,6 +98,7 @@ Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
     reconsider(*host);
   }
 
+  out.any_out = !loans_.empty();
   out.finished = loans_.empty() && !has_work();
   if (has_work()) {
     const bool more_to_start = hosts_.any_waiting() && hosts_.active() < options_.limits.active_hosts;
@@ -97,6 +106,15 @@ Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
   }
   if (!deadlines_.empty()) out.ask_again = std::min(out.ask_again, deadlines_.begin()->first);
   return out;
+}
+
+std::optional<Lease> Dispatcher::find(std::uint64_t id) const {
+  const auto found = loans_.find(id);
+  if (found == loans_.end() || found->second.robots) return {};
+  const Host& host = *found->second.host;
+  Lease lease{.id = id};
+  describe(host, *std::ranges::find(host.record.held, id, &QueueEntry::lease), lease);
+  return lease;
 }
 
 void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
@@ -119,10 +137,7 @@ void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
   if (robots) return;
   bookkeeper_.start(*entry, lease.id);
   loans_.at(lease.id).first_attempt = entry->attempts == 0;
-  lease.kind = entry->sitemap ? LeaseKind::sitemap : LeaseKind::page;
-  lease.url = host.url_of(*entry);
-  lease.depth = entry->depth;
-  lease.trail = entry->trail;
+  describe(host, *entry, lease);
   lease.robots_rules = robots_.rules(host, entry->secure);
   if (entry->revisit == Revisit::if_changed) {
     UrlRecord earlier = bookkeeper_.record(lease.url).value();

@@ -25,6 +25,8 @@ class Dispatcher {
 
   // The leases expire at `deadline`.
   Leases lease(std::size_t most, Time deadline, Time now);
+  // As much of a page's lease as completing it needs. Nothing if it is not out any more.
+  std::optional<Lease> find(std::uint64_t id) const;
   // Frees the slots of a lease whose transfer has ended, and applies what the outcome says of the host.
   void release(std::uint64_t lease, const Outcome&, Time now);
   // Releases it if need be, and keeps it from expiring. False if it is unknown, expired or claimed.

@@ -32,6 +32,7 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
   if (!outcome.address.empty())
     (elsewhere != nullptr ? elsewhere->address : host.record.address) = outcome.address;
   if (outcome.retry_after) Politeness::hold(host.record, *outcome.retry_after, now);
+  if (outcome.crawl_delay && !loan.robots) host.record.crawl_delay = *outcome.crawl_delay;
 
   const FaultPolicy& policy = policy_for(outcome.fault);
   if (outcome.status != 0) {

@@ -1,6 +1,7 @@
 #include "frontier/schedule/host_queue.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace seine {
 namespace {
@@ -17,12 +18,15 @@ std::uint32_t rank_of(const QueueEntry& entry) {
   return entry.attempts == 0 ? rank_of_depth(entry.depth) : std::min(entry.attempts, 127U) << 24;
 }
 
+auto place_of(const Lane& lane) { return std::tuple(lane.rank >= untried, -lane.priority, lane.rank); }
+
 bool within(const Lane& lane, HostQueues::Reach reach) {
   return lane.rank < untried || (reach && lane.rank <= rank_of_depth(*reach));
 }
 
 Key chunk_key(const HostRecord& host, const Lane& lane, std::uint32_t chunk) {
-  return {host.id, std::uint64_t{lane.rank} << 32 | chunk};
+  return {std::uint64_t{static_cast<std::uint8_t>(lane.priority)} << 56 | host.id,
+          std::uint64_t{lane.rank} << 32 | chunk};
 }
 
 std::string checked(std::optional<std::string> chunk, std::size_t offset, const HostRecord& host) {
@@ -35,11 +39,13 @@ bool is_free(const QueueEntry& entry) { return entry.lease == 0; }
 }  // namespace
 
 void HostQueues::push(HostRecord& host, const QueueEntry& entry) {
-  const std::uint32_t rank = rank_of(entry);
-  auto lane = std::lower_bound(host.lanes.begin(), host.lanes.end(), rank,
-                               [](const Lane& other, std::uint32_t wanted) { return other.rank < wanted; });
-  const bool fresh = lane == host.lanes.end() || lane->rank != rank;
-  if (fresh) lane = host.lanes.insert(lane, {.rank = rank, .not_before = entry.not_before});
+  const Lane wanted{.rank = rank_of(entry),
+                    .not_before = entry.not_before,
+                    .priority = entry.attempts == 0 ? entry.label.priority : std::int8_t{0}};
+  auto lane = std::lower_bound(host.lanes.begin(), host.lanes.end(), wanted,
+                               [](const Lane& a, const Lane& b) { return place_of(a) < place_of(b); });
+  const bool fresh = lane == host.lanes.end() || place_of(*lane) != place_of(wanted);
+  if (fresh) lane = host.lanes.insert(lane, wanted);
 
   scratch_.clear();
   Encoder(scratch_).framed(entry);
@@ -54,7 +60,7 @@ Time HostQueues::due(const HostRecord& host, Reach reach) {
   if (std::any_of(host.held.begin(), host.held.end(), is_free)) return {};
   Time earliest = never;
   for (const Lane& lane : host.lanes) {
-    if (!within(lane, reach)) break;
+    if (!within(lane, reach)) continue;
     earliest = std::min(earliest, lane.not_before);
     if (lane.rank >= untried) break;
   }
@@ -65,7 +71,8 @@ HostQueues::Next HostQueues::next(HostRecord& host, Reach reach, Time now) {
   if (const auto held = std::find_if(host.held.begin(), host.held.end(), is_free); held != host.held.end()) {
     return {&*held};
   }
-  for (std::size_t lane = 0; lane < host.lanes.size() && within(host.lanes[lane], reach); ++lane) {
+  for (std::size_t lane = 0; lane < host.lanes.size(); ++lane) {
+    if (!within(host.lanes[lane], reach)) continue;
     if (auto entry = pop(host, lane, now)) {
       const bool first_try = entry->attempts == 0;
       return {&host.held.emplace_back(std::move(*entry)), first_try};

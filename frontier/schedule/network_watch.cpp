@@ -22,7 +22,7 @@ void NetworkWatch::note_answer(const std::string& origin) {
 }
 
 void NetworkWatch::note_silence(Silence silence, bool had_answered, Time now) {
-  if (down_) return;
+  if (down_ || options_.politeness.outside_clients) return;
   ++silences_;
   lost_a_working_host_ |= had_answered;
   const bool suspicious =

@@ -16,6 +16,7 @@ constexpr Duration longest_delay_for_slowness = 30s;
 constexpr int first_slowdown_divisor = 5;
 constexpr int longest_slowdown_factor = 12;
 constexpr std::uint32_t most_refusals = 32;
+constexpr std::uint32_t least_expiries_forgiven = 10;
 constexpr Duration time_given_up = 1h;
 
 }  // namespace
@@ -45,10 +46,14 @@ HostWait Politeness::reason_to_wait(const HostRecord& host, Time now) const {
 std::uint32_t Politeness::most_transfers(const HostRecord& host) const {
   const bool failing = host.refusals > 0 || (host.http.answered && host.http.failures > 0) ||
                        (host.https.answered && host.https.failures > 0);
-  return failing || host.address.empty() ? 1 : options_.per_host;
+  const bool known =
+      !host.address.empty() || (options_.outside_clients && (host.http.answered || host.https.answered));
+  return failing || !known ? 1 : options_.per_host;
 }
 
 std::uint32_t Politeness::retries_for(Fault fault) const {
+  if (fault == Fault::lease_expired && options_.outside_clients)
+    return std::max(options_.retries, least_expiries_forgiven);
   return std::min(options_.retries, policy_for(fault).most_retries);
 }
 

@@ -61,7 +61,8 @@ bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time no
 
   // The two origins share one delay, and neither's silence undoes what the other asks.
   const bool alone = host.record.origin(!secure).robots_expire <= now;
-  host.record.crawl_delay = std::max(outcome.crawl_delay, alone ? Duration() : host.record.crawl_delay);
+  host.record.crawl_delay =
+      std::max(outcome.crawl_delay.value_or(Duration()), alone ? Duration() : host.record.crawl_delay);
   origin.robots_expire = now + lifetime;
   if (!outcome.robots_rules.empty()) {
     ledger_.put(Table::robots, rules_key(host.record, secure), outcome.robots_rules);
