@@ -1,10 +1,13 @@
 // seine._filters: ScalableBloom for Python. It uses only CPython's stable ABI, so one wheel serves 3.10 and
-// every later release, and a single `add` costs no more than a call of a built-in method.
+// every later release, and no binding library is needed to build it.
 #if !__has_include(<xxhash.h>)
 #error "xxhash.h is missing. Install xxHash 0.8 or later: libxxhash-dev (Debian), xxhash-devel (Fedora)."
 #endif
 
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED  // free-threaded builds have no stable ABI
 #define Py_LIMITED_API 0x030A0000
+#endif
 #include <Python.h>
 
 #include <array>
@@ -307,6 +310,9 @@ PyMODINIT_FUNC PyInit__filters() {
     Owned module = own(PyModule_Create(&definition));
     const Owned type = own(PyType_FromSpec(&type_spec));
     if (PyModule_AddObjectRef(module.get(), "ScalableBloom", type.get()) != 0) throw Raised();
+#ifdef Py_GIL_DISABLED
+    PyUnstable_Module_SetGIL(module.get(), Py_MOD_GIL_NOT_USED);
+#endif
     return module.release();
   });
 }
