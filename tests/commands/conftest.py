@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import python_package
+import spiders
 import webs
 from listening import Listening
 from webs import BUILD
@@ -70,3 +71,16 @@ def nginx(running, tmp_path_factory):
 def proxy(running, tmp_path_factory):
     """proxy() starts a webs.Proxy."""
     return lambda **options: running(webs.Proxy(tmp_path_factory.mktemp("proxy"), **options))
+
+
+@pytest.fixture
+def spider(package, running, tmp_path):
+    """spider(site, JOBDIR="job") starts a spiders.Spider."""
+    return lambda *args, **settings: running(spiders.Spider(package, tmp_path, *args, **settings))
+
+
+@pytest.fixture
+def dupe_filter(package, tmp_path, monkeypatch):
+    """dupe_filter(SEINE_CAPACITY=10) makes a spiders.dupe_filter, whose JOBDIR is the test's folder."""
+    monkeypatch.syspath_prepend(package.site)
+    return lambda **settings: spiders.dupe_filter(**{"JOBDIR": str(tmp_path), **settings})

@@ -1,7 +1,6 @@
 """seine.scrapy.DupeFilter in real Scrapy processes, beside Scrapy's own filter."""
 
 import gzip
-import hashlib
 import json
 import os
 import re
@@ -9,132 +8,15 @@ import shlex
 import signal
 import subprocess
 import sys
-import threading
 
 import pytest
 
 from python_package import blocks
+from spiders import OURS, OWN, fingerprints, hold, tree
 from webs import Reply, page, redirect, wait_until
 
-OURS = "seine.scrapy.DupeFilter"
-OWN = "scrapy.dupefilters.RFPDupeFilter"
 # The whole site takes Scrapy minutes. SEINE_SCRAPY_PAGES=. crawls it all.
 REAL_PAGES = os.environ.get("SEINE_SCRAPY_PAGES", "/(tutorial|faq|using|extending|installing)/")
-
-SPIDER = """
-import json, re, scrapy
-from scrapy.linkextractors import LinkExtractor
-
-class ByPath:
-    def fingerprint(self, request):
-        return request.url.partition("?")[0].encode()
-
-class Site(scrapy.Spider):
-    name = "site"
-    allow = ""
-
-    def parse(self, response):
-        if isinstance(response, scrapy.http.HtmlResponse):
-            links = LinkExtractor(allow=self.allow, unique=False).extract_links(response)
-            yield from (scrapy.Request(link.url) for link in links if link.url.startswith(self.top))
-
-    def __init__(self, top, **more):
-        super().__init__(top=top, start_urls=[top], **more)
-
-    def closed(self, reason):
-        print(json.dumps({**self.crawler.stats.get_stats(), "reason": reason}, default=str))
-"""
-
-
-class Spider:
-    """A Scrapy process. Its stats and its log are there after wait()."""
-
-    def __init__(self, folder, env, top, allow, settings):
-        settings = {"DUPEFILTER_CLASS": OURS, "TELNETCONSOLE_ENABLED": 0, "LOG_LEVEL": "INFO", **settings}
-        flags = [f"-atop={top}", f"-aallow={allow}"]
-        flags += [f"--set={name}={value}" for name, value in settings.items()]
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "scrapy", "runspider", "spider.py", *flags],
-            cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-
-    def wait(self):
-        printed, self.log = self.process.communicate(timeout=600)
-        self.stats = json.loads(printed) if printed else None
-        return self
-
-    def finish(self):
-        self.wait()
-        assert self.stats and "log_count/ERROR" not in self.stats, self.log
-        return self
-
-
-@pytest.fixture
-def spider(package, running, tmp_path, monkeypatch):
-    """spider(site, JOBDIR="job") starts a Spider."""
-    monkeypatch.delenv("SEINE_TOKEN", raising=False)
-    (tmp_path / "spider.py").write_text(SPIDER)
-
-    def start(site, allow="", env=None, **settings):
-        env = package.env(PYTHONPATH=f"{package.site}:{tmp_path}", **env or {})
-        return running(Spider(tmp_path, env, site.url(), allow, settings))
-    return start
-
-
-@pytest.fixture
-def dupe_filter(package, tmp_path, monkeypatch):
-    """dupe_filter(SEINE_CAPACITY=10) makes one in this process, for what needs no crawl."""
-    monkeypatch.syspath_prepend(package.site)
-    from scrapy.settings import Settings
-    from scrapy.statscollectors import StatsCollector
-    from seine.scrapy import DupeFilter
-
-    class Crawler:
-        """Its requests are their own fingerprints."""
-
-        def __init__(self, settings):
-            self.settings = Settings({"JOBDIR": str(tmp_path), **settings})
-            self.stats = StatsCollector(self)
-            self.request_fingerprinter = self
-
-        def fingerprint(self, request):
-            return request
-
-    def make(**settings):
-        crawler = Crawler(settings)
-        made = DupeFilter.from_crawler(crawler)
-        made.stats = crawler.stats.get_stats()
-        return made
-    return make
-
-
-def tree(pages):
-    """Each page links to two more, to its parent and to the first."""
-    routes = {f"/{n}": page(*(f"/{to}" for to in (2 * n, 2 * n + 1, n // 2, 1) if 1 <= to <= pages))
-              for n in range(1, pages + 1)}
-    return {"/": page("/1"), **routes}
-
-
-def hold(site, target):
-    """Returns two events: that `target` has been asked for, and that it may be answered."""
-    asked, answer, reply = threading.Event(), threading.Event(), site.routes[target]
-
-    def route(_):
-        asked.set()
-        answer.wait(60)
-        return reply
-    site.routes[target] = route
-    return asked, answer
-
-
-def fingerprints(count):
-    return [hashlib.sha1(b"%d" % n).digest() for n in range(count)]
 
 
 def test_a_real_site_gets_the_same_requests_as_with_scrapys_filter(spider, nginx):

@@ -15,13 +15,13 @@ from scrapy.dupefilters import RFPDupeFilter
 
 from ._filters import ScalableBloom
 from ._requests_seen import read_fingerprints
+from ._shared import BATCH, SharedFilter
 
 __all__ = ["DupeFilter"]
 
 _logger = logging.getLogger(__name__)
 _Number = TypeVar("_Number", int, float)
 _Self = TypeVar("_Self", bound="DupeFilter")
-_BATCH = 10_000
 
 
 def _setting(crawler: Crawler, name: str, convert: Callable[[str], _Number], default: _Number) -> _Number:
@@ -33,7 +33,10 @@ def _setting(crawler: Crawler, name: str, convert: Callable[[str], _Number], def
 
 
 class DupeFilter(RFPDupeFilter):
-    """Scrapy's own filter, with its fingerprints and its log, and a ScalableBloom in place of its set."""
+    """Scrapy's own filter, with its fingerprints and its log, and a ScalableBloom in place of its set.
+
+    A shared filter is asked only about what is new to that one, which spares most requests a round trip.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(debug=crawler.settings.getbool("DUPEFILTER_DEBUG"),
@@ -42,9 +45,15 @@ class DupeFilter(RFPDupeFilter):
         self._stats = crawler.stats
         self._capacity = _setting(crawler, "SEINE_CAPACITY", lambda value: int(float(value)), 1_000_000)
         self._error_rate = _setting(crawler, "SEINE_ERROR_RATE", float, 1e-6)
+        if not 0 < self._error_rate < 1:
+            raise ValueError(f"SEINE_ERROR_RATE must lie between 0 and 1, and {self._error_rate} does not")
+        shared = crawler.settings.get("SEINE_SHARED_FILTER")
+        if shared:
+            self._error_rate /= 2  # for each of the two filters
         job = crawler.settings.get("JOBDIR")
         self._file = Path(job, "seine.filter").absolute() if job else None
         self._seen = self._load_or_make()
+        self._shared = SharedFilter(str(shared), self._capacity, self._error_rate) if shared else None
         self._expected_wrong_skips = 0.0
         for name in ("accepted", "skipped", "expected_wrong_skips"):
             self._stats.set_value(f"seine/{name}", 0)
@@ -56,11 +65,12 @@ class DupeFilter(RFPDupeFilter):
         return cls(crawler)
 
     def request_seen(self, request: Request) -> bool:
-        if not self._seen.add(self.request_fingerprint(request).encode()):
+        key = self.request_fingerprint(request).encode()
+        if not (self._seen.add(key) and self._new_to_others(key)):
             self._stats.inc_value("seine/skipped")
             return True
         # Of the new requests a share `rate` is skipped, so each accepted one stands for this many.
-        rate = self._seen.stats()["error_rate"]
+        rate = self._seen.stats()["error_rate"] + (self._error_rate if self._shared else 0)
         self._expected_wrong_skips += rate / (1 - rate)
         self._stats.set_value("seine/expected_wrong_skips", self._expected_wrong_skips)
         self._stats.inc_value("seine/accepted")
@@ -72,6 +82,17 @@ class DupeFilter(RFPDupeFilter):
         if self._file:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._seen.save(self._file)
+        if self._shared:
+            self._shared.close()
+            if reason != "finished" and not self._file:
+                _logger.warning("The requests that were still queued count as seen in %s. With JOBDIR, a "
+                                "spider keeps them for its next run", self._shared.name)
+
+    def _new_to_others(self, key: bytes) -> bool:
+        is_new = self._shared.add(key) if self._shared else True
+        if is_new is None:
+            self._stats.inc_value("seine/accepted_while_away")
+        return is_new is not False
 
     def _load_or_make(self) -> ScalableBloom:
         if self._file and self._file.exists():
@@ -93,7 +114,9 @@ class DupeFilter(RFPDupeFilter):
             return
         fingerprints = read_fingerprints(path)
         read = new = 0
-        while batch := list(islice(fingerprints, _BATCH)):
+        while batch := list(islice(fingerprints, BATCH)):
             read += len(batch)
             new += sum(self._seen.add_many(batch))
+            if self._shared:
+                self._shared.add_many(batch)
         _logger.info("Read %d fingerprints from %s, of which %d were new", read, path, new)
