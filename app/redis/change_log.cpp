@@ -15,6 +15,9 @@ ChangeLog::ChangeLog(std::filesystem::path folder, const Catalog& catalog, const
                      std::function<void()> progress)
     : folder_(std::move(folder)), secret_(catalog.secret), progress_(std::move(progress)) {
   Batch newest = catalog.log_start;
+  if (newest > 1 && !std::filesystem::exists(log_file(folder_, newest)))
+    throw std::runtime_error(log_file(folder_, newest).string() +
+                             " is missing: restore its folder from a copy");
   LogEnd end{newest};
   for (const Batch first : list_logs(folder_)) {
     if (first < catalog.log_start) continue;
@@ -45,7 +48,11 @@ void ChangeLog::append(std::string changes) {
   ++last_;
 }
 
-void ChangeLog::begin_file() { enqueue(std::nullopt); }
+void ChangeLog::begin_file() {
+  enqueue(std::nullopt);
+  // Whoever waits for this empty batch knows that the file is there.
+  append({});
+}
 
 void ChangeLog::enqueue(Entry entry) {
   std::unique_lock lock(mutex_);

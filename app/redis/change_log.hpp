@@ -23,7 +23,7 @@ class ChangeLog {
   // Callers of these three take turns.
   Batch last() const { return last_; }
   void append(std::string changes);
-  // The next batch will begin a new file.
+  // Begins a new file with an empty batch.
   void begin_file();
 
   // These two throw what made a write fail.
