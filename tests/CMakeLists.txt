@@ -9,7 +9,8 @@ if(SEINE_FUZZ)
   # The parsers alone, so that a fuzzer does not wait for the rest of the program to compile.
   file(GLOB parsers CONFIGURE_DEPENDS
     ../frontier/url/*.cpp ../crawler/html/*.cpp ../crawler/robots/*.cpp ../crawler/sitemap/*.cpp
-    ../crawler/coding/*.cpp ../app/seeds/*.cpp ../storage/text_file.cpp ../storage/utf8_stream.cpp)
+    ../crawler/coding/*.cpp ../app/redis/request_parser.cpp ../app/seeds/*.cpp
+    ../storage/text_file.cpp ../storage/utf8_stream.cpp)
   add_library(seine_fuzzed STATIC ${parsers})
   target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(seine_fuzzed PUBLIC seine::filters character_references Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB
@@ -59,6 +60,7 @@ seine_tests(crawler crawler seine_crawler)
 seine_tests(seeds app/seeds seine_app ZLIB::ZLIB)
 seine_tests(http app/http seine_app)
 seine_tests(dashboard app/dashboard seine_app Boost::json)
+seine_tests(redis app/redis seine_app)
 seine_tests(app app seine_app)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)

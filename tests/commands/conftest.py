@@ -10,6 +10,7 @@ import python_package
 import spiders
 import webs
 from listening import Listening
+from redis_serving import FilterServer
 from webs import BUILD
 
 
@@ -47,6 +48,12 @@ def running():
 def listening(running, tmp_path):
     """listening(url, "--stay") starts a listening.Listening."""
     return lambda *args, **options: running(Listening(tmp_path, *args, **options))
+
+
+@pytest.fixture
+def filter_server(running, tmp_path):
+    """filter_server("--token", "sesame") starts a redis_serving.FilterServer."""
+    return lambda *args, **options: running(FilterServer(tmp_path, *args, **options))
 
 
 @pytest.fixture

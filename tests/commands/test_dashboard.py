@@ -305,3 +305,29 @@ def test_the_report_is_the_same_view_in_one_file(tab, simulator, tmp_path):
     assert tab.chart("books-chart")["Pages fetched"][-1] == books["urls"]["fetched"]
     assert tab.text("#state") == "Finished" and tab.texts("#pause, #explain, #add-seeds") == []
     assert tab.requests() == {alone.as_uri()}
+
+
+def test_named_filters_are_shown_and_their_names_stay_text(tab, filter_server):
+    server = filter_server("--listen", 0)
+    tab.open(f"http://127.0.0.1:{server.http_port}/")
+    assert "None yet" in tab.text("#named-note")
+    server.client().bf().add(MARKUP.encode() + b"\xff", "a")
+    server.client(db=1).cf().insertnx("jobs", ["a", "b", "c", "a"])
+    tab.wait_for("#named-note", "2 filters")
+    busiest = tab.texts("#named-rows tr:first-child td")
+    assert busiest[:6] == ["jobs", "cuckoo, database 1", "3", "1", "", "25%"]
+    assert tab.texts("#named-rows td:first-child") == ["jobs", MARKUP + r"\xFF"]
+    assert not tab.run("return document.getElementById('planted')")
+
+
+def test_a_web_page_cannot_send_commands_to_the_filters(chromium, filter_server, server):
+    filters = filter_server()
+    chromium.get(server({"/": page()}).url())
+    chromium.execute_async_script(
+        "fetch(arguments[0], {method: 'POST', mode: 'no-cors', body: 'BF.ADD planted a\\r\\nQUIT\\r\\n'})"
+        ".finally(arguments[1])", f"http://127.0.0.1:{filters.port}/")
+    client = filters.client()
+    assert client.info()["total_connections_received"] > 1
+    assert client.dbsize() == 0
+    chromium.get("about:blank")
+    chromium.get_log("browser")
