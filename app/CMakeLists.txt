@@ -12,6 +12,9 @@ file(GLOB page_files CONFIGURE_DEPENDS dashboard/page/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${bundler} ${page_files} ${SEINE_CHART_JS})
 execute_process(COMMAND_ERROR_IS_FATAL ANY
   COMMAND ${SEINE_PYTHON} ${bundler} ${SEINE_CHART_JS} ${CMAKE_CURRENT_BINARY_DIR}/generated/dashboard_page.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/openapi.json)
+file(READ http/openapi.json openapi)
+file(CONFIGURE OUTPUT generated/openapi.inc CONTENT "R\"json(@openapi@)json\"" @ONLY)
 target_include_directories(seine_app PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_executable(seine main.cpp)

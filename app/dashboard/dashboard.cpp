@@ -6,6 +6,7 @@
 
 #include "app/dashboard/page.hpp"
 #include "app/http/api.hpp"
+#include "app/http/openapi.hpp"
 #include "storage/append_file.hpp"
 
 namespace seine {
@@ -48,6 +49,8 @@ Dashboard::Dashboard(LiveCrawl crawl, std::unique_ptr<HttpServer> server, Warn w
     Routes routes = api_routes(crawl_, hosts_);
     const auto page = [](const HttpRequest&) { return HttpReply{live_page(), "text/html; charset=utf-8"}; };
     routes.push_back({"GET", "/", page, true});
+    routes.insert(routes.end(), crawl_.more_routes.begin(), crawl_.more_routes.end());
+    routes.push_back(openapi_route(routes));
     routes.push_back({"GET", "/dashboard.json", [this](const HttpRequest&) { return answer_page_poll(); }});
     server_->serve(std::move(routes));
   }

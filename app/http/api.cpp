@@ -1,15 +1,15 @@
 #include "app/http/api.hpp"
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <charconv>
 
 #include "app/books/books_json.hpp"
 #include "app/books/explanation.hpp"
 #include "app/http/metrics.hpp"
-#include "app/quantities.hpp"
+#include "app/http/request_json.hpp"
 #include "app/seeds/seed_reader.hpp"
 #include "frontier/ascii.hpp"
+#include "frontier/library/front_desk.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
@@ -17,31 +17,18 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t most_urls = 10'000;
 constexpr std::size_t most_hosts = 1000;
 constexpr std::size_t most_offset = 100'000;
-constexpr std::size_t most_nesting = 8;
 
 double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
 HttpReply reply_with(const json::object& object) { return {json::serialize(object)}; }
 
-// An item that is no string comes back empty, so that it is invalid by itself and spoils no other.
-std::vector<std::string> urls_in(std::string_view body) {
-  if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
-  json::error_code error;
-  json::parse_options options;
-  options.max_depth = most_nesting;
-  const json::value value = json::parse(body, error, {}, options);
-  if (error) throw HttpError(400, "the body is not JSON in UTF-8, nested at most 8 deep: " + error.message());
-  const json::value* list = value.is_object() ? value.get_object().if_contains("urls") : nullptr;
-  if (list == nullptr || !list->is_array()) throw HttpError(400, R"(the body must be {"urls": [...]})");
-  if (list->get_array().size() > most_urls)
-    throw HttpError(413, "a request may have " + show_count(most_urls) + " URLs");
-
-  std::vector<std::string> urls;
-  for (const json::value& item : list->get_array())
-    urls.emplace_back(item.is_string() ? std::string_view(item.get_string()) : "");
+std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply) {
+  const json::value body = parse_body(request.body);
+  std::vector<Frontier::Url> urls;
+  for (const json::value& item : batch_in(body, "urls", "URLs"))
+    urls.push_back(url_from(item, urls.size(), reply));
   return urls;
 }
 
@@ -49,37 +36,36 @@ void change(const LiveCrawl& crawl, const std::function<void()>& work) {
   if (!crawl.control.change(work)) throw HttpError(409, "the crawl has ended");
 }
 
-// The reply waits for the commit.
-HttpReply change_durably(const LiveCrawl& crawl, const std::function<void(json::array& results)>& work) {
+void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
   if (crawl.control.state() == RunState::disk_low) throw HttpError(507, "the crawl's disk is nearly full");
-  json::array results;
   change(crawl, [&] {
-    work(results);
-    crawl.frontier.partition().commit();
+    work();
+    crawl.frontier.sync();
   });
-  json::object reply;
-  reply["results"] = std::move(results);
-  return reply_with(reply);
 }
 
 HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
-  const std::vector<std::string> urls = urls_in(request.body);
-  const std::vector<std::string_view> seeds(urls.begin(), urls.end());
-  return change_durably(crawl, [&](json::array& results) {
+  BatchReply reply;
+  const std::vector<Frontier::Url> urls = urls_in(request, reply);
+  const LabelledSeeds seeds(urls);
+  change_durably(crawl, [&] {
     // As from a seed file: a name that turns out to be a private address stays refused.
-    for (const Verdict verdict : crawl.frontier.offer(seeds, SeedSource::list))
-      results.emplace_back(name_of(verdict));
+    for (const Verdict verdict : crawl.frontier.offer(seeds.texts, SeedSource::list, seeds.labels))
+      reply.add(name_of(verdict));
   });
+  return std::move(reply).reply();
 }
 
 HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
-  const std::vector<std::string> urls = urls_in(request.body);
-  return change_durably(crawl, [&](json::array& results) {
-    for (const std::string& given : urls) {
+  BatchReply reply;
+  const std::vector<Frontier::Url> urls = urls_in(request, reply);
+  change_durably(crawl, [&] {
+    for (const std::string_view given : LabelledSeeds(urls).texts) {
       const auto url = canonical_url(given);
-      results.emplace_back(!url ? "invalid" : crawl.frontier.partition().forget(*url) ? "queued" : "unknown");
+      reply.add(!url ? "invalid" : crawl.frontier.partition().forget(*url) ? "queued" : "unknown");
     }
   });
+  return std::move(reply).reply();
 }
 
 HttpReply set_paused(const LiveCrawl& crawl, bool paused) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "app/http/host_index.hpp"
+#include "app/http/message.hpp"
 #include "app/http/run_control.hpp"
 #include "app/redis/filter_report.hpp"
 #include "frontier/live_partition.hpp"
@@ -22,6 +23,7 @@ struct LiveCrawl {
   std::uint64_t filter_memory_limit = 0;  // 0 for none
   std::uint64_t disk_reserve = 0;
   resp::ReportFilters named_filters;  // empty without --redis-listen
+  Routes more_routes;                 // public ones, beside those that every crawl has
 
   Progress progress() const { return frontier.partition().progress(); }
   Moment moment() const {

@@ -5,8 +5,8 @@
 namespace seine {
 
 void RunControl::set_state(RunState state) {
-  std::unique_lock no_changes(changing_, std::defer_lock);
-  if (has_ended(state)) no_changes.lock();
+  std::unique_lock<std::shared_mutex> no_changes;
+  if (has_ended(state)) no_changes = stop_changes();
   const std::scoped_lock lock(mutex_);
   if (std::exchange(state_, state) != state) tell_hold();
 }
@@ -32,16 +32,29 @@ void RunControl::tell_hold() {
   if (hold_) hold_(paused_ || state_ == RunState::disk_low || has_ended(state_));
 }
 
+std::unique_lock<std::shared_mutex> RunControl::stop_changes() {
+  const std::scoped_lock turn(turnstile_);
+  return std::unique_lock(changing_);
+}
+
 bool RunControl::change(const std::function<void()>& work) {
+  return unless_ended([&] {
+    if (const std::scoped_lock lock(mutex_); state_ == RunState::idle) state_ = RunState::running;
+    work();
+  });
+}
+
+bool RunControl::unless_ended(const std::function<void()>& work) {
+  std::unique_lock turn(turnstile_);
   const std::shared_lock changing(changing_);
+  turn.unlock();
   if (has_ended(state())) return false;
-  if (const std::scoped_lock lock(mutex_); state_ == RunState::idle) state_ = RunState::running;
   work();
   return true;
 }
 
 bool RunControl::come_to_rest(const std::function<std::optional<RunState>()>& rest) {
-  const std::scoped_lock no_changes(changing_);
+  const auto no_changes = stop_changes();
   const std::optional<RunState> last = state() == RunState::paused ? std::nullopt : rest();
   if (!last) return false;
   const std::scoped_lock lock(mutex_);

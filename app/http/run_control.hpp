@@ -57,6 +57,8 @@ class RunControl {
 
   // Runs `work`, which may queue URLs, and so ends idling. False, and it does not, if the run has ended.
   bool change(const std::function<void()>& work);
+  // The same for work that queues nothing while the run idles, and so leaves its state alone.
+  bool unless_ended(const std::function<void()>& work);
   // Goes to the state that `rest` gives, if it gives one and the run is not paused. No `change` comes
   // between the two, so a run never idles or ends with a URL that it has just accepted.
   bool come_to_rest(const std::function<std::optional<RunState>()>& rest);
@@ -64,7 +66,10 @@ class RunControl {
  private:
   void on_hold(std::function<void(bool)> hold);
   void tell_hold();
+  std::unique_lock<std::shared_mutex> stop_changes();
 
+  // Held by whoever waits for `changing_`, or changes that overlap without a gap would keep the end out.
+  std::mutex turnstile_;
   std::shared_mutex changing_;  // shared by each `change`; taken before `mutex_`
   mutable std::mutex mutex_;
   RunState state_ = RunState::starting;

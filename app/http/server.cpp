@@ -26,7 +26,6 @@ using asio::ip::tcp;
 using boost::system::error_code;
 using SteadyClock = std::chrono::steady_clock;
 
-constexpr std::size_t worker_count = 4;
 constexpr auto time_to_hang_up = 2s;
 
 // No reply may be cached, framed, embedded by another site, or taken for another type.
@@ -43,6 +42,7 @@ std::string head_of(const HttpReply& reply, bool keep_alive) {
   head += "\r\nContent-Length: " + std::to_string(reply.body.size());
   head += keep_alive ? "\r\nConnection: keep-alive\r\n" : "\r\nConnection: close\r\n";
   if (reply.status == 401) head += "WWW-Authenticate: Bearer\r\n";
+  if (reply.status == 503) head += "Retry-After: 1\r\n";
   if (!reply.allow.empty()) head += "Allow: " + reply.allow + "\r\n";
   return head.append(standing_headers).append("\r\n");
 }
@@ -77,9 +77,10 @@ struct Service {
   const HttpLimits limits;
   Routes routes;
   std::vector<Connection*> connections;  // those that are open
+  std::uint64_t held_bytes = 0;
   bool stopping = false;
   asio::io_context loop{1};
-  asio::thread_pool workers{worker_count};
+  asio::thread_pool workers{limits.workers};
 };
 
 // It reads no request until the last reply has left, so a client that does not read holds one reply.
@@ -91,7 +92,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
       : socket_(std::move(socket)), deadline_(service.loop), service_(service) {
     service_.connections.push_back(this);
   }
-  ~Connection() { std::erase(service_.connections, this); }
+  ~Connection() {
+    hold(0);
+    std::erase(service_.connections, this);
+  }
 
   Phase phase() const { return phase_; }
   SteadyClock::time_point since() const { return since_; }
@@ -133,6 +137,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
+  void hold(std::uint64_t bytes) { service_.held_bytes += bytes - std::exchange(held_, bytes); }
+
   void fail(error_code error) {
     if (error == http::error::header_limit) {
       send(error_reply(431, "a request's head may have " + show_bytes(service_.limits.head_bytes)));
@@ -166,8 +172,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
       reply.allow = allow;
       return send(std::move(reply));
     }
+    if (route_->method == "GET")
+      return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET has no body"));
+
+    hold(parser_->is_done() ? 0 : parser_->content_length().value_or(service_.limits.body_bytes));
+    if (service_.held_bytes > service_.limits.held_bytes) {
+      return send(error_reply(503, "requests and unread replies come to " +
+                                       show_bytes(service_.limits.held_bytes) + " already: try again"));
+    }
     if (parser_->is_done()) return dispatch();
-    if (route_->method == "GET") return send(error_reply(400, "a GET has no body"));
 
     enter(Phase::reading, service_.limits.body);
     if (!ascii::same(parser_->get()[http::field::expect], "100-continue")) return read_body();
@@ -195,6 +208,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const bool keep_alive = parser_->is_done() && parser_->keep_alive() && !service_.stopping;
     head_ = head_of(reply, keep_alive);
     if (!head_only_) body_ = std::move(reply.body);
+    hold(body_.size());
     request_.body.clear();
     request_.body.shrink_to_fit();
     enter(Phase::writing, service_.limits.body);
@@ -207,6 +221,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void wait_for_next() {
     if (service_.stopping) return;
+    hold(0);
     body_.clear();
     body_.shrink_to_fit();
     if (buffer_.size() > 0) return read_head();
@@ -220,7 +235,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     error_code ignored;
     socket_.shutdown(tcp::socket::shutdown_send, ignored);
     enter(Phase::reading, time_to_hang_up);
+    hold(0);
     body_.resize(64 << 10);
+    body_.shrink_to_fit();
     discard();
   }
   void discard() { socket_.async_read_some(asio::buffer(body_), then(&Connection::discard)); }
@@ -235,6 +252,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   HttpRequest request_;
   const Route* route_ = nullptr;
   bool head_only_ = false;
+  std::uint64_t held_ = 0;  // its share of the service's
   std::string head_;
   std::string body_;
 };

@@ -12,6 +12,10 @@ namespace seine {
 struct HttpLimits {
   std::uint32_t head_bytes = 32 << 10;  // room for the longest URL, escaped once more
   std::uint64_t body_bytes = 4 << 20;
+  // Of all bodies that are being read or answered, and all replies that are not read yet. Past it a POST is
+  // refused.
+  std::uint64_t held_bytes = 256 << 20;
+  std::size_t workers = 4;  // requests that are answered at a time
   // One more closes the connection that has waited longest for its client.
   std::size_t connections = 64;
   std::chrono::milliseconds idle = std::chrono::seconds(60);  // between requests

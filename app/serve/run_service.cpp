@@ -7,6 +7,7 @@
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
 #include "app/redis/server.hpp"
+#include "app/serve/lease_routes.hpp"
 
 namespace seine {
 namespace {
@@ -15,10 +16,15 @@ using namespace std::chrono_literals;
 
 constexpr auto watch_interval = 100ms;
 
+// A fleet keeps its connections open, sends whole pages' links, and shares a sync only while it waits.
+HttpLimits limits_for_workers() {
+  return {.body_bytes = 16 << 20, .workers = 16, .connections = connections_that_fit(1024)};
+}
+
 class Service {
  public:
   Service(ServiceSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {
-    settings_.crawl.frontier.politeness.robots = false;
+    set_for_outside_clients(settings_.crawl.frontier);
   }
 
   void run() {
@@ -38,7 +44,7 @@ class Service {
  private:
   void take_ports() {
     const CrawlSettings& crawl = settings_.crawl;
-    if (crawl.listen) http_ = std::make_unique<HttpServer>(*crawl.listen, crawl.token);
+    if (crawl.listen) http_ = std::make_unique<HttpServer>(*crawl.listen, crawl.token, limits_for_workers());
     if (settings_.redis.listen) redis_.emplace(*settings_.redis.listen);
   }
 
@@ -50,6 +56,7 @@ class Service {
     if (std::filesystem::is_regular_file(crawl.dir))
       throw WrongCall(printable(crawl.dir) + " is a file: give a folder with --dir");
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
+    desk_.emplace(crawl_->frontier());
   }
 
   void serve_filters(resp::Server& server) {
@@ -75,10 +82,12 @@ class Service {
   // Throws once a commit has failed, which ends the process.
   void watch() {
     if (redis_) redis_->check();
-    control_.come_to_rest([&]() -> std::optional<RunState> {
-      const bool finished = crawl_->frontier().lease(0).finished;
-      return crawl_->disk().low() ? RunState::disk_low : finished ? RunState::idle : RunState::running;
-    });
+    const auto finished = [&] { return crawl_->frontier().lease(0).finished; };
+    if (const bool at_rest = finished(), low = crawl_->disk().low(); low || !at_rest) {
+      control_.set_state(low ? RunState::disk_low : RunState::running);
+    } else if (control_.state() != RunState::idle) {
+      control_.come_to_rest([&] { return finished() ? RunState::idle : RunState::running; });
+    }
   }
 
   void stop_serving() {
@@ -94,7 +103,8 @@ class Service {
             crawl_->folder().path,
             settings_.crawl.frontier.filter.memory_limit,
             crawl_->disk().reserve(),
-            redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr};
+            redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr,
+            lease_routes(*desk_, control_)};
   }
 
   ServiceSettings settings_;
@@ -103,6 +113,7 @@ class Service {
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
   std::optional<resp::Server> redis_;
+  std::optional<FrontDesk> desk_;
   std::optional<Dashboard> dashboard_;
 };
 

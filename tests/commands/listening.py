@@ -31,8 +31,8 @@ class Listening(contextlib.AbstractContextManager):
         self._log = Path(tempfile.mkdtemp(dir=cwd)) / "log"
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         line = ["setpriv", "--pdeathsig", "KILL", BUILD / "seine", command, "--dir", self.folder,
-                *(["--listen", 0] if command == "crawl" else []), "--delay", 0, "--retries", 0,
-                "--retry-wait", 0.01, "--threads", 2, *args]
+                *([] if command == "demo" else ["--listen", 0]), "--delay", 0, "--retries", 0,
+                "--retry-wait", 0.01, *([] if command == "serve" else ["--threads", 2]), *args]
         with self._log.open("wb") as sink:
             self.process = subprocess.Popen(list(map(str, line)), cwd=cwd, stdin=subprocess.DEVNULL,
                                             stdout=sink, stderr=sink)

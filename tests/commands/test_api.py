@@ -48,7 +48,8 @@ def test_each_url_gets_its_result_in_order(listening, server):
     crawl = listening("--stay")
     urls = [site.url(), site.url("/#top"), "mailto:a@example.org", 7, "", site.url("/b")]
     assert crawl.post("/v1/urls", urls=urls) == {
-        "results": ["accepted", "seen", "invalid", "invalid", "invalid", "accepted"]}
+        "results": ["accepted", "seen", "invalid", "invalid", "invalid", "accepted"],
+        "problems": [{"index": 3, "error": 'a URL must be a string, or an object with one under "url"'}]}
     crawl.wait_for("idle")
     assert sorted(site.targets()) == ["/", "/a", "/b"]
 
@@ -156,7 +157,7 @@ def test_hosts_say_why_they_wait(listening, server):
     ("GET", "/v1/explain?url=" + "a" * 40_000, None, 431, "32.0 KiB"),
     ("POST", "/v1/urls", "", 400, "not JSON"),
     ("POST", "/v1/urls", b'{"urls": ["\xff"]}', 400, "not JSON"),
-    ("POST", "/v1/urls", "[" * 100_000, 400, "8 deep"),
+    ("POST", "/v1/urls", "[" * 100_000, 400, "16 deep"),
     ("POST", "/v1/forget", '{"urls": "a"}', 400, "must be"),
     ("POST", "/v1/urls", json.dumps({"urls": [""] * 10_001}), 413, "10,000 URLs"),
     ("POST", "/v1/urls", " " * (5 << 20), 413, "4.0 MiB"),

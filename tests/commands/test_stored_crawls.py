@@ -2,6 +2,8 @@
 
 fixtures/crawl_v1 is a crawl of SITE under RULES. Its first run was stopped by --max-pages 2. Its second was
 killed while it waited for /waiting, so it has a saved filter, a log to replay, and a lease that is out.
+
+fixtures/crawl_v2 is a service that was killed with priorities and metadata on URLs in every state.
 """
 
 import shutil
@@ -17,6 +19,16 @@ SITE = {"http://site.test" + target: reply for target, reply in {
     "/b": page("/", "/c"), "/c": page("/deep"), "/waiting": page("/", "/b", "/c"), "/later": "last",
 }.items()}
 RULES = ["--capacity", 100, "--exclude", "secret"]
+
+
+def work_off(service):
+    """The target, the priority and the metadata of each lease."""
+    taken = []
+    while items := service.post("/v1/lease", max=1)["urls"]:
+        [item] = items
+        service.post("/v1/complete", results=[{"lease": item["lease"], "status": 200}])
+        taken.append((item["url"].removeprefix("http://site.test"), item["priority"], item.get("metadata")))
+    return taken
 
 
 def test_version_1(seine, server, tmp_path):
@@ -41,3 +53,22 @@ def test_version_1(seine, server, tmp_path):
 
     succeeded(seine(*CRAWL, *RULES, "--proxy", proxy.url(), "--recrawl-after", 0))
     assert [request.headers.get("if-none-match") for request in proxy.log()].count('"1"') == 1
+
+
+def test_version_1_takes_priorities_beside_its_queue(listening, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v1", tmp_path / "crawl")
+    service = listening(*RULES, command="serve")
+    service.post("/v1/urls", urls=[{"url": "http://site.test/low", "priority": -1},
+                                   {"url": "http://site.test/high", "priority": 1}])
+    service.stop()
+    assert [target for target, _, _ in work_off(listening(*RULES, command="serve"))] == [
+        "/waiting", "/high", "/later", "/c", "/low"]
+
+
+def test_version_2(listening, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v2", tmp_path / "crawl")
+    service = listening("--capacity", 100, command="serve")
+    assert service.post("/v1/urls", urls=["http://site.test/low"])["results"] == ["seen"]
+    service.post("/v1/forget", urls=["http://site.test/"])
+    assert work_off(service) == [("/out", 100, {"a": [1]}), ("/", 9, "front"), ("/next", 3, None),
+                                 ("/plain", 0, None), ("/low", -100, None)]

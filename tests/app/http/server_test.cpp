@@ -84,6 +84,26 @@ TEST_CASE("A body is asked for only if it may be sent") {
   CHECK(large.read().starts_with("HTTP/1.1 413"));
 }
 
+TEST_CASE("A reply that is not read counts against all requests, until its client is gone") {
+  const EchoServer server({.body_bytes = 32 << 20, .held_bytes = 32 << 20});
+  const auto status_for = [&](std::string_view request) {
+    const Client client(server);
+    client.send(request);
+    return client.read("\r\n").substr(9, 3);
+  };
+  const char* const post = "POST /echo HTTP/1.1\r\nContent-Length: 9\r\n\r\n123456789";
+  {
+    const Client deaf(server);
+    deaf.send("POST /echo HTTP/1.1\r\nContent-Length: 33554432\r\n\r\n" + std::string(32 << 20, 'a'));
+    REQUIRE(deaf.hears_within(10s));
+    CHECK(status_for(post) == "503");
+    CHECK(status_for("GET /page HTTP/1.1\r\n\r\n") == "200");
+  }
+  int refusals = 0;
+  while (refusals < 1000 && status_for(post) != "200") ++refusals;
+  CHECK(refusals < 1000);
+}
+
 TEST_CASE("What is not HTTP gets a 400") {
   const EchoServer server;
   const Client client(server);
