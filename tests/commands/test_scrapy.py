@@ -15,7 +15,7 @@ from python_package import blocks
 from spiders import OURS, OWN, fingerprints, hold, tree
 from webs import Reply, page, redirect, wait_until
 
-# The whole site takes Scrapy minutes. SEINE_SCRAPY_PAGES=. crawls it all.
+# The whole site takes Scrapy about a minute. SEINE_SCRAPY_PAGES=. crawls it all.
 REAL_PAGES = os.environ.get("SEINE_SCRAPY_PAGES", "/(tutorial|faq|using|extending|installing)/")
 
 
@@ -103,7 +103,7 @@ def test_a_damaged_filter_stops_the_job_and_leaves_its_files(spider, server, tmp
 
     before = state()
     refused = spider(site, JOBDIR="job").wait()
-    assert re.search(r"ValueError: \S+/job/seine.filter is cut short.*Without that file", refused.log)
+    assert re.search(r"ERROR: The spider cannot start: \S+/job/seine.filter is cut short", refused.log)
     assert state() == before
 
 

@@ -62,7 +62,13 @@ class DupeFilter(RFPDupeFilter):
 
     @classmethod
     def from_crawler(cls: type[_Self], crawler: Crawler) -> _Self:
-        return cls(crawler)
+        try:
+            return cls(crawler)
+        except (OSError, ValueError) as error:
+            # Scrapy 2.14 buries this under an error of its own. Failing in open() would be plainer, but
+            # Scrapy then closes a spider that it never opened, and empties the job's spider.state.
+            _logger.error("The spider cannot start: %s", error)
+            raise
 
     def request_seen(self, request: Request) -> bool:
         key = self.request_fingerprint(request).encode()
