@@ -54,4 +54,18 @@ void sync_folder(const std::filesystem::path& folder) {
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot sync " + folder.string());
 }
 
+void replace_file(const std::filesystem::path& path, std::string_view content) {
+  const std::filesystem::path draft = path.string() + ".new";
+  try {
+    AppendFile file(draft, 0);
+    file.append(content);
+    file.sync();
+    std::filesystem::rename(draft, path);
+  } catch (...) {
+    std::error_code ignored;
+    std::filesystem::remove(draft, ignored);
+    throw;
+  }
+}
+
 }  // namespace seine

@@ -31,6 +31,9 @@ class AppendFile {
   std::uint64_t synced_length_ = 0;
 };
 
+// After a crash or a failure, `path` has the old content or the new.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
 // Makes the names in a folder survive a power cut.
 void sync_folder(const std::filesystem::path& folder);
 

@@ -62,8 +62,9 @@ struct ArchivePlace {
   bool stored = false;
   std::uint32_t file = 0;
   std::uint64_t offset = 0;
+  std::uint32_t node = 0;  // in a cluster, whose archive it is
 
-  void fields(auto& io) { io(stored, file, offset); }
+  void fields(auto& io) { io(stored, file, offset, node); }
 };
 
 // What a conditional request needs.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,9 +25,12 @@ enum class Table : std::uint8_t {
   scope,
   accepted_log,
   refusals,
-  settings
+  settings,
+  // Only in a cluster.
+  outbox,
+  inbox  // others add to it, and a commit can only erase from it
 };
-constexpr std::size_t table_count = 11;
+constexpr std::size_t table_count = 13;
 
 // Changes that are committed together. A later change to a key replaces the earlier one.
 struct Batch {
@@ -52,13 +56,20 @@ class Store {
   // What the last commit gave; nothing before the first.
   virtual std::optional<std::string> summary() const = 0;
   virtual std::optional<std::string> get(Table, Key) const = 0;
-  // Visits the table as it was at the call, in any order. The visitor may commit.
+  // These keys are about to be read. A store that is far away fetches them in one go.
+  virtual void expect(Table, std::span<const Key>) const {}
+  // Visits, once and in any order, each key that the table has throughout. The visitor may commit.
   virtual void scan(Table, const Visitor&) const = 0;
   // Atomic, and durable on return. One thread at a time. After a failure the commit has happened
   // or has not, and only opening the store again tells which.
   virtual void commit(const Batch&, std::string_view summary) = 0;
+
   // A local folder for files that can be made again from the tables.
   virtual std::filesystem::path cache_folder() const = 0;
+  // A store whose next owner may be another machine moves those files into itself, and back for reading.
+  virtual void keep_file(const std::filesystem::path&) {}
+  virtual void fetch_file(const std::filesystem::path&) const {}
+  virtual void drop_files_but(const std::filesystem::path&) {}
 };
 
 }  // namespace seine

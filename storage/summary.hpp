@@ -80,6 +80,15 @@ struct SkippedLink {
   void fields(auto& io) { io(reason, url, via, trap); }
 };
 
+struct LayerBooks {
+  std::uint64_t keys = 0;
+  std::uint64_t capacity = 0;
+  std::uint64_t bytes = 0;
+  double fill = 0;
+
+  void fields(auto& io) { io(keys, capacity, bytes, fill); }
+};
+
 struct Summary {
   std::uint32_t version = crawl_format_version;
   std::uint64_t seed = 0;  // of every hash in this crawl
@@ -99,15 +108,20 @@ struct Summary {
   std::vector<SkippedLink> skip_examples;  // a few of each reason, the newest last
   bool filter_was_rebuilt = false;
   bool rules_have_changed = false;  // so a link that was kept out may now look as if it never was
+  // Only in a cluster.
+  std::uint64_t next_batch = 0;    // of the outbox
+  std::vector<LayerBooks> layers;  // of the filter, for the other nodes' dashboards
 
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark, skip_examples,
-       filter_was_rebuilt, rules_have_changed);
+       filter_was_rebuilt, rules_have_changed, next_batch, layers);
   }
 };
 
-// Nothing for a store without a commit. Throws for one from a later release.
+// Throws for one from a later release.
+Summary decode_summary(std::string_view bytes);
+// Nothing for a store without a commit.
 std::optional<Summary> read_summary(const Store&);
 
 }  // namespace seine

@@ -20,21 +20,6 @@ constexpr auto host_scan_at_stop = 500ms;
 constexpr auto longest_gap_between_polls = 2s;  // the page asks once a second
 constexpr std::size_t longest_history = 1 << 20;
 
-// After a crash or a failure, `path` has the old content or the new.
-void replace_file(const std::filesystem::path& path, std::string_view content) {
-  const std::filesystem::path draft = path.string() + ".new";
-  try {
-    AppendFile file(draft, 0);
-    file.append(content);
-    file.sync();
-    std::filesystem::rename(draft, path);
-  } catch (...) {
-    std::error_code ignored;
-    std::filesystem::remove(draft, ignored);
-    throw;
-  }
-}
-
 }  // namespace
 
 Dashboard::Dashboard(LiveCrawl crawl, std::unique_ptr<HttpServer> server, Warn warn, DashboardTimes times)

@@ -9,6 +9,7 @@
 #include "storage/summary.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/power_cut.hpp"
+#include "tests/support/redis_server.hpp"
 #include "tests/support/temp_folder.hpp"
 
 using namespace seine;
@@ -31,7 +32,7 @@ Contents contents_of(const Store& store) {
 Batch random_changes(std::mt19937_64& random, Contents& model) {
   Batch batch;
   for (int i = 0; i < 30; ++i) {
-    const std::size_t table = random() % table_count;
+    const std::size_t table = random() % static_cast<std::size_t>(Table::inbox);
     const Key key{random() % 2 == 0 ? UINT64_MAX : 0, random() % 4};
     if (random() % 3 == 0) {
       batch.tables[table][key].reset();
@@ -45,6 +46,31 @@ Batch random_changes(std::mt19937_64& random, Contents& model) {
 }
 
 }  // namespace
+
+TEST_CASE("either store reads back what was committed") {
+  const TempFolder folder;
+  const auto store =
+      GENERATE(false, true) ? test::new_redis_store(folder / "cache") : open_rocks_store(folder.path());
+  CHECK(!store->summary());
+  std::mt19937_64 random(1);
+  Contents model;
+  for (int round = 0; round < 40; ++round) {
+    Batch batch = random_changes(random, model);
+    // More than one step of a scan, and more than Lua passes to one command.
+    for (std::uint64_t i = 0; round == 20 && i < 9000; ++i)
+      batch[Table::urls][{1, i}] = model[{0, {1, i}}] = "";
+    store->commit(batch, std::to_string(round));
+    REQUIRE(store->summary() == std::to_string(round));
+    for (std::size_t table = 0; table < table_count; ++table) {
+      const Key key{0, random() % 4};
+      if (round % 2 == 0) store->expect(static_cast<Table>(table), {&key, 1});
+      const auto expected = model.find({table, key});
+      REQUIRE((store->get(static_cast<Table>(table), key) ==
+               (expected == model.end() ? std::nullopt : std::optional(expected->second))));
+    }
+  }
+  CHECK((contents_of(*store) == model));
+}
 
 TEST_CASE("a power cut leaves every commit that returned, and all or nothing of the one under way") {
   const TempFolder folder;

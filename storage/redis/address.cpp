@@ -1,0 +1,49 @@
+#include "storage/redis/address.hpp"
+
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/ci_string.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include <boost/url/url_view.hpp>
+#include <charconv>
+#include <stdexcept>
+
+namespace seine {
+
+namespace urls = boost::urls;
+
+std::string RedisServer::text() const {
+  return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + std::to_string(port);
+}
+
+RedisAddress RedisAddress::parse(std::string_view url) {
+  const auto parsed = urls::parse_absolute_uri(url);
+  const auto has_scheme = [&](const char* scheme) {
+    return parsed && urls::grammar::ci_is_equal(parsed->scheme(), std::string_view(scheme));
+  };
+  if (has_scheme("rediss"))
+    throw std::invalid_argument("seine does not speak TLS to Redis: use a private network or a tunnel");
+  if (!has_scheme("redis") || parsed->host().empty() || parsed->has_query() ||
+      (parsed->has_port() && parsed->port_number() == 0)) {
+    throw std::invalid_argument(
+        "write it as redis://HOST:PORT, or redis://USER:PASSWORD@HOST:PORT/DATABASE with any mark in the "
+        "password %-escaped");
+  }
+  RedisAddress address{{parsed->host_address()}, parsed->user(), parsed->password()};
+  if (parsed->has_port()) address.server.port = parsed->port_number();
+  if (const std::string path = parsed->path(); path.size() > 1) {
+    const char* end = path.data() + path.size();
+    if (const auto read = std::from_chars(&path[1], end, address.database);
+        read.ec != std::errc() || read.ptr != end) {
+      throw std::invalid_argument("after the port there can only be a database's number");
+    }
+  }
+  return address;
+}
+
+std::string RedisAddress::url() const {
+  return "redis://" + (user.empty() ? "" : urls::encode(user, urls::unreserved_chars) + '@') + server.text() +
+         (database == 0 ? "" : '/' + std::to_string(database));
+}
+
+}  // namespace seine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace seine {
+
+struct RedisServer {
+  std::string host;
+  std::uint16_t port = 6379;
+
+  std::string text() const;
+  friend auto operator<=>(const RedisServer&, const RedisServer&) = default;  // NOLINT(modernize-use-nullptr)
+};
+
+// One server, which names the others if it is part of a Redis Cluster, and how to log in to them.
+struct RedisAddress {
+  RedisServer server;
+  std::string user;
+  std::string password;
+  std::uint32_t database = 0;
+
+  // redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
+  // Throws std::invalid_argument, whose message never repeats the password.
+  static RedisAddress parse(std::string_view url);
+  // The same form, without the password.
+  std::string url() const;
+};
+
+}  // namespace seine

@@ -1,0 +1,249 @@
+#include "storage/redis/client.hpp"
+
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/hex.hpp>
+#include <boost/crc.hpp>
+#include <optional>
+#include <stdexcept>
+#include <thread>
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int most_redirects = 5;
+constexpr auto first_back_off = 25ms;
+constexpr auto longest_back_off = 500ms;
+
+// Redis 6 wraps an error that a script meets, so its code is not always at the start.
+bool has_code(const std::string& error, const std::string& code) {
+  return error.starts_with(code + ' ') || error.find('-' + code + ' ') != std::string::npos;
+}
+
+bool may_pass(const std::string& error) {
+  constexpr std::array codes = {"LOADING", "BUSY",       "CLUSTERDOWN", "TRYAGAIN", "MASTERDOWN", "READONLY",
+                                "OOM",     "NOREPLICAS", "MISCONF",     "MOVED",    "ASK"};
+  return std::any_of(codes.begin(), codes.end(), [&](const char* code) { return has_code(error, code); });
+}
+
+// A server that does not know its own name leaves it out.
+RedisServer server_named(std::string host, std::int64_t port, const RedisServer& speaker) {
+  return {host.empty() ? speaker.host : std::move(host), static_cast<std::uint16_t>(port)};
+}
+
+}  // namespace
+
+RedisScript::RedisScript(std::string lua) : source(std::move(lua)) {
+  std::array<unsigned char, SHA_DIGEST_LENGTH> bytes{};
+  SHA1(reinterpret_cast<const unsigned char*>(source.data()), source.size(), bytes.data());
+  boost::algorithm::hex_lower(bytes, std::back_inserter(digest));
+}
+
+RedisWaiting wait_at_most(std::chrono::milliseconds longest) {
+  return [longest](const std::string& why, std::chrono::milliseconds so_far) {
+    if (so_far >= longest) throw RedisTrouble(why);
+  };
+}
+
+// https://redis.io/docs/latest/operate/oss_and_stack/reference/cluster-spec/#hash-tags
+std::uint16_t slot_of(std::string_view key) {
+  const std::size_t open = key.find('{');
+  const std::size_t close = key.find('}', open);
+  if (close != std::string_view::npos && close > open + 1) key = key.substr(open + 1, close - open - 1);
+  boost::crc_optimal<16, 0x1021> xmodem;
+  xmodem.process_bytes(key.data(), key.size());
+  return xmodem.checksum() % 16384;
+}
+
+// A call on its way.
+struct RedisClient::Errand {
+  const RedisCall* call = nullptr;
+  RedisServer server;
+  bool asking = false;       // its slot is on the way to `server`
+  bool with_source = false;  // the server has lost the script
+  bool again = true;
+  RedisReply reply;
+
+  void send(RedisConnection& connection) const {
+    if (asking) connection.send(std::array<std::string_view, 1>{"ASKING"});
+    const std::string key_count = std::to_string(call->keys.size());
+    std::vector<std::string_view> words = {with_source ? "EVAL" : "EVALSHA",
+                                           with_source ? call->script->source : call->script->digest,
+                                           key_count};
+    words.insert(words.end(), call->keys.begin(), call->keys.end());
+    words.insert(words.end(), call->args.begin(), call->args.end());
+    connection.send(words);
+  }
+};
+
+RedisClient::RedisClient(RedisAddress address) : address_(std::move(address)), slots_{{0, address_.server}} {
+  auto connection = borrow(address_.server);
+  is_cluster_ = connection->info("cluster_enabled") == "1";
+  has_append_only_file_ = connection->info("aof_enabled") == "1";
+  give_back(address_.server, std::move(connection));
+  if (is_cluster_) learn_slots();
+}
+
+RedisReply RedisClient::run(const RedisCall& call, const RedisWaiting& waiting) {
+  return std::move(run({&call, 1}, waiting).front());
+}
+
+std::vector<RedisReply> RedisClient::run(std::span<const RedisCall> calls, const RedisWaiting& waiting) {
+  const auto start = SteadyClock::now();
+  std::vector<RedisReply> replies = try_once(calls);
+  for (auto pause = first_back_off;; pause = std::min(2 * pause, longest_back_off)) {
+    std::vector<const RedisCall*> open;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      if (replies[i].is_error()) open.push_back(&calls[i]);
+    }
+    if (open.empty()) return replies;
+    waiting(replies[open.front() - calls.data()].text,
+            std::chrono::ceil<std::chrono::milliseconds>(SteadyClock::now() - start));
+    std::this_thread::sleep_for(pause);
+    std::vector<RedisReply> later = try_once(open);
+    for (std::size_t i = 0; i < open.size(); ++i) replies[open[i] - calls.data()] = std::move(later[i]);
+  }
+}
+
+std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall> calls) {
+  std::vector<const RedisCall*> each;
+  for (const RedisCall& call : calls) each.push_back(&call);
+  return try_once(each);
+}
+
+std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall* const> calls) {
+  if (slots_in_doubt_.exchange(false) && is_cluster_) learn_slots();
+  std::vector<Errand> errands;
+  for (const RedisCall* call : calls) errands.push_back({call, server_of(*call)});
+  for (int hop = 0; hop < most_redirects; ++hop) {
+    std::map<RedisServer, std::vector<Errand*>> by_server;
+    for (Errand& errand : errands) {
+      if (std::exchange(errand.again, false)) by_server[errand.server].push_back(&errand);
+    }
+    for (const auto& [server, its] : by_server) exchange(server, its);
+  }
+  std::vector<RedisReply> replies;
+  for (Errand& errand : errands) replies.push_back(std::move(errand.reply));
+  return replies;
+}
+
+void RedisClient::exchange(const RedisServer& server, std::span<Errand* const> errands) {
+  std::size_t answered = 0;
+  try {
+    auto connection = borrow(server);
+    for (const Errand* errand : errands) errand->send(*connection);
+    bool demoted = false;
+    for (; answered < errands.size(); ++answered) {
+      Errand& errand = *errands[answered];
+      if (errand.asking) connection->receive();
+      errand.reply = connection->receive();
+      if (!errand.reply.is_error()) continue;
+      std::string& error = errand.reply.text;
+      demoted |= has_code(error, "READONLY");
+      errand.again = redirect(errand, server);
+      const bool fatal = !errand.again && !may_pass(error);
+      error = "Redis at " + server.text() + (has_code(error, "OOM") ? " is full" : " says: " + error);
+      if (fatal) throw std::runtime_error(error);
+    }
+    // The name that led to a server that is now a replica may lead to its successor.
+    if (!demoted) give_back(server, std::move(connection));
+  } catch (const RedisTrouble& trouble) {
+    for (Errand* errand : errands.subspan(answered))
+      errand->reply = {RedisReply::Kind::error, 0, trouble.what()};
+    ++moves_;
+    slots_in_doubt_ = true;
+    const std::scoped_lock lock(mutex_);
+    pools_[server].idle.clear();
+  }
+}
+
+// "MOVED 3999 192.0.2.1:6381", and the same with ASK.
+bool RedisClient::redirect(Errand& errand, const RedisServer& asked) {
+  const std::string& error = errand.reply.text;
+  if (error.starts_with("NOSCRIPT ")) return errand.with_source = true;
+  const bool moved = error.starts_with("MOVED ");
+  if (!moved && !error.starts_with("ASK ")) {
+    if (error.starts_with("CLUSTERDOWN ")) slots_in_doubt_ = true;
+    return false;
+  }
+  const std::size_t start = error.rfind(' ') + 1;
+  const std::size_t colon = error.rfind(':');
+  errand.server = server_named(error.substr(start, colon - start), std::stoi(error.substr(colon + 1)), asked);
+  errand.asking = !moved;
+  if (moved) slots_in_doubt_ = true;
+  ++moves_;
+  return true;
+}
+
+std::unique_ptr<RedisConnection> RedisClient::borrow(const RedisServer& server) {
+  std::unique_lock lock(mutex_);
+  Pool& pool = pools_[server];
+  if (!pool.idle.empty()) {
+    auto connection = std::move(pool.idle.back());
+    pool.idle.pop_back();
+    return connection;
+  }
+  if (SteadyClock::now() < pool.next_try) throw RedisTrouble(pool.failure);
+  lock.unlock();
+  try {
+    return std::make_unique<RedisConnection>(server, address_);
+  } catch (const RedisTrouble& trouble) {
+    lock.lock();
+    pool.failure = trouble.what();
+    pool.back_off = std::clamp(2 * pool.back_off, first_back_off, longest_back_off);
+    pool.next_try = SteadyClock::now() + pool.back_off;
+    throw;
+  }
+}
+
+void RedisClient::give_back(const RedisServer& server, std::unique_ptr<RedisConnection> connection) {
+  const std::scoped_lock lock(mutex_);
+  Pool& pool = pools_[server];
+  pool.back_off = {};
+  pool.idle.push_back(std::move(connection));
+}
+
+RedisServer RedisClient::server_of(const RedisCall& call) {
+  if (!is_cluster_) return address_.server;
+  const std::scoped_lock lock(mutex_);
+  return std::prev(slots_.upper_bound(slot_of(call.keys.front())))->second;
+}
+
+// Asks one server, and a different one each time: any may be gone, or be out of date.
+void RedisClient::learn_slots() {
+  std::unique_lock lock(mutex_);
+  const RedisServer server =
+      std::next(pools_.begin(), static_cast<long>(next_to_ask_++ % pools_.size()))->first;
+  lock.unlock();
+  RedisReply ranges;
+  try {
+    auto connection = borrow(server);
+    ranges = connection->ask({"CLUSTER", "SLOTS"});
+    give_back(server, std::move(connection));
+  } catch (const RedisTrouble&) {
+    slots_in_doubt_ = true;
+  }
+  if (ranges.is_error() && !may_pass(ranges.text))
+    throw std::runtime_error("Redis at " + server.text() + " says: " + ranges.text);
+  if (ranges.items.empty()) return;
+
+  // A range is its first slot, its last, its master, and its replicas.
+  std::map<std::uint16_t, RedisServer> slots{{0, server}};
+  lock.lock();
+  for (const RedisReply& range : ranges.items) {
+    for (std::size_t i = 2; i < range.items.size(); ++i) {
+      const std::vector<RedisReply>& node = range.items[i].items;
+      const RedisServer named = server_named(node.at(0).text, node.at(1).number, server);
+      pools_.try_emplace(named);
+      if (i == 2) slots[static_cast<std::uint16_t>(range.items[0].number)] = named;
+    }
+  }
+  if (slots != slots_) ++moves_;
+  slots_ = std::move(slots);
+}
+
+}  // namespace seine

@@ -1,0 +1,113 @@
+#include "storage/redis/connection.hpp"
+
+#include <hiredis/hiredis.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <new>
+#include <stdexcept>
+
+namespace seine {
+namespace {
+
+// Short, since a partition's lease has to be renewed on the other shards meanwhile.
+constexpr timeval connect_timeout{1, 0};
+constexpr timeval reply_timeout{3, 0};
+
+// It nests as deep as hiredis lets a reply, which is a few levels.
+RedisReply converted(const redisReply& reply) {  // NOLINT(misc-no-recursion)
+  using Kind = RedisReply::Kind;
+  switch (reply.type) {
+    case REDIS_REPLY_INTEGER:
+      return {Kind::number, reply.integer};
+    case REDIS_REPLY_STRING:
+    case REDIS_REPLY_STATUS:
+      return {Kind::text, 0, {reply.str, reply.len}};
+    case REDIS_REPLY_ERROR:
+      return {Kind::error, 0, {reply.str, reply.len}};
+    case REDIS_REPLY_ARRAY: {
+      RedisReply list{Kind::list};
+      list.items.reserve(reply.elements);
+      for (std::size_t i = 0; i < reply.elements; ++i) list.items.push_back(converted(*reply.element[i]));
+      return list;
+    }
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+void RedisConnection::Free::operator()(redisContext* context) const { redisFree(context); }
+
+RedisConnection::RedisConnection(const RedisServer& server, const RedisAddress& login)
+    : name_("Redis at " + server.text()),
+      context_(redisConnectWithTimeout(server.host.c_str(), server.port, connect_timeout)) {
+  if (!context_) throw std::bad_alloc();
+  if (context_->err != 0 || redisSetTimeout(context_.get(), reply_timeout) != REDIS_OK) fail();
+  log_in(login);
+
+  if (const std::string policy = info("maxmemory_policy"); policy.starts_with("allkeys")) {
+    throw std::runtime_error(name_ + " has maxmemory-policy " + policy +
+                             ", which may drop parts of the crawl. Set it to noeviction");
+  }
+  if (std::strtol(info("redis_version").c_str(), nullptr, 10) < 6)
+    throw std::runtime_error(name_ + " is too old: a crawl needs Redis 6 or later, or Valkey");
+}
+
+void RedisConnection::log_in(const RedisAddress& login) {
+  const auto require = [&](RedisReply reply) {
+    if (!reply.is_error()) return reply;
+    const std::string& why = reply.text;
+    if (why.starts_with("BUSY") || why.starts_with("LOADING") || why.starts_with("ERR max number of clients"))
+      throw RedisTrouble(name_ + " says: " + why);
+    if (why.starts_with("NOAUTH"))
+      throw std::runtime_error(name_ + " wants a password: set SEINE_CLUSTER_PASSWORD");
+    throw std::runtime_error(name_ + " says: " + why);
+  };
+  if (!login.password.empty())
+    require(login.user.empty() ? ask({"AUTH", login.password}) : ask({"AUTH", login.user, login.password}));
+  if (login.database != 0) require(ask({"SELECT", std::to_string(login.database)}));
+  info_ = require(ask({"INFO"})).text;
+}
+
+void RedisConnection::send(std::span<const std::string_view> words) {
+  std::vector<const char*> starts;
+  std::vector<std::size_t> lengths;
+  starts.reserve(words.size());
+  lengths.reserve(words.size());
+  for (const std::string_view word : words) {
+    starts.push_back(word.empty() ? "" : word.data());
+    lengths.push_back(word.size());
+  }
+  if (redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), starts.data(), lengths.data()) !=
+      REDIS_OK) {
+    fail();
+  }
+}
+
+RedisReply RedisConnection::receive() {
+  void* raw = nullptr;
+  if (redisGetReply(context_.get(), &raw) != REDIS_OK) fail();
+  const std::unique_ptr<void, decltype(&freeReplyObject)> reply(raw, freeReplyObject);
+  return converted(*static_cast<const redisReply*>(raw));
+}
+
+RedisReply RedisConnection::ask(std::initializer_list<std::string_view> words) {
+  send(words);
+  return receive();
+}
+
+std::string RedisConnection::info(std::string_view name) const {
+  const std::size_t line = info_.find('\n' + std::string(name) + ':');
+  if (line == std::string::npos) return {};
+  const std::size_t start = line + name.size() + 2;
+  return info_.substr(start, info_.find('\r', start) - start);
+}
+
+void RedisConnection::fail() const {
+  const bool timed_out = context_->err == REDIS_ERR_IO && errno == EAGAIN;
+  throw RedisTrouble(name_ + " does not answer" + (timed_out ? "" : std::string(": ") + context_->errstr));
+}
+
+}  // namespace seine

@@ -1,0 +1,322 @@
+#include "storage/redis/redis_store.hpp"
+
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <cstring>
+#include <fstream>
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+namespace fs = std::filesystem;
+
+// Long enough for a slot to move or a connection to be made again. A reader may hold its partition's lock.
+constexpr auto patience = 2s;
+constexpr std::size_t cache_bytes_per_generation = 1 << 20;
+constexpr std::size_t file_piece_bytes = 1 << 20;
+constexpr std::size_t keys_per_read = 1000;
+
+constexpr std::int64_t deposed_reply = -1;
+constexpr std::int64_t rolled_back_reply = -2;
+
+// KEYS[1] is the head. ARGV begins with the node, its fencing number and the commits that it knows of.
+// A reader has the number 0, and passes.
+RedisScript checked(const std::string& body) {
+  return RedisScript(R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits')
+local commits, known = tonumber(head[3] or 0), tonumber(ARGV[3])
+if ARGV[2] ~= '0' then
+  if commits < known then return -2 end
+  if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return -1 end
+end
+)" + body);
+}
+
+struct Scripts {
+  // The fencing number is a time, so that none comes twice even if a failover loses the last claim.
+  RedisScript claim{std::string(lua_clock) + R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
+if head[1] and head[1] ~= ARGV[1] and tonumber(head[4]) > now then return false end
+local fence = math.max(tonumber(head[2] or 0) + 1, now)
+redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'fence', digits(fence), 'until', digits(now + ARGV[2]))
+return {fence, tonumber(head[3] or 0)})"};
+
+  RedisScript renew = checked(std::string(lua_clock) + R"(
+redis.call('HSET', KEYS[1], 'until', digits(now + ARGV[4]))
+return 1)");
+
+  RedisScript release{R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence')
+if head[1] == ARGV[1] and head[2] == ARGV[2] then redis.call('HSET', KEYS[1], 'owner', '', 'until', 0) end
+return 1)"};
+
+  RedisScript look{std::string(lua_clock) + R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
+local commit = (head[2] or '') .. ' ' .. (head[3] or '')
+return {tonumber(head[4] or 0) > now and head[1] or '', commit,
+        commit ~= ARGV[1] and redis.call('HGET', KEYS[1], 'summary') or '',
+        redis.call('HLEN', KEYS[2]), redis.call('HLEN', KEYS[3]), redis.call('XLEN', KEYS[4])})"};
+
+  // After the summary come, for each further key: how many fields to set and to erase, and those.
+  // A full Redis refuses only a script's first write, so the commit is whole or absent.
+  RedisScript commit = checked(R"(
+if commits > known then return 1 end
+redis.call('HSET', KEYS[1], 'commits', known + 1, 'summary', ARGV[4])
+local at = 5
+local function apply(command, key, count)
+  for first = at, at + count - 1, 1000 do
+    redis.call(command, key, unpack(ARGV, first, math.min(first + 999, at + count - 1)))
+  end
+  at = at + count
+end
+for i = 2, #KEYS do
+  local puts, erasures = tonumber(ARGV[at]), tonumber(ARGV[at + 1])
+  at = at + 2
+  apply('HSET', KEYS[i], 2 * puts)
+  apply(KEYS[i]:sub(-6) == ':inbox' and 'XDEL' or 'HDEL', KEYS[i], erasures)
+end
+return 1)");
+
+  RedisScript read = checked("return redis.call('HMGET', KEYS[#KEYS], unpack(ARGV, 4))");
+  RedisScript scan = checked("return redis.call('HSCAN', KEYS[2], ARGV[4], 'COUNT', 1000)");
+  RedisScript write = checked("redis.call('HSET', KEYS[2], ARGV[4], ARGV[5]) return 1");
+  RedisScript drop_files = checked(R"(
+for _, field in ipairs(redis.call('HKEYS', KEYS[2])) do
+  if field:sub(1, #ARGV[4]) ~= ARGV[4] then redis.call('HDEL', KEYS[2], field) end
+end
+return 1)");
+};
+
+const Scripts& scripts() {
+  static const Scripts all;
+  return all;
+}
+
+std::string field_of(Table table, Key key) {
+  if (table == Table::inbox) return std::to_string(key.high) + '-' + std::to_string(key.low);
+  return {reinterpret_cast<const char*>(&key), sizeof key};
+}
+
+std::string piece_of(const fs::path& file, std::size_t number) {
+  return file.filename().string() + ':' + std::to_string(number);
+}
+
+// What a lease reads. The frontier keeps hosts and domains itself, and seldom reads the rest twice.
+bool is_read_soon(Table table) {
+  return table == Table::queues || table == Table::robots || table == Table::line;
+}
+
+bool never_shrinks(Table table) {
+  return table == Table::urls || table == Table::hosts || table == Table::domains;
+}
+
+}  // namespace
+
+RedisStore::RedisStore(RedisClient& client, RedisKeys keys, std::uint32_t partition, fs::path cache_folder)
+    : client_(client),
+      keys_(std::move(keys)),
+      partition_(partition),
+      cache_folder_(std::move(cache_folder)),
+      cache_(cache_bytes_per_generation) {
+  if (!cache_folder_.empty()) fs::create_directories(cache_folder_);
+}
+
+RedisStore::~RedisStore() {
+  std::error_code ignored;
+  if (!cache_folder_.empty()) fs::remove_all(cache_folder_, ignored);
+}
+
+bool RedisStore::claim(const std::string& node, Duration lease) {
+  const RedisReply reply =
+      run({&scripts().claim, {keys_.of(partition_, "head")}, {node, std::to_string(lease.count())}});
+  if (reply.is_nil()) return false;
+  node_ = node;
+  fence_ = reply.items.at(0).number;
+  commits_ = reply.items.at(1).number;
+  return true;
+}
+
+RedisCall RedisStore::renewal(Duration lease) const {
+  return checked_call(scripts().renew, {}, {std::to_string(lease.count())});
+}
+
+RedisCall RedisStore::release() const { return checked_call(scripts().release, {}, {}); }
+
+RedisCall RedisStore::reading(Table table, std::span<const Key> keys) const {
+  std::vector<std::string> fields;
+  for (const Key key : keys) fields.push_back(field_of(table, key));
+  return checked_call(scripts().read, {keys_.of(partition_, table)}, std::move(fields));
+}
+
+RedisCall RedisStore::look(const std::string& known_commit) const {
+  return {&scripts().look,
+          {keys_.of(partition_, "head"), keys_.of(partition_, Table::active),
+           keys_.of(partition_, Table::outbox), keys_.of(partition_, Table::inbox)},
+          {known_commit}};
+}
+
+RedisStore::Look RedisStore::seen(RedisReply reply) {
+  const auto text = [&](std::size_t index) { return std::move(reply.items.at(index).text); };
+  const auto count = [&](std::size_t index) {
+    return static_cast<std::uint64_t>(reply.items.at(index).number);
+  };
+  return {text(0), text(1), text(2), count(3), count(4), count(5)};
+}
+
+RedisCall RedisStore::commit_call(const Batch& batch, std::string_view summary) const {
+  if (fence_ == 0) throw std::logic_error("a commit to a partition that was not claimed");
+  RedisCall call = checked_call(scripts().commit, {}, {std::string(summary)});
+  for (std::size_t i = 0; i < table_count; ++i) {
+    const auto table = static_cast<Table>(i);
+    const Batch::Changes& changes = batch[table];
+    if (changes.empty()) continue;
+    const auto puts =
+        std::count_if(changes.begin(), changes.end(), [](auto& change) { return change.second.has_value(); });
+    call.keys.push_back(keys_.of(partition_, table));
+    call.args.push_back(std::to_string(puts));
+    call.args.push_back(std::to_string(changes.size() - puts));
+    for (const auto& [key, value] : changes) {
+      if (!value) continue;
+      call.args.push_back(field_of(table, key));
+      call.args.push_back(*value);
+    }
+    for (const auto& [key, value] : changes) {
+      if (!value) call.args.push_back(field_of(table, key));
+    }
+  }
+  return call;
+}
+
+bool RedisStore::committed(const Batch& batch, const RedisReply& reply) {
+  if (is_refusal(reply)) return false;
+  const std::scoped_lock lock(mutex_);
+  ++commits_;
+  for (std::size_t i = 0; i < table_count; ++i) {
+    const auto table = static_cast<Table>(i);
+    if (table == Table::urls) continue;
+    for (const auto& [key, value] : batch[table])
+      value&& is_read_soon(table) ? cache_.put(table, key, value) : cache_.erase(table, key);
+  }
+  return true;
+}
+
+void RedisStore::commit(const Batch& batch, std::string_view summary) {
+  committed(batch, run(commit_call(batch, summary)));
+}
+
+std::optional<std::string> RedisStore::summary() const {
+  RedisReply summary = std::move(run(checked_call(scripts().read, {}, {"summary"})).items.at(0));
+  return summary.is_nil() ? std::nullopt : std::optional(std::move(summary.text));
+}
+
+std::optional<std::string> RedisStore::get(Table table, Key key) const {
+  std::unique_lock lock(mutex_);
+  if (std::optional<std::string> value; cache_.find(table, key, value)) return value;
+  const std::uint64_t commits = commits_;
+  lock.unlock();
+  std::optional<std::string> value = std::move(get_many(table, {&key, 1}).front());
+  lock.lock();
+  // Only an owner sees every change, and a commit meanwhile may have made this value stale.
+  if (fence_ != 0 && is_read_soon(table) && commits == commits_) cache_.put(table, key, value);
+  return value;
+}
+
+void RedisStore::expect(Table table, std::span<const Key> keys) const {
+  if (table == Table::urls || (fence_ == 0 && table != Table::accepted_log)) return;
+  const std::uint64_t commits = commits_;
+  const auto values = get_many(table, keys);
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < keys.size() && commits == commits_; ++i) cache_.put(table, keys[i], values[i]);
+}
+
+std::vector<std::optional<std::string>> RedisStore::get_many(Table table, std::span<const Key> keys) const {
+  std::vector<std::optional<std::string>> values;
+  while (values.size() < keys.size()) {
+    RedisReply reply = run(
+        reading(table, keys.subspan(values.size(), std::min(keys_per_read, keys.size() - values.size()))));
+    if (reply.items.empty()) throw std::runtime_error("Redis gave no values for a read");
+    for (RedisReply& value : reply.items)
+      values.push_back(value.is_nil() ? std::nullopt : std::optional(std::move(value.text)));
+  }
+  return values;
+}
+
+void RedisStore::scan(Table table, const Visitor& visit) const {
+  if (table == Table::inbox) return;
+  boost::unordered_flat_set<Key> visited;  // HSCAN repeats fields of a hash that has shrunk
+  std::optional<std::uint64_t> moves;
+  std::string cursor = "0";
+  do {
+    const RedisReply reply = run(checked_call(scripts().scan, {keys_.of(partition_, table)}, {cursor}));
+    if (moves && moves != client_.moves()) lose(Loss::unanswered, "Redis changed servers during a scan");
+    moves = client_.moves();
+    cursor = reply.items.at(0).text;
+    const std::vector<RedisReply>& pairs = reply.items.at(1).items;
+    for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
+      Key key;
+      if (pairs[i].text.size() != sizeof key)
+        throw std::runtime_error("the crawl's keys in Redis are damaged");
+      std::memcpy(static_cast<void*>(&key), pairs[i].text.data(), sizeof key);
+      if (never_shrinks(table) || visited.insert(key).second) visit(key, pairs[i + 1].text);
+    }
+  } while (cursor != "0");
+}
+
+void RedisStore::keep_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  // The last piece is short, if need be empty.
+  for (std::size_t number = 0; !file.eof(); ++number) {
+    std::string piece(file_piece_bytes, '\0');
+    piece.resize(file.read(piece.data(), file_piece_bytes).gcount());
+    if (!file && !file.eof()) throw std::runtime_error("cannot read " + path.string());
+    run(checked_call(scripts().write, {keys_.of(partition_, "files")}, {piece_of(path, number), piece}));
+  }
+  fs::remove(path);
+}
+
+// A file that is missing in Redis comes out short, which its reader notices.
+void RedisStore::fetch_file(const fs::path& path) const {
+  std::ofstream file(path, std::ios::binary);
+  for (std::size_t number = 0, size = file_piece_bytes; size == file_piece_bytes; ++number) {
+    const RedisReply reply =
+        run(checked_call(scripts().read, {keys_.of(partition_, "files")}, {piece_of(path, number)}));
+    size = reply.items.at(0).text.size();
+    if (!(file << reply.items[0].text << std::flush))
+      throw std::runtime_error("cannot write " + path.string());
+  }
+}
+
+void RedisStore::drop_files_but(const fs::path& path) {
+  run(checked_call(scripts().drop_files, {keys_.of(partition_, "files")}, {path.filename().string() + ':'}));
+}
+
+RedisCall RedisStore::checked_call(const RedisScript& script, std::vector<std::string> keys,
+                                   std::vector<std::string> args) const {
+  keys.insert(keys.begin(), keys_.of(partition_, "head"));
+  args.insert(args.begin(), {node_, std::to_string(fence_), std::to_string(commits_)});
+  return {&script, std::move(keys), std::move(args)};
+}
+
+RedisReply RedisStore::run(const RedisCall& call) const {
+  RedisReply reply;
+  try {
+    if (loss_ == Loss::none) reply = client_.run(call, wait_at_most(patience));
+  } catch (const RedisTrouble& trouble) {
+    lose(Loss::unanswered, trouble.what());
+  }
+  if (is_refusal(reply) || loss_ != Loss::none) lose(loss_, "this node no longer owns the partition");
+  return reply;
+}
+
+bool RedisStore::is_refusal(const RedisReply& reply) const {
+  if (reply.number != deposed_reply && reply.number != rolled_back_reply) return false;
+  loss_ = reply.number == deposed_reply ? Loss::deposed : Loss::rolled_back;
+  return true;
+}
+
+void RedisStore::lose(Loss loss, const std::string& why) const {
+  if (Loss none = Loss::none; fence_ != 0) loss_.compare_exchange_strong(none, loss);
+  throw RedisTrouble(why);
+}
+
+}  // namespace seine

@@ -1,0 +1,92 @@
+// One partition's store in Redis: a hash for each table, and a "head" with the summary, the owner's lease,
+// its fencing number and the count of commits.
+//
+// 1. Every claim raises the fencing number, and every write checks it: a deposed owner changes nothing.
+// 2. An owner's every call checks that Redis still has all its commits. A failover or a restart may lose
+//    the last ones, and then the owner's filter is ahead of the store.
+// 3. After either check has failed, or a read has gone unanswered, the store is lost: it throws
+//    RedisTrouble from then on, and the way to carry on is a new claim.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "storage/redis/client.hpp"
+#include "storage/redis/keys.hpp"
+#include "storage/redis/read_cache.hpp"
+#include "storage/time.hpp"
+
+namespace seine {
+
+class RedisStore final : public Store {
+ public:
+  enum class Loss : std::uint8_t { none, unanswered, deposed, rolled_back };
+
+  // It only reads, until it has claimed the partition. `cache_folder` is made here and removed at the end.
+  RedisStore(RedisClient&, RedisKeys, std::uint32_t partition, std::filesystem::path cache_folder);
+  ~RedisStore() override;
+
+  // False if another node's lease is still running. Call it once, first.
+  bool claim(const std::string& node, Duration lease);
+  std::uint64_t fence() const { return fence_; }
+  Loss loss() const { return loss_; }
+
+  // For a pipeline over many partitions: make the call, run it, and hand back the reply.
+  // False means that the store is lost.
+  RedisCall renewal(Duration lease) const;
+  bool renewed(const RedisReply& reply) const { return !is_refusal(reply); }
+  RedisCall commit_call(const Batch&, std::string_view summary) const;
+  bool committed(const Batch&, const RedisReply&);
+  // For a commit whose reply was not waited for.
+  void abandon() { loss_ = Loss::unanswered; }
+  RedisCall release() const;
+  // The reply lists the values.
+  RedisCall reading(Table, std::span<const Key>) const;
+
+  // The partition from outside.
+  struct Look {
+    std::string owner;    // empty if no lease is running
+    std::string commit;   // names the last one
+    std::string summary;  // empty if there is none, or the commit is the one that the caller knows
+    std::uint64_t active_hosts = 0;
+    std::uint64_t outbox = 0;
+    std::uint64_t inbox = 0;
+  };
+  RedisCall look(const std::string& known_commit) const;
+  static Look seen(RedisReply);
+
+  std::optional<std::string> summary() const override;
+  std::optional<std::string> get(Table, Key) const override;
+  void expect(Table, std::span<const Key>) const override;
+  void scan(Table, const Visitor&) const override;
+  void commit(const Batch&, std::string_view summary) override;
+
+  std::filesystem::path cache_folder() const override { return cache_folder_; }
+  void keep_file(const std::filesystem::path&) override;
+  void fetch_file(const std::filesystem::path&) const override;
+  void drop_files_but(const std::filesystem::path&) override;
+
+  // As `get`, for many keys in one round trip.
+  std::vector<std::optional<std::string>> get_many(Table, std::span<const Key>) const;
+
+ private:
+  RedisCall checked_call(const RedisScript&, std::vector<std::string> keys,
+                         std::vector<std::string> args) const;
+  RedisReply run(const RedisCall&) const;
+  bool is_refusal(const RedisReply&) const;
+  [[noreturn]] void lose(Loss, const std::string& why) const;
+
+  RedisClient& client_;
+  const RedisKeys keys_;
+  const std::uint32_t partition_;
+  const std::filesystem::path cache_folder_;
+  std::string node_;
+  std::uint64_t fence_ = 0;  // 0: not claimed
+  std::atomic<std::uint64_t> commits_ = 0;
+  mutable std::atomic<Loss> loss_ = Loss::none;
+
+  mutable std::mutex mutex_;  // guards the cache, and is held while `commits_` changes
+  mutable ReadCache cache_;
+};
+
+}  // namespace seine
