@@ -24,7 +24,7 @@ constexpr std::size_t most_unread_per_thread = 32;
 
 class Crawler::Engine {
  public:
-  Engine(LivePartition& frontier, CrawlerOptions options, Archive* archive)
+  Engine(RunningFrontier& frontier, CrawlerOptions options, Archive* archive)
       : frontier_(frontier),
         options_(std::move(options)),
         reader_(options_.reading, options_.fetching, archive),
@@ -149,7 +149,7 @@ class Crawler::Engine {
     changed_.notify_all();
   }
 
-  LivePartition& frontier_;
+  RunningFrontier& frontier_;
   const CrawlerOptions options_;
   const PageReader reader_;
 
@@ -172,7 +172,7 @@ class Crawler::Engine {
   std::optional<EventLoop::Timer> timer_;
 };
 
-Crawler::Crawler(LivePartition& frontier, CrawlerOptions options, Archive* archive)
+Crawler::Crawler(RunningFrontier& frontier, CrawlerOptions options, Archive* archive)
     : engine_(std::make_unique<Engine>(frontier, std::move(options), archive)) {}
 
 Crawler::~Crawler() = default;

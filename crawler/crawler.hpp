@@ -5,7 +5,7 @@
 
 #include "crawler/fetch/fetch_options.hpp"
 #include "crawler/page_reader.hpp"
-#include "frontier/live_partition.hpp"
+#include "frontier/running_frontier.hpp"
 
 namespace seine {
 
@@ -25,8 +25,8 @@ struct CrawlerOptions {
 class Crawler {
  public:
   // `archive` may be null.
-  Crawler(LivePartition&, CrawlerOptions, Archive* archive);
-  // Abandons the transfers under way. `LivePartition::close` takes their leases back.
+  Crawler(RunningFrontier&, CrawlerOptions, Archive* archive);
+  // Abandons the transfers under way. `RunningFrontier::close` takes their leases back.
   ~Crawler();
 
   // It starts paused. While paused it takes no lease, and finishes those it has.

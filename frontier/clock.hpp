@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 #include "storage/time.hpp"
 
@@ -13,17 +14,25 @@ class Clock {
   virtual Time now() const = 0;
 };
 
-// The calendar time at its making, carried on by the steady clock: setting the machine's clock
+// The calendar time at its making, carried on by a clock that nobody sets: setting the machine's clock
 // during a crawl neither shortens nor stretches a wait.
 class SystemClock final : public Clock {
  public:
-  Time now() const override {
-    return std::chrono::floor<Duration>(calendar_start_ + (std::chrono::steady_clock::now() - steady_start_));
-  }
+  SystemClock() : SystemClock(std::chrono::floor<Duration>(std::chrono::system_clock::now())) {}
+  // By another calendar than the machine's.
+  explicit SystemClock(Time now) : boot_(now - uptime()) {}
+
+  Time now() const override { return boot_ + uptime(); }
 
  private:
-  std::chrono::system_clock::time_point calendar_start_ = std::chrono::system_clock::now();
-  std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
+  // Unlike std::chrono::steady_clock, it goes on while the machine is suspended, as a lease does.
+  static Duration uptime() {
+    timespec time{};
+    clock_gettime(CLOCK_BOOTTIME, &time);
+    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec / 1000);
+  }
+
+  Time boot_;
 };
 
 }  // namespace seine

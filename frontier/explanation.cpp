@@ -68,21 +68,29 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
 }
 
 Explanation explain(std::string_view absolute_url, const Store& store, const Summary& summary) {
-  const FrontierOptions options = options_of_last_run(store, summary);
+  return explain(absolute_url, store, store, summary, nullptr);
+}
+
+Explanation explain(std::string_view absolute_url, const Store& whole, const Store& home,
+                    const Summary& summary, const Rules* rules) {
+  const FrontierOptions options = options_of_last_run(home, summary);
   const Fingerprinter fingerprint(summary.seed);
-  Rules rules(options.rules, fingerprint, [](UrlView) { return false; });
-  store.scan(Table::scope, [&](Key, std::string_view additions) { rules.restore_scope(additions); });
+  std::optional<Rules> stored;
+  if (rules == nullptr) {
+    rules = &stored.emplace(options.rules, fingerprint);
+    whole.scan(Table::scope, [&](Key, std::string_view additions) { stored->restore_scope(additions); });
+  }
 
   bool rebuilt_now = false;
   const auto taken_for_seen = [&](Key key) {
     // At its memory limit the filter is audited whole, and what it lost before that stays lost.
     if (!summary.books.filter.at_memory_limit && SeenSet::is_audited(key, options.audit_share)) return false;
-    const RestoredFilter restored = restore_filter(store, summary, options, false);
+    const RestoredFilter restored = restore_filter(home, summary, options, false);
     rebuilt_now = restored.rebuilt;
     return restored.filter.contains(filter_hash(key));
   };
-  const auto read_stored = [&](Table table, Key key) { return store.get(table, key); };
-  Explanation result = explain(absolute_url, {rules, fingerprint, read_stored, taken_for_seen,
+  const auto read_stored = [&](Table table, Key key) { return whole.get(table, key); };
+  Explanation result = explain(absolute_url, {*rules, fingerprint, read_stored, taken_for_seen,
                                               summary.filter_was_rebuilt, summary.rules_have_changed});
   result.filter_was_rebuilt |= rebuilt_now;
   return result;

@@ -48,5 +48,8 @@ struct Evidence {
 Explanation explain(std::string_view absolute_url, const Evidence&);
 // As of the store's last commit, by the rules of its last run. It writes nothing.
 Explanation explain(std::string_view absolute_url, const Store&, const Summary&);
+// The same in a cluster. `home` is the URL's partition, and the summary is its. `rules` may be null.
+Explanation explain(std::string_view absolute_url, const Store& whole, const Store& home, const Summary&,
+                    const Rules* rules);
 
 }  // namespace seine

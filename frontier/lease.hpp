@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,14 @@ enum class SeedSource : std::uint8_t {
 };
 
 enum class LeaseKind : std::uint8_t { page, sitemap, robots };
+
+// In a cluster, a lease is good only while its node owns the partition.
+class Permit {
+ public:
+  virtual ~Permit() = default;
+  // Safe from any thread.
+  virtual bool holds() const = 0;
+};
 
 // Permission to request one URL, now.
 struct Lease {
@@ -34,6 +43,9 @@ struct Lease {
   Validators validators;       // set for a conditional request
   Time earlier_fetch;          // when those were given
   ArchivePlace earlier_place;  // and where that answer lies
+  // If there is one, the client asks it before the request and during the transfer. Once it no longer holds,
+  // the outcome is Fault::lease_expired.
+  std::shared_ptr<Permit> permit;
 };
 
 struct Leases {

@@ -7,40 +7,45 @@
 #include <thread>
 
 #include "frontier/partition.hpp"
+#include "frontier/running_frontier.hpp"
 
 namespace seine {
 
-// The frontier at work: a partition, and a thread that keeps committing it, every tenth of a second
+// The frontier of one machine: a partition, and a thread that keeps committing it, every tenth of a second
 // or as soon as a batch is worth it. No verb waits for the disk, but `offer` when it is far ahead.
-//
-// Partition has the verbs' meaning. Any thread may call them. Once a commit has failed, each throws that
-// failure.
-class LivePartition {
+class LivePartition final : public RunningFrontier {
  public:
   LivePartition(Store&, const Clock&, FrontierOptions, Journal*);
-  LivePartition(const LivePartition&) = delete;
-  LivePartition& operator=(const LivePartition&) = delete;
-  // Without `close` this is like a crash: the last changes are lost, and nothing else.
-  ~LivePartition();
+  ~LivePartition() override;
 
+  using RunningFrontier::offer;
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
-                             std::span<const Label> = {});
-  Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
-  void release(const Lease& lease, const Outcome& outcome) { partition_.release(lease, outcome); }
-  bool complete(const Lease&, const Outcome&, const LinkList&);
+                             std::span<const Label>) override;
+  Leases lease(std::size_t most) override { return lease(most, {}); }
+  Leases lease(std::size_t most, std::optional<Duration> lifetime);
+  void release(const Lease& lease, const Outcome& outcome) override { partition_.release(lease, outcome); }
+  bool complete(const Lease&, const Outcome&, const LinkList&) override;
+  std::optional<UrlState> forget(std::string_view url) override { return partition_.forget(url); }
+  // Covers all that has happened. It starts a commit at once, which those who wait share.
+  void sync() override;
 
-  // Returns once all that has happened is durable. It starts a commit at once, which those who wait share.
-  void sync();
+  bool has_seed_list(Key digest) const override { return partition_.has_seed_list(digest); }
+  void note_seed_list(Key digest) override { partition_.note_seed_list(digest); }
 
-  Time now() const { return clock_.now(); }
+  Time now() const override { return clock_.now(); }
+  Progress progress() const override { return partition_.progress(); }
+  std::optional<HostReport> report_host(std::string_view name) const override {
+    return partition_.report_host(name);
+  }
+  void scan_hosts(const std::function<void(const HostReport&)>& visit) const override {
+    partition_.scan_hosts(visit);
+  }
+  Explanation explain(std::string_view url) const override { return partition_.explain(url); }
 
-  // Called on the committing thread after each commit or failure, when `lease` is worth asking again.
-  // Once this returns, the listener before it is not running.
-  void on_commit(std::function<void()> listener);
+  void on_commit(std::function<void()> listener) override;
+  void close() override;
 
-  void close();
-
-  // For all that is not a verb.
+  // For what only one machine can do.
   Partition& partition() { return partition_; }
 
  private:

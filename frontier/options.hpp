@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "frontier/cluster/seat.hpp"
 #include "frontier/url/url_view.hpp"
 #include "storage/rule_settings.hpp"
 #include "storage/summary.hpp"
@@ -62,6 +63,7 @@ struct FrontierOptions {
   SkipLog skip_log = SkipLog::none;
   FrontierLimits limits;
   std::optional<std::uint64_t> seed;  // of a new crawl's hashes; random by default
+  std::optional<ClusterSeat> seat;
   // Takes what the user should hear of, as a sentence. Called from any thread; must not call back.
   std::function<void(const std::string&)> notify = [](const std::string&) {};
 };

@@ -12,9 +12,9 @@ constexpr std::size_t most_seed_lists = 16;
 
 }  // namespace
 
-int Partition::this_year() const {
-  return static_cast<int>(
-      std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(clock_.now())).year());
+Candidates Partition::judge_links(const Referrer& page, const LinkList& links) const {
+  const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(clock_.now()));
+  return rules_.judge_links(page, links, static_cast<int>(today.year()), is_one_host_too_many_);
 }
 
 std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source,
@@ -82,13 +82,15 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
 
   Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind == LeaseKind::sitemap};
   page.trail.cookie |= outcome.set_cookie;
-  Candidates candidates = rules_.judge_links(page, links, this_year());
+  Candidates candidates = judge_links(page, links);
   for (Candidates::Item& item : candidates.items) {
     if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
   }
+  const Outbox::Foreign foreign = outbox_.divert(candidates, page.url);
   const auto pass = seen_.admit(candidates);
 
   lock.lock();
+  outbox_.add(foreign, candidates, lease.url);
   enqueue(candidates, lease.url);
   dispatcher_.finish(lease.id, outcome, clock_.now());
   follow_up_redirect(lease, outcome, candidates);
@@ -130,14 +132,19 @@ void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, c
     if (item.verdict == Verdict::out_of_scope && lease.depth == 0) {
       bookkeeper_.note_seed_problem({lease.url, Fault::none, std::string(links.url(item))});
     }
-    // A site that tests for cookies sends the visitor back to where it came from.
-    if (item.verdict == Verdict::seen && (lease.trail.cookie || outcome.set_cookie) &&
-        !outcome.location.empty() &&
-        bookkeeper_.is_in_chain(item.fingerprint, fingerprint_(lease.url), lease.trail.hops)) {
-      if (Host* host = bookkeeper_.requeue(item.fingerprint, Revisit::with_cookie))
-        dispatcher_.reconsider(*host);
-    }
+    if (!outcome.location.empty()) revisit_with_cookie(item, fingerprint_(lease.url), lease.trail.hops);
   }
+}
+
+// A site that tests for cookies sends the visitor back to where it came from.
+void Partition::revisit_with_cookie(const Candidates::Item& link, Key from, std::uint32_t hops) {
+  if (link.kind != LinkKind::redirect || link.verdict != Verdict::seen || !link.trail.cookie) return;
+  // In a cluster the chain may run through other partitions, so any URL that redirected passes for its start.
+  const bool in_chain = options_.seat
+                            ? bookkeeper_.record(link.fingerprint).value_or(UrlRecord()).status / 100 == 3
+                            : bookkeeper_.is_in_chain(link.fingerprint, from, hops);
+  if (Host* host = in_chain ? bookkeeper_.requeue(link.fingerprint, Revisit::with_cookie) : nullptr)
+    dispatcher_.reconsider(*host);
 }
 
 void Partition::offer_stray_redirects() {
@@ -145,7 +152,7 @@ void Partition::offer_stray_redirects() {
     if (problem.fault != Fault::none) continue;
     LinkList links;
     links.add(problem.detail, LinkKind::redirect);
-    Candidates candidates = rules_.judge_links({UrlView(problem.url)}, links, this_year());
+    Candidates candidates = judge_links({UrlView(problem.url)}, links);
     if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
     const auto pass = seen_.admit(candidates);
     const std::scoped_lock lock(mutex_);

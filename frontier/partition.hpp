@@ -20,24 +20,16 @@
 #include "frontier/admission/rules.hpp"
 #include "frontier/admission/seen_set.hpp"
 #include "frontier/clock.hpp"
+#include "frontier/cluster/outbox.hpp"
 #include "frontier/explanation.hpp"
 #include "frontier/journal.hpp"
+#include "frontier/progress.hpp"
 #include "frontier/schedule/dispatcher.hpp"
 
 namespace seine {
 
 // How urgently the open batch needs a commit.
 enum class Backlog { none, some, enough, full };
-
-struct Progress {
-  Books books;
-  std::vector<LayerStats> layers;  // of the filter, oldest first
-  std::uint64_t hosts = 0;
-  std::size_t active_hosts = 0;
-  bool network_down = false;
-  std::vector<SeedProblem> seed_problems;
-  std::vector<SkippedLink> skip_examples;
-};
 
 class Partition {
  public:
@@ -72,6 +64,11 @@ class Partition {
   // A seed that redirected out of scope is not fetched again. This follows those that the scope now covers.
   void offer_stray_redirects();
 
+  // In a cluster: takes one entry of the inbox, which the next commit then erases.
+  void receive(Key inbox_entry, const std::vector<Parcel>&);
+  // These batches have arrived for good.
+  void drop_from_outbox(std::span<const std::uint64_t> batches);
+
   // Lets a run skip a long list that an earlier one has offered whole.
   bool has_seed_list(Key digest) const;
   void note_seed_list(Key digest);
@@ -88,11 +85,32 @@ class Partition {
 
   // Makes all that has happened durable.
   void commit();
+  // The same in steps, for whoever commits many partitions together: sync the journal, write the batch and
+  // the summary to the store, and call `finish`. Without that call nothing more is committed.
+  class Commit {
+   public:
+    ~Commit();
+    void finish();
+
+    const Batch* batch = nullptr;
+    Summary summary;
+    Bookkeeper::Pending pending;
+
+   private:
+    friend Partition;
+    Partition* partition_ = nullptr;  // until it is finished
+    std::unique_lock<std::mutex> one_at_a_time_;
+    std::optional<MailBatch> mail_;
+  };
+  // Null if nothing has changed.
+  std::unique_ptr<Commit> begin_commit();
   // Returns once every URL that has made another one "seen" is in a batch, so that a commit will hold it.
   void wait_for_admissions() { seen_.wait_for_admissions(); }
   // Shortens the log that a restart replays. Slow for a large filter, and holds up nothing else.
   void save_filter();
-  // Takes back the leases that are out, and commits, so that the next run need not wait or replay.
+  // Takes back the leases that are out.
+  void stop();
+  // Stops and commits, so that the next run need not wait or replay.
   void close();
 
  private:
@@ -100,7 +118,11 @@ class Partition {
   void enqueue(const Candidates&, std::string_view via);
   void trust_seeds(const Candidates&, SeedSource);
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
-  int this_year() const;
+  void revisit_with_cookie(const Candidates::Item&, Key from, std::uint32_t hops);
+  Candidates judge_links(const Referrer&, const LinkList&) const;
+
+  // partition_mail.cpp
+  void receive_links(const Parcel&);
 
   // partition_commits.cpp
   ScalableBloom open_filter(Start);
@@ -130,9 +152,12 @@ class Partition {
   HostQueues queues_;
   Bookkeeper bookkeeper_;
   Dispatcher dispatcher_;
+  Outbox outbox_;
 
   const Fingerprinter fingerprint_;
-  Rules rules_;
+  const std::unique_ptr<Rules> own_rules_;  // in a cluster they are the node's
+  Rules& rules_;
+  const Rules::HostCheck is_one_host_too_many_;
   SeenSet seen_;
 
   std::mutex saving_;      // taken before `committing_`

@@ -16,7 +16,8 @@ Summary opening_summary(const Store& store, const FrontierOptions& options, Time
           "--scope cannot change to prefix: this crawl began with another scope, so the prefixes of its "
           "seeds were not kept. Use --include, or a new --dir");
     }
-    if (!std::exchange(summary->stopped_cleanly, false)) summary->last_recovery = now;
+    // The last owner in a cluster may have been at a host just now, whatever its own clock recorded.
+    if (!std::exchange(summary->stopped_cleanly, false) || options.seat) summary->last_recovery = now;
     summary->version = crawl_format_version;  // each version so far only adds fields to the one before
     return std::move(*summary);
   }
@@ -40,14 +41,16 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
       queues_(ledger_),
       bookkeeper_(ledger_, summary_, hosts_, queues_),
       dispatcher_(options_, summary_, ledger_, hosts_, queues_, bookkeeper_, clock.now()),
+      outbox_(options_.seat, Fingerprinter(summary_.seed)),
       fingerprint_(summary_.seed),
-      rules_(
-          options_.rules, fingerprint_,
-          [this](UrlView url) {
-            const std::scoped_lock lock(mutex_);
-            return hosts_.is_one_too_many(url);
-          },
-          options_.skip_log != SkipLog::none),
+      own_rules_(options_.seat ? nullptr
+                               : std::make_unique<Rules>(options_.rules, fingerprint_,
+                                                         options_.skip_log != SkipLog::none)),
+      rules_(options_.seat ? *options_.seat->rules : *own_rules_),
+      is_one_host_too_many_([this](UrlView url) {
+        const std::scoped_lock lock(mutex_);
+        return hosts_.is_one_too_many(url);
+      }),
       seen_(open_filter(start), store, options_.audit_share, [this] {
         options_.notify(
             "The filter has reached its memory limit. From now on the store checks every \"seen\" answer: "
@@ -93,8 +96,8 @@ Backlog Partition::backlog() const {
 
 Backlog Partition::backlog_locked() const {
   const FrontierLimits& limits = options_.limits;
-  const std::size_t bytes =
-      ledger_.open_bytes() + hosts_.changed() * bytes_per_host + bookkeeper_.pending().skip_bytes;
+  const std::size_t bytes = ledger_.open_bytes() + outbox_.bytes() + hosts_.changed() * bytes_per_host +
+                            bookkeeper_.pending().skip_bytes;
   const std::size_t pages = bookkeeper_.pending().settled;
   if (pages >= limits.batch_pages || bytes >= limits.batch_bytes) return Backlog::full;
   if (2 * pages >= limits.batch_pages || 2 * bytes >= limits.batch_bytes) return Backlog::enough;
@@ -106,36 +109,61 @@ void Partition::commit_if_backlogged() {
 }
 
 void Partition::commit() {
-  const std::scoped_lock one_at_a_time(committing_);
-  if (commit_failure_) std::rethrow_exception(commit_failure_);
-
-  std::unique_lock lock(mutex_);
-  if (backlog_locked() == Backlog::none) return;
-  hosts_.flush();
-  const Bookkeeper::Pending pending = bookkeeper_.take_pending();
-  if (!pending.accepted.empty()) {
-    ledger_.put(Table::accepted_log, {summary_.filter.log_end++, 0}, log_entry(pending.accepted));
-    unsaved_keys_ += pending.accepted.size();
-  }
-  summary_.books.filter = filter_books();
-  summary_changed_ = false;
-  Summary summary = summary_;
-  const Batch& batch = ledger_.seal();
-  lock.unlock();
-
+  const std::unique_ptr<Commit> commit = begin_commit();
+  if (!commit) return;
   try {
-    if (journal_ != nullptr) summary.journal_mark = journal_->sync(pending.reports, pending.skips);
-    store_.commit(batch, encode(summary));
+    if (journal_ != nullptr)
+      commit->summary.journal_mark = journal_->sync(commit->pending.reports, commit->pending.skips);
+    store_.commit(*commit->batch, encode(commit->summary));
   } catch (...) {
     commit_failure_ = std::current_exception();
     throw;
   }
-  seen_.stored(pending.accepted);
+  commit->finish();
+}
 
-  lock.lock();
-  summary_.journal_mark = std::move(summary.journal_mark);
-  const Batch committed = ledger_.release();
+std::unique_ptr<Partition::Commit> Partition::begin_commit() {
+  std::unique_lock one_at_a_time(committing_);
+  if (commit_failure_) std::rethrow_exception(commit_failure_);
+  const std::scoped_lock lock(mutex_);
+  if (backlog_locked() == Backlog::none) return nullptr;
+
+  auto commit = std::make_unique<Commit>();
+  commit->partition_ = this;
+  commit->one_at_a_time_ = std::move(one_at_a_time);
+  hosts_.flush();
+  commit->pending = bookkeeper_.take_pending();
+  if (const std::vector<Key>& accepted = commit->pending.accepted; !accepted.empty()) {
+    ledger_.put(Table::accepted_log, {summary_.filter.log_end++, 0}, log_entry(accepted));
+    unsaved_keys_ += accepted.size();
+  }
+  commit->mail_ = outbox_.seal(summary_.next_batch);
+  if (const auto& mail = commit->mail_) ledger_.write(Table::outbox, {mail->number, 0}, *mail);
+  summary_.books.filter = filter_books();
+  summary_changed_ = false;
+  commit->summary = summary_;
+  if (options_.seat) {
+    commit->summary.layers.clear();
+    for (const LayerStats& layer : seen_.filter().layer_stats())
+      commit->summary.layers.push_back({layer.keys, layer.capacity, layer.bytes, layer.fill});
+  }
+  commit->batch = &ledger_.seal();
+  return commit;
+}
+
+void Partition::Commit::finish() {
+  Partition& partition = *std::exchange(partition_, nullptr);
+  partition.seen_.stored(pending.accepted);
+  if (const auto& seat = partition.options_.seat; seat && mail_) seat->post(std::move(*mail_));
+  std::unique_lock lock(partition.mutex_);
+  partition.summary_.journal_mark = std::move(summary.journal_mark);
+  const Batch committed = partition.ledger_.release();
   lock.unlock();
+}
+
+Partition::Commit::~Commit() {
+  if (partition_ != nullptr && !partition_->commit_failure_)
+    partition_->commit_failure_ = std::make_exception_ptr(std::runtime_error("an earlier commit has failed"));
 }
 
 bool Partition::filter_needs_saving() const {
@@ -153,6 +181,7 @@ void Partition::save_filter() {
 
   // The copy has all that the log has so far, and perhaps URLs that are in no batch yet.
   seen_.filter().save(filter_file(store_, before.file + 1));
+  store_.keep_file(filter_file(store_, before.file + 1));
   seen_.wait_for_admissions();
 
   lock.lock();
@@ -167,17 +196,20 @@ void Partition::save_filter() {
   remove_other_filter_files(store_, before.file + 1);
 }
 
-void Partition::close() {
-  std::unique_lock lock(mutex_);
+void Partition::stop() {
+  const std::scoped_lock lock(mutex_);
   dispatcher_.recall(clock_.now());
   summary_.stopped_cleanly = true;
   summary_changed_ = true;
-  lock.unlock();
+}
+
+void Partition::close() {
+  stop();
   commit();
 
   // A stop has to be quick, and a short log is replayed faster than a large filter is written.
   constexpr std::uint64_t quickly_saved = 256 << 20;
-  lock.lock();
+  std::unique_lock lock(mutex_);
   const bool worth_saving = unsaved_keys_ > 0 && summary_.books.filter.bytes <= quickly_saved;
   lock.unlock();
   try {

@@ -77,8 +77,7 @@ void Partition::offer_cut_links(const RuleSettings& before) {
 
     LinkList link;
     link.add(refusal.url, static_cast<LinkKind>(refusal.link_kind));
-    Candidates again =
-        rules_.judge_links({UrlView(page.url), page.depth, {}, page.sitemap}, link, this_year());
+    Candidates again = judge_links({UrlView(page.url), page.depth, {}, page.sitemap}, link);
     if (refusal.reason == Verdict::trap ? again.books.traps[refusal.trap] > 0
                                         : again.books.verdicts[Verdict::too_deep] > 0) {
       cleared[refusal] = false;

@@ -13,6 +13,7 @@ namespace seine {
 namespace {
 
 constexpr std::size_t most_odd_replies = 10'000;
+constexpr std::chrono::milliseconds between_permit_checks(100);
 
 void check(CURLMcode code) {
   if (code != CURLM_OK) throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
@@ -35,7 +36,8 @@ class Fetcher::Multi {
         done_(std::move(done)),
         resolver_(loop, options),
         jars_(options.cookie_lines),
-        timer_(loop, [this] { on_timer(); }) {
+        timer_(loop, [this] { on_timer(); }),
+        permit_timer_(loop, [this] { check_permits(); }) {
     // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
     // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL*, curl_socket_t socket, int what, void* self,
@@ -86,6 +88,14 @@ class Fetcher::Multi {
     const bool until_close = !odd_replies_.empty() && odd_replies_.erase(visit->lease.url) > 0;
     transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr, until_close);
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
+    if (transfer.has_permit()) permit_timer_.at_most(between_permit_checks);
+  }
+
+  void check_permits() {
+    for (const auto& transfer : transfers_) {
+      if (!transfer->is_permitted()) finish(*transfer, CURLE_ABORTED_BY_CALLBACK);
+    }
+    if (idle_.size() < transfers_.size()) permit_timer_.at_most(between_permit_checks);
   }
 
   void finish(Transfer& transfer, CURLcode code) {
@@ -140,6 +150,7 @@ class Fetcher::Multi {
   Resolver resolver_;
   CookieJars jars_;
   EventLoop::Timer timer_;
+  EventLoop::Timer permit_timer_;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::vector<std::unique_ptr<Transfer>> transfers_;
   std::vector<Transfer*> idle_;

@@ -68,6 +68,12 @@ Transfer::Transfer(const FetchOptions& options) : options_(options) {
   const curl_write_callback on_body = [](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
     return static_cast<Transfer*>(self)->take_body({bytes, size}) ? size : 0;
   };
+  // The last moment before a request is sent: connecting may have taken long, or the process was stopped.
+  const curl_prereq_callback on_connected = [](void* self, char*, char*, int, int) noexcept {
+    return static_cast<Transfer*>(self)->is_permitted() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+  };
+  curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
+  curl_easy_setopt(easy, CURLOPT_PREREQDATA, this);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_head);
   curl_easy_setopt(easy, CURLOPT_HEADERDATA, this);
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
@@ -104,6 +110,10 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
   if (jars != nullptr) jar_ = jars->attach(easy, url);
   visit_->response.through_proxy = !proxy.empty();
   visit_->response.start = std::chrono::system_clock::now();
+}
+
+bool Transfer::is_permitted() {
+  return !has_permit() || visit_->lease.permit->holds() || abort(Fault::lease_expired, {});
 }
 
 bool Transfer::take_head(std::string_view line) {
@@ -167,7 +177,9 @@ std::shared_ptr<Visit> Transfer::end(CURLcode code) {
   if (jar_) CookieJars::detach(handle(), *std::exchange(jar_, nullptr), cookies_set);
   outcome.set_cookie = options_.cookies && cookies_set > 0;
 
-  if (outcome.status == 407 && response.through_proxy) {
+  if (outcome.fault == Fault::lease_expired) {
+    outcome.status = 0;
+  } else if (outcome.status == 407 && response.through_proxy) {
     outcome.status = 0;
     abort(Fault::proxy, "the proxy wants a user name and password that it accepts");
   } else if (outcome.fault == Fault::none && (code != CURLE_OK || !head_complete_)) {

@@ -30,6 +30,11 @@ class Transfer {
   // Completes the visit's response, once libcurl is done with the handle. Throws if the disk failed.
   std::shared_ptr<Visit> end(CURLcode);
 
+  // Whether a transfer is under way that depends on a permit.
+  bool has_permit() const { return visit_ && visit_->lease.permit; }
+  // False, and the outcome is set, if it must not go on.
+  bool is_permitted();
+
  private:
   using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 

@@ -11,6 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::uint64_t entries_read_ahead = 64;
+
 // Inserts in batches, which is several times faster.
 class Feeder {
  public:
@@ -42,6 +44,7 @@ ScalableBloom empty_filter(const FilterSettings& settings, std::uint64_t capacit
 
 RestoredFilter replay(const Store& store, const Summary& summary) {
   const FilterCheckpoint& checkpoint = summary.filter;
+  if (checkpoint.file != 0) store.fetch_file(filter_file(store, checkpoint.file));
   RestoredFilter restored{checkpoint.file == 0
                               ? empty_filter(checkpoint.settings, checkpoint.settings.capacity, summary.seed)
                               : ScalableBloom::load(filter_file(store, checkpoint.file))};
@@ -49,6 +52,12 @@ RestoredFilter replay(const Store& store, const Summary& summary) {
 
   Feeder feeder(restored.filter);
   for (std::uint64_t position = checkpoint.log_start; position < checkpoint.log_end; ++position) {
+    if ((position - checkpoint.log_start) % entries_read_ahead == 0) {
+      std::vector<Key> ahead;
+      for (auto next = position; next < std::min(position + entries_read_ahead, checkpoint.log_end); ++next)
+        ahead.push_back({next, 0});
+      store.expect(Table::accepted_log, ahead);
+    }
     const auto entry = store.get(Table::accepted_log, {position, 0});
     if (!entry) throw BadFilterFile("the log of accepted URLs has a gap");
     for (std::size_t at = 0; at + sizeof(Key) <= entry->size(); at += sizeof(Key), ++restored.replayed) {
@@ -96,7 +105,8 @@ fs::path filter_file(const Store& store, std::uint64_t number) {
   return store.cache_folder() / ("filter-" + std::to_string(number) + ".bloom");
 }
 
-void remove_other_filter_files(const Store& store, std::uint64_t number) {
+void remove_other_filter_files(Store& store, std::uint64_t number) {
+  store.drop_files_but(filter_file(store, number));
   for (const auto& file : fs::directory_iterator(store.cache_folder())) {
     const std::string name = file.path().filename();
     const bool ours = name.find("filter-") != std::string::npos && name.find(".bloom") != std::string::npos;

@@ -25,7 +25,7 @@ RestoredFilter restore_filter(const Store&, const Summary&, const FrontierOption
 
 std::filesystem::path filter_file(const Store&, std::uint64_t number);
 // Removes the copies that the checkpoint does not name, and any that a crash left half written.
-void remove_other_filter_files(const Store&, std::uint64_t number);
+void remove_other_filter_files(Store&, std::uint64_t number);
 
 // One entry of the log.
 std::string log_entry(std::span<const Key> fingerprints);

@@ -25,11 +25,9 @@ std::string start_in_ascii(std::string_view link) {
 
 }  // namespace
 
-Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, HostCheck is_one_host_too_many,
-             bool all_skips)
+Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, bool all_skips)
     : options_(options),
       fingerprint_(fingerprint),
-      is_one_host_too_many_(std::move(is_one_host_too_many)),
       all_skips_(all_skips),
       stripper_(options.strip_parameters),
       include_(options.include),
@@ -59,7 +57,8 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
   return result;
 }
 
-Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int this_year) const {
+Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int this_year,
+                              const HostCheck& is_one_too_many) const {
   Candidates result;
   result.items.reserve(links.size());
   result.texts.reserve(links.size() * page.url.text().size());
@@ -81,7 +80,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     if (const Verdict place = judge_place(url, item, page); place != Verdict::accepted) return place;
     if (const auto which = traps.judge(url, item.kind, item.trail)) return trap(*which);
     const bool elsewhere = url.authority() != page.url.authority() && !scope_.has_seed_on(url);
-    return elsewhere && is_one_host_too_many_(url) ? trap(Trap::subdomains) : Verdict::accepted;
+    return elsewhere && is_one_too_many(url) ? trap(Trap::subdomains) : Verdict::accepted;
   };
 
   // Most pages begin with the same links, so a later one has a chance to be the example too.
@@ -106,6 +105,21 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     }
   }
   return result;
+}
+
+void Rules::add_judged(std::string_view url, Candidates::Item item, const HostCheck& is_one_too_many,
+                       Candidates& into) const {
+  item.start = into.texts.size();
+  item.length = static_cast<std::uint32_t>(url.size());
+  item.fingerprint = fingerprint_(url);
+  into.texts += url;
+  const std::shared_lock lock(scope_mutex_);
+  if (!scope_.has_seed_on(UrlView(url)) && is_one_too_many(UrlView(url))) {
+    item.verdict = Verdict::trap;
+    ++into.books.traps[Trap::subdomains];
+    note_skip(url, item, Trap::subdomains, false, into);
+  }
+  into.items.push_back(item);
 }
 
 void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap trap, bool as_example,

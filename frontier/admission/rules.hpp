@@ -54,13 +54,17 @@ class Rules {
   // Says whether the host is new, and its domain has all the hosts it may have.
   using HostCheck = std::function<bool(UrlView)>;
 
-  Rules(const RuleOptions&, Fingerprinter, HostCheck is_one_host_too_many, bool all_skips = false);
+  Rules(const RuleOptions&, Fingerprinter, bool all_skips = false);
 
   void restore_scope(std::string_view additions);
 
   // Seeds widen the scope. Only the exclusions and the blocklist refuse them.
   Candidates judge_seeds(std::span<const std::string_view> seeds);
-  Candidates judge_links(const Referrer&, const LinkList&, int this_year) const;
+  Candidates judge_links(const Referrer&, const LinkList&, int this_year,
+                         const HostCheck& is_one_too_many) const;
+  // Adds a link that has passed `judge_links` in another partition, which could not count this one's hosts.
+  void add_judged(std::string_view url, Candidates::Item, const HostCheck& is_one_too_many,
+                  Candidates&) const;
   // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
   std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
   // By --exclude and the blocklist alone, which hold for any URL however it was found.
@@ -74,7 +78,6 @@ class Rules {
 
   const RuleOptions& options_;
   Fingerprinter fingerprint_;
-  HostCheck is_one_host_too_many_;
   bool all_skips_;
   ParameterStripper stripper_;
   Patterns include_;

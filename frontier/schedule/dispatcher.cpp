@@ -34,7 +34,7 @@ Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger&
       politeness_(options.politeness, summary.last_recovery),
       robots_(ledger),
       network_(summary.witnesses, options),
-      timetable_(options.politeness.per_address),
+      timetable_(options.politeness.per_address, options.seat ? options.seat->addresses : nullptr),
       last_lease_(now.time_since_epoch().count()) {}
 
 void Dispatcher::reconsider(Host& host) {

@@ -4,16 +4,37 @@
 #include "frontier/schedule/dispatcher.hpp"
 
 namespace seine {
+namespace {
+
+HostReport figures_of(const HostRecord& record, const Politeness& politeness) {
+  return {.name = record.name,
+          .address = record.address,
+          .queued = record.queued,
+          .fetched = record.fetched,
+          .failed = record.failed,
+          .response_time = record.response_time,
+          .delay = politeness.delay(record)};
+}
+
+}  // namespace
+
+HostReport report_stored_host(const HostRecord& record, const PolitenessOptions& options, Time now) {
+  const Politeness politeness(options, {});
+  HostReport report = figures_of(record, politeness);
+  report.queued += record.held.size();
+  const Time polite = politeness.ready_at(Host{{}, record});
+  if (record.standing == Standing::active) {
+    report.wait = polite > now ? politeness.reason_to_wait(record, now) : HostWait::ready;
+    report.until = polite > now ? polite : never;
+  } else if (record.standing != Standing::idle) {
+    report.wait = record.standing == Standing::waiting ? HostWait::in_line : HostWait::budget;
+  }
+  return report;
+}
 
 HostReport Dispatcher::report(const Host& host, Time now) const {
   const HostRecord& record = host.record;
-  HostReport report{.name = record.name,
-                    .address = record.address,
-                    .queued = record.queued,
-                    .fetched = record.fetched,
-                    .failed = record.failed,
-                    .response_time = record.response_time,
-                    .delay = politeness_.delay(record)};
+  HostReport report = figures_of(record, politeness_);
   for (const QueueEntry& entry : record.held) ++(entry.lease != 0 ? report.in_flight : report.queued);
   std::tie(report.wait, report.until) = wait_of(host, now);
   return report;

@@ -43,4 +43,10 @@ struct HostReport {
   Time until = never;  // where the wait has a known end
 };
 
+struct HostRecord;
+struct PolitenessOptions;
+
+// Of a host that another process may be fetching from, by its last commit.
+HostReport report_stored_host(const HostRecord&, const PolitenessOptions&, Time now);
+
 }  // namespace seine

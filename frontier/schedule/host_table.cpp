@@ -22,8 +22,14 @@ HostTable::HostTable(Ledger& ledger, Summary& summary, const FrontierOptions& op
     : ledger_(ledger), summary_(summary), options_(options), fingerprint_(summary.seed) {}
 
 std::vector<Host*> HostTable::restore_active(const Store& store) {
+  constexpr std::size_t read_ahead = 1000;
+  std::vector<Key> keys;
+  store.scan(Table::active, [&](Key key, std::string_view) { keys.push_back(key); });
   std::vector<Host*> hosts;
-  store.scan(Table::active, [&](Key key, std::string_view) { hosts.push_back(&required(find(key))); });
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i % read_ahead == 0) store.expect(Table::hosts, {&keys[i], std::min(read_ahead, keys.size() - i)});
+    hosts.push_back(&required(find(keys[i])));
+  }
   active_ = hosts.size();
   return hosts;
 }
@@ -44,7 +50,9 @@ Host& HostTable::find_or_add(std::string_view name, bool linked) {
   const Key key = fingerprint_(name);
   if (Host* known = find(key)) return *known;
 
-  Host& host = *(resident_[key] = std::make_unique<Host>(Host{key, {std::string(name), ++summary_.hosts}}));
+  const std::uint64_t partition = options_.seat ? options_.seat->partition : 0;
+  const std::uint64_t id = partition << host_id_partition_shift | ++summary_.hosts;
+  Host& host = *(resident_[key] = std::make_unique<Host>(Host{key, {std::string(name), id}}));
   touch(host);
   if (linked) {
     const Key its_domain = domain_key(name);

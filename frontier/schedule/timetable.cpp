@@ -1,6 +1,14 @@
 #include "frontier/schedule/timetable.hpp"
 
+#include <utility>
+
 namespace seine {
+
+Timetable::~Timetable() {
+  for (const auto& [name, address] : addresses_) {
+    if (shared_ != nullptr && address.transfers > 0) shared_->vacate(name, address.transfers);
+  }
+}
 
 void Timetable::schedule(Host& host, Time time) {
   if (host.scheduled == time) return;
@@ -9,19 +17,32 @@ void Timetable::schedule(Host& host, Time time) {
   if (time != never) hosts_.emplace(time, host.record.id, &host);
 }
 
+void Timetable::reopen_shared_addresses() {
+  if (crowded_.empty()) return;
+  if (const std::uint64_t openings = shared_->openings(); std::exchange(openings_seen_, openings) == openings)
+    return;
+  std::erase_if(crowded_, [&](const std::string& name) {
+    const auto found = addresses_.find(name);
+    const bool awaited = found != addresses_.end() && !found->second.waiting.empty();
+    if (awaited && has_room(name)) reopened_.push_back(name);
+    return !awaited;
+  });
+}
+
 Host* Timetable::pop(Time now) {
+  reopen_shared_addresses();
   // An address stays here until it is full or nobody waits: a host may not want the slot any more.
   for (; !reopened_.empty(); reopened_.pop_front()) {
     const auto found = addresses_.find(reopened_.front());
     if (found == addresses_.end()) continue;
     Address& address = found->second;
-    if (address.transfers < per_address_ && !address.waiting.empty()) {
+    if (!address.waiting.empty() && has_room(found->first)) {
       Host* host = address.waiting.front();
       address.waiting.pop_front();
       host->waits_for_address = false;
       return host;
     }
-    if (address.transfers == 0) addresses_.erase(found);
+    if (address.transfers == 0 && address.waiting.empty()) addresses_.erase(found);
   }
   if (next_time() > now) return nullptr;
   Host* host = std::get<Host*>(*hosts_.begin());
@@ -36,23 +57,28 @@ Time Timetable::next_time() const {
 
 bool Timetable::has_room(const std::string& address) const {
   const auto found = addresses_.find(address);
-  return found == addresses_.end() || found->second.transfers < per_address_;
+  return (found == addresses_.end() || found->second.transfers < per_address_) &&
+         (shared_ == nullptr || shared_->has_room(address));
 }
 
 void Timetable::wait_for_room(Host& host, const std::string& address) {
   schedule(host, never);
   host.waits_for_address = true;
-  addresses_.at(address).waiting.push_back(&host);
+  addresses_[address].waiting.push_back(&host);
+  if (shared_ != nullptr) crowded_.insert(address);
 }
 
 void Timetable::occupy(const std::string& address) {
-  if (!address.empty()) ++addresses_[address].transfers;
+  if (address.empty()) return;
+  ++addresses_[address].transfers;
+  if (shared_ != nullptr) shared_->occupy(address);
 }
 
 void Timetable::vacate(const std::string& address) {
   const auto found = addresses_.find(address);
   if (found == addresses_.end()) return;
   --found->second.transfers;
+  if (shared_ != nullptr) shared_->vacate(address, 1);
   if (!found->second.waiting.empty()) {
     reopened_.push_back(address);
   } else if (found->second.transfers == 0) {

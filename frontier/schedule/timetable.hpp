@@ -6,6 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "frontier/schedule/address_slots.hpp"
 #include "frontier/schedule/host.hpp"
 
 namespace seine {
@@ -15,7 +16,11 @@ namespace seine {
 // own line, and so holds up nobody else.
 class Timetable {
  public:
-  explicit Timetable(std::uint32_t per_address) : per_address_(per_address) {}
+  // With `shared`, an address needs room there too: other partitions may have hosts on it.
+  Timetable(std::uint32_t per_address, AddressSlots* shared) : per_address_(per_address), shared_(shared) {}
+  Timetable(const Timetable&) = delete;
+  Timetable& operator=(const Timetable&) = delete;
+  ~Timetable();
 
   // `never` takes it off. Not for a host that waits for an address.
   void schedule(Host&, Time);
@@ -35,7 +40,12 @@ class Timetable {
     std::deque<Host*> waiting;
   };
 
+  void reopen_shared_addresses();
+
   std::uint32_t per_address_;
+  AddressSlots* shared_;
+  std::uint64_t openings_seen_ = 0;
+  std::set<std::string> crowded_;  // the addresses that hosts may be waiting for, if they are shared
   std::set<std::tuple<Time, std::uint64_t, Host*>> hosts_;  // the host's id makes the order repeatable
   std::unordered_map<std::string, Address> addresses_;      // those in use
   std::deque<std::string> reopened_;                        // may have both room and waiting hosts

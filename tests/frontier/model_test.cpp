@@ -85,6 +85,24 @@ struct RocksWithPowerCuts final : Disk {
   std::unique_ptr<Store> store;
 };
 
+// A commit fails since another node has taken the partition, and that node carries on.
+struct RedisWithTakeovers final : Disk {
+  Store& open() override {
+    store.emplace(server.client(), keys, 0, folder / std::to_string(++owners));
+    REQUIRE(store->claim("node", 0s));
+    return *store;
+  }
+  void fail_soon(std::mt19937_64& /*random*/) override {
+    REQUIRE(RedisStore(server.client(), keys, 0, "").claim("other", 0s));
+  }
+  void crash(std::mt19937_64& /*random*/) override {}
+  TempFolder folder;
+  RedisProcess server;
+  RedisKeys keys{"test"};
+  int owners = 0;
+  std::optional<RedisStore> store;
+};
+
 class Trial {
  public:
   Trial(Disk& disk, std::uint64_t seed) : disk_(disk), random_(seed) {
@@ -277,5 +295,12 @@ TEST_CASE("the frontier follows the model on RocksDB, through power cuts") {
   const auto seed = GENERATE(range(100, 103));
   CAPTURE(seed);
   RocksWithPowerCuts disk;
+  Trial(disk, seed).run(600);
+}
+
+TEST_CASE("the frontier follows the model on Redis, through takeovers") {
+  const auto seed = GENERATE(range(200, 203));
+  CAPTURE(seed);
+  RedisWithTakeovers disk;
   Trial(disk, seed).run(600);
 }

@@ -10,6 +10,7 @@
 #include "frontier/partition.hpp"
 #include "storage/rocks_store.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/redis_server.hpp"
 #include "tests/support/temp_folder.hpp"
 
 namespace seine::test {
@@ -80,11 +81,19 @@ struct Visits {
   std::vector<Time> times;
 };
 
-// The store is RocksDB by default. The options count from the first use of the partition, or its next
+// ctest runs these tests twice, the second time with SEINE_TEST_STORE=redis.
+inline bool on_redis() {
+  const char* store = std::getenv("SEINE_TEST_STORE");
+  return store != nullptr && store == std::string_view("redis");
+}
+inline std::unique_ptr<Store> new_store(const TempFolder& folder) {
+  return on_redis() ? new_redis_store(folder / "cache") : open_rocks_store(folder.path());
+}
+
+// The options count from the first use of the partition, or its next
 // restart.
 struct Rig {
-  explicit Rig(std::unique_ptr<Store> other = nullptr)
-      : store(other ? std::move(other) : open_rocks_store(folder.path())) {
+  explicit Rig(std::unique_ptr<Store> other = nullptr) : store(other ? std::move(other) : new_store(folder)) {
     options.politeness.robots = false;
     options.filter.capacity = 1000;
     options.seed = 1;

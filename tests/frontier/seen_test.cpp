@@ -115,12 +115,20 @@ TEST_CASE("a filter that cannot be used is rebuilt from the store") {
   const Urls urls = numbered("http://a.test/", 4000);
   offer_in_pages(rig, urls);
   rig.restart();
+  rig.store->fetch_file(saved_filter(rig));
   std::string bytes = read_file(saved_filter(rig));
-  SECTION("missing") { fs::remove(saved_filter(rig)); }
-  SECTION("cut") { write_file(saved_filter(rig), bytes.substr(0, bytes.size() / 2)); }
+  const auto replace_with = [&](std::string_view other) {
+    write_file(saved_filter(rig), std::string(other));
+    rig.store->keep_file(saved_filter(rig));
+  };
+  SECTION("missing") {
+    fs::remove(saved_filter(rig));
+    rig.store->drop_files_but("none");
+  }
+  SECTION("cut") { replace_with(bytes.substr(0, bytes.size() / 2)); }
   SECTION("damaged") {
     bytes[bytes.size() / 2] ^= 1;
-    write_file(saved_filter(rig), bytes);
+    replace_with(bytes);
   }
   SECTION("for another rate") { rig.options.filter.error_rate = 1e-8; }
 

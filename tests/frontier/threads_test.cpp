@@ -42,7 +42,7 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
   }));
   const TempFolder folder;
   const SystemClock clock;
-  const auto store = open_rocks_store(folder.path());
+  const auto store = new_store(folder);
   MemoryJournal journal;
   LivePartition frontier(*store, clock, options, &journal);
   frontier.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list);

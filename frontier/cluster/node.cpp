@@ -1,0 +1,215 @@
+#include "frontier/cluster/node.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto beat_interval = 200ms;
+constexpr auto round_interval = 200ms;
+constexpr auto tending_interval = 100ms;
+constexpr Duration patience_at_close = 3s;
+// A partition with more mail than this that its targets have not taken gives no leases.
+constexpr std::size_t most_undelivered_links = 1 << 20;
+constexpr std::size_t most_undelivered_seeds = 16 << 20;
+
+Tenure& tenure_of(const Lease& lease) { return static_cast<Tenure&>(*lease.permit); }
+
+}  // namespace
+
+Node::Node(WholeCrawl& crawl, const Clock& clock, NodeOptions options, Journal& journal)
+    : parts_(crawl, clock, std::move(options), journal),
+      seeds_(parts_, [this] { attendance_.attend(); }),
+      attendance_(parts_, tenures_, seeds_),
+      rounds_(parts_, tenures_, attendance_, seeds_),
+      steward_(parts_, tenures_, attendance_, seeds_, rounds_) {
+  std::filesystem::remove_all(parts_.options.cache);
+  attendance_.attend();
+  attendance_.catch_up_on_scope();
+  steward_.look();
+  threads_.emplace_back([this] { repeat(beat_interval, nullptr, [this] { attendance_.beat(); }); });
+  threads_.emplace_back([this] { repeat(round_interval, &round_wanted_, [this] { rounds_.run(); }); });
+  threads_.emplace_back([this] { repeat(tending_interval, nullptr, [this] { steward_.tend(); }); });
+}
+
+Node::~Node() {
+  parts_.outage.give_up_at({});
+  stop_threads();
+}
+
+void Node::repeat(std::chrono::milliseconds interval, bool* wanted, const std::function<void()>& work) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait_for(lock, interval, [&] { return stopping_ || (wanted != nullptr && *wanted); });
+    if (stopping_ || failure_) return;
+    if (wanted != nullptr) *wanted = false;
+    lock.unlock();
+    std::exception_ptr failure;
+    try {
+      work();
+    } catch (const RedisTrouble&) {
+      // The beats tell the user, and the next turn tries again.
+    } catch (...) {
+      failure = std::current_exception();
+      parts_.outage.give_up_at({});
+    }
+    lock.lock();
+    if (!failure_) failure_ = failure;
+    changed_.notify_all();
+    if (listener_) listener_();
+  }
+}
+
+std::vector<Verdict> Node::offer(std::span<const std::string_view> seeds, SeedSource source,
+                                 std::span<const Label> labels) {
+  std::vector<Verdict> verdicts = seeds_.offer(seeds, source, labels);
+  want_round();
+  wait_for_seeds(most_undelivered_seeds);
+  return verdicts;
+}
+
+Leases Node::lease(std::size_t most) {
+  throw_any_failure();
+  seeds_.end_first_seeds();
+  Leases all{.finished = steward_.has_finished()};
+  most = std::min(most, steward_.allowance());
+  if (most == 0 || parts_.outage.on() ||
+      rounds_.unsealed_pages() >= parts_.options.frontier.limits.batch_pages)
+    return all;
+
+  const auto whole_scope = attendance_.hold_whole_scope();
+  if (!whole_scope) return all;
+  const auto tenures = tenures_.list();
+  bool idle = true;
+  const std::size_t first = next_first_++;
+  for (std::size_t i = 0; i < tenures->size() && all.leases.size() < most; ++i) {
+    const std::shared_ptr<Tenure>& tenure = (*tenures)[(first + i) % tenures->size()];
+    // Counted before the check, so that whoever hands the partition over sees one or the other.
+    ++tenure->leases;
+    Leases its;
+    if (tenure->leaving_at() == never && tenure->holds() &&
+        tenure->mail.undelivered_bytes() < most_undelivered_links)
+      tenure->with_partition([&](Partition& partition) { its = partition.lease(most - all.leases.size()); });
+    tenure->leases += its.leases.size() - 1;
+    for (Lease& lease : its.leases) {
+      lease.permit = tenure;
+      steward_.spend(lease.kind == LeaseKind::robots ? 0 : 1);
+      all.leases.push_back(std::move(lease));
+    }
+    all.ask_again = std::min(all.ask_again, its.ask_again);
+    idle &= its.finished;
+    // A read has waited for Redis in vain, and so would the next.
+    if (tenure->is_lost() && parts_.outage.on()) break;
+  }
+  steward_.set_idle(idle);
+  return all;
+}
+
+void Node::release(const Lease& lease, const Outcome& outcome) {
+  tenure_of(lease).with_partition([&](Partition& partition) { partition.release(lease, outcome); });
+}
+
+bool Node::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+  Outcome booked = outcome;
+  if (booked.archive.stored) booked.archive.node = parts_.options.archive;
+  // A transfer that was cut off with its permit has been at the host, and costs its URL nothing.
+  if (outcome.fault == Fault::lease_expired) {
+    release(lease, outcome);
+    booked = {.fault = Fault::deferred};
+  }
+  bool taken = false;
+  Tenure& tenure = tenure_of(lease);
+  tenure.with_partition([&](Partition& partition) { taken = partition.complete(lease, booked, links); });
+  --tenure.leases;
+  if (taken && booked.status != 0 && lease.kind != LeaseKind::robots) attendance_.count_fetch();
+  if (rounds_.count_page() == parts_.options.frontier.limits.batch_pages / 2) want_round();
+  return taken;
+}
+
+std::optional<UrlState> Node::forget(std::string_view canonical_url) {
+  const std::optional<UrlState> state = parts_.crawl.states_of({&canonical_url, 1}).front();
+  if (state) seeds_.forget(canonical_url);
+  return state;
+}
+
+void Node::sync() {
+  want_round();
+  wait_for_seeds(0);
+}
+
+bool Node::has_seed_list(Key digest) const {
+  return parts_.outage.insist([&] { return parts_.crawl.directory().has_seed_list(digest); });
+}
+
+Progress Node::progress() const {
+  Progress progress = steward_.progress();
+  progress.waits_for_redis = parts_.outage.on();
+  return progress;
+}
+
+std::optional<HostReport> Node::report_host(std::string_view name) const {
+  const auto record = parts_.crawl.host(name);
+  if (!record) return {};
+  return report_stored_host(*record, parts_.options.frontier.politeness, now());
+}
+
+void Node::scan_hosts(const std::function<void(const HostReport&)>& visit) const {
+  parts_.crawl.scan(Table::hosts, [&](Key, std::string_view bytes) {
+    visit(report_stored_host(decode<HostRecord>(bytes), parts_.options.frontier.politeness, now()));
+  });
+}
+
+Explanation Node::explain(std::string_view absolute_url) const {
+  return parts_.crawl.explain(absolute_url, &parts_.rules);
+}
+
+void Node::on_commit(std::function<void()> listener) {
+  const std::scoped_lock lock(mutex_);
+  listener_ = std::move(listener);
+}
+
+void Node::close() {
+  parts_.outage.give_up_at(now() + patience_at_close);
+  stop_threads();
+  throw_any_failure();
+  try {
+    steward_.hand_over_all();
+    attendance_.leave();
+    steward_.look();
+  } catch (const RedisTrouble& trouble) {
+    parts_.options.frontier.notify(
+        std::string(trouble.what()) +
+        ". This node leaves without its last commit; those pages are fetched again.");
+  }
+}
+
+void Node::want_round() {
+  const std::scoped_lock lock(mutex_);
+  round_wanted_ = true;
+  changed_.notify_all();
+}
+
+void Node::wait_for_seeds(std::size_t most_undelivered_bytes) {
+  std::unique_lock lock(mutex_);
+  const auto delivered = [&] { return seeds_.mail().undelivered_bytes() <= most_undelivered_bytes; };
+  changed_.wait(lock, [&] { return failure_ || stopping_ || delivered(); });
+  if (failure_) std::rethrow_exception(failure_);
+  if (!delivered()) throw std::runtime_error("the node has stopped");
+}
+
+void Node::stop_threads() {
+  steward_.stop();
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
+}
+
+void Node::throw_any_failure() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace seine

@@ -1,0 +1,73 @@
+// One process's part in a crawl on Redis: the frontier of whichever partitions it owns at the time.
+//
+// Three threads work for it. None waits for another, so a filter that takes a minute to load costs no lease:
+//   Attendance  renews the leases, and reads the roster
+//   Rounds      commit the partitions, and move links between them
+//   Steward     takes and gives up partitions, and tells when the crawl has ended
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "frontier/cluster/steward.hpp"
+#include "frontier/running_frontier.hpp"
+
+namespace seine {
+
+// The reports are of the whole crawl, as committed.
+class Node final : public RunningFrontier {
+ public:
+  // The journal is open, and safe from any thread. Throws RedisTrouble if Redis is away.
+  Node(WholeCrawl&, const Clock&, NodeOptions, Journal&);
+  // Without `close` this is like a crash: the other nodes take over when the leases end.
+  ~Node() override;
+
+  std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
+                             std::span<const Label>) override;
+  // The first call says that this node has offered the seeds it began with.
+  Leases lease(std::size_t most) override;
+  void release(const Lease&, const Outcome&) override;
+  bool complete(const Lease&, const Outcome&, const LinkList&) override;
+  std::optional<UrlState> forget(std::string_view canonical_url) override;
+  // Returns once what was offered or forgotten is in Redis.
+  void sync() override;
+
+  bool has_seed_list(Key digest) const override;
+  void note_seed_list(Key digest) override { seeds_.note_list(digest); }
+
+  Time now() const override { return parts_.clock.now(); }
+  Progress progress() const override;
+  std::optional<HostReport> report_host(std::string_view name) const override;
+  void scan_hosts(const std::function<void(const HostReport&)>& visit) const override;
+  Explanation explain(std::string_view absolute_url) const override;
+
+  void on_commit(std::function<void()> listener) override;
+  // Hands its partitions over. If Redis is away, it soon gives up, as a crash does.
+  void close() override;
+
+ private:
+  void repeat(std::chrono::milliseconds interval, bool* wanted, const std::function<void()>& work);
+  void want_round();
+  void wait_for_seeds(std::size_t most_undelivered_bytes);
+  void stop_threads();
+  void throw_any_failure() const;
+
+  mutable NodeParts parts_;
+  Tenures tenures_;
+  SeedPost seeds_;
+  Attendance attendance_;
+  Rounds rounds_;
+  Steward steward_;
+  std::atomic<std::size_t> next_first_ = 0;  // which partition is asked for leases first
+
+  mutable std::mutex mutex_;  // guards this block
+  std::condition_variable changed_;
+  bool round_wanted_ = false;
+  bool stopping_ = false;
+  std::exception_ptr failure_;
+  std::function<void()> listener_;
+
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace seine

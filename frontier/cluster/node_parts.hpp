@@ -1,0 +1,27 @@
+#pragma once
+
+#include "frontier/cluster/node_options.hpp"
+#include "frontier/cluster/outage.hpp"
+#include "frontier/cluster/whole_crawl.hpp"
+#include "frontier/journal.hpp"
+#include "frontier/schedule/address_slots.hpp"
+
+namespace seine {
+
+// What all parts of a node use. Each is safe from any thread.
+struct NodeParts {
+  NodeParts(WholeCrawl& its_crawl, const Clock& its_clock, NodeOptions its_options, Journal& its_journal)
+      : crawl(its_crawl), clock(its_clock), options(std::move(its_options)), journal(its_journal) {}
+
+  WholeCrawl& crawl;
+  const Clock& clock;
+  const NodeOptions options;
+  Journal& journal;
+  const std::string id = random_name();  // of this run
+  Rules rules{options.frontier.rules, Fingerprinter(crawl.record().seed),
+              options.frontier.skip_log != SkipLog::none};
+  AddressSlots addresses{options.frontier.politeness.per_address};
+  Outage outage{clock, options.frontier.notify};
+};
+
+}  // namespace seine

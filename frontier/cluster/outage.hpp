@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "frontier/clock.hpp"
+#include "storage/redis/client.hpp"
+
+namespace seine {
+
+// Whether any of a node's threads is waiting for Redis. It tells the user when that begins and ends.
+class Outage {
+  struct End {
+    void operator()(Outage* outage) const { outage->end(); }
+  };
+
+ public:
+  using Notify = std::function<void(const std::string&)>;
+  // The outage lasts while any of these does.
+  using Wait = std::unique_ptr<Outage, End>;
+
+  Outage(const Clock& clock, Notify notify) : clock_(clock), notify_(std::move(notify)) {}
+
+  bool on() const { return waits_ > 0; }
+  Time last_end() const { return last_end_; }
+  Wait begin(const std::string& why);
+
+  // For a call that has to get through. It gives up only after `give_up_at`.
+  RedisWaiting patience();
+  // Calls `work` until it throws no RedisTrouble.
+  template <class Work>
+  auto insist(const Work& work) {
+    constexpr std::chrono::milliseconds pause(100);
+    const RedisWaiting waiting = patience();
+    for (auto so_far = pause;; so_far += pause) {
+      try {
+        return work();
+      } catch (const RedisTrouble& trouble) {
+        waiting(trouble.what(), so_far);
+      }
+      std::this_thread::sleep_for(pause);
+    }
+  }
+  void give_up_at(Time time) { give_up_at_ = time; }
+
+ private:
+  void end();
+
+  const Clock& clock_;
+  const Notify notify_;
+  std::mutex mutex_;  // keeps the messages in order
+  std::atomic<std::size_t> waits_ = 0;
+  std::atomic<Time> last_end_{};
+  std::atomic<Time> give_up_at_ = never;
+};
+
+}  // namespace seine

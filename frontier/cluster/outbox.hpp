@@ -1,0 +1,33 @@
+#pragma once
+
+#include "frontier/admission/rules.hpp"
+#include "frontier/cluster/seat.hpp"
+
+namespace seine {
+
+// The links of the open batch that belong to other partitions. They are committed with their pages, and
+// enter the books where they arrive. Without a seat there are none.
+class Outbox {
+ public:
+  using Foreign = std::vector<std::pair<std::uint32_t, Candidates::Item>>;
+
+  Outbox(const std::optional<ClusterSeat>& seat, Fingerprinter fingerprint)
+      : seat_(seat), fingerprint_(fingerprint), sent_(seat ? 4096 : 0) {}
+
+  // Takes the links for other partitions out of the candidates. It needs no lock; the others do.
+  Foreign divert(Candidates&, UrlView page) const;
+  void add(const Foreign&, Candidates&, std::string_view via);
+
+  std::size_t bytes() const { return sorter_.bytes(); }
+  // `next` is the summary's count of batches.
+  std::optional<MailBatch> seal(std::uint64_t& next);
+
+ private:
+  const std::optional<ClusterSeat>& seat_;
+  Fingerprinter fingerprint_;
+  MailSorter sorter_;
+  // Sent lately. A link that every page of a site has is a repeat here, and need not travel to learn that.
+  std::vector<Key> sent_;
+};
+
+}  // namespace seine

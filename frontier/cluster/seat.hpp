@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "frontier/cluster/parcel.hpp"
+#include "frontier/fingerprint.hpp"
+#include "frontier/url/host_name.hpp"
+#include "frontier/url/url_view.hpp"
+
+namespace seine {
+
+class AddressSlots;
+class Rules;
+
+// A site's hosts lie in one partition, and so share their cookies, their budget and the limit on subdomains.
+inline std::uint32_t partition_of(UrlView url, Fingerprinter fingerprint, std::uint32_t partitions) {
+  return static_cast<std::uint32_t>(fingerprint(registered_domain(url.name())).high % partitions);
+}
+
+// A host's id has its partition from this bit up, so that ids differ across the crawl.
+constexpr int host_id_partition_shift = 40;
+
+// What makes a Partition one of many.
+struct ClusterSeat {
+  std::uint32_t partition = 0;
+  std::uint32_t partitions = 1;
+  // These two are the node's: the scope is that of all seeds, and sites may share an address.
+  Rules* rules = nullptr;
+  AddressSlots* addresses = nullptr;
+  // Above the number of any batch that an earlier owner made, even one whose commit Redis has lost.
+  std::uint64_t first_batch = 1;
+  // Takes each batch of links for other partitions once it is committed, in order.
+  std::function<void(MailBatch)> post;
+};
+
+}  // namespace seine

@@ -1,0 +1,105 @@
+#include "frontier/cluster/survey.hpp"
+
+#include <algorithm>
+
+#include "frontier/admission/skip_examples.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t most_seed_problems = 10;
+
+double weighted(double mean, std::uint64_t weight, double other, std::uint64_t its_weight) {
+  const auto whole = static_cast<double>(weight + its_weight);
+  return whole == 0 ? 0 : mean + (other - mean) * static_cast<double>(its_weight) / whole;
+}
+
+void add(FilterBooks& sum, const FilterBooks& part) {
+  sum.fill = weighted(sum.fill, sum.bytes, part.fill, part.bytes);
+  sum.keys += part.keys;
+  sum.bytes += part.bytes;
+  sum.layers = std::max(sum.layers, part.layers);
+  sum.error_rate = std::max(sum.error_rate, part.error_rate);
+  sum.error_rate_limit = std::max(sum.error_rate_limit, part.error_rate_limit);
+  sum.audit_share = std::max(sum.audit_share, part.audit_share);
+  sum.at_memory_limit |= part.at_memory_limit;
+}
+
+void add(Books& sum, const Books& part, bool owned) {
+  sum.links += part.links;
+  sum.urls.queued += part.urls.queued;
+  // What a dead node had under way is queued for the next owner.
+  (owned ? sum.urls.in_flight : sum.urls.queued) += part.urls.in_flight;
+  sum.urls.fetched += part.urls.fetched;
+  sum.urls.failed += part.urls.failed;
+  sum.urls.dropped_by_robots += part.urls.dropped_by_robots;
+  sum.urls.dropped_as_private += part.urls.dropped_as_private;
+  add(sum.filter, part.filter);
+  sum.faults += part.faults;
+  sum.statuses += part.statuses;
+  sum.bytes += part.bytes;
+  for (std::size_t i = 0; i < sum.response_times.counts.size(); ++i)
+    sum.response_times.counts[i] += part.response_times.counts[i];
+  sum.response_times.sum += part.response_times.sum;
+}
+
+void add(std::vector<LayerStats>& sum, const std::vector<LayerBooks>& part) {
+  sum.resize(std::max(sum.size(), part.size()));
+  for (std::size_t i = 0; i < part.size(); ++i) {
+    sum[i].fill = weighted(sum[i].fill, sum[i].bytes, part[i].fill, part[i].bytes);
+    sum[i].keys += part[i].keys;
+    sum[i].capacity += part[i].capacity;
+    sum[i].bytes += part[i].bytes;
+  }
+}
+
+}  // namespace
+
+bool Survey::has_no_work() const {
+  return std::all_of(partitions.begin(), partitions.end(), [](const PartitionState& state) {
+    const HostLine& line = state.summary->line;
+    return state.active_hosts == 0 && line.first == line.end && state.inbox == 0;
+  });
+}
+
+bool Survey::has_no_outgoing_mail() const {
+  return std::all_of(partitions.begin(), partitions.end(), [](auto& state) { return state.outbox == 0; });
+}
+
+std::uint64_t Survey::events() const {
+  std::uint64_t events = 0;
+  for (const PartitionState& state : partitions) {
+    const Books& books = state.summary->books;
+    events +=
+        books.links.verdicts.total() + books.faults.total();  // each settled URL has a fault, if only none
+  }
+  return events;
+}
+
+Progress Survey::progress(const Roster& roster) const {
+  Progress whole;
+  ClusterReport& cluster = whole.cluster.emplace();
+  for (const PartitionState& state : partitions) {
+    const Summary& part = *state.summary;
+    add(whole.books, part.books, !state.owner.empty());
+    add(whole.layers, part.layers);
+    whole.hosts += part.hosts;
+    whole.active_hosts += state.active_hosts;
+    for (const SeedProblem& problem : part.seed_problems) {
+      if (whole.seed_problems.size() < most_seed_problems) whole.seed_problems.push_back(problem);
+    }
+    for (const SkippedLink& skip : part.skip_examples) add_example(whole.skip_examples, skip);
+    ++cluster.partitions;
+    cluster.without_owner += state.owner.empty() ? 1 : 0;
+    cluster.unread_batches += state.inbox;
+  }
+  for (const NodeRecord& node : roster.nodes) {
+    const auto owned = std::count_if(partitions.begin(), partitions.end(),
+                                     [&](const PartitionState& state) { return state.owner == node.id; });
+    cluster.nodes.push_back({node.name, static_cast<std::uint32_t>(owned), node.fetched});
+  }
+  std::sort(cluster.nodes.begin(), cluster.nodes.end(), [](auto& a, auto& b) { return a.name < b.name; });
+  return whole;
+}
+
+}  // namespace seine

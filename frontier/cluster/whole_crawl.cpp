@@ -1,0 +1,153 @@
+#include "frontier/cluster/whole_crawl.hpp"
+
+#include <cstring>
+#include <random>
+#include <thread>
+
+#include "frontier/cluster/mailbag.hpp"
+#include "frontier/cluster/seat.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto patience = 1s;
+
+CrawlRecord required(std::optional<CrawlRecord> record, const RedisClient& client, const RedisKeys& keys) {
+  if (!record)
+    throw std::invalid_argument("Redis at " + client.address().server.text() + " has no crawl named " +
+                                keys.crawl);
+  return std::move(*record);
+}
+
+}  // namespace
+
+std::string random_name() {
+  std::random_device random;
+  return std::to_string(std::uint64_t{random()} << 32 | random());
+}
+
+WholeCrawl::WholeCrawl(RedisAddress address, std::string name, const std::optional<CrawlRecord>& proposed)
+    : client_(std::move(address)),
+      keys_{std::move(name)},
+      directory_(client_, keys_),
+      record_(required(directory_.open(proposed), client_, keys_)),
+      summaries_(record_.partitions, {"", std::make_shared<Summary>()}) {
+  for (std::uint32_t i = 0; i < record_.partitions; ++i) partitions_.emplace_back(client_, keys_, i, "");
+}
+
+std::uint32_t WholeCrawl::partition_of(UrlView url) const {
+  return seine::partition_of(url, Fingerprinter(record_.seed), record_.partitions);
+}
+
+Survey WholeCrawl::survey() const {
+  const std::scoped_lock one_at_a_time(surveying_);
+  std::vector<RedisCall> calls;
+  for (std::size_t i = 0; i < partitions_.size(); ++i)
+    calls.push_back(partitions_[i].look(summaries_[i].first));
+  std::vector<RedisReply> replies = client_.run(calls, wait_at_most(patience));
+
+  Survey survey;
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    RedisStore::Look look = RedisStore::seen(std::move(replies[i]));
+    auto& [commit, summary] = summaries_[i];
+    if (look.commit != commit) {
+      summary = std::make_shared<Summary>(look.summary.empty() ? Summary() : decode_summary(look.summary));
+      commit = std::move(look.commit);
+    }
+    if (!look.summary.empty() && summary->seed != record_.seed) {
+      throw std::runtime_error("Redis still has keys of an earlier crawl named " + keys_.crawl +
+                               ". Delete them all, or choose another --name");
+    }
+    survey.partitions.push_back({std::move(look.owner), summary, look.active_hosts, look.outbox, look.inbox});
+  }
+  return survey;
+}
+
+std::vector<std::optional<UrlState>> WholeCrawl::states_of(std::span<const std::string_view> urls) const {
+  std::map<std::uint32_t, std::vector<std::size_t>> places;
+  for (std::size_t i = 0; i < urls.size(); ++i) places[partition_of(UrlView(urls[i]))].push_back(i);
+  std::vector<std::optional<UrlState>> states(urls.size());
+  for (const auto& [partition, its] : places) {
+    std::vector<Key> keys;
+    for (const std::size_t place : its) keys.push_back(Fingerprinter(record_.seed)(urls[place]));
+    const auto records = partitions_[partition].get_many(Table::urls, keys);
+    for (std::size_t i = 0; i < its.size(); ++i) {
+      if (const auto& bytes = records[i]) states[its[i]] = decode<UrlRecord>(*bytes).state;
+    }
+  }
+  return states;
+}
+
+std::optional<HostRecord> WholeCrawl::host(std::string_view name) const {
+  const auto bytes = get(Table::hosts, Fingerprinter(record_.seed)(name));
+  return bytes ? std::optional(decode<HostRecord>(*bytes)) : std::nullopt;
+}
+
+Explanation WholeCrawl::explain(std::string_view absolute_url, const Rules* rules) const {
+  const auto canonical = canonical_url(absolute_url);
+  // With a folder of its own, for the copy of the partition's filter.
+  const RedisStore home(client_, keys_, canonical ? partition_of(UrlView(*canonical)) : 0,
+                        std::filesystem::temp_directory_path() / ("seine-" + random_name()));
+  return seine::explain(absolute_url, *this, home, read_summary(home).value_or(Summary{.seed = record_.seed}),
+                        rules);
+}
+
+void WholeCrawl::forget(std::span<const std::string> urls) {
+  std::map<std::uint32_t, Parcel> parcels;
+  for (const std::string& url : urls) {
+    Parcel& parcel = parcels[partition_of(UrlView(url))];
+    parcel.kind = Parcel::Kind::forgetting;
+    parcel.urls.push_back({url});
+  }
+  MailSorter sorter;
+  sorter.add(parcels);
+  Mailbag bag(random_name());
+  bag.add(sorter.take(1));
+  const std::pair<Mailbag*, Mailbag::Keeping> only{&bag, {}};
+  for (int tries = 0; Mailbag::deliver({&only, 1}, client_, keys_, {}), !bag.empty(); ++tries) {
+    if (tries == 20) throw RedisTrouble("Redis takes no writes, or a partition has too much unread mail");
+    std::this_thread::sleep_for(100ms);
+  }
+}
+
+std::optional<std::string> WholeCrawl::summary() const {
+  Progress progress = survey().progress({});
+  return encode(Summary{.seed = record_.seed,
+                        .books = progress.books,
+                        .hosts = progress.hosts,
+                        .seed_problems = std::move(progress.seed_problems),
+                        .skip_examples = std::move(progress.skip_examples)});
+}
+
+std::optional<std::string> WholeCrawl::get(Table table, Key key) const {
+  if (table == Table::urls && key == Key()) return {};  // where a seed came from
+  if (auto value = partitions_[likeliest_].get(table, key)) return value;
+  std::vector<RedisCall> calls;
+  for (const RedisStore& partition : partitions_) calls.push_back(partition.reading(table, {&key, 1}));
+  for (RedisReply& reply : client_.run(calls, wait_at_most(patience))) {
+    if (!reply.items.at(0).is_nil()) return std::move(reply.items[0].text);
+  }
+  return {};
+}
+
+void WholeCrawl::scan(Table table, const Visitor& visit) const {
+  if (table == Table::scope) {
+    std::uint64_t number = 0;
+    for (auto chunks = directory_.scope_from(0); !chunks.empty(); chunks = directory_.scope_from(number)) {
+      for (const std::string& chunk : chunks) visit({number++, 0}, chunk);
+    }
+    return;
+  }
+  for (std::size_t i = 0; i < partitions_.size(); ++i) {
+    likeliest_ = i;
+    partitions_[i].scan(table, visit);
+  }
+}
+
+void WholeCrawl::commit(const Batch&, std::string_view) {
+  throw std::logic_error("only a partition's owner commits");
+}
+
+}  // namespace seine

@@ -1,0 +1,60 @@
+// A crawl on Redis as a reader sees it: all partitions together, as of their last commits.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "frontier/cluster/survey.hpp"
+#include "frontier/explanation.hpp"
+#include "storage/redis/redis_store.hpp"
+
+namespace seine {
+
+// Unlike any other that this is called for, on any machine.
+std::string random_name();
+
+// As a Store it only reads. Any thread may call any method. Each may throw RedisTrouble.
+class WholeCrawl final : public Store {
+ public:
+  // Takes the crawl that Redis has, or else records `proposed`. Throws std::invalid_argument if there is
+  // neither.
+  WholeCrawl(RedisAddress, std::string name, const std::optional<CrawlRecord>& proposed = {});
+
+  RedisClient& client() { return client_; }
+  const RedisKeys& keys() const { return keys_; }
+  const Directory& directory() const { return directory_; }
+  const CrawlRecord& record() const { return record_; }
+  std::uint32_t partition_of(UrlView) const;
+
+  Survey survey() const;
+  // The state of each canonical URL; nothing for one that was never accepted.
+  std::vector<std::optional<UrlState>> states_of(std::span<const std::string_view> urls) const;
+  std::optional<HostRecord> host(std::string_view name) const;
+  // `rules` are the crawl's; if null, they are read from Redis.
+  Explanation explain(std::string_view absolute_url, const Rules* rules = nullptr) const;
+  // Has the partitions queue these canonical URLs again, now or in the next run.
+  void forget(std::span<const std::string> urls);
+
+  // With the books of all partitions.
+  std::optional<std::string> summary() const override;
+  // It has to ask every partition for a key that is not where the last one was.
+  std::optional<std::string> get(Table, Key) const override;
+  void scan(Table, const Visitor&) const override;
+  void commit(const Batch&, std::string_view) override;
+  std::filesystem::path cache_folder() const override { return {}; }
+
+ private:
+  mutable RedisClient client_;
+  const RedisKeys keys_;
+  Directory directory_;
+  const CrawlRecord record_;
+  std::deque<RedisStore> partitions_;
+  mutable std::atomic<std::size_t> likeliest_ = 0;
+
+  mutable std::mutex surveying_;
+  // The last survey's summaries, each with the fencing number and the count of its commit.
+  mutable std::vector<std::pair<std::string, std::shared_ptr<const Summary>>> summaries_;
+};
+
+}  // namespace seine

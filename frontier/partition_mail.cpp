@@ -1,0 +1,44 @@
+// What a Partition does with the mail of a cluster's other partitions.
+#include "frontier/partition.hpp"
+
+namespace seine {
+
+void Partition::receive(Key inbox_entry, const std::vector<Parcel>& parcels) {
+  for (const Parcel& parcel : parcels) {
+    if (parcel.kind == Parcel::Kind::links) {
+      receive_links(parcel);
+    } else if (parcel.kind == Parcel::Kind::forgetting) {
+      for (const PostedUrl& posted : parcel.urls) forget(posted.url);
+    } else {
+      std::vector<std::string_view> seeds;
+      std::vector<Label> labels;
+      for (const PostedUrl& posted : parcel.urls) {
+        seeds.emplace_back(posted.url);
+        labels.push_back(posted.label);
+      }
+      offer(seeds, parcel.kind == Parcel::Kind::listed_seeds ? SeedSource::list : SeedSource::command_line,
+            labels);
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  ledger_.erase(Table::inbox, inbox_entry);
+}
+
+void Partition::receive_links(const Parcel& parcel) {
+  Candidates candidates;
+  for (const PostedUrl& link : parcel.urls) {
+    rules_.add_judged(link.url, {.depth = link.depth, .trail = link.trail, .kind = link.kind},
+                      is_one_host_too_many_, candidates);
+  }
+  const auto pass = seen_.admit(candidates);
+  const std::scoped_lock lock(mutex_);
+  enqueue(candidates, parcel.via);
+  for (const Candidates::Item& item : candidates.items) revisit_with_cookie(item, {}, 0);
+}
+
+void Partition::drop_from_outbox(std::span<const std::uint64_t> batches) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::uint64_t number : batches) ledger_.erase(Table::outbox, {number, 0});
+}
+
+}  // namespace seine
