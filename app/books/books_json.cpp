@@ -12,6 +12,23 @@ namespace json = boost::json;
 
 std::string books_json(const Books& books) { return json::serialize(books_object(books)); }
 
+std::string progress_json(const Progress& progress) { return json::serialize(progress_object(progress)); }
+
+json::object progress_object(const Progress& progress) {
+  json::object all = books_object(progress.books);
+  if (const auto& cluster = progress.cluster) {
+    json::array nodes;
+    for (const NodeReport& node : cluster->nodes)
+      nodes.push_back(
+          json::object{{"name", node.name}, {"partitions", node.partitions}, {"fetched", node.fetched}});
+    all["cluster"] = json::object{{"partitions", cluster->partitions},
+                                  {"partitions_without_owner", cluster->without_owner},
+                                  {"unread_batches", cluster->unread_batches},
+                                  {"nodes", std::move(nodes)}};
+  }
+  return all;
+}
+
 json::object books_object(const Books& books) {
   json::object skipped;
   for (std::size_t i = 1; i < verdict_names.size(); ++i)

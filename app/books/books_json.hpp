@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "storage/summary.hpp"
+#include "frontier/progress.hpp"
 
 namespace boost::json {
 class object;
@@ -13,5 +13,8 @@ namespace seine {
 // The books as one JSON object. Programs read it: keys may be added, and never changed.
 std::string books_json(const Books&);
 boost::json::object books_object(const Books&);
+// The same, and in a cluster its nodes.
+std::string progress_json(const Progress&);
+boost::json::object progress_object(const Progress&);
 
 }  // namespace seine

@@ -135,6 +135,18 @@ std::string books_text(const Books& books) {
   return text + "  Lost     " + wrong_skips_text(books) + '\n';
 }
 
+std::string cluster_text(const ClusterReport& cluster) {
+  std::string text = fmt::format("  Nodes    {} running, with {} of the {} partitions", cluster.nodes.size(),
+                                 cluster.partitions - cluster.without_owner, cluster.partitions);
+  if (cluster.unread_batches > 0)
+    text += "; batches of links on their way: " + show_count(cluster.unread_batches);
+  for (const NodeReport& node : cluster.nodes) {
+    text += fmt::format("\n           {} has {}, and has fetched {}", printable(node.name), node.partitions,
+                        show_count(node.fetched));
+  }
+  return text + '\n';
+}
+
 std::string limits_text(const Books& books) {
   std::string text;
   const auto add = [&](std::uint64_t count, std::string_view kind, std::string_view what) {

@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "storage/summary.hpp"
+#include "frontier/progress.hpp"
 
 namespace seine {
 
-// This and the next two return whole lines.
+// This and the next three return whole lines.
 std::string books_text(const Books&);
 // What a limit cut off, each with the flag that moves the limit. Empty if nothing was.
 std::string limits_text(const Books&);
+std::string cluster_text(const ClusterReport&);
 // Why seeds led nowhere, and what would help.
 std::string seed_problems_text(const std::vector<SeedProblem>&);
 // Ends the sentence "links that ...", and names the flag.

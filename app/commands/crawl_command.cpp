@@ -67,8 +67,8 @@ void add_demo_command(CLI::App& program) {
   CLI::App& command =
       *program.add_subcommand("demo", "Crawl a simulated web on this machine; needs no internet");
   add_crawl_flags(command, *settings);
-  command.remove_option(command.get_option("URL"));
-  command.remove_option(command.get_option("--seeds"));
+  for (const char* flag : {"URL", "--seeds", "--cluster", "--name", "--partitions", "--node-timeout"})
+    command.remove_option(command.get_option(flag));
   command.footer(
       "The flags are those of crawl, with --delay 0.1, --capacity 500, a temporary --dir,\n"
       "--listen on a free port, and on a terminal --stay.\n");

@@ -6,13 +6,14 @@
 #include "app/books/books_text.hpp"
 #include "app/books/explanation.hpp"
 #include "app/commands/commands.hpp"
+#include "app/crawl/forget.hpp"
 #include "app/crawl/seed_intake.hpp"
 #include "app/exit.hpp"
 #include "app/export/export.hpp"
 #include "app/quantities.hpp"
 #include "app/seeds/seed_reader.hpp"
 #include "crawler/archive/stored_page.hpp"
-#include "frontier/fault_policy.hpp"
+#include "frontier/cluster/whole_crawl.hpp"
 
 namespace seine {
 namespace {
@@ -20,11 +21,10 @@ namespace {
 struct FolderCall {
   std::string dir;
   std::vector<std::string> urls;
-  std::vector<std::string> hosts;
-  bool failed = false;
   bool json = false;
   bool raw = false;
   ExportCall exported;
+  ForgetCall forgotten;
 };
 
 CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* help,
@@ -39,12 +39,17 @@ CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* hel
 }
 
 void stats(const FolderCall& call) {
-  const Summary summary = StoredCrawl(call.dir).summary;
+  const StoredCrawl crawl(call.dir);
+  const Progress progress =
+      crawl.cluster != nullptr
+          ? crawl.cluster->survey().progress(crawl.cluster->directory().roster())
+          : Progress{.books = crawl.summary.books, .seed_problems = crawl.summary.seed_problems};
   if (call.json) {
-    std::cout << books_json(summary.books) << '\n';
+    std::cout << progress_json(progress) << '\n';
   } else {
-    std::cout << books_text(summary.books) << limits_text(summary.books)
-              << seed_problems_text(summary.seed_problems);
+    std::cout << books_text(progress.books) << limits_text(progress.books)
+              << (progress.cluster ? cluster_text(*progress.cluster) : "")
+              << seed_problems_text(progress.seed_problems);
   }
 }
 
@@ -54,64 +59,26 @@ void cat(const FolderCall& call) {
   const auto bytes = crawl.store->get(Table::urls, Fingerprinter(crawl.summary.seed)(url));
   if (!bytes) throw std::runtime_error(url + " is not in this crawl");
   const auto record = decode<UrlRecord>(*bytes);
-  if (!record.archive.stored) {
-    throw std::runtime_error(
-        url + " is not in the archive: " +
-        (record.state == UrlState::queued ? "it is still queued"
-         : record.state == UrlState::fetched
-             ? "it was fetched with --no-warc"
-             : "it was not fetched (" + std::string(policy_for(record.fault).name) + ')'));
-  }
+  if (const std::string why = crawl.why_not_archived(record); !why.empty())
+    throw std::runtime_error(url + " is not in the archive: " + why);
   StoredPage page = read_page(crawl.folder.archive(), {record.archive.file, record.archive.offset});
   const bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
-  if (!(std::cout << page.body).flush()) throw std::runtime_error("cannot write the page");
+  std::cout << page.body;
   if (!whole) std::cerr << "seine: this is only the start of the page\n";
 }
 
 void explain_url(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
   const std::string& typed = call.urls.front();
-  const Explanation found = explain(seed_url(typed).value_or(typed), *crawl.store, crawl.summary);
+  const std::string url = seed_url(typed).value_or(typed);
+  const Explanation found =
+      crawl.cluster != nullptr ? crawl.cluster->explain(url) : explain(url, *crawl.store, crawl.summary);
   std::cout << (call.json ? explanation_json(found) + '\n' : explanation_text(found));
 }
 
 void export_urls(const FolderCall& call) { export_crawl(StoredCrawl(call.dir), call.exported, std::cout); }
 
-void forget(const FolderCall& call) {
-  if (call.urls.empty() && call.hosts.empty() && !call.failed)
-    throw WrongCall("say what to forget: URLs, --host or --failed");
-  std::vector<std::string> urls;
-  std::vector<std::string> hosts;
-  for (const std::string& typed : call.urls) urls.push_back(typed_url(typed));
-  if (!call.hosts.empty()) hosts = known_hosts(StoredCrawl(call.dir), call.hosts);
-
-  StoppedCrawl crawl(call.dir, Partition::Start::as_saved);
-  Partition& partition = crawl.partition();
-  std::uint64_t count = 0;
-  bool all_known = true;
-  for (const std::string& url : urls) {
-    const auto state = partition.forget(url);
-    if (!state)
-      std::cerr << "seine: " << url
-                << " is not in this crawl; give it to seine crawl as a seed, with --audit 1\n";
-    all_known &= state.has_value();
-    count += state && state != UrlState::queued ? 1 : 0;
-  }
-  if (call.failed || !hosts.empty()) {
-    count += partition.requeue_if(
-        [&](const UrlRecord& record) {
-          const bool failed = record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
-          return (failed || !call.failed) &&
-                 (hosts.empty() ||
-                  std::count(hosts.begin(), hosts.end(), UrlView(record.url).authority()) > 0);
-        },
-        Revisit::forgotten);
-  }
-  partition.close();
-  std::cout << "Queued " << show_count(count) << (count == 1 ? " URL" : " URLs")
-            << " again, for the crawl's next run.\n";
-  if (!all_known) throw Exit(ExitStatus::failed);
-}
+void forget_urls(const FolderCall& call) { forget(call.dir, call.forgotten); }
 
 void rebuild(const FolderCall& call) {
   StoppedCrawl crawl(call.dir, Partition::Start::rebuilding_the_filter);
@@ -158,12 +125,12 @@ void add_folder_commands(CLI::App& program) {
   print.add_flag("--raw", call->raw, "As it was sent, still compressed");
 
   CLI::App& again =
-      add_folder_command(program, "forget", "Queue known URLs of a stopped crawl again", call, forget);
-  again.add_option("URL", call->urls, "These URLs")->type_name("");
-  again.add_option("--host", call->hosts, "Every URL of this host")
+      add_folder_command(program, "forget", "Queue known URLs of a stopped crawl again", call, forget_urls);
+  again.add_option("URL", call->forgotten.urls, "These URLs")->type_name("");
+  again.add_option("--host", call->forgotten.hosts, "Every URL of this host")
       ->type_name("HOST")
       ->allow_extra_args(false);
-  again.add_flag("--failed", call->failed,
+  again.add_flag("--failed", call->forgotten.failed,
                  "Every URL that got no answer; with --host, only those of that host");
 }
 

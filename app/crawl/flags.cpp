@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "app/cluster/cluster_flags.hpp"
 #include "app/crawl/config_file.hpp"
 #include "app/crawl/flag_group.hpp"
 #include "app/exit.hpp"
@@ -263,10 +264,13 @@ void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   const FlagGroup resources(command, "Resources");
   add_resource_flags(resources, settings);
   add_disk_flag(resources, settings);
+
+  add_cluster_flags({command, "One crawl on many machines"}, settings.cluster);
 }
 
 void finish_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   finish_frontier_flags(command, settings.frontier);
+  check_cluster_flags(settings);
   if (settings.listen) {
     finish_token(settings);
     require_token_off_loopback("--listen", *settings.listen, settings.token);

@@ -5,6 +5,8 @@
 #include "app/crawl/seed_intake.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "frontier/cluster/whole_crawl.hpp"
+#include "frontier/fault_policy.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -42,8 +44,18 @@ ArchiveOptions archive_options(const CrawlSettings& settings) {
 
 std::filesystem::path state_of_existing(const std::string& dir) {
   std::filesystem::path state = CrawlFolder{dir}.state();
+  if (NodeFile::read({dir}))
+    throw WrongCall(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
   if (!has_rocks_store(state)) throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/");
   return state;
+}
+
+std::unique_ptr<Store> open_own_store(const CrawlFolder& folder) {
+  if (const auto node = NodeFile::read(folder)) {
+    throw WrongCall(printable(folder.path.string() + " is a node's folder: add --cluster " + node->redis +
+                              " --name " + node->name));
+  }
+  return open_rocks_store(folder.state());
 }
 
 FrontierOptions unchanged_options(const Store& store) {
@@ -57,11 +69,13 @@ FrontierOptions unchanged_options(const Store& store) {
 
 OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console& console) try
     : folder_(std::move(folder)),
-      store_(open_rocks_store(folder_.state())),
+      membership_(settings.cluster.redis ? std::make_unique<Membership>(folder_, settings, console)
+                                         : nullptr),
+      store_(membership_ ? nullptr : open_own_store(folder_)),
       disk_(folder_.path, settings.disk_reserve, console),
       blocklist_(open_blocklist(settings.blocklists, folder_, console)),
       files_(folder_, archive_options(settings)),
-      frontier_(*store_, clock_, frontier_options(settings, console), &files_) {
+      frontier_(start(frontier_options(settings, console))) {
 } catch (const std::invalid_argument& error) {
   throw WrongCall(error.what());
 }
@@ -75,15 +89,34 @@ FrontierOptions OpenCrawl::frontier_options(const CrawlSettings& settings, Conso
   return options;
 }
 
+std::unique_ptr<RunningFrontier> OpenCrawl::start(FrontierOptions options) {
+  if (membership_) return membership_->start_node(std::move(options), files_);
+  return std::make_unique<LivePartition>(*store_, clock_, std::move(options), &files_);
+}
+
 void OpenCrawl::close() {
-  frontier_.close();
+  frontier_->close();
   files_.archive().finish();
 }
 
-StoredCrawl::StoredCrawl(const std::string& dir)
-    : folder{dir},
-      store(read_rocks_store(state_of_existing(dir))),
-      summary(read_summary(*store).value_or(Summary())) {}
+StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::read(folder)) {
+  if (node) {
+    auto whole = reach_crawl(RedisAddress::parse(node->redis), node->name, node);
+    cluster = whole.get();
+    store = std::move(whole);
+  } else {
+    store = read_rocks_store(state_of_existing(dir));
+  }
+  summary = read_summary(*store).value_or(Summary());
+}
+
+std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
+  if (record.archive.stored)
+    return !node || node->archive == record.archive.node ? "" : "another node fetched it";
+  if (record.state == UrlState::queued) return "it is still queued";
+  if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
+  return "it was not fetched (" + std::string(policy_for(record.fault).name) + ')';
+}
 
 std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector<std::string>& typed) {
   std::vector<std::string> names;

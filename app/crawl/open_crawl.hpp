@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/cluster/membership.hpp"
 #include "app/crawl/console.hpp"
 #include "app/crawl/process.hpp"
 #include "app/crawl/settings.hpp"
@@ -18,7 +19,9 @@ class OpenCrawl {
   OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
 
   const CrawlFolder& folder() const { return folder_; }
-  LivePartition& frontier() { return frontier_; }
+  RunningFrontier& frontier() { return *frontier_; }
+  // The same, with what only one machine can do. Null in a cluster.
+  LivePartition* local() { return dynamic_cast<LivePartition*>(frontier_.get()); }
   Archive& archive() { return files_.archive(); }
   DiskWatch& disk() { return disk_; }
 
@@ -26,22 +29,30 @@ class OpenCrawl {
 
  private:
   FrontierOptions frontier_options(const CrawlSettings&, Console&) const;
+  std::unique_ptr<RunningFrontier> start(FrontierOptions);
 
   CrawlFolder folder_;
   SystemClock clock_;
+  std::unique_ptr<Membership> membership_;  // one of these two
   std::unique_ptr<Store> store_;
   DiskWatch disk_;
   std::unique_ptr<Blocklist> blocklist_;
   CrawlFiles files_;
-  LivePartition frontier_;
+  std::unique_ptr<RunningFrontier> frontier_;
 };
 
 // A crawl folder that is only read, as of its last commit. It may be running.
+// A node's folder stands for the whole crawl, which is read from Redis.
 struct StoredCrawl {
   // Throws WrongCall if `dir` holds no crawl.
   explicit StoredCrawl(const std::string& dir);
 
+  // Why the URL's page cannot be read from this folder. Empty if it can.
+  std::string why_not_archived(const UrlRecord&) const;
+
   CrawlFolder folder;
+  std::optional<NodeFile> node;
+  WholeCrawl* cluster = nullptr;  // the store, in a node's folder
   std::unique_ptr<const Store> store;
   Summary summary;
 };

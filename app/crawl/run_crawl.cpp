@@ -68,7 +68,7 @@ class Run {
     // First, so that a port that is taken leaves no folder behind.
     if (settings_.listen) server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token);
     prepare();
-    requeue_earlier_pages();
+    if (LivePartition* local = crawl_->local()) requeue_earlier_pages(local->partition());
     stop_gently_on_signal();
     const Ending ending = crawl();
     crawl_->close();
@@ -99,14 +99,8 @@ class Run {
       return crawl_ ? *crawl_ : open(settings_.dir.empty() ? folder_name_for(first) : settings_.dir);
     });
     seeds.take_all();
-    if (!crawl_) {
-      if (settings_.dir.empty() || !(settings_.stay || has_rocks_store(CrawlFolder{settings_.dir}.state()))) {
-        throw WrongCall("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
-      }
-      open(settings_.dir);
-    }
+    if (!crawl_) open(folder_without_seeds());
     fetching.body_folder = crawl_->folder().path;
-    crawl_->frontier().partition().offer_stray_redirects();
 
     if (!secrets.empty()) {
       const std::string& owner = auth_host.empty() ? seeds.first_seed() : auth_host;
@@ -119,16 +113,27 @@ class Run {
                                 seeds.credentials().end());
   }
 
+  const std::string& folder_without_seeds() const {
+    if (settings_.cluster.redis) return settings_.dir.empty() ? settings_.cluster.name : settings_.dir;
+    const CrawlFolder folder{settings_.dir};
+    if (settings_.dir.empty() ||
+        !(settings_.stay || has_rocks_store(folder.state()) || NodeFile::read(folder)))
+      throw WrongCall("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
+    return settings_.dir;
+  }
+
   OpenCrawl& open(const std::string& dir) {
     if (std::filesystem::is_regular_file(dir))
       throw WrongCall(printable(dir) + " is a file: give a folder with --dir");
-    const Books books =
-        crawl_.emplace(CrawlFolder{dir}, settings_, console_).frontier().partition().progress().books;
+    const Books books = crawl_.emplace(CrawlFolder{dir}, settings_, console_).frontier().progress().books;
     fetched_before_ = books.urls.fetched;
     console_.info(books.links.verdicts.total() == 0
                       ? "Crawling into the folder " + dir
                       : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
                                     show_count(books.urls.fetched), show_count(books.urls.queued)));
+    if (const auto& redis = settings_.cluster.redis)
+      console_.info("This is a node of the crawl " + settings_.cluster.name + " on " + redis->url() +
+                    ". The figures are the whole crawl's.");
     if (server_) console_.info("The dashboard is at http://" + server_->address().authority() + '/');
     dashboard_.emplace(live(), std::move(server_), [this](const std::string& why) { console_.warn(why); });
     return *crawl_;
@@ -139,8 +144,8 @@ class Run {
             crawl_->disk().reserve()};
   }
 
-  void requeue_earlier_pages() {
-    Partition& partition = crawl_->frontier().partition();
+  void requeue_earlier_pages(Partition& partition) {
+    partition.offer_stray_redirects();
     // Whoever runs a crawl again that got nowhere has mended the cause.
     if (const UrlBooks urls = partition.progress().books.urls;
         urls.fetched == 0 && urls.failed + urls.dropped_by_robots + urls.dropped_as_private > 0) {
@@ -212,7 +217,7 @@ class Run {
   }
 
   ExitStatus sum_up(Ending ending, Duration took) {
-    const Progress progress = crawl_->frontier().partition().progress();
+    const Progress progress = crawl_->frontier().progress();
     const Books& books = progress.books;
     const CrawlFolder& folder = crawl_->folder();
     const bool in_vain = ending == Ending::finished && books.urls.fetched == 0;

@@ -1,9 +1,9 @@
 #include "app/crawl/seed_intake.hpp"
 
-#include <fstream>
 #include <thread>
 
 #include "app/crawl/access.hpp"
+#include "app/crawl/file_digest.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "app/seeds/seed_reader.hpp"
@@ -26,13 +26,7 @@ std::optional<Key> digest_of(const std::string& path, const FrontierOptions& opt
   std::string settings =
       std::to_string(static_cast<int>(options.rules.scope)) + ' ' + std::to_string(options.audit_share);
   for (const std::string& name : options.rules.strip_parameters) settings += ' ' + name;
-  Key digest = Fingerprinter(0)(settings);
-  std::ifstream file(path, std::ios::binary);
-  std::string block(1 << 20, '\0');
-  while (file.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    digest = Fingerprinter(digest.low ^ digest.high)({block.data(), static_cast<std::size_t>(file.gcount())});
-  }
-  return digest;
+  return file_digest(path, Fingerprinter(0)(settings));
 }
 
 }  // namespace
@@ -70,7 +64,7 @@ void SeedIntake::take_list(const std::string& path) {
   SeedHandlers handlers;
   handlers.seed = [&](std::string_view url) {
     add(url);
-    if (++seeds == 1 && digest && crawl().frontier().partition().has_seed_list(*digest)) throw TakenBefore();
+    if (++seeds == 1 && digest && crawl().frontier().has_seed_list(*digest)) throw TakenBefore();
     if (batch_.size() == batch_size) flush(SeedSource::list);
   };
   handlers.bad_line = [&](std::uint64_t line, std::string_view text, std::string_view why) {
@@ -94,8 +88,7 @@ void SeedIntake::take_list(const std::string& path) {
   console_.info("Read " + show_count(seeds) + " seeds from " + name +
                 (bad_lines > 0 ? "; " + show_count(bad_lines) + " lines are no seeds." : "."));
   // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
-  if (digest && !has_credentials && refused_ == refused_before)
-    crawl().frontier().partition().note_seed_list(*digest);
+  if (digest && !has_credentials && refused_ == refused_before) crawl().frontier().note_seed_list(*digest);
 }
 
 void SeedIntake::note_credentials(std::string_view url, std::string_view user, std::string_view password) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "app/cluster/cluster_settings.hpp"
 #include "app/crawl/console.hpp"
 #include "app/http/listen_address.hpp"
 #include "crawler/archive/archive.hpp"
@@ -46,6 +47,8 @@ struct CrawlSettings {
   std::optional<ListenAddress> listen;
   std::string token;  // empty for none
   bool stay = false;
+
+  ClusterSettings cluster;
 };
 
 // The defaults that depend on the machine or the release.

@@ -96,7 +96,9 @@ class Exporter {
                          [&](Key, std::string_view bytes) { take_queued(decode<HostRecord>(bytes)); });
     }
     table_.finish();
-    if (unstored_ > 0) std::cerr << "seine: " << show_count(unstored_) << " pages are not in the archive\n";
+    if (unstored_ > 0)
+      std::cerr << "seine: " << show_count(unstored_) << " pages are not in "
+                << (crawl_.node ? "this node's" : "the") << " archive\n";
   }
 
  private:
@@ -153,7 +155,7 @@ class Exporter {
   }
 
   std::string write_page(const UrlRecord& url) {
-    if (!url.archive.stored) {
+    if (!crawl_.why_not_archived(url).empty()) {
       ++unstored_;
       return {};
     }

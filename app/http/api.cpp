@@ -62,7 +62,7 @@ HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   change_durably(crawl, [&] {
     for (const std::string_view given : LabelledSeeds(urls).texts) {
       const auto url = canonical_url(given);
-      reply.add(!url ? "invalid" : crawl.frontier.partition().forget(*url) ? "queued" : "unknown");
+      reply.add(!url ? "invalid" : crawl.frontier.forget(*url) ? "queued" : "unknown");
     }
   });
   return std::move(reply).reply();
@@ -79,7 +79,7 @@ HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
   const std::string typed = request.parameter("url").value_or("");
   if (typed.empty())
     throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
-  return {explanation_json(crawl.frontier.partition().explain(seed_url(typed).value_or(typed)))};
+  return {explanation_json(crawl.frontier.explain(seed_url(typed).value_or(typed)))};
 }
 
 std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t usual,
@@ -115,7 +115,7 @@ HostQuery host_query(const HttpRequest& request) {
 }  // namespace
 
 json::object stats_object(const Progress& progress, RunState state) {
-  json::object stats = books_object(progress.books);
+  json::object stats = progress_object(progress);
   stats["hosts"] = progress.hosts;
   stats["state"] = name_of(state);
   return stats;

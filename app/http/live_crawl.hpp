@@ -6,7 +6,7 @@
 #include "app/http/message.hpp"
 #include "app/http/run_control.hpp"
 #include "app/redis/filter_report.hpp"
-#include "frontier/live_partition.hpp"
+#include "frontier/running_frontier.hpp"
 
 namespace seine {
 
@@ -17,7 +17,7 @@ struct Moment {
 
 // What the routes and the dashboard know of a crawl under way.
 struct LiveCrawl {
-  LivePartition& frontier;
+  RunningFrontier& frontier;
   RunControl& control;
   std::filesystem::path folder;
   std::uint64_t filter_memory_limit = 0;  // 0 for none
@@ -25,17 +25,17 @@ struct LiveCrawl {
   resp::ReportFilters named_filters;  // empty without --redis-listen
   Routes more_routes;                 // public ones, beside those that every crawl has
 
-  Progress progress() const { return frontier.partition().progress(); }
+  Progress progress() const { return frontier.progress(); }
   Moment moment() const {
     // The state first: whoever reads that the crawl is at rest then has its last figures.
     Moment now{control.state(), progress()};
     if (now.state == RunState::running && now.progress.network_down) now.state = RunState::network_down;
+    if (now.progress.waits_for_redis && !has_ended(now.state)) now.state = RunState::redis_down;
     return now;
   }
   HostSource hosts() const {
-    const Partition& partition = frontier.partition();
-    return {[&partition](const auto& visit) { partition.scan_hosts(visit); },
-            [&partition](std::string_view name) { return partition.report_host(name); }};
+    return {[&source = frontier](const auto& visit) { source.scan_hosts(visit); },
+            [&source = frontier](std::string_view name) { return source.report_host(name); }};
   }
 };
 

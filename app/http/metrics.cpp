@@ -187,6 +187,13 @@ void add_run(Scrape& scrape, const LiveCrawl& crawl, RunState state, const Progr
       .is(std::filesystem::space(crawl.folder).available);
   scrape.gauge("seine_disk_reserve_bytes", "The crawl pauses while less than this is free.")
       .is(crawl.disk_reserve);
+  if (const auto& cluster = progress.cluster) {
+    scrape.gauge("seine_cluster_nodes", "Nodes that take part.").is(cluster->nodes.size());
+    scrape.gauge("seine_cluster_partitions_without_owner", "Partitions that no node has.")
+        .is(cluster->without_owner);
+    scrape.gauge("seine_cluster_unread_batches", "Batches of links in the partitions' Streams.")
+        .is(cluster->unread_batches);
+  }
 }
 
 }  // namespace

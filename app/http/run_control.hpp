@@ -16,6 +16,7 @@ enum class RunState : std::uint8_t {
   paused,
   disk_low,
   network_down,
+  redis_down,
   idle,  // nothing is left to fetch, and it stays for more
   // The run has ended.
   finished,
@@ -23,8 +24,8 @@ enum class RunState : std::uint8_t {
   interrupted,
   failed,
 };
-constexpr std::array<std::string_view, 10> run_state_names = {
-    "starting", "running",  "paused",  "disk_low",    "network_down",
+constexpr std::array<std::string_view, 11> run_state_names = {
+    "starting", "running",  "paused",  "disk_low",    "network_down", "redis_down",
     "idle",     "finished", "stopped", "interrupted", "failed"};
 
 constexpr std::string_view name_of(RunState state) {

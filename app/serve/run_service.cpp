@@ -56,7 +56,7 @@ class Service {
     if (std::filesystem::is_regular_file(crawl.dir))
       throw WrongCall(printable(crawl.dir) + " is a file: give a folder with --dir");
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
-    desk_.emplace(crawl_->frontier());
+    desk_.emplace(*crawl_->local());
   }
 
   void serve_filters(resp::Server& server) {

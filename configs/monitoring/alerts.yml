@@ -28,7 +28,7 @@ groups:
           seine_urls_queued + seine_urls_in_flight > 0
           and increase(seine_urls_fetched_total[10m]) + increase(seine_urls_failed_total[10m])
             + sum without (reason) (increase(seine_urls_dropped_total[10m])) == 0
-          and ignoring (state) seine_state{state=~"running|network_down"} == 1
+          and ignoring (state) seine_state{state=~"running|network_down|redis_down"} == 1
         for: 5m
         labels:
           severity: critical

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import python_package
+import redises
 import spiders
 import webs
 from listening import Listening
@@ -72,6 +73,12 @@ def server(running):
 def nginx(running, tmp_path_factory):
     """nginx(folder, tls=True) starts a webs.Nginx."""
     return lambda root, **options: running(webs.Nginx(tmp_path_factory.mktemp("nginx"), root, **options))
+
+
+@pytest.fixture
+def redis_server(running, tmp_path_factory):
+    """redis_server(appendonly="no") starts a redises.Redis."""
+    return lambda **options: running(redises.Redis(tmp_path_factory.mktemp("redis"), **options))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import {showMoment} from "./format.js";
 import {explainUrl, onSubmit, setUpForms} from "./forms.js";
 import {holdHosts, refreshHosts, setUpHosts} from "./hosts.js";
 import {showNamedFilters} from "./named_filters.js";
+import {showNodes} from "./nodes.js";
 import {ask, hasToken, setToken} from "./server.js";
 
 const pollMs = 1000;
@@ -19,6 +20,7 @@ const goingStates = {
   paused: ["Paused", "skipped"],
   disk_low: ["Disk low", "failed", "The crawl waits for room on its disk."],
   network_down: ["Network down", "failed", "No host answers, so the crawl waits for the network."],
+  redis_down: ["Redis down", "failed", "Redis is away or full, so this node waits. Its log says which."],
   idle: ["Idle", "queued", "There is nothing more to fetch. The crawl stays for new seeds."],
 };
 const endedStates = {
@@ -54,6 +56,7 @@ function showFigures(figures) {
   showBooks(figures, hasEnded());
   showFilter(figures);
   showNamedFilters(figures);
+  showNodes(figures.stats.cluster);
   drawCharts(figures);
 }
 

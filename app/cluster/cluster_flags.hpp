@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/crawl/flag_group.hpp"
+#include "app/crawl/settings.hpp"
+
+namespace seine {
+
+void add_cluster_flags(FlagGroup, ClusterSettings&);
+// Throws WrongCall for flags that do not go together.
+void check_cluster_flags(const CrawlSettings&);
+
+}  // namespace seine

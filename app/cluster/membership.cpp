@@ -1,0 +1,62 @@
+#include "app/cluster/membership.hpp"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "app/cluster/shared_settings.hpp"
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "frontier/cluster/node.hpp"
+#include "storage/rocks_store.hpp"
+
+namespace seine {
+namespace {
+
+std::string node_name(const CrawlFolder& folder) {
+  std::array<char, 256> machine{};
+  gethostname(machine.data(), machine.size() - 1);
+  return printable(machine.data() + (':' + std::filesystem::canonical(folder.path).string()));
+}
+
+}  // namespace
+
+Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Console& console)
+    : folder_(std::move(folder)), lease_(settings.cluster.lease) {
+  const ClusterSettings& cluster = settings.cluster;
+  if (has_rocks_store(folder_.state())) {
+    throw WrongCall(printable(folder_.path.string()) +
+                    " holds a crawl of one machine, which cannot become a cluster's. Give a new --dir");
+  }
+  const std::optional<NodeFile> earlier = NodeFile::read(folder_);
+  std::random_device random;
+  const CrawlRecord proposed{.seed = std::uint64_t{random()} << 32 | random(),
+                             .partitions = cluster.partitions,
+                             .settings = shared_settings(settings)};
+  const bool may_begin = !settings.urls.empty() || !settings.seed_lists.empty() || settings.stay;
+  crawl_ = reach_crawl(cluster.redis.value(), cluster.name, earlier,
+                       may_begin ? std::optional(proposed) : std::nullopt);
+  if (const std::string lines = differences(crawl_->record().settings, proposed.settings); !lines.empty())
+    throw WrongCall("this node's settings are not those of the crawl " + cluster.name + ':' + lines);
+  if (!crawl_->client().has_append_only_file())
+    console.warn("Redis has appendonly off, so its restart would lose all since its last snapshot.");
+
+  std::filesystem::create_directories(folder_.state());
+  lock_.emplace(folder_.state());
+  file_ = {crawl_->client().address().url(), cluster.name, crawl_->record().seed,
+           earlier ? earlier->archive : random() | 1};
+  file_.write(folder_);
+  // A wait that one node stores has to mean the same on the next.
+  clock_.emplace(crawl_->directory().roster().now);
+}
+
+Membership::~Membership() = default;
+
+std::unique_ptr<RunningFrontier> Membership::start_node(FrontierOptions frontier, CrawlFiles& files) {
+  NodeOptions options{std::move(frontier), lease_, node_name(folder_), file_.archive,
+                      folder_.state() / "filters"};
+  return std::make_unique<Node>(*crawl_, clock_.value(), std::move(options),
+                                journal_.emplace(folder_, files));
+}
+
+}  // namespace seine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "app/cluster/node_file.hpp"
+#include "app/cluster/node_journal.hpp"
+#include "app/crawl/settings.hpp"
+#include "frontier/clock.hpp"
+#include "storage/folder_lock.hpp"
+
+namespace seine {
+
+// A crawl folder's place in a crawl on Redis.
+class Membership {
+ public:
+  // Records the crawl if it is new, and makes the folder. Throws WrongCall, before either, if the folder or
+  // the settings do not fit the crawl.
+  Membership(CrawlFolder, const CrawlSettings&, Console&);
+  ~Membership();
+
+  // Once. The result borrows this and the files.
+  std::unique_ptr<RunningFrontier> start_node(FrontierOptions, CrawlFiles&);
+
+ private:
+  const CrawlFolder folder_;
+  const Duration lease_;
+  NodeFile file_;
+  std::unique_ptr<WholeCrawl> crawl_;
+  std::optional<FolderLock> lock_;
+  std::optional<SystemClock> clock_;
+  std::optional<NodeJournal> journal_;
+};
+
+}  // namespace seine

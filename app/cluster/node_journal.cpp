@@ -1,0 +1,32 @@
+#include "app/cluster/node_journal.hpp"
+
+#include <fstream>
+
+namespace seine {
+
+NodeJournal::NodeJournal(const CrawlFolder& folder, CrawlFiles& files)
+    : mark_file_(folder.state() / "mark"), files_(files) {
+  std::string mark;
+  std::getline(std::ifstream(mark_file_), mark);
+  files_.open(mark);
+  keep(files_.sync({}, {}));
+}
+
+std::string NodeJournal::sync(std::span<const Report> reports, std::span<const SkippedLink> skips) {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    if (!reports.empty() || !skips.empty()) keep(files_.sync(reports, skips));
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
+  return {};
+}
+
+void NodeJournal::keep(const std::string& mark) const {
+  replace_file(mark_file_, mark + '\n');
+  sync_folder(mark_file_.parent_path());
+}
+
+}  // namespace seine

@@ -1,0 +1,80 @@
+#include "app/cluster/shared_settings.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+#include "app/crawl/file_digest.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+// Neither their order nor a repeat changes what is crawled.
+std::string listed(std::vector<std::string> values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  std::string text;
+  for (const std::string& value : values) text += (text.empty() ? "'" : " '") + value + '\'';
+  return text;
+}
+
+std::string number(auto value) { return fmt::format("{}", value); }
+std::string unless_zero(std::uint64_t value) { return value == 0 ? "" : number(value); }
+std::string seconds(Duration time) { return number(std::chrono::duration<double>(time).count()); }
+
+}  // namespace
+
+std::vector<Setting> shared_settings(const CrawlSettings& settings) {
+  const FrontierOptions& frontier = settings.frontier;
+  const RuleOptions& rules = frontier.rules;
+  const PolitenessOptions& politeness = frontier.politeness;
+  std::vector<std::string> blocklists;
+  for (const std::string& path : settings.blocklists)
+    blocklists.push_back(fmt::format("a file with the digest {:016x}", file_digest(path, {}).low));
+  return {
+      {"--partitions", number(settings.cluster.partitions)},
+      {"--scope", std::string(scope_names[static_cast<std::size_t>(rules.scope)])},
+      {"--include", listed(rules.include)},
+      {"--exclude", listed(rules.exclude)},
+      {"--blocklist", listed(blocklists)},
+      {"--strip-param", listed(rules.strip_parameters)},
+      {"--max-depth", rules.max_depth ? number(*rules.max_depth) : ""},
+      {"--assets", settings.crawler.reading.assets ? "on" : ""},
+      {"--types", listed(settings.crawler.fetching.types)},
+      {"--allow-private", settings.crawler.fetching.allow_private ? "on" : ""},
+      {"--max-host-pages", unless_zero(frontier.budgets.sites.per_host)},
+      {"--max-domain-pages", unless_zero(frontier.budgets.sites.per_domain)},
+      {"--delay", seconds(politeness.delay)},
+      {"--max-crawl-delay", seconds(politeness.max_crawl_delay)},
+      {"--per-host", number(politeness.per_host)},
+      {"--per-ip", number(politeness.per_address)},
+      {"--retries", number(politeness.retries)},
+      {"--retry-wait", seconds(politeness.retry_wait)},
+      {"--capacity", number(frontier.filter.capacity)},
+      {"--error-rate", number(frontier.filter.error_rate)},
+      {"--filter-memory", unless_zero(frontier.filter.memory_limit)},
+      {"--audit", number(frontier.audit_share)},
+      {"--max-repeats", number(rules.traps.repeats)},
+      {"--max-growth", number(rules.traps.growth)},
+      {"--max-years-ahead", number(rules.traps.years_ahead)},
+      {"--max-run", number(rules.traps.run)},
+      {"--max-subdomains", number(rules.traps.subdomains)},
+      {"--max-redirects", number(rules.traps.redirects)},
+  };
+}
+
+std::string differences(const std::vector<Setting>& of_crawl, const std::vector<Setting>& of_node) {
+  const auto shown = [](const Setting& setting) {
+    return setting.value.empty() ? "none" : printable(setting.value);
+  };
+  std::string lines;
+  for (const Setting& ours : of_node) {
+    const auto theirs = std::ranges::find(of_crawl, ours.flag, &Setting::flag);
+    if (theirs != of_crawl.end() && *theirs != ours)
+      lines += "\n  " + ours.flag + ": the crawl has " + shown(*theirs) + ", and this node " + shown(ours);
+  }
+  return lines;
+}
+
+}  // namespace seine

@@ -1,0 +1,14 @@
+// The flags that decide what a crawl fetches, and how politely. Every node must have the same.
+#pragma once
+
+#include "app/crawl/settings.hpp"
+#include "storage/redis/directory.hpp"
+
+namespace seine {
+
+std::vector<Setting> shared_settings(const CrawlSettings&);
+
+// A line for each flag that differs. One that only either side knows, being from a later release, does not.
+std::string differences(const std::vector<Setting>& of_crawl, const std::vector<Setting>& of_node);
+
+}  // namespace seine

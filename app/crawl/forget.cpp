@@ -1,0 +1,78 @@
+#include "app/crawl/forget.hpp"
+
+#include <algorithm>
+#include <iostream>
+
+#include "app/crawl/seed_intake.hpp"
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "frontier/cluster/whole_crawl.hpp"
+
+namespace seine {
+namespace {
+
+struct Forgetting {
+  std::vector<std::string> urls;
+  std::function<bool(const UrlRecord&)> chosen;  // further ones; may be empty
+
+  std::vector<std::optional<UrlState>> states;  // that `urls` had
+  std::uint64_t further = 0;
+};
+
+void forget_here(const std::string& dir, Forgetting& work) {
+  StoppedCrawl crawl(dir, Partition::Start::as_saved);
+  Partition& partition = crawl.partition();
+  for (const std::string& url : work.urls) work.states.push_back(partition.forget(url));
+  if (work.chosen) work.further = partition.requeue_if(work.chosen, Revisit::forgotten);
+  partition.close();
+}
+
+void forget_in_cluster(WholeCrawl& crawl, Forgetting& work) {
+  constexpr std::size_t urls_at_a_time = 100'000;
+  work.states = crawl.states_of(std::vector<std::string_view>(work.urls.begin(), work.urls.end()));
+  std::vector<std::string> urls = work.urls;
+  if (work.chosen) {
+    crawl.scan(Table::urls, [&](Key, std::string_view bytes) {
+      auto record = decode<UrlRecord>(bytes);
+      if (record.state == UrlState::queued || !work.chosen(record) ||
+          std::ranges::count(work.urls, record.url) > 0)
+        return;
+      ++work.further;
+      urls.push_back(std::move(record.url));
+      if (urls.size() >= urls_at_a_time) crawl.forget(std::exchange(urls, {}));
+    });
+  }
+  crawl.forget(urls);
+}
+
+}  // namespace
+
+void forget(const std::string& dir, const ForgetCall& call) {
+  if (call.urls.empty() && call.hosts.empty() && !call.failed)
+    throw WrongCall("say what to forget: URLs, --host or --failed");
+  Forgetting work;
+  for (const std::string& typed : call.urls) work.urls.push_back(typed_url(typed));
+  const StoredCrawl crawl(dir);
+  if (call.failed || !call.hosts.empty()) {
+    work.chosen = [&call, hosts = known_hosts(crawl, call.hosts)](const UrlRecord& record) {
+      const bool failed = record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
+      return (failed || !call.failed) &&
+             (hosts.empty() || std::ranges::count(hosts, UrlView(record.url).authority()) > 0);
+    };
+  }
+  crawl.cluster != nullptr ? forget_in_cluster(*crawl.cluster, work) : forget_here(dir, work);
+
+  std::uint64_t count = work.further;
+  for (std::size_t i = 0; i < work.urls.size(); ++i) {
+    const std::optional<UrlState> state = work.states[i];
+    if (!state)
+      std::cerr << "seine: " << work.urls[i]
+                << " is not in this crawl; give it to seine crawl as a seed, with --audit 1\n";
+    count += state && state != UrlState::queued ? 1 : 0;
+  }
+  std::cout << "Queued " << show_count(count) << (count == 1 ? " URL" : " URLs") << " again"
+            << (crawl.node ? ".\n" : ", for the crawl's next run.\n");
+  if (std::ranges::count(work.states, std::optional<UrlState>()) > 0) throw Exit(ExitStatus::failed);
+}
+
+}  // namespace seine

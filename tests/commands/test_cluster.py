@@ -1,0 +1,318 @@
+"""What a crawl on Redis does besides surviving: its flags, its rules across partitions, and its commands."""
+
+import json
+import shutil
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+from crawling import CRAWL, books, json_lines, logged, succeeded
+from nodes import Nodes
+from webs import Raw, Reply, free_port, page, redirect, text, wait_until
+
+
+@pytest.fixture
+def redis(redis_server):
+    return redis_server()
+
+
+def on(redis, *args):
+    return [*CRAWL, "--cluster", redis.url, "--name", "test", *args]
+
+
+def refusal(result, status=2):
+    assert result.returncode == status, result.stderr.decode()
+    return result.stderr.decode()
+
+
+def sites(server, count):
+    """Each has an address of its own, so they spread over the partitions."""
+    return [server(address=f"127.2.0.{i + 1}") for i in range(count)]
+
+
+def test_it_fetches_and_counts_what_one_machine_does(seine, simulator, redis, tmp_path):
+    web = simulator(hosts=8, pages_per_host=30, quirks=True, crawl_delay="1ms", slow_host_latency="1ms")
+    exported = []
+    for flags in ([], ["--cluster", redis.url, "--name", "test"]):
+        shutil.rmtree(tmp_path / "crawl", ignore_errors=True)
+        succeeded(seine(*CRAWL, "--seeds", web.seed_file, "--exclude", "/2[0-9]", *flags))
+        rows = json_lines(succeeded(seine("export", "crawl", "--format", "jsonl")))
+        assert {row["via"] for row in rows} - {None} <= {row["url"] for row in rows}
+        found = books(seine)
+        exported.append(
+            (
+                sorted((row["url"], row["state"], row["status"] or 0, row["via"] is None) for row in rows),
+                found["links"],
+                found["urls"],
+                found["statuses"],
+            )
+        )
+    assert exported[0] == exported[1]
+    assert found["links"]["skipped"]["out_of_scope"] > 0 and found["urls"]["dropped"]["robots"] > 0
+
+
+def test_explain_cat_and_forget_reach_across_partitions_and_nodes(seine, server, redis, tmp_path):
+    chain = sites(server, 4)
+    for site, following in zip(chain, chain[1:]):
+        site.routes["/link"] = page(following.url("/link"), following.url("/private"), "/secret")
+        following.routes["/robots.txt"] = text("User-agent: *\nDisallow: /private")
+    chain[0].routes["/"] = page("/link")
+    chain[-1].routes["/link"] = "the end"
+    command = on(redis, *(site.url() for site in chain), "--exclude", "secret")
+    succeeded(seine(*command))
+
+    def explained(url):
+        return succeeded(seine("explain", "crawl", url))
+
+    last = chain[-1].url("/link")
+    assert all(site.url("/link") in explained(last) for site in chain)
+    assert "Disallow: /private" in explained(chain[2].url("/private"))
+    assert "--exclude secret" in explained(chain[1].url("/secret"))
+    assert "--scope host" in explained("http://elsewhere.invalid/")
+    assert "never" in explained(chain[1].url("/unlinked")).lower()
+    assert succeeded(seine("cat", "crawl", last)) == "the end"
+
+    assert "Queued 1 URL again" in succeeded(seine("forget", "crawl", last))
+    assert "Queued 3 URLs again" in succeeded(seine("forget", "crawl", "--host", chain[1].host))
+    assert "is not in this crawl" in refusal(seine("forget", "crawl", chain[0].url("/unlinked")), 1)
+    succeeded(seine(*on(redis, "--exclude", "secret", "--dir", "other")))
+    assert chain[-1].targets() == ["/", "/link", "/link"]
+    assert sorted(chain[1].targets()) == ["/", "/", "/link", "/link"]
+    assert "another node fetched it" in refusal(seine("cat", "crawl", last), 1)
+    assert succeeded(seine("cat", "other", last)) == "the end"
+    assert books(seine)["urls"]["fetched"] == 8
+
+
+def test_a_cookie_test_through_another_site(seine, server, redis):
+    shop, *sign_ins = sites(server, 3)
+    shop.routes["/"] = page("/cart")
+    shop.routes["/cart"] = [
+        Reply(status=302, headers={"Location": sign_ins[0].url("/in"), "Set-Cookie": "a=1"}),
+        "cart",
+    ]
+    sign_ins[0].routes["/in"] = redirect(sign_ins[1].url("/in"))
+    sign_ins[1].routes["/in"] = redirect(shop.url("/cart"))
+    succeeded(seine(*on(redis, shop.url(), "--scope", "any", "--allow-private")))
+    assert [request.headers.get("cookie") for request in shop.log() if request.target == "/cart"] == [
+        None,
+        "a=1",
+    ]
+
+
+def test_sites_on_one_address_share_its_limit(seine, server, redis):
+    web = server(default=Reply("page", delay=0.05))
+    names = [f"site{i}.test:{web.port}" for i in range(12)]
+    routes = [flag for name in names for flag in ("--resolve", f"{name}:127.0.0.1")]
+    succeeded(seine(*on(redis, *(f"http://{name}/" for name in names), *routes, "--per-ip", 2)))
+    log = web.log()
+    assert len(log) == 24
+    assert max(sum(other.arrived <= one.arrived < other.replied for other in log) for one in log) == 2
+
+
+def test_a_seed_of_one_node_is_in_every_nodes_scope(running, server, redis, tmp_path):
+    first, second = sites(server, 2)
+    gate = threading.Event()
+    first.routes["/"] = lambda _: gate.wait(20) and page("/links")
+    first.routes["/links"] = page(second.url("/linked"))
+    nodes = running(Nodes(tmp_path, redis, "--delay", 0, "--partitions", 1))
+    one = nodes.start(first.url())
+    wait_until(first.targets)
+    other = nodes.start(second.url())
+    wait_until(second.targets)
+    gate.set()
+    assert (one.wait(), other.wait()) == (0, 0)
+    assert second.targets() == ["/", "/linked"]
+
+
+def test_a_node_that_cannot_renew_ends_its_transfers_before_its_lease_ends(running, server, redis, tmp_path):
+    hung_up = threading.Event()
+    web = server({"/": [Raw(lambda connection, _: connection.recv(1) == b"" and hung_up.set()), "page"]})
+    nodes = running(Nodes(tmp_path, redis, web.url(), "--delay", 0, "--retries", 0))
+    node = nodes.start()
+    wait_until(web.targets)
+    redis.process.send_signal(signal.SIGSTOP)
+    assert hung_up.wait(20)
+    redis.process.send_signal(signal.SIGCONT)
+    assert node.wait() == 0
+    assert [line["status"] for line in nodes.logged()[0]] == [200]
+
+
+def test_the_filter_comes_back_from_redis(seine, server, redis, tmp_path):
+    web = server(
+        {"/": page(*(f"/{i}" for i in range(30_000)))}, default=page("/", *(f"/{i}" for i in range(50)))
+    )
+    command = on(redis, web.url(), "--partitions", 256, "--audit", 0, "--error-rate", 1e-12)
+    succeeded(seine(*command, "--max-pages", 3))
+    assert books(seine)["urls"]["fetched"] == 3
+    wait_until(lambda: seine(*command, "--max-time", 0.5) and redis.cli("keys", "*:files"))
+    result = seine(*command, "--dir", "other", "--max-pages", books(seine)["urls"]["fetched"] + 3)
+    assert "Rebuilding" not in result.stderr.decode() and "Stopped by --max-pages" in succeeded(result)
+    assert books(seine)["links"]["accepted"] == books(seine)["filter"]["keys"] == 30_001
+
+
+def test_the_api_shows_and_steers_the_whole_crawl(listening, running, server, redis, tmp_path):
+    web = sites(server, 6)
+    crawl = listening("--cluster", redis.url, "--name", "test", "--stay", "--retry-wait", 0.05)
+    nodes = running(Nodes(tmp_path, redis, "--delay", 0, "--retries", 0, "--listen", 0, "--stay"))
+    nodes.start()
+    wait_until(lambda: len(crawl.stats()["cluster"]["nodes"]) == 2)
+    seeds = [site.url() for site in web]
+    assert crawl.post("/v1/urls", urls=[*seeds, "mailto:a"])["results"] == ["accepted"] * 6 + ["invalid"]
+    stats = crawl.wait_for("idle", fetched=6)
+    assert (stats["links"]["offered"], stats["hosts"]) == (7, 6)
+    assert [node["partitions"] for node in stats["cluster"]["nodes"]] == [32, 32]
+    assert crawl.metrics()["seine_cluster_nodes"] == 2
+    assert sorted(host["host"] for host in crawl.get("/v1/hosts")["hosts"]) == [site.host for site in web]
+    assert crawl.get("/v1/explain?url=" + seeds[0])["status"] == 404
+    assert crawl.post("/v1/urls", urls=seeds[:1])["results"] == ["seen"]
+    assert crawl.post("/v1/forget", urls=seeds)["results"] == ["queued"] * 6
+    wait_until(lambda: all(site.targets() == ["/", "/"] for site in web))
+    assert str(tmp_path / "node0" / "crawl") in nodes.seine("stats").stdout
+
+    redis.kill()
+    crawl.wait_for("redis_down")
+    assert crawl.stop() in (0, 130)
+    assert "leaves without its last commit" in crawl.output()
+
+
+def test_a_node_that_disagrees_is_refused_with_the_difference(seine, server, redis, tmp_path):
+    web = server()
+    succeeded(seine(*on(redis, web.url(), "--exclude", "a", "--exclude", "b")))
+    said = refusal(
+        seine(
+            *on(
+                redis,
+                web.url(),
+                "--dir",
+                "other",
+                "--delay",
+                0.5,
+                "--max-depth",
+                3,
+                "--exclude",
+                "b",
+                "--exclude",
+                "a",
+                "--connections",
+                5,
+            )
+        )
+    )
+    assert said.splitlines()[1:] == [
+        "  --max-depth: the crawl has none, and this node 3",
+        "  --delay: the crawl has 0, and this node 0.5",
+    ]
+    assert not (tmp_path / "other").exists()
+
+
+def test_folders_and_crawls_are_not_mixed_up(seine, server, redis):
+    web = server()
+    assert "has no crawl named test" in refusal(seine(*on(redis)))
+    succeeded(seine(*CRAWL, web.url(), "--dir", "alone"))
+    assert "crawl of one machine" in refusal(seine(*on(redis, web.url(), "--dir", "alone")))
+    succeeded(seine(*on(redis, web.url())))
+    assert f"add --cluster {redis.url} --name test" in refusal(seine(*CRAWL))
+    assert "belongs to the crawl test" in refusal(seine(*on(redis, web.url(), "--name", "second")))
+    assert "node's folder" in refusal(seine("filter", "rebuild", "crawl"))
+
+    redis.cli("del", "seine:{test:all}:crawl")
+    assert "deleted or lost" in refusal(seine(*on(redis, web.url())))
+    assert "keys of an earlier crawl" in refusal(seine(*on(redis, web.url(), "--dir", "second")), 1)
+    redis.cli("flushall")
+    succeeded(seine(*on(redis, web.url(), "--dir", "third")))
+    assert "earlier crawl named test" in refusal(seine("stats", "crawl"))
+
+
+def test_a_redis_that_comes_back_empty_is_no_finished_crawl(running, server, redis, tmp_path):
+    web = server(default=page("/a", "/b"))
+    node = running(Nodes(tmp_path, redis, web.url(), "--delay", 5)).start()
+    wait_until(web.log)
+    redis.cli("flushall")
+    assert node.wait() == 1
+    assert "no longer has the crawl" in node.output()
+
+
+def test_a_user_a_password_and_a_database(seine, server, redis_server, tmp_path):
+    redis = redis_server(requirepass="other")
+    redis.cli("acl", "setuser", "crawler", "on", ">p@ss word", "~seine:*", "+@all", "-@dangerous", "+info")
+    redis.cli("acl", "setuser", "weak", "on", ">p", "~*", "+@all", "-xdel")
+    command = [*CRAWL, server().url(), "--name", "test", "--cluster"]
+    place = f"127.0.0.1:{redis.port}/3"
+    assert "wants a password" in refusal(seine(*command, redis.url), 1)
+    assert "WRONGPASS" in refusal(seine(*command, f"redis://crawler:wrong@{place}"), 1)
+    assert "Redis at" in refusal(seine(*command, f"redis://weak:p@{place}"), 1)
+    assert redis.cli("-n", 3, "hget", "seine:{test:all}:crawl", "record") == ""
+
+    result = seine(*command, f"redis://crawler:p%40ss%20word@{place}")
+    succeeded(result)
+    assert redis.cli("dbsize") == "0" and redis.cli("-n", 3, "dbsize") != "0"
+    written = [path.read_bytes() for path in (tmp_path / "crawl").rglob("*") if path.is_file()]
+    assert not any(b"ss%20word" in data or b"ss word" in data for data in [result.stderr, *written])
+    assert "SEINE_CLUSTER_PASSWORD" in refusal(seine("stats", "crawl"), 1)
+    assert "1 fetched" in succeeded(seine("stats", "crawl", env={"SEINE_CLUSTER_PASSWORD": "p@ss word"}))
+
+
+@pytest.mark.parametrize("policy", ["allkeys-lru", "allkeys-random"])
+def test_an_eviction_policy_that_could_drop_keys_is_refused(seine, redis_server, tmp_path, policy):
+    redis = redis_server(maxmemory_policy=policy)
+    assert f"maxmemory-policy {policy}" in refusal(seine(*on(redis, "http://127.0.0.1:1/")), 1)
+    assert redis.cli("dbsize") == "0" and not (tmp_path / "crawl").exists()
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["--cluster", "127.0.0.1:1", "--name", "a"], "write it as redis://HOST:PORT"),
+        (["--cluster", "rediss://127.0.0.1:1", "--name", "a"], "TLS"),
+        (["--cluster", "redis://127.0.0.1:1"], "needs a --name"),
+        (["--cluster", "redis://127.0.0.1:1", "--name", "a}b"], "ASCII letters"),
+        (
+            ["--cluster", "redis://127.0.0.1:1", "--name", "a", "--recrawl-after", "1d"],
+            "does not work with --cluster",
+        ),
+        (["--name", "a"], "are for a crawl with --cluster"),
+    ],
+)
+def test_wrong_calls(seine, flags, words):
+    assert words in refusal(seine(*CRAWL, "http://127.0.0.1:1/", *flags))
+
+
+def test_a_redis_that_is_not_there(seine, tmp_path):
+    said = refusal(
+        seine(*CRAWL, "http://127.0.0.1:1/", "--cluster", f"redis://127.0.0.1:{free_port()}", "--name", "a"),
+        1,
+    )
+    assert "does not answer: Connection refused" in said and not (tmp_path / "crawl").exists()
+
+
+STORED_SITE = {
+    "http://a.test/": page("/1", "http://b.test/2", "http://c.test/3"),
+    "http://b.test/2": page("http://a.test/1"),
+}
+
+
+def test_a_stored_crawl_of_version_1(seine, server, redis_server, tmp_path):
+    """fixtures/cluster_v1 is a crawl of STORED_SITE from a.test and b.test, stopped by --max-pages 1."""
+    fixture = Path(__file__).parents[1] / "fixtures" / "cluster_v1"
+    redis = redis_server(appendonly="no")
+    redis.kill()
+    shutil.copy(fixture / "dump.rdb", redis.folder)
+    redis.start()
+    shutil.copytree(fixture / "node", tmp_path / "crawl")
+    node_file = tmp_path / "crawl" / "state" / "cluster.json"
+    node_file.write_text(json.dumps({**json.loads(node_file.read_text()), "redis": redis.url}))
+    assert books(seine)["urls"]["fetched"] == 1
+    assert "b.test/2" in succeeded(seine("cat", "crawl", "http://a.test/"))
+
+    proxy = server(STORED_SITE)
+    succeeded(seine(*on(redis, "--partitions", 4, "--proxy", proxy.url())))
+    assert sorted(line["url"] for line in logged(tmp_path)) == [
+        "http://a.test/",
+        "http://a.test/1",
+        "http://b.test/",
+        "http://b.test/2",
+    ]
+    assert "http://a.test/" not in proxy.targets()
+    assert books(seine)["links"]["skipped"]["out_of_scope"] == 1
