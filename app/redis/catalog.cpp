@@ -27,6 +27,13 @@ std::optional<Batch> first_batch_of(const fs::path& file) {
   return file.extension() == ".log" ? integer_in(file.stem().string()) : std::nullopt;
 }
 
+std::string read_whole(const fs::path& path) {
+  std::string bytes(fs::file_size(path), '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
+  return bytes;
+}
+
 Catalog read_catalog(const fs::path& file) {
   const std::string bytes = read_whole(file);
   if (bytes.starts_with(signature)) {
@@ -91,15 +98,8 @@ void remove_unneeded(const fs::path& folder, const Catalog& catalog) {
   }
 }
 
-std::string read_whole(const fs::path& path) {
-  std::string bytes(fs::file_size(path), '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
-    throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
-  return bytes;
-}
-
 std::uint64_t random_seed() {
-  std::random_device source;
+  thread_local std::random_device source;
   return std::uniform_int_distribution<std::uint64_t>()(source);
 }
 

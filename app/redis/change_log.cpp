@@ -5,11 +5,6 @@
 #include "app/redis/catalog.hpp"
 
 namespace seine::resp {
-namespace {
-
-constexpr std::size_t frame_bytes = 32;
-
-}  // namespace
 
 ChangeLog::ChangeLog(std::filesystem::path folder, const Catalog& catalog, const VisitBatch& replay,
                      std::function<void()> progress)
@@ -38,27 +33,27 @@ ChangeLog::~ChangeLog() {
   std::unique_lock lock(mutex_);
   closing_ = true;
   lock.unlock();
-  changed_.notify_all();
+  queued_.notify_one();
   thread_.join();
 }
 
-void ChangeLog::append(std::string changes) {
+void ChangeLog::append(std::string changes, Writer writer) {
   bytes_ += frame_bytes + changes.size();
-  enqueue(std::move(changes));
+  enqueue(std::move(changes), writer);
   ++last_;
 }
 
 void ChangeLog::begin_file() {
-  enqueue(std::nullopt);
+  enqueue(std::nullopt, Writer::log_thread);
   // Whoever waits for this empty batch knows that the file is there.
-  append({});
+  append({}, Writer::log_thread);
 }
 
-void ChangeLog::enqueue(Entry entry) {
+void ChangeLog::enqueue(Entry entry, Writer writer) {
   std::unique_lock lock(mutex_);
   queue_.push_back(std::move(entry));
   lock.unlock();
-  changed_.notify_all();
+  if (writer == Writer::log_thread) queued_.notify_one();
 }
 
 Batch ChangeLog::durable() const {
@@ -67,33 +62,41 @@ Batch ChangeLog::durable() const {
   return durable_;
 }
 
-void ChangeLog::wait_for(Batch batch) const {
+void ChangeLog::wait_for(Batch batch) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return failure_ || durable_ >= batch; });
+  while (!failure_ && durable_ < batch) writing_ ? written_.wait(lock) : write_queue(lock);
+  if (!queue_.empty()) queued_.notify_one();
   if (failure_) std::rethrow_exception(failure_);
 }
 
 void ChangeLog::keep_writing() {
   std::unique_lock lock(mutex_);
-  while (!failure_) {
-    changed_.wait(lock, [&] { return closing_ || !queue_.empty(); });
-    if (queue_.empty()) return;
-    const std::vector<Entry> entries = std::exchange(queue_, {});
-    const Batch synced = durable_;
-    lock.unlock();
-    try {
-      const Batch written = write(entries, synced);
-      lock.lock();
-      durable_ = written;
-    } catch (...) {
-      lock.lock();
-      failure_ = std::current_exception();
-    }
-    lock.unlock();
-    changed_.notify_all();
-    progress_();
-    lock.lock();
+  while (true) {
+    queued_.wait(lock, [&] { return !writing_ && (closing_ || !queue_.empty()); });
+    if (failure_ || queue_.empty()) return;
+    write_queue(lock);
   }
+}
+
+void ChangeLog::write_queue(std::unique_lock<std::mutex>& lock) {
+  const std::vector<Entry> entries = std::exchange(queue_, {});
+  Batch durable = durable_;
+  std::exception_ptr failure;
+  writing_ = true;
+  lock.unlock();
+  try {
+    durable = write(entries, durable);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  durable_ = durable;
+  failure_ = failure;
+  writing_ = false;
+  lock.unlock();
+  written_.notify_all();
+  progress_();
+  lock.lock();
 }
 
 Batch ChangeLog::write(const std::vector<Entry>& entries, Batch synced) {

@@ -10,11 +10,17 @@
 
 namespace seine::resp {
 
-// Makes batches durable on a thread of its own. All that arrive during one sync share the next.
+// Who writes a batch. Waking the log's thread and being woken by it costs about as much as a quick sync.
+enum class Writer {
+  log_thread,
+  caller,  // who promises to call `wait_for`
+};
+
+// Makes batches durable. All that arrive during one sync share the next.
 // After a failure nothing more is written, since a sync that has failed cannot be tried again.
 class ChangeLog {
  public:
-  // Replays the log from the catalog's start first. The thread calls `progress` after each sync or failure.
+  // Replays the log from the catalog's start first. `progress` is called after each sync or failure.
   ChangeLog(std::filesystem::path folder, const Catalog&, const VisitBatch& replay,
             std::function<void()> progress);
   // Writes what is left.
@@ -22,13 +28,14 @@ class ChangeLog {
 
   // Callers of these three take turns.
   Batch last() const { return last_; }
-  void append(std::string changes);
+  void append(std::string changes, Writer);
   // Begins a new file with an empty batch.
   void begin_file();
 
   // These two throw what made a write fail.
   Batch durable() const;
-  void wait_for(Batch) const;
+  // Does the writing itself unless another thread is at it.
+  void wait_for(Batch);
 
   // Of all that was replayed and appended.
   std::uint64_t bytes() const { return bytes_; }
@@ -38,8 +45,9 @@ class ChangeLog {
   // A batch's changes, or nothing for the start of a file.
   using Entry = std::optional<std::string>;
 
-  void enqueue(Entry);
+  void enqueue(Entry, Writer);
   void keep_writing();
+  void write_queue(std::unique_lock<std::mutex>&);
   Batch write(const std::vector<Entry>&, Batch synced);
 
   const std::filesystem::path folder_;
@@ -48,13 +56,15 @@ class ChangeLog {
   Batch last_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   std::atomic<std::uint64_t> syncs_ = 0;
-  std::unique_ptr<LogFile> file_;
+  std::unique_ptr<LogFile> file_;  // belongs to the thread that has set `writing_`
 
   mutable std::mutex mutex_;  // guards this block
-  mutable std::condition_variable changed_;
+  std::condition_variable queued_;
+  std::condition_variable written_;
   std::vector<Entry> queue_;
   Batch durable_ = 0;
   std::exception_ptr failure_;
+  bool writing_ = false;
   bool closing_ = false;
 
   std::thread thread_;

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t usual_capacity = 128 << 10;
 constexpr std::size_t least_read = 16 << 10;
+constexpr std::chrono::milliseconds longest_turn{5};
 
 }  // namespace
 
@@ -16,7 +17,6 @@ std::span<char> Conversation::input_space() {
   if (capacity_ - end_ < least_read || (held < usual_capacity / 2 && begin_ > 0))
     move_input(std::max(
         {usual_capacity, held + least_read, std::min(2 * held, session_.limits().bytes + 2 * least_read)}));
-  // No more at once, so that other clients get their turn.
   return {input_.get() + end_, std::min(capacity_ - end_, usual_capacity)};
 }
 
@@ -34,33 +34,35 @@ void Conversation::move_input(std::size_t capacity) {
   end_ -= std::exchange(begin_, 0);
 }
 
-void Conversation::run_requests() {
+void Conversation::run_requests(Writer writer) {
   FilterStore& store = session_.store();
   auto lock = store.lock();
   try {
-    run_while_possible();
+    hold_ = run_while_possible();
   } catch (const ProtocolError& error) {
     session_.replies.error(std::string("ERR Protocol error: ") + error.what());
     end();
   }
-  const Batch batch = store.seal();
+  const Batch batch = store.seal(writer);
   lock.unlock();
+  if (writer == Writer::caller) store.wait_for(batch);
 
   if (session_.replies.bytes.empty()) return;
   unsent_ += session_.replies.bytes.size();
   pending_.push_back({batch, std::exchange(session_.replies.bytes, {})});
 }
 
-void Conversation::run_while_possible() {
-  while (!session_.ended) {
-    held_up_ = unsent_ + session_.replies.bytes.size() >= session_.service.limits.unsent_bytes;
-    if (held_up_) return;
+Conversation::Hold Conversation::run_while_possible() {
+  const auto end_of_turn = std::chrono::steady_clock::now() + longest_turn;
+  for (std::size_t count = 1; !session_.ended; ++count) {
+    if (unsent_ + session_.replies.bytes.size() >= session_.service.limits.unsent_bytes) return Hold::unsent;
+    if (count % 32 == 0 && std::chrono::steady_clock::now() > end_of_turn) return Hold::turn;
     const std::size_t length = parser_.parse({input_.get() + begin_, end_ - begin_}, session_.limits());
-    if (length == 0) return;
-    held_up_ = !session_.run(parser_.arguments());
-    if (held_up_) return;
+    if (length == 0) break;
+    if (!session_.run(parser_.arguments())) return Hold::frozen;
     begin_ += length;
   }
+  return Hold::none;
 }
 
 void Conversation::release(Batch durable) {

@@ -13,12 +13,13 @@ class Conversation {
   Conversation(Service& service, std::string address) : session_(service, std::move(address)) {}
 
   // Whether the client is to be read from. If it is held up, `run_requests` tries again.
-  bool wants_input() const { return !session_.ended && !held_up_; }
+  bool wants_input() const { return !session_.ended && hold_ == Hold::none; }
   // Where its next bytes go. Until `received`, only the methods for output may be called.
   std::span<char> input_space();
   void received(std::size_t bytes) { end_ += bytes; }
-  // Runs the requests that are whole, as far as the limit on unsent replies and frozen filters allow.
-  void run_requests();
+  // Runs the requests that are whole, until one is held up: by the limit on unsent replies, by a frozen
+  // filter, or because it is the other clients' turn. As the writer, it returns after the sync.
+  void run_requests(Writer = Writer::log_thread);
   // Those that have not run yet never will.
   void end() { session_.ended = true; }
 
@@ -28,8 +29,9 @@ class Conversation {
   std::string_view output();
   void sent(std::size_t bytes);
 
-  bool is_held_up() const { return held_up_ && !session_.ended; }
-  bool awaits_store() const { return !pending_.empty() || (is_held_up() && unsent_ == 0); }
+  bool is_held_up() const { return hold_ != Hold::none && !session_.ended; }
+  bool awaits_turn() const { return is_held_up() && hold_ == Hold::turn; }
+  bool awaits_store() const { return !pending_.empty() || (is_held_up() && hold_ == Hold::frozen); }
   bool is_over() const { return session_.ended && unsent_ == 0; }
   bool is_trusted() const { return session_.trusted; }
   // No request and no reply is under way.
@@ -38,17 +40,18 @@ class Conversation {
   std::size_t memory() const;
 
  private:
+  enum class Hold { none, unsent, frozen, turn };
   struct Pending {
     Batch batch;
     std::string bytes;
   };
 
-  void run_while_possible();
+  Hold run_while_possible();
   void move_input(std::size_t capacity);
 
   Session session_;
   RequestParser parser_;
-  bool held_up_ = false;
+  Hold hold_ = Hold::none;
 
   std::unique_ptr<char[]> input_;  // not a string, whose pages would all be touched
   std::size_t capacity_ = 0;

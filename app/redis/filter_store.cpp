@@ -141,9 +141,9 @@ void FilterStore::drop(NamedFilter& filter) {
   remove(filter);
 }
 
-Batch FilterStore::seal() {
+Batch FilterStore::seal(Writer writer) {
   close_change();
-  if (!batch_.empty()) log_->append(std::exchange(batch_, {}));
+  if (!batch_.empty()) log_->append(std::exchange(batch_, {}), writer);
   return log_->last();
 }
 

@@ -32,14 +32,14 @@ class FilterStore {
   using Warn = std::function<void(const std::string&)>;
   using Names = std::map<std::string, NamedFilter*, std::less<>>;
 
-  // Opens or creates the folder. The store's threads call `progress` when `durable` has changed or a filter
+  // Opens or creates the folder. Any thread may call `progress` when `durable` has changed or a filter
   // has thawed, and `warn` for a snapshot that failed and will be tried again.
   FilterStore(const std::filesystem::path& folder, StoreLimits, std::function<void()> progress, Warn warn);
   ~FilterStore();
 
   // Any thread may call these four, without the lock. They throw if the log cannot be written.
   Batch durable() const { return log_->durable(); }
-  void wait_for(Batch batch) const { log_->wait_for(batch); }
+  void wait_for(Batch batch) { log_->wait_for(batch); }
   StoreReport report() const;
   // Replaces the log by snapshots. The store does so by itself when the log is long.
   void compact();
@@ -59,7 +59,7 @@ class FilterStore {
   std::span<const Outcome> add(NamedFilter&, std::span<const std::string_view> items, Adding);
   bool erase(NamedFilter&, std::string_view item);
   void drop(NamedFilter&);
-  Batch seal();
+  Batch seal(Writer = Writer::log_thread);
 
   const StoreLimits& limits() const { return limits_; }
   std::uint64_t memory() const { return memory_; }

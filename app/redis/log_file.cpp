@@ -1,13 +1,14 @@
 #include "app/redis/log_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <optional>
 #include <seine/hash.hpp>
 
-#include "app/redis/catalog.hpp"
 #include "storage/append_file.hpp"
 
 namespace seine::resp {
@@ -23,7 +24,32 @@ struct Frame {
   Batch batch;
   Batch synced;
 };
-static_assert(sizeof(Frame) == 32);
+static_assert(sizeof(Frame) == frame_bytes);
+
+// A log can be as large as the filters, so a restart does not copy it into memory beside them.
+class Mapping {
+ public:
+  explicit Mapping(const std::filesystem::path& path) : size_(std::filesystem::file_size(path)) {
+    if (size_ == 0) return;
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    start_ = descriptor < 0 ? MAP_FAILED : ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, descriptor, 0);
+    const int error = errno;
+    if (descriptor >= 0) ::close(descriptor);
+    if (start_ == MAP_FAILED)
+      throw std::system_error(error, std::generic_category(), "cannot read " + path.string());
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() {
+    if (size_ > 0) ::munmap(start_, size_);
+  }
+
+  std::string_view bytes() const { return {static_cast<const char*>(start_), size_}; }
+
+ private:
+  const std::size_t size_;
+  void* start_ = nullptr;
+};
 
 std::uint64_t checksum_of(std::string_view framed, std::uint64_t secret) {
   return hash_key(framed.substr(offsetof(Frame, mark)), secret).low;
@@ -62,7 +88,8 @@ void append_frame(std::string& frames, Batch batch, Batch synced, std::string_vi
 
 LogEnd read_log(const std::filesystem::path& path, Batch first, std::uint64_t secret,
                 const VisitBatch& visit) {
-  const std::string bytes = read_whole(path);
+  const Mapping mapping(path);
+  const std::string_view bytes = mapping.bytes();
   std::string_view rest = bytes;
   Batch next = first;
   for (auto frame = frame_at(rest, secret); frame && frame->batch == next; frame = frame_at(rest, secret)) {

@@ -9,6 +9,8 @@
 
 namespace seine::resp {
 
+constexpr std::size_t frame_bytes = 32;  // beside its changes
+
 // `synced` is the last batch that was durable before this one is written.
 void append_frame(std::string& frames, Batch, Batch synced, std::string_view changes, std::uint64_t secret);
 

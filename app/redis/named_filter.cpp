@@ -130,6 +130,7 @@ class NamedCuckoo final : public NamedFilter {
 
  private:
   static constexpr std::size_t most_layers = 32;
+  static constexpr unsigned most_copies = 8;  // in a layer
 
   struct Layer {
     Cuckoo filter;
@@ -137,7 +138,8 @@ class NamedCuckoo final : public NamedFilter {
 
     bool is_full() const { return keys >= filter.options().capacity; }
     bool try_insert(Hash128 item) {
-      if (is_full()) return false;
+      // The filter would refuse one more copy too, but only after a long search.
+      if (is_full() || filter.count(item) >= most_copies) return false;
       try {
         filter.insert(item);
       } catch (const FilterFull&) {

@@ -29,7 +29,10 @@ struct Clients {
   Connections open;
   Connections awaiting_store;
   std::size_t memory = 0;
+  const Connection* last_sender = nullptr;
+  std::size_t reads_in_a_row = 0;
 
+  Writer writer_for(const Connection& sender, std::size_t bytes);
   void shed_memory();
 };
 
@@ -51,14 +54,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Does whatever can be done now.
   void advance() {
     if (!socket_.is_open()) return;
-    if (conversation_.is_held_up()) conversation_.run_requests();
+    if (conversation_.is_held_up() && !conversation_.awaits_turn()) conversation_.run_requests();
+    if (conversation_.awaits_turn() && !std::exchange(awaiting_turn_, true))
+      asio::post(socket_.get_executor(), [self = shared_from_this()] { self->take_turn(); });
     conversation_.release(clients_.service.store.durable());
     if (!writing_ && !conversation_.output().empty()) write();
     if (!reading_ && conversation_.wants_input()) read();
     if (conversation_.is_over() && !hanging_up_) hang_up();
     if (conversation_.awaits_store() && !std::exchange(awaiting_store_, true))
       clients_.awaiting_store.push_back(shared_from_this());
-    if (!socket_.is_open()) return;
     clients_.memory += conversation_.memory() - std::exchange(memory_, conversation_.memory());
     clients_.shed_memory();
   }
@@ -109,6 +113,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     active_ = SteadyClock::now();
     if (is_trusted()) trusted_ = active_;
     conversation_.received(bytes);
+    conversation_.run_requests(clients_.writer_for(*this, bytes));
+    advance();
+  }
+
+  void take_turn() {
+    awaiting_turn_ = false;
+    if (!socket_.is_open()) return;
+    active_ = SteadyClock::now();
     conversation_.run_requests();
     advance();
   }
@@ -146,8 +158,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool reading_ = false;
   bool writing_ = false;
   bool awaiting_store_ = false;
+  bool awaiting_turn_ = false;
   bool hanging_up_ = false;
 };
+
+// A client that is alone and sends little at a time leaves this thread nothing to do during a sync.
+Writer Clients::writer_for(const Connection& sender, std::size_t bytes) {
+  reads_in_a_row = std::exchange(last_sender, &sender) == &sender ? reads_in_a_row + 1 : 0;
+  return reads_in_a_row >= 8 && bytes < 32 << 10 ? Writer::caller : Writer::log_thread;
+}
 
 void Clients::shed_memory() {
   while (memory > service.limits.buffer_bytes)

@@ -51,10 +51,23 @@ TEST_CASE("a client that does not read is not read from, and loses no reply") {
   CHECK(client.conversation.memory() < 1000);
   for (int i = 0; i < 10; ++i) {
     CHECK(client.take() + ' ' == repeated("+PONG ", 100));
-    client.conversation.run_requests();
+    client.resume();
   }
   CHECK(client.conversation.wants_input());
   CHECK(client.conversation.is_at_rest());
+}
+
+TEST_CASE("a slow pipeline gives way to other clients") {
+  const TempFolder folder;
+  Rig rig(folder.path());
+  Client client(rig);
+  const std::string requests = repeated("BF.RESERVE k 0.01 100\nDEL k\n", 500);
+  client.conversation.received(requests.copy(client.conversation.input_space().data(), requests.size()));
+  client.conversation.run_requests(Writer::caller);
+  CHECK(client.conversation.awaits_turn());
+  const std::string early = client.take();
+  client.resume();
+  CHECK(early + ' ' + client.ask("PING") == repeated("+OK :1 ", 500) + "+PONG");
 }
 
 TEST_CASE("a transaction and its reply have limits") {

@@ -35,9 +35,14 @@ class Client {
       const std::size_t taken = bytes.copy(space.data(), space.size());
       bytes.remove_prefix(taken);
       conversation.received(taken);
-      conversation.run_requests();
+      resume();
     }
     return bytes.size();
+  }
+
+  void resume() {
+    do conversation.run_requests();
+    while (conversation.awaits_turn());
   }
 
   // The replies that may leave now, with a space for each line end.
