@@ -66,7 +66,7 @@ class Encoder {
 
   template <Number T>
   void put(T value) {
-    auto rest = static_cast<std::uint64_t>(value);
+    auto rest = static_cast<std::uint64_t>(value);  // NOLINT(bugprone-signed-char-misuse): a priority
     for (; rest >= 0x80; rest >>= 7) out_ += static_cast<char>(rest | 0x80);
     out_ += static_cast<char>(rest);
   }

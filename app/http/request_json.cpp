@@ -15,6 +15,7 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::size_t most_nesting = 16;
+constexpr std::ptrdiff_t most_values = 3'000'000;
 constexpr std::size_t most_problems = 20;
 constexpr int no_priority = Frontier::highest_priority + 1;
 
@@ -88,6 +89,9 @@ Frontier::Url url_of_object(const json::object& item, const json::string& text) 
 
 json::value parse_body(std::string_view body) {
   if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
+  // A value takes ten times the room once parsed. Each but the first follows one of these marks.
+  if (std::ranges::count_if(body, [](char c) { return c == ',' || c == '[' || c == '{'; }) > most_values)
+    throw HttpError(413, "a body may have " + show_count(most_values) + " JSON values");
   // The line break ends a number, which then reaches the builder in one piece.
   std::string text = std::string(body) + '\n';
   replace_lone_surrogates(text);

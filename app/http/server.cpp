@@ -194,6 +194,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (service_.stopping) return;
     phase_ = Phase::answering;
     request_.body = std::move(parser_->get().body());
+    hold(request_.body.size());  // a chunked body was taken for the largest
     asio::post(
         service_.workers, [self = shared_from_this(), busy = asio::make_work_guard(service_.loop)]() mutable {
           HttpReply reply = answer(*self->route_, self->request_);

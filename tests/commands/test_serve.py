@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -189,6 +190,24 @@ def test_a_pause_holds_leases_and_takes_completions(serve):
     assert len(lease(service)) == 1
 
 
+def test_a_low_disk_takes_no_offer_and_gives_no_lease(serve):
+    first = serve()
+    offer(first, A)
+    first.stop()
+    service = serve("--disk-reserve", "900T")
+    assert service.ask("POST", "/v1/urls", json.dumps({"urls": [A + "b"]})).status == 507
+    assert service.post("/v1/lease") == {"urls": [], "wait": 1, "finished": False}
+
+
+def test_a_write_that_fails_is_not_acknowledged_and_ends_the_service(serve):
+    service = serve()
+    offer(service, A)
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (4096, 4096))
+    assert service.ask("POST", "/v1/urls", json.dumps({"urls": [A + "b" * 8000]})).status == 500
+    assert service.process.wait(20) == 1
+    assert [item["url"] for item in drain(serve())] == [A]
+
+
 def test_batches_larger_than_a_commit_are_taken_whole(serve):
     service = serve()
     offer(service, *(f"http://host{n}.test/" for n in range(10_000)))
@@ -218,6 +237,7 @@ def test_long_urls_bound_a_reply_and_a_pages_links(serve, tmp_path):
     ("/v1/complete", json.dumps({"results": [0] * 10_001}), 413, "10,000 results"),
     ("/v1/complete", json.dumps({"results": [{"lease": "", "status": 200, "links": [""] * 500_001}]}), 413,
      "500,000 links"),
+    ("/v1/complete", "[" + "0," * 3_000_000 + "0]", 413, "3,000,000 JSON values"),
     ("/v1/complete", " " * (17 << 20), 413, "16.0 MiB"),
 ], ids=lambda value: str(value)[:20])
 def test_a_bad_request_is_told_why(empty, target, body, status, words):

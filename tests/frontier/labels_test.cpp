@@ -52,7 +52,7 @@ TEST_CASE("a label stays with its URL through a retry, a crash and being forgott
   offer(rig, "http://a.test/", -7, metadata);
   offer(rig, "http://a.test/", 9, "a repeat changes nothing");
   const auto next = [&] {
-    const Lease lease = rig.next().value();
+    Lease lease = rig.next().value();
     CHECK(lease.label.priority == -7);
     CHECK(lease.label.metadata == metadata);
     CHECK(rig->find_lease(lease.id).value().url == lease.url);
