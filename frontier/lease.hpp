@@ -44,7 +44,7 @@ struct Lease {
   Time earlier_fetch;          // when those were given
   ArchivePlace earlier_place;  // and where that answer lies
   // If there is one, the client asks it before the request and during the transfer. Once it no longer holds,
-  // the outcome is Fault::lease_expired.
+  // the outcome is deferred, and `cut_off`.
   std::shared_ptr<Permit> permit;
 };
 
@@ -67,6 +67,7 @@ struct Outcome {
   std::string address;
   Duration response_time{};  // until the first byte
   std::optional<Duration> retry_after;
+  bool cut_off = false;  // it is deferred, and yet its request may have gone out
 
   // About a page.
   Duration elapsed{};

@@ -122,6 +122,7 @@ class Partition {
   Candidates judge_links(const Referrer&, const LinkList&) const;
 
   // partition_mail.cpp
+  void expect_hosts(const std::vector<Parcel>&);
   void receive_links(const Parcel&);
 
   // partition_commits.cpp

@@ -168,7 +168,10 @@ Partition::Commit::~Commit() {
 
 bool Partition::filter_needs_saving() const {
   const std::scoped_lock lock(mutex_);
-  return unsaved_keys_ >= std::max(options_.limits.keys_between_filter_saves,
+  // A slow crawl makes many small entries, each of which has to be read at a restart and erased at the save.
+  constexpr std::uint64_t most_log_entries = 200'000;
+  return summary_.filter.log_end - summary_.filter.log_start >= most_log_entries ||
+         unsaved_keys_ >= std::max(options_.limits.keys_between_filter_saves,
                                    summary_.books.links.verdicts[Verdict::accepted] / 4);
 }
 

@@ -4,6 +4,7 @@
 namespace seine {
 
 void Partition::receive(Key inbox_entry, const std::vector<Parcel>& parcels) {
+  expect_hosts(parcels);
   for (const Parcel& parcel : parcels) {
     if (parcel.kind == Parcel::Kind::links) {
       receive_links(parcel);
@@ -22,6 +23,21 @@ void Partition::receive(Key inbox_entry, const std::vector<Parcel>& parcels) {
   }
   const std::scoped_lock lock(mutex_);
   ledger_.erase(Table::inbox, inbox_entry);
+}
+
+// In two round trips, and outside the lock, where each new host would take one of its own inside it.
+void Partition::expect_hosts(const std::vector<Parcel>& parcels) {
+  std::vector<Key> hosts;
+  std::vector<Key> domains;
+  std::unique_lock lock(mutex_);
+  for (const Parcel& parcel : parcels) {
+    for (const PostedUrl& posted : parcel.urls) {
+      if (!posted.is_invalid) hosts_.list_unknown(UrlView(posted.url).authority(), hosts, domains);
+    }
+  }
+  lock.unlock();
+  store_.expect(Table::hosts, hosts);
+  store_.expect(Table::domains, domains);
 }
 
 void Partition::receive_links(const Parcel& parcel) {

@@ -113,7 +113,9 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
 }
 
 bool Transfer::is_permitted() {
-  return !has_permit() || visit_->lease.permit->holds() || abort(Fault::lease_expired, {});
+  if (!has_permit() || visit_->lease.permit->holds()) return true;
+  visit_->response.outcome.cut_off = true;
+  return abort(Fault::deferred, {});
 }
 
 bool Transfer::take_head(std::string_view line) {
@@ -177,7 +179,7 @@ std::shared_ptr<Visit> Transfer::end(CURLcode code) {
   if (jar_) CookieJars::detach(handle(), *std::exchange(jar_, nullptr), cookies_set);
   outcome.set_cookie = options_.cookies && cookies_set > 0;
 
-  if (outcome.fault == Fault::lease_expired) {
+  if (outcome.cut_off) {
     outcome.status = 0;
   } else if (outcome.status == 407 && response.through_proxy) {
     outcome.status = 0;

@@ -20,7 +20,9 @@ void Attendance::beat() {
 // Returns why some were not renewed. After trouble it renews at once, which shows what Redis has lost.
 std::string Attendance::renew() {
   const Time now = parts_.clock.now();
-  if (failed_beats_ == 0 && now < renewed_ + parts_.options.lease / 10) return {};
+  const std::uint64_t moves = parts_.crawl.client().moves();
+  if (failed_beats_ == 0 && moves == checked_at_moves_ && now < renewed_ + parts_.options.lease / 10)
+    return {};
   renewed_ = now;
   TenureList tenures = *tenures_.list();
   std::erase_if(tenures, [&](const auto& tenure) { return tenure->is_lost(); });
@@ -36,6 +38,7 @@ std::string Attendance::renew() {
       tenures[i]->extend(now);
     }
   }
+  if (trouble.empty()) checked_at_moves_ = moves;
   return trouble;
 }
 
@@ -53,13 +56,17 @@ void Attendance::attend(Duration time) {
     throw std::runtime_error("Redis has lost the seeds that were given last. Run the same command again");
   }
 
-  // Sites that share an address may lie with any nodes, so each takes its part of the address's limit.
-  const PolitenessOptions& limits = parts_.options.frontier.politeness;
-  const auto nodes = static_cast<std::uint32_t>(std::max<std::size_t>(roster.nodes.size(), 1));
-  parts_.addresses.set_limit(
-      std::min(limits.per_address, std::max(limits.per_address / nodes, limits.per_host)));
+  share_addresses(static_cast<std::uint32_t>(std::max<std::size_t>(roster.nodes.size(), 1)));
+  const bool abandoned =
+      roster.seeds_unfinished && std::ranges::none_of(roster.nodes, &NodeRecord::has_seeds);
+  if (!std::exchange(told_of_seeds_, abandoned) && abandoned) {
+    parts_.options.frontier.notify(
+        "A node has stopped in the middle of its seeds, so the scope is not whole. Waiting for it to be "
+        "started again.");
+  }
 
-  const bool widening = std::ranges::any_of(roster.nodes, &NodeRecord::widens_scope);
+  const bool widening =
+      roster.seeds_unfinished || std::ranges::any_of(roster.nodes, &NodeRecord::widens_scope);
   if (widening != scope_is_widening_ || roster.scope_chunks != scope_chunks_wanted_) {
     const std::scoped_lock lock(scope_mutex_);
     scope_is_widening_ = widening;
@@ -67,6 +74,19 @@ void Attendance::attend(Duration time) {
   }
   const std::scoped_lock lock(mutex_);
   roster_ = std::move(roster);
+}
+
+// Sites that share an address may lie with any nodes, so each takes its part of the address's limit.
+void Attendance::share_addresses(std::uint32_t nodes) {
+  const PolitenessOptions& limits = parts_.options.frontier.politeness;
+  const std::uint32_t share =
+      std::min(limits.per_address, std::max(limits.per_address / nodes, limits.per_host));
+  parts_.addresses.set_limit(share);
+  if (share * nodes > limits.per_address && !std::exchange(told_of_addresses_, true)) {
+    parts_.options.frontier.notify("An address that many sites share may get " + std::to_string(share) +
+                                   (share == 1 ? " request" : " requests") +
+                                   " at a time from each node, which is more in all than --per-ip.");
+  }
 }
 
 void Attendance::catch_up_on_scope() {

@@ -112,11 +112,6 @@ void Node::release(const Lease& lease, const Outcome& outcome) {
 bool Node::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
   Outcome booked = outcome;
   if (booked.archive.stored) booked.archive.node = parts_.options.archive;
-  // A transfer that was cut off with its permit has been at the host, and costs its URL nothing.
-  if (outcome.fault == Fault::lease_expired) {
-    release(lease, outcome);
-    booked = {.fault = Fault::deferred};
-  }
   bool taken = false;
   Tenure& tenure = tenure_of(lease);
   tenure.with_partition([&](Partition& partition) { taken = partition.complete(lease, booked, links); });

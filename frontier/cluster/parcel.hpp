@@ -17,8 +17,9 @@ struct PostedUrl {
   LinkKind kind = LinkKind::page;
   Trail trail;
   Label label;
+  bool is_invalid = false;  // a seed that has no canonical form, as it was given
 
-  void fields(auto& io) { io(url, depth, kind, trail, label); }
+  void fields(auto& io) { io(url, depth, kind, trail, label, is_invalid); }
 };
 
 struct Parcel {

@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 // written, so there it covers the second that an append-only file may lose.
 constexpr Duration mail_kept = 60s;
 constexpr Duration mail_kept_at_the_end = 2s;
+constexpr Duration longest_reading = 500ms;
 constexpr std::size_t most_seed_bytes_kept = 64 << 20;
 
 TenureList open_ones(TenureList tenures) {
@@ -44,11 +45,15 @@ void Rounds::read_inboxes(const TenureList& tenures) try {
     attendance_.attend();
   attendance_.catch_up_on_scope();
 
-  for (std::size_t i = 0; i < tenures.size(); ++i) {
+  // A flood of mail must not hold up the commits. Each round begins with another partition.
+  const Time deadline = parts_.clock.now() + longest_reading;
+  ++rounds_;
+  for (std::size_t step = 0; step < tenures.size(); ++step) {
+    const std::size_t i = (rounds_ + step) % tenures.size();
     if (tenures[i]->leaving_at() != never) continue;
     tenures[i]->with_partition([&](Partition& partition) {
       for (const InboxEntry& entry : inbox_entries(std::move(replies[i]))) {
-        if (partition.backlog() == Backlog::full) break;
+        if (partition.backlog() == Backlog::full || parts_.clock.now() > deadline) break;
         partition.receive(entry.id, parcels_in(entry.bytes));
       }
     });
@@ -91,19 +96,18 @@ void Rounds::commit(const TenureList& tenures) {
 
 void Rounds::deliver(const TenureList& tenures) {
   const Duration kept = winding_down_ ? mail_kept_at_the_end : mail_kept;
-  // One server has one history: if it loses a delivery, it loses what the outbox did after that too.
-  const Mailbag::Keeping of_outboxes{parts_.crawl.client().is_cluster() ? kept : Duration()};
   std::vector<std::pair<Mailbag*, Mailbag::Keeping>> bags = {{&seeds_.mail(), {kept, most_seed_bytes_kept}}};
-  for (const auto& tenure : open_ones(tenures)) bags.emplace_back(&tenure->mail, of_outboxes);
+  // A partition whose last commits are lost must not send their batches, which would pass over earlier ones.
+  for (const auto& tenure : attendance_.has_checked_tenures() ? open_ones(tenures) : TenureList())
+    bags.emplace_back(&tenure->mail, Mailbag::Keeping{kept});
   Mailbag::deliver(bags, parts_.crawl.client(), parts_.crawl.keys(), parts_.clock.now());
 
   for (const auto& tenure : tenures) {
     tenure->with_partition(
         [&](Partition& partition) { partition.drop_from_outbox(tenure->mail.take_finished()); });
-    // On one server the partition's own loss shows at its next commit, and it starts afresh.
-    if (tenure->mail.take_loss() && of_outboxes.time > 0s) {
+    if (tenure->mail.take_loss()) {
       parts_.options.frontier.notify(
-          "A shard of Redis has lost more than its last minute. Links that were sent to it in that time "
+          "Part of Redis has lost more than its last minute. Links that were sent to it in that time "
           "are missing from the crawl and from its books.");
     }
   }

@@ -32,6 +32,7 @@ class Rounds {
   Attendance& attendance_;
   SeedPost& seeds_;
   std::mutex mutex_;  // an inbox is read again only after the commit that took its entries off
+  std::size_t rounds_ = 0;
   std::atomic<std::size_t> unsealed_pages_ = 0;
   std::atomic<bool> winding_down_ = false;
 };

@@ -8,12 +8,14 @@ std::vector<Verdict> SeedPost::offer(std::span<const std::string_view> seeds, Se
   const Candidates judged = parts_.rules.judge_seeds(seeds);
   std::unique_lock lock(mutex_);
   offer_under_way_ = true;
+  const bool first_seeds = reading_first_seeds_;
+  if (first_seeds) first_seeds_unfinished_ = true;
   widening_ |= !judged.scope_additions.empty();
   lock.unlock();
   if (!judged.scope_additions.empty()) {
     parts_.outage.insist([&] {
       announce_();
-      scope_chunks_ = parts_.crawl.directory().add_to_scope(judged.scope_additions);
+      scope_chunks_ = parts_.crawl.directory().add_to_scope(judged.scope_additions, first_seeds);
     });
   }
 
@@ -24,11 +26,14 @@ std::vector<Verdict> SeedPost::offer(std::span<const std::string_view> seeds, Se
     const std::string_view url = judged.url(judged.items[i]);
     Parcel& parcel = parcels[url.empty() ? 0 : parts_.crawl.partition_of(UrlView(url))];
     parcel.kind = source == SeedSource::list ? Parcel::Kind::listed_seeds : Parcel::Kind::command_line_seeds;
-    parcel.urls.push_back(
-        {.url = std::string(url.empty() ? seeds[i] : url), .label = i < labels.size() ? labels[i] : Label()});
+    parcel.urls.push_back({.url = std::string(url.empty() ? seeds[i] : url),
+                           .label = i < labels.size() ? labels[i] : Label(),
+                           .is_invalid = url.empty()});
     if (judged.items[i].verdict == Verdict::accepted) allowed.push_back(url);
   }
-  const auto states = parts_.outage.insist([&] { return parts_.crawl.states_of(allowed); });
+  // It takes a round trip for each partition, and nobody asks which seeds of a list were new.
+  const auto states = first_seeds ? std::vector<std::optional<UrlState>>(allowed.size())
+                                  : parts_.outage.insist([&] { return parts_.crawl.states_of(allowed); });
   post(parcels);
   lock.lock();
   offer_under_way_ = false;
@@ -61,6 +66,10 @@ void SeedPost::tidy() {
   mail_.take_finished();
   if (mail_.take_loss())
     throw std::runtime_error("Redis has lost some of this node's seeds. Run the same command again");
+  if (!reading_first_seeds_ && first_seeds_unfinished_ && mail_.undelivered_bytes() == 0) {
+    parts_.crawl.directory().finish_seeds();
+    first_seeds_unfinished_ = false;
+  }
   std::unique_lock lock(mutex_);
   const std::vector<Key> safe = mail_.empty() ? std::exchange(lists_, {}) : std::vector<Key>();
   lock.unlock();
@@ -71,7 +80,7 @@ SeedPost::State SeedPost::state() {
   const std::scoped_lock lock(mutex_);
   const bool more_coming = reading_first_seeds_ || offer_under_way_;
   widening_ &= more_coming || mail_.undelivered_bytes() > 0;
-  return {more_coming || !mail_.empty(), widening_, batches_};
+  return {more_coming || first_seeds_unfinished_ || !mail_.empty(), widening_, batches_};
 }
 
 }  // namespace seine

@@ -25,7 +25,7 @@ class SeedPost {
   SeedPost(NodeParts& parts, std::function<void()> announce)
       : parts_(parts), announce_(std::move(announce)), mail_(parts.id) {}
 
-  // The partitions decide later. A seed counts as seen here if its partition had committed it by now.
+  // The partitions decide later. After the first seeds, one counts as seen here if it was committed by now.
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource, std::span<const Label>);
   void forget(std::string_view canonical_url);
   // Until then, more seeds are taken to be coming.
@@ -48,6 +48,7 @@ class SeedPost {
   const std::function<void()> announce_;
   Mailbag mail_;
   std::atomic<bool> reading_first_seeds_ = true;
+  std::atomic<bool> first_seeds_unfinished_ = false;
   std::atomic<std::uint64_t> scope_chunks_ = 0;
 
   std::mutex offering_;  // one offer at a time, so that none passes the scope of another

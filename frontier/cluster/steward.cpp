@@ -13,6 +13,7 @@ constexpr Duration grace_for_transfers = 1s;
 constexpr Duration grace_for_ending_them = 250ms;
 // After an outage every lease may have run out, and their owners are about to renew them.
 constexpr Duration restraint_after_outage = 2s;
+constexpr std::size_t opening_threads = 8;
 
 std::string partitions_text(std::size_t count) {
   return std::to_string(count) + (count == 1 ? " partition" : " partitions");
@@ -34,6 +35,7 @@ void Steward::tend() {
     look();
     if (!quiet_at_) claim_shortfall();
   }
+  open_claimed();
   save_a_filter();
 }
 
@@ -47,7 +49,9 @@ void Steward::look() {
   surveyed_ = parts_.clock.now();
 
   rounds_.set_winding_down(survey_.has_no_work());
-  if (survey_.has_no_work() && survey_.has_no_outgoing_mail() && !seeds.has_seeds &&
+  // Before the first link, the node that recorded the crawl may not be on the roster yet.
+  const bool begun = survey_.events() > 0 && !roster.seeds_unfinished;
+  if (begun && survey_.has_no_work() && survey_.has_no_outgoing_mail() && !seeds.has_seeds &&
       std::ranges::none_of(roster.nodes, &NodeRecord::has_seeds)) {
     quiet_at_ = {survey_.events(), seeds.offers};
   }
@@ -142,7 +146,7 @@ void Steward::hand_over_those_ready() {
 }
 
 void Steward::hand_over_all() {
-  if (saving_.valid()) saving_.get();
+  // A filter that is being loaded or saved meanwhile fails at its next call, and is not missed.
   hand_over(TenureList(*tenures_.list()));
 }
 
@@ -158,22 +162,38 @@ void Steward::hand_over(const TenureList& tenures) {
 }
 
 void Steward::claim_shortfall() {
-  const std::uint32_t partitions = parts_.crawl.record().partitions;
+  std::vector<bool> held(survey_.partitions.size());
+  for (const auto tenures = tenures_.list(); const auto& tenure : *tenures) held[tenure->number] = true;
   const bool restrained = parts_.clock.now() < parts_.outage.last_end() + restraint_after_outage;
-  for (std::uint32_t number = 0; number < partitions && !stopping_; ++number) {
-    const std::string& owner = survey_.partitions[number].owner;
-    if (owner.empty() ? restrained : owner != parts_.id) continue;
-    const auto held = tenures_.list();
-    if (std::ranges::any_of(*held, [&](const auto& tenure) { return tenure->number == number; })) continue;
+  const std::size_t wanted = share();
+  std::size_t count = staying().size();
+  for (std::uint32_t number = 0; number < held.size() && !stopping_; ++number) {
     // One that is still in this node's name was lost here, and nobody else can take it yet.
-    if (owner.empty() && staying().size() >= share()) continue;
-
+    const std::string& owner = survey_.partitions[number].owner;
+    if (held[number] || (owner.empty() ? restrained || count >= wanted : owner != parts_.id)) continue;
     const auto tenure = std::make_shared<Tenure>(parts_, number);
     if (!tenure->claim()) continue;
     tenures_.add(tenure);
-    // Its URLs may come from seeds that this node has not heard of.
-    parts_.outage.insist([&] { attendance_.attend(); });
-    tenure->open();
+    unopened_.push_back(tenure);
+    ++count;
+  }
+}
+
+// Beside all else, and some at a time: each takes a dozen round trips, and its filter may be large.
+void Steward::open_claimed() {
+  std::erase_if(opening_, [](std::future<void>& task) {
+    const bool done = task.wait_for(0s) == std::future_status::ready;
+    if (done) task.get();
+    return done;
+  });
+  if (unopened_.empty() || !opening_.empty()) return;
+  // Their URLs may come from seeds that this node has not heard of.
+  attendance_.attend();
+  const TenureList tenures = std::exchange(unopened_, {});
+  for (std::size_t first = 0; first < std::min(opening_threads, tenures.size()); ++first) {
+    opening_.push_back(std::async(std::launch::async, [this, tenures, first] {
+      for (std::size_t i = first; i < tenures.size() && !stopping_; i += opening_threads) tenures[i]->open();
+    }));
   }
 }
 

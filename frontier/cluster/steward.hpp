@@ -39,6 +39,7 @@ class Steward {
   TenureList staying() const;
   void give_up_surplus();
   void claim_shortfall();
+  void open_claimed();
   void save_a_filter();
   bool keep_budgets(const Books&, std::size_t nodes);
 
@@ -51,7 +52,7 @@ class Steward {
   Survey survey_;
   Time surveyed_;
   std::optional<std::pair<std::uint64_t, std::uint64_t>> quiet_at_;  // the last pass's events and offers
-  std::future<void> saving_;
+  TenureList unopened_;
 
   std::atomic<std::int64_t> allowance_ = 0;
   std::atomic<bool> idle_ = false;
@@ -59,6 +60,10 @@ class Steward {
   mutable std::mutex mutex_;  // guards this block
   Progress progress_;
   std::optional<std::uint64_t> finished_at_offers_;
+
+  // Last, so that they end before what they use.
+  std::vector<std::future<void>> opening_;
+  std::future<void> saving_;
 };
 
 }  // namespace seine

@@ -36,7 +36,7 @@ bool Tenure::claim() {
   return true;
 }
 
-void Tenure::open() {
+void Tenure::open() try {
   std::map<Key, MailBatch> outbox;
   store.scan(Table::outbox, [&](Key key, std::string_view bytes) { outbox[key] = decode<MailBatch>(bytes); });
   for (auto& [key, batch] : outbox) mail.add(std::move(batch));
@@ -50,6 +50,8 @@ void Tenure::open() {
                   store.fence(), [this](MailBatch batch) { mail.add(std::move(batch)); }};
   partition_.emplace(store, parts_.clock, std::move(options), &parts_.journal);
   open_ = true;
+} catch (const RedisTrouble&) {
+  // The store is lost, and the partition will be claimed again.
 }
 
 // A fifth of the lease is left for clocks that run at different speeds, and for ending the transfers.

@@ -16,7 +16,7 @@ void Dispatcher::release(std::uint64_t lease, const Outcome& outcome, Time now) 
   unbooked_bytes_ += loan.bytes;
   timetable_.vacate(loan.address);
 
-  if (policy_for(outcome.fault).contacted) {
+  if (policy_for(outcome.fault).contacted || outcome.cut_off) {
     host.record.last_contact = now;
   } else if (host.last_start == loan.start && host.transfers == 0) {
     host.last_start = loan.start_before;
@@ -125,9 +125,8 @@ void Dispatcher::expire(Time now) {
 void Dispatcher::recall(Time now) {
   std::vector<std::uint64_t> leases;
   for (const auto& [lease, loan] : loans_) leases.push_back(lease);
-  const Outcome deferred{.fault = Fault::deferred};
+  const Outcome deferred{.fault = Fault::deferred, .cut_off = true};
   for (const std::uint64_t lease : leases) {
-    loans_.at(lease).host->record.last_contact = now;  // its request may have gone out
     if (claim(lease, deferred, now)) finish(lease, deferred, now);
   }
 }

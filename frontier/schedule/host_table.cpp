@@ -64,6 +64,14 @@ Host& HostTable::find_or_add(std::string_view name, bool linked) {
   return host;
 }
 
+void HostTable::list_unknown(std::string_view name, std::vector<Key>& hosts,
+                             std::vector<Key>& domains) const {
+  const Key key = fingerprint_(name);
+  if (resident_.contains(key) || (!hosts.empty() && hosts.back() == key)) return;
+  hosts.push_back(key);
+  if (const Key domain = domain_key(name); !domains_.contains(domain)) domains.push_back(domain);
+}
+
 bool HostTable::is_one_too_many(UrlView url) {
   return !crowded_domains_.empty() && crowded_domains_.contains(domain_key(url.authority())) &&
          find(url.authority()) == nullptr;

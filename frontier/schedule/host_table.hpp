@@ -33,6 +33,8 @@ class HostTable {
   Host* resident(Key) const;
   // `linked`: a new host counts towards its domain's limit.
   Host& find_or_add(std::string_view name, bool linked);
+  // The keys that `find_or_add` and `charge` would have to read for this name: the host's, and its domain's.
+  void list_unknown(std::string_view name, std::vector<Key>& hosts, std::vector<Key>& domains) const;
   bool is_one_too_many(UrlView);
   // Call when its record changes.
   void touch(Host&);

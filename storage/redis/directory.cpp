@@ -49,7 +49,8 @@ Roster Directory::attend(const NodeRecord& node, Duration time) const {
 if redis.call('HGET', KEYS[1], 'seed') ~= ARGV[1] then return false end
 local writing = ARGV[2] ~= ''
 if writing then redis.call('HSET', KEYS[2], ARGV[2], digits(now + ARGV[3]) .. ' ' .. ARGV[4]) end
-local reply, nodes = {now, redis.call('LLEN', KEYS[3])}, redis.call('HGETALL', KEYS[2])
+local reply = {now, redis.call('LLEN', KEYS[3]), redis.call('HEXISTS', KEYS[1], 'unfinished')}
+local nodes = redis.call('HGETALL', KEYS[2])
 for i = 1, #nodes, 2 do
   local space = nodes[i + 1]:find(' ', 1, true)
   if tonumber(nodes[i + 1]:sub(1, space - 1)) > now then
@@ -66,17 +67,27 @@ return reply)");
     throw std::runtime_error("Redis no longer has the crawl " + keys_.crawl +
                              ": its keys were deleted, or Redis came back without its data");
   }
-  Roster roster{
-      Time(Duration(reply.items.at(0).number)), {}, static_cast<std::uint64_t>(reply.items.at(1).number)};
-  for (std::size_t i = 2; i < reply.items.size(); ++i)
+  Roster roster{Time(Duration(reply.items.at(0).number)),
+                {},
+                static_cast<std::uint64_t>(reply.items.at(1).number),
+                reply.items.at(2).number != 0};
+  for (std::size_t i = 3; i < reply.items.size(); ++i)
     roster.nodes.push_back(decode<NodeRecord>(reply.items[i].text));
   std::sort(roster.nodes.begin(), roster.nodes.end(), [](auto& a, auto& b) { return a.id < b.id; });
   return roster;
 }
 
-std::uint64_t Directory::add_to_scope(const std::string& chunk) const {
-  static const RedisScript script("return redis.call('RPUSH', KEYS[1], ARGV[1])");
-  return run({&script, {keys_.shared("scope")}, {chunk}}).number;
+std::uint64_t Directory::add_to_scope(const std::string& chunk, bool more_to_come) const {
+  static const RedisScript script(R"(
+if ARGV[2] ~= '' then redis.call('HSET', KEYS[2], 'unfinished', '') end
+return redis.call('RPUSH', KEYS[1], ARGV[1]))");
+  return run({&script, {keys_.shared("scope"), keys_.shared("crawl")}, {chunk, more_to_come ? "1" : ""}})
+      .number;
+}
+
+void Directory::finish_seeds() const {
+  static const RedisScript script("return redis.call('HDEL', KEYS[1], 'unfinished')");
+  run({&script, {keys_.shared("crawl")}, {}});
 }
 
 std::vector<std::string> Directory::scope_from(std::uint64_t first) const {

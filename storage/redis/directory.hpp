@@ -43,6 +43,7 @@ struct Roster {
   Time now;                       // by Redis's clock
   std::vector<NodeRecord> nodes;  // ordered by id
   std::uint64_t scope_chunks = 0;
+  bool seeds_unfinished = false;
 };
 
 // Any thread may call any method. Each throws RedisTrouble after half a second without an answer.
@@ -59,8 +60,10 @@ class Directory {
   // Lists `node` for so long; for zero, strikes it off.
   Roster attend(const NodeRecord& node, Duration) const;
 
-  // Returns how many chunks there are now.
-  std::uint64_t add_to_scope(const std::string& chunk) const;
+  // Returns how many chunks there are now. With `more_to_come` the seeds count as unfinished, also after this
+  // node's death, until some node calls `finish_seeds`.
+  std::uint64_t add_to_scope(const std::string& chunk, bool more_to_come) const;
+  void finish_seeds() const;
   // Some of the chunks from number `first` on; none if there are no more.
   std::vector<std::string> scope_from(std::uint64_t first) const;
 

@@ -18,6 +18,7 @@ constexpr std::size_t keys_per_read = 1000;
 
 constexpr std::int64_t deposed_reply = -1;
 constexpr std::int64_t rolled_back_reply = -2;
+constexpr std::int64_t vanished_reply = -3;
 
 // KEYS[1] is the head. ARGV begins with the node, its fencing number and the commits that it knows of.
 // A reader has the number 0, and passes.
@@ -26,7 +27,7 @@ RedisScript checked(const std::string& body) {
 local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits')
 local commits, known = tonumber(head[3] or 0), tonumber(ARGV[3])
 if ARGV[2] ~= '0' then
-  if commits < known then return -2 end
+  if commits < known then return commits == 0 and -3 or -2 end
   if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return -1 end
 end
 )" + body);
@@ -309,6 +310,11 @@ RedisReply RedisStore::run(const RedisCall& call) const {
 }
 
 bool RedisStore::is_refusal(const RedisReply& reply) const {
+  if (reply.number == vanished_reply) {
+    throw std::runtime_error("Redis no longer has the crawl " + keys_.crawl + ", or not its partition " +
+                             std::to_string(partition_) +
+                             ": keys were deleted, or a server came back without its data");
+  }
   if (reply.number != deposed_reply && reply.number != rolled_back_reply) return false;
   loss_ = reply.number == deposed_reply ? Loss::deposed : Loss::rolled_back;
   return true;

@@ -1,6 +1,7 @@
 """What a crawl on Redis does besides surviving: its flags, its rules across partitions, and its commands."""
 
 import json
+import os
 import shutil
 import signal
 import threading
@@ -126,12 +127,50 @@ def test_a_seed_of_one_node_is_in_every_nodes_scope(running, server, redis, tmp_
     assert second.targets() == ["/", "/linked"]
 
 
-def test_a_node_that_cannot_renew_ends_its_transfers_before_its_lease_ends(running, server, redis, tmp_path):
+def test_nodes_wait_for_one_that_died_in_the_middle_of_its_seeds(running, server, redis, tmp_path):
+    first, last = sites(server, 2)
+    first.routes["/"] = page(last.url("/linked"))
+    os.mkfifo(tmp_path / "seeds")
+    nodes = running(Nodes(tmp_path, redis, "--delay", 0))
+    seeding = nodes.start(first.url(), "--seeds", tmp_path / "seeds")
+    wait_until(lambda: (nodes.stats() or {}).get("urls", {}).get("queued"))
+    other = nodes.start()
+    seeding.process.kill()
+    wait_until(lambda: "in the middle of its seeds" in other.output())
+    nodes.wait_until_even(1)
+    assert first.log() == [] and not other.has_ended()
+    again = nodes.start(first.url(), last.url(), number=0)
+    assert (again.wait(), other.wait()) == (0, 0)
+    assert sorted(last.targets()) == ["/", "/linked"]
+
+
+def test_links_are_sent_again_if_redis_loses_their_delivery(running, server, redis, tmp_path):
+    first, *others = sites(server, 5)
+    gate = threading.Event()
+    first.routes["/"] = lambda _: gate.wait(20) and page(*(site.url() for site in others))
+    nodes = running(Nodes(tmp_path, redis, first.url(), "--delay", 0, "--scope", "any", "--allow-private"))
+    node = nodes.start()
+    nodes.wait_until_even(1)
+    wait_until(first.targets)
+    # The other partitions go to a node that reads no mail.
+    home = wait_until(lambda: redis.cli("keys", "*:urls")).removesuffix("urls")
+    rest = [key.removesuffix("head") for key in redis.cli("keys", "*:head").split() if key != home + "head"]
+    redis.cli(stdin="".join(f"hset {keys}head owner other until 9e15\n" for keys in rest))
+    gate.set()
+    wait_until(lambda: len(redis.cli("keys", "*:senders").split()) > 1)
+    redis.cli(stdin="".join(f"del {keys}inbox {keys}senders\nhset {keys}head until 0\n" for keys in rest))
+    assert node.wait() == 0
+    assert [site.targets() for site in others] == [["/"]] * 4
+
+
+@pytest.mark.parametrize("target", ["/", "/robots.txt"])
+def test_a_node_that_cannot_renew_ends_its_transfers_in_time(running, server, redis, tmp_path, target):
     hung_up = threading.Event()
-    web = server({"/": [Raw(lambda connection, _: connection.recv(1) == b"" and hung_up.set()), "page"]})
+    silent = Raw(lambda connection, _: connection.recv(1) == b"" and hung_up.set())
+    web = server({target: [silent, "page"]}, default="page")
     nodes = running(Nodes(tmp_path, redis, web.url(), "--delay", 0, "--retries", 0))
     node = nodes.start()
-    wait_until(web.targets)
+    wait_until(lambda: target in [request.target for request in web.log()])
     redis.process.send_signal(signal.SIGSTOP)
     assert hung_up.wait(20)
     redis.process.send_signal(signal.SIGCONT)
