@@ -2,6 +2,8 @@
 
 #include <unicode/ucnv.h>
 
+#include <cstdint>
+
 namespace seine {
 
 void Utf8Stream::Close::operator()(UConverter* converter) const { ucnv_close(converter); }

@@ -27,7 +27,7 @@ struct ValueBuilder {
   static constexpr std::size_t max_key_size = json::string::max_size();
   static constexpr std::size_t max_string_size = json::string::max_size();
   using Text = json::string_view;
-  using Error = json::error_code;
+  using Error = boost::system::error_code;
 
   bool on_document_begin(Error&) {
     return stack.reset(json::make_shared_resource<json::monotonic_resource>()), true;
@@ -77,7 +77,7 @@ void replace_lone_surrogates(std::string& text) {
 Frontier::Url url_of_object(const json::object& item, const json::string& text) {
   Frontier::Url url{std::string(text)};
   if (const json::value* priority = member(item, "priority")) {
-    json::error_code error;
+    boost::system::error_code error;
     url.priority = priority->to_number<int>(error);
     if (error) url.priority = no_priority;
   }
@@ -98,7 +98,7 @@ json::value parse_body(std::string_view body) {
   json::parse_options options;
   options.max_depth = most_nesting;
   json::basic_parser<ValueBuilder> parser(options);
-  json::error_code error;
+  boost::system::error_code error;
   if (parser.write_some(false, text.data(), text.size(), error) < text.size() && !error)
     error = json::error::extra_data;
   if (error)

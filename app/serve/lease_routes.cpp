@@ -37,7 +37,7 @@ class Members {
   }
   std::optional<std::uint64_t> count(const char* key, std::uint64_t most) const {
     if (!has(key)) return {};
-    json::error_code error;
+    boost::system::error_code error;
     const auto number = object_->at(key).to_number<std::uint64_t>(error);
     if (error || number > most) refuse(key, "a whole number from 0 to " + show_count(most));
     return number;
@@ -45,7 +45,7 @@ class Members {
   // A year at most, which is more than any use of it allows.
   std::optional<Frontier::Duration> seconds(const char* key) const {
     if (!has(key)) return {};
-    json::error_code error;
+    boost::system::error_code error;
     const std::chrono::duration<double> time(object_->at(key).to_number<double>(error));
     if (error || time < 0s) refuse(key, "a number of seconds, 0 or more");
     return std::chrono::round<Frontier::Duration>(std::min<decltype(time)>(time, std::chrono::years(1)));
@@ -66,7 +66,7 @@ class Members {
 
 // What came by HTTP is JSON text. The library takes any bytes, and those go out as a string.
 std::string metadata_json(const std::string& stored) {
-  json::error_code error;
+  boost::system::error_code error;
   json::parse(stored, error);
   return error ? json::serialize(json::string_view(printable(stored))) : stored;
 }

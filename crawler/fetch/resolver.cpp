@@ -65,7 +65,9 @@ struct Resolver::Query {
 
 bool Resolver::takes_servers(const std::string& list) {
   ares_channeldata* channel = nullptr;
-  if (ares_init(&channel) != ARES_SUCCESS) throw std::runtime_error("cannot set up DNS");
+  ares_options defaults{};
+  if (ares_init_options(&channel, &defaults, 0) != ARES_SUCCESS)
+    throw std::runtime_error("cannot set up DNS");
   const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owned(channel, ares_destroy);
   return ares_set_servers_ports_csv(channel, list.c_str()) == ARES_SUCCESS;
 }
