@@ -133,7 +133,7 @@ def pipelines_of(command: bytes, urls: list[bytes], depth: int) -> list[bytes]:
             for start in range(0, len(urls) - depth + 1, depth)]
 
 
-def main(program: str, folder: str, count: str = "2000000", *shapes: str) -> None:
+def main(program: str, folder: str, count: str = "1000000", *shapes: str) -> None:
     peers = [
         Peer("seine", [program, "serve", "--quiet", "--dir", "{folder}", "--redis-listen", "{port}"],
              b"BF.RESERVE seen 0.000001 1000000", b"BF.ADD"),

@@ -99,7 +99,7 @@ TEST_CASE("no reply leaves before the sync that it rests on, and one sync serves
   fault.wait_until_hit();
   second.send("BF.ADD k a\nBF.EXISTS k a\n");
   for (int i = 0; i < 50; ++i) third.send("BF.ADD k " + std::to_string(i) + '\n');
-  CHECK(first.take() + second.take() + third.take() == std::string());
+  for (Client* client : {&first, &second, &third}) CHECK(client->take().empty());
 
   fault.end();
   CHECK(third.ask("PING") == repeated(":1 ", 50) + "+PONG");
