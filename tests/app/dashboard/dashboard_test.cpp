@@ -1,5 +1,6 @@
 #include "app/dashboard/dashboard.hpp"
 
+#include "frontier/live_partition.hpp"
 #include "storage/rocks_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temp_folder.hpp"
