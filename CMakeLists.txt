@@ -16,6 +16,7 @@ add_subdirectory(storage)
 add_subdirectory(frontier)
 add_subdirectory(crawler)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(SEINE_TESTS OR SEINE_FUZZ)
   enable_testing()

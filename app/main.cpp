@@ -9,17 +9,10 @@ namespace {
 using seine::ExitStatus;
 
 ExitStatus run(int argc, char** argv) {
-  CLI::App program("A web crawler and crawl frontier that says what it skipped.", "seine");
+  CLI::App program(seine::program_summary, "seine");
   program.set_version_flag("--version", "seine " SEINE_VERSION);
   program.require_subcommand(1);
-  seine::add_crawl_command(program);
-  seine::add_demo_command(program);
-  seine::add_serve_command(program);
-  seine::add_folder_commands(program);
-  seine::add_links_command(program);
-  seine::add_robots_command(program);
-  seine::add_dedup_command(program);
-  seine::add_rebuild_command(seine::add_filter_command(program));
+  seine::add_commands(program);
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
