@@ -1,4 +1,4 @@
-// What docs/redis-protocol.md lists under "Limits".
+// What docs/limits.md lists for the Redis protocol.
 #pragma once
 
 #include <chrono>
