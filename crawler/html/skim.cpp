@@ -111,6 +111,13 @@ std::size_t skim(std::string_view page, std::size_t from) {
   Mask lead_carry = 0;
   for (; from + block_size + NameFilter::width <= page.size(); from += block_size) {
     const Block block = classify(page.data() + from);
+    // Prose is left to the C library's search, which uses the widest vectors that the processor has.
+    if (block.opens == 0 && !tags.open()) {
+      const std::size_t next = page.find('<', from + block_size);
+      if (next == std::string_view::npos) return next;
+      from = next - block_size;
+      continue;
+    }
     const Mask in_tag = tags.reach(block.opens, block.closes);
     const Mask may_open_value = in_tag & (block.value_leads << 1 | lead_carry);
     lead_carry = block.value_leads >> 63;

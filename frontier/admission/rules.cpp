@@ -23,6 +23,27 @@ std::string start_in_ascii(std::string_view link) {
   return link.size() > longest ? text + "..." : text;
 }
 
+// A page's links that have passed the rules, by how it wrote them. Pages link one URL again and again, with
+// one fragment or another, and the later links need no second judging.
+class PassedLinks {
+ public:
+  struct Slot {
+    std::string_view text;
+    std::size_t item = SIZE_MAX;
+  };
+
+  // White space before a "#" is part of the URL, and at a link's end it is not.
+  static std::string_view without_fragment(std::string_view link) {
+    const std::size_t mark = link.find('#');
+    return mark == std::string_view::npos || (mark > 0 && link[mark - 1] <= ' ') ? link
+                                                                                 : link.substr(0, mark);
+  }
+  Slot& slot_of(std::string_view text) { return slots_[std::hash<std::string_view>()(text) % slots_.size()]; }
+
+ private:
+  std::array<Slot, 128> slots_;
+};
+
 }  // namespace
 
 Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, bool all_skips)
@@ -66,6 +87,9 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
   const TrapJudge traps(options_.traps, this_year, page.url, page.trail);
   const std::shared_lock lock(scope_mutex_);
 
+  const bool own_host_is_covered = scope_.covers_host(page.url);
+  PassedLinks passed;
+
   Trap last_trap{};
   const auto trap = [&](Trap which) {
     last_trap = which;
@@ -77,10 +101,12 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     if (error != UrlError::none) return error == UrlError::too_long ? trap(Trap::length) : Verdict::invalid;
     if (links.nofollow && item.kind == LinkKind::page) return Verdict::nofollow;
     const UrlView url(result.url(item));
-    if (const Verdict place = judge_place(url, item, page); place != Verdict::accepted) return place;
+    const bool own_host = url.authority() == page.url.authority();
+    const bool covered = own_host ? own_host_is_covered : scope_.covers_host(url);
+    if (const Verdict place = judge_place(url, item, page, covered); place != Verdict::accepted) return place;
     if (const auto which = traps.judge(url, item.kind, item.trail)) return trap(*which);
-    const bool elsewhere = url.authority() != page.url.authority() && !scope_.has_seed_on(url);
-    return elsewhere && is_one_too_many(url) ? trap(Trap::subdomains) : Verdict::accepted;
+    return !own_host && !scope_.has_seed_on(url) && is_one_too_many(url) ? trap(Trap::subdomains)
+                                                                         : Verdict::accepted;
   };
 
   // Most pages begin with the same links, so a later one has a chance to be the example too.
@@ -89,12 +115,19 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     Candidates::Item item;
     item.kind = links[i].kind;
     item.label = links.label(i);
+    const std::string_view text = PassedLinks::without_fragment(links[i].text);
+    PassedLinks::Slot& earlier = passed.slot_of(text);
+    if (earlier.item != SIZE_MAX && earlier.text == text && result.items[earlier.item].kind == item.kind) {
+      result.items.push_back(result.items[earlier.item]);
+      continue;
+    }
     // A redirect, an asset and a sitemap's entries lie as deep as the document that names them.
     const bool deeper = !page.sitemap && (item.kind == LinkKind::page || item.kind == LinkKind::sitemap);
     item.depth = page.depth + (deeper ? 1 : 0);
     item.verdict = judge(links[i].text, item);
     if (item.verdict == Verdict::accepted) {
       item.fingerprint = fingerprint_(result.url(item));
+      earlier = {text, result.items.size()};
     } else {
       note_skip(links[i].text, item, last_trap, i == later, result);
     }
@@ -151,7 +184,7 @@ std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string
   canonical = std::move(one.texts);
   const UrlView url(canonical);
   const std::shared_lock lock(scope_mutex_);
-  const Verdict verdict = judge_place(url, item, {url});
+  const Verdict verdict = judge_place(url, item, {url}, scope_.covers_host(url));
   if (verdict == Verdict::accepted) return {};
   return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
 }
@@ -184,11 +217,12 @@ UrlError Rules::append(std::string_view text, const UrlView* base, Candidates& i
   return error;
 }
 
-Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page) const {
+Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page,
+                           bool host_is_covered) const {
   // Assets and sitemaps serve the wanted pages, and seldom lie among them.
   const bool serves_pages = item.kind == LinkKind::asset || item.kind == LinkKind::sitemap ||
                             (item.kind == LinkKind::redirect && page.sitemap);
-  if (!scope_.covers_host(url) || (!serves_pages && !scope_.covers_path(url))) return Verdict::out_of_scope;
+  if (!host_is_covered || (!serves_pages && !scope_.covers_path(url))) return Verdict::out_of_scope;
   if (options_.max_depth && item.depth > *options_.max_depth) return Verdict::too_deep;
   // Where a seed redirects to stands for the seed.
   const bool must_be_included = !serves_pages && item.depth > 0 && !include_.empty();

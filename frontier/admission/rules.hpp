@@ -72,7 +72,7 @@ class Rules {
 
  private:
   UrlError append(std::string_view text, const UrlView* base, Candidates&, Candidates::Item&) const;
-  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&) const;
+  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_covered) const;
   void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
   std::string rule_against(UrlView, Verdict) const;
 

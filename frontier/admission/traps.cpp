@@ -17,7 +17,10 @@ constexpr std::uint32_t deepest_sitemap = 5;
 
 bool over(std::size_t count, std::uint32_t limit) { return limit != 0 && count > limit; }
 
-bool is_number(std::string_view text) { return std::all_of(text.begin(), text.end(), ascii::is_digit); }
+// An algorithm inlines this, and not a pointer to a function.
+constexpr auto is_digit = [](char c) { return ascii::is_digit(c); };
+
+bool is_number(std::string_view text) { return std::all_of(text.begin(), text.end(), is_digit); }
 
 struct Repeats {
   std::size_t most = 0;     // of one piece
@@ -42,6 +45,11 @@ Repeats count_repeats(std::string_view text, char separator) {
 }
 
 bool repeats_itself(UrlView link, std::uint32_t limit) {
+  // Nearly every URL has too few pieces to be worth cutting up.
+  std::size_t separators = 0;
+  for (const char c : link.target()) separators += c == '/' || c == '&' ? 1 : 0;
+  if (!over(separators, limit)) return false;
+
   const auto too_many = [&](std::string_view text, char separator) {
     if (!over(std::count(text.begin(), text.end(), separator) + 1, limit)) return false;
     const Repeats repeats = count_repeats(text, separator);
@@ -60,11 +68,15 @@ bool lengthens(UrlView link, UrlView page) {
 bool differs_only_in_numbers(std::string_view a, std::string_view b) {
   const auto skip_number = [](std::string_view& text) {
     const bool negative = text.size() > 1 && text[0] == '-' && ascii::is_digit(text[1]);
-    const auto end = std::find_if_not(text.begin() + (negative ? 1 : 0), text.end(), ascii::is_digit);
+    const auto end = std::find_if_not(text.begin() + (negative ? 1 : 0), text.end(), is_digit);
     const bool found = end != text.begin();
     text.remove_prefix(end - text.begin());
     return found;
   };
+  std::size_t same = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+  while (same > 0 && (is_digit(a[same - 1]) || a[same - 1] == '-')) --same;
+  a.remove_prefix(same);
+  b.remove_prefix(same);
   while (!a.empty() && !b.empty()) {
     const bool number = skip_number(a);
     if (skip_number(b) != number) return false;

@@ -54,6 +54,16 @@ void Bookkeeper::note_skips(const Candidates& candidates, std::string_view via, 
     ledger_.write(Table::refusals, fingerprint, refusal);
   }
 
+  // Once there are examples, one page in many is enough to keep them fresh.
+  constexpr std::uint64_t pages_per_example = 32;
+  const bool stale = via.empty() || summary_.books.urls.fetched < 10 * pages_per_example ||
+                     via_fingerprint.high % pages_per_example == 0;
+  const auto lacks_example = [&](const SkippedLink& skip) {
+    return std::ranges::find(summary_.skip_examples, skip.reason, &SkippedLink::reason) ==
+           summary_.skip_examples.end();
+  };
+  if (log == SkipLog::none && !stale && std::ranges::none_of(candidates.skips, lacks_example)) return;
+
   std::array<std::optional<SkippedLink>, verdict_names.size()> examples;
   const auto note = [&](SkippedLink skip, bool logged) {
     skip.via = via;

@@ -7,6 +7,7 @@ namespace seine {
 namespace {
 
 constexpr std::size_t chunk_bytes = 4000;
+constexpr std::size_t most_heads = 1024;
 
 // A rank is a class in its top byte, and a depth below. Classes under 128 count failed attempts.
 constexpr std::uint32_t deepest_rank = (1 << 24) - 1;
@@ -50,6 +51,7 @@ void HostQueues::push(HostRecord& host, const QueueEntry& entry) {
   scratch_.clear();
   Encoder(scratch_).framed(entry);
   const Key last = chunk_key(host, *lane, lane->end_chunk - 1);
+  heads_.erase(last);
   if (fresh || !ledger_.extend(Table::queues, last, scratch_, chunk_bytes)) {
     ledger_.put(Table::queues, chunk_key(host, *lane, lane->end_chunk++), scratch_);
   }
@@ -85,7 +87,7 @@ std::optional<QueueEntry> HostQueues::pop(HostRecord& host, std::size_t index, T
   Lane& lane = host.lanes[index];
   if (lane.not_before > now) return {};
   const Key key = chunk_key(host, lane, lane.first_chunk);
-  const std::string chunk = checked(ledger_.get(Table::queues, key), lane.offset, host);
+  const std::string& chunk = read_chunk(key, lane.offset, host);
 
   QueueEntry entry;
   Decoder decoder(std::string_view(chunk).substr(lane.offset));
@@ -97,10 +99,17 @@ std::optional<QueueEntry> HostQueues::pop(HostRecord& host, std::size_t index, T
   lane.offset = static_cast<std::uint32_t>(chunk.size() - decoder.remaining());
   if (decoder.remaining() == 0) {
     ledger_.erase(Table::queues, key);
+    heads_.erase(key);
     lane.offset = 0;
     if (++lane.first_chunk == lane.end_chunk) host.lanes.erase(host.lanes.begin() + static_cast<long>(index));
   }
   return entry;
+}
+
+const std::string& HostQueues::read_chunk(Key key, std::size_t offset, const HostRecord& host) {
+  if (const auto found = heads_.find(key); found != heads_.end()) return found->second;
+  if (heads_.size() == most_heads) heads_.clear();
+  return heads_.emplace(key, checked(ledger_.get(Table::queues, key), offset, host)).first->second;
 }
 
 void HostQueues::for_each(const Store& store, const HostRecord& host,

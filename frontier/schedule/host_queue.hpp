@@ -38,9 +38,12 @@ class HostQueues {
 
  private:
   std::optional<QueueEntry> pop(HostRecord&, std::size_t lane, Time now);
+  const std::string& read_chunk(Key, std::size_t offset, const HostRecord&);
 
   Ledger& ledger_;
   std::string scratch_;
+  // Chunks that are being read. Each is wanted again for every one of its entries.
+  boost::unordered_flat_map<Key, std::string> heads_;
 };
 
 }  // namespace seine

@@ -169,3 +169,13 @@ TEST_CASE("a revisit asks with the stored validators, and a 304 keeps the record
   CHECK(record.bytes == 5);
   CHECK(record.time == rig.clock.time);
 }
+
+TEST_CASE("links that a page writes alike are one URL only if they are") {
+  Rig rig;
+  rig.seed({"http://a.test/"});
+  Answer answer = page({"x#1", "x#2", "x", "x #3", "x ", "#top", ""});
+  answer.links.add("x", LinkKind::asset);
+  CHECK(rig.crawl(web_of({{"http://a.test/", answer}})).urls ==
+        Urls{"http://a.test/", "http://a.test/x", "http://a.test/x%20"});
+  CHECK(rig.count(Verdict::seen) == 6);
+}
