@@ -19,6 +19,11 @@ target_include_directories(seine_app PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generat
 
 add_executable(seine main.cpp)
 target_link_libraries(seine PRIVATE seine_app)
+# A page is allocated on one thread and freed on another, at which glibc's malloc is slow. The libraries leave
+# that choice to their users, and a sanitizer brings its own.
+if(NOT SEINE_SANITIZE)
+  target_link_libraries(seine PRIVATE TBB::tbbmalloc_proxy)
+endif()
 
 if(SEINE_TESTS OR SEINE_BENCH)
   add_executable(simulated_web ${PROJECT_SOURCE_DIR}/tests/support/simulated_web_main.cpp)

@@ -1,9 +1,5 @@
 #include "crawler/crawler.hpp"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
-
 #include <atomic>
 #include <condition_variable>
 #include <deque>
@@ -11,14 +7,23 @@
 
 #include "crawler/fetch/fetcher.hpp"
 #include "crawler/robots/robots.hpp"
+#include "crawler/worker_pool.hpp"
 #include "frontier/url/host_name.hpp"
 
 namespace seine {
 namespace {
 
-constexpr std::size_t threads_per_loop = 4;
+constexpr std::size_t most_loops = 8;
 constexpr std::size_t most_unread_bytes = 128 << 20;
-constexpr std::size_t most_unread_per_thread = 32;
+constexpr std::size_t most_unread_per_thread = 128;
+// Waking a worker costs more than reading a small page, so pages go to the workers in bundles.
+constexpr std::size_t pages_per_bundle = 16;
+constexpr std::size_t bytes_per_bundle = 256 << 10;
+
+struct Bundle {
+  std::vector<std::shared_ptr<Visit>> visits;
+  std::size_t bytes = 0;
+};
 
 }  // namespace
 
@@ -28,15 +33,14 @@ class Crawler::Engine {
       : frontier_(frontier),
         options_(std::move(options)),
         reader_(options_.reading, options_.fetching, archive),
-        // oneTBB counts the calling thread, which here only waits.
-        parallelism_(tbb::global_control::max_allowed_parallelism, options_.threads + 1),
-        arena_(static_cast<int>(options_.threads), 0) {
-    const std::size_t count = (options_.threads + threads_per_loop - 1) / threads_per_loop;
+        workers_(options_.threads) {
+    const std::size_t count = std::min(options_.threads, most_loops);
     for (std::size_t i = 0; i < count; ++i) {
       EventLoop& loop = loops_.emplace_back([this](std::exception_ptr failure) { fail(std::move(failure)); });
       fetchers_.emplace_back(loop, options_.fetching, 2 * options_.connections / count + 1,
-                             [this](std::shared_ptr<Visit> visit) { fetched(std::move(visit)); });
+                             [this, i](std::shared_ptr<Visit> visit) { fetched(i, std::move(visit)); });
     }
+    bundles_.resize(count);
     timer_.emplace(loops_.front(), [this] { take_leases(); });
     frontier_.on_commit([this] { wake(); });
   }
@@ -45,7 +49,7 @@ class Crawler::Engine {
     frontier_.on_commit({});
     for (EventLoop& loop : loops_) loop.stop();
     abandoned_ = true;
-    arena_.execute([this] { readers_.wait(); });
+    workers_.stop();
   }
 
   void pause(bool paused) {
@@ -79,16 +83,7 @@ class Crawler::Engine {
         unread_bytes_ < most_unread_bytes && unread_ < most_unread_per_thread * options_.threads;
     Leases taken = frontier_.lease(paused_ || !room ? 0 : options_.connections - fetching_);
     fetching_ += taken.leases.size();
-    for (Lease& lease : taken.leases) {
-      // One loop has all hosts of a site, since they share cookies.
-      const std::size_t index =
-          loops_.size() == 1
-              ? 0
-              : std::hash<std::string_view>()(registered_domain(UrlView(lease.url).name())) % loops_.size();
-      loops_[index].post([this, index, visit = std::make_shared<Visit>(Visit{std::move(lease)})] {
-        fetch(fetchers_[index], visit);
-      });
-    }
+    hand_to_loops(std::move(taken.leases));
     // Without room, whatever makes room calls `wake`.
     if (taken.ask_again != never && !paused_ && room && fetching_ < options_.connections) {
       timer_->at_most(taken.ask_again - frontier_.now());
@@ -101,44 +96,79 @@ class Crawler::Engine {
     if (finished_ || (idle_ && paused_)) changed_.notify_all();
   }
 
-  void fetch(Fetcher& fetcher, const std::shared_ptr<Visit>& visit) {
+  // One loop has all hosts of a site, since they share cookies. The first site gets the loop that takes the
+  // leases, which spares a crawl of one site a hand-over for each.
+  std::size_t loop_of(UrlView url) {
+    const std::size_t site = std::hash<std::string_view>()(registered_domain(url.name()));
+    if (!first_site_) first_site_ = site;
+    return (site ^ *first_site_) % loops_.size();
+  }
+
+  void hand_to_loops(std::vector<Lease> leases) {
+    std::vector<std::vector<std::shared_ptr<Visit>>> by_loop(leases.empty() ? 0 : loops_.size());
+    for (Lease& lease : leases) {
+      const std::size_t loop = loop_of(UrlView(lease.url));
+      by_loop[loop].push_back(std::make_shared<Visit>(Visit{std::move(lease)}));
+    }
+    for (std::size_t loop = 0; loop < by_loop.size(); ++loop) {
+      if (by_loop[loop].empty()) continue;
+      loops_[loop].post([this, loop, visits = std::move(by_loop[loop])] {
+        for (const std::shared_ptr<Visit>& visit : visits) fetch(loop, visit);
+      });
+    }
+  }
+
+  void fetch(std::size_t loop, std::shared_ptr<Visit> visit) {
     const RobotsVerdict verdict = check_robots(visit->lease.robots_rules, UrlView(visit->lease.url).target());
     if (verdict.allowed) {
-      fetcher.fetch(visit);
+      fetchers_[loop].fetch(std::move(visit));
     } else {
       visit->response.outcome = {.fault = Fault::robots, .detail = "robots.txt says " + verdict.rule};
-      fetched(visit);
+      fetched(loop, std::move(visit));
     }
   }
 
   // On the host's loop.
-  void fetched(std::shared_ptr<Visit> visit) {
+  void fetched(std::size_t loop, std::shared_ptr<Visit> visit) {
     const Outcome& outcome = visit->response.outcome;
     if (outcome.status == 0) {
       frontier_.complete(visit->lease, outcome, {});
     } else {
       // The host's next page has to wait for the rules of robots.txt, but not for the links of a page.
       if (visit->lease.kind != LeaseKind::robots) frontier_.release(visit->lease, outcome);
+      const std::size_t bytes = visit->response.body.bytes().size();
       ++unread_;
-      unread_bytes_ += visit->response.body.bytes().size();
-      arena_.enqueue(readers_.defer([this, visit = std::move(visit)] { read(*visit); }));
+      unread_bytes_ += bytes;
+      Bundle& bundle = bundles_[loop];
+      // At the latest once the loop has dealt with the sockets that are ready now.
+      if (bundle.visits.empty()) loops_[loop].post([this, loop] { hand_to_workers(loop); });
+      bundle.visits.push_back(std::move(visit));
+      bundle.bytes += bytes;
+      if (bundle.visits.size() == pages_per_bundle || bundle.bytes >= bytes_per_bundle) hand_to_workers(loop);
     }
     --fetching_;
     wake();
   }
 
+  void hand_to_workers(std::size_t loop) {
+    if (bundles_[loop].visits.empty()) return;
+    workers_.post([this, bundle = std::exchange(bundles_[loop], {})] { read(bundle); });
+  }
+
   // On a worker.
-  void read(Visit& visit) {
-    if (abandoned_) return;
+  void read(const Bundle& bundle) {
     try {
       thread_local LinkList links;
-      reader_.read(visit, links);
-      frontier_.complete(visit.lease, visit.response.outcome, links);
+      for (const std::shared_ptr<Visit>& visit : bundle.visits) {
+        if (abandoned_) return;
+        reader_.read(*visit, links);
+        frontier_.complete(visit->lease, visit->response.outcome, links);
+      }
     } catch (...) {
       fail(std::current_exception());
     }
-    unread_bytes_ -= visit.response.body.bytes().size();
-    --unread_;
+    unread_bytes_ -= bundle.bytes;
+    unread_ -= bundle.visits.size();
     wake();
   }
 
@@ -153,6 +183,7 @@ class Crawler::Engine {
   const CrawlerOptions options_;
   const PageReader reader_;
 
+  std::optional<std::size_t> first_site_;
   std::atomic<std::size_t> fetching_ = 0;
   std::atomic<std::size_t> unread_ = 0;        // fetched, and not completed yet
   std::atomic<std::size_t> unread_bytes_ = 0;  // not of transfers under way, or a few could hold up all
@@ -164,10 +195,9 @@ class Crawler::Engine {
   std::condition_variable changed_;
   std::exception_ptr failure_;
 
-  tbb::global_control parallelism_;
-  tbb::task_arena arena_;
-  tbb::task_group readers_;
+  WorkerPool workers_;
   std::deque<EventLoop> loops_;
+  std::vector<Bundle> bundles_;  // each loop's, which only that loop touches
   std::deque<Fetcher> fetchers_;
   std::optional<EventLoop::Timer> timer_;
 };

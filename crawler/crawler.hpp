@@ -11,14 +11,14 @@ namespace seine {
 
 struct CrawlerOptions {
   std::size_t connections = 256;  // transfers at a time; as many again may stay open, idle
-  std::size_t threads = 1;        // that read pages; there is one event loop for every four
+  std::size_t threads = 1;        // that read pages; there are as many event loops, up to eight
   FetchOptions fetching;
   ReadingOptions reading;
 };
 
 // The built-in client of the frontier:
 //
-//   lease -> robots.txt rules -> fetch (event loops) -> archive, decode, scan (oneTBB) -> complete
+//   lease -> robots.txt rules -> fetch (event loops) -> archive, decode, scan (workers) -> complete
 //
 // It asks only for as many leases as every stage has room for, so a slow stage holds back those before it.
 // Any thread may call `pause`; the other methods are for one.

@@ -90,10 +90,16 @@ void EventLoop::watch(int socket, Readiness wanted, std::function<void(Readiness
   watch->arm();
 }
 
+void EventLoop::rest(int socket) {
+  if (const auto found = state_->watches.find(socket); found != state_->watches.end())
+    found->second->wanted = {};
+}
+
 struct EventLoop::Timer::State {
   asio::steady_timer timer;
   std::function<void()> handler;
   SteadyClock::time_point due = SteadyClock::time_point::max();
+  bool posted = false;
 };
 
 EventLoop::Timer::Timer(EventLoop& loop, std::function<void()> handler)
@@ -106,7 +112,11 @@ EventLoop::Timer::~Timer() = default;
 void EventLoop::Timer::at_most(std::chrono::microseconds wait) {
   State& state = *state_;
   if (wait.count() <= 0) {
-    asio::post(state.timer.get_executor(), [&state] { state.handler(); });
+    if (std::exchange(state.posted, true)) return;
+    asio::post(state.timer.get_executor(), [&state] {
+      state.posted = false;
+      state.handler();
+    });
     return;
   }
   const auto due = SteadyClock::now() + wait;

@@ -26,6 +26,8 @@ class EventLoop {
   // Calls `handler` for as long as the socket is ready in a wanted way, and replaces an earlier watch.
   // Wanting nothing ends the watch, which has to happen before the socket is closed.
   void watch(int socket, Readiness wanted, std::function<void(Readiness)> handler);
+  // Wants nothing for now, and keeps the watch. A connection that is used again then costs no system call.
+  void rest(int socket);
 
   class Timer {
    public:

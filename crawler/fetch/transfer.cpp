@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration connect_timeout = 15s;
 constexpr long seconds_without_a_byte = 30;
+constexpr std::size_t usual_head_bytes = 1000;
 constexpr long receive_buffer_bytes = 96 << 10;  // under the size that malloc maps afresh each time
 
 long milliseconds(Duration duration) {
@@ -91,12 +92,17 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
                 : lease.kind == LeaseKind::sitemap ? max_sitemap_bytes
                                                    : options_.max_body;
 
-  headers_.reset();
-  for (const std::string& line : open_headers(options_, lease.validators)) append(headers_, line);
-  for (const std::string& line : secret_headers(options_, url)) append(headers_, line);
-  if (until_close) append(headers_, "Connection: close");
+  const std::vector<std::string> secrets = secret_headers(options_, url);
+  const bool usual = secrets.empty() && !until_close && lease.validators.etag.empty() &&
+                     lease.validators.last_modified.empty();
+  if (!std::exchange(has_usual_headers_, usual) || !usual) {
+    headers_.reset();
+    for (const std::string& line : open_headers(options_, lease.validators)) append(headers_, line);
+    for (const std::string& line : secrets) append(headers_, line);
+    if (until_close) append(headers_, "Connection: close");
+  }
   route_.reset();
-  if (const std::string& address = visit_->response.outcome.address; proxy.empty()) {
+  if (const std::string& address = visit_->response.outcome.address; proxy.empty() && address != url.name()) {
     append(route_, address.find(':') == std::string::npos ? "::" + address + ':' : "::[" + address + "]:");
   }
 
@@ -108,6 +114,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
   curl_easy_setopt(easy, CURLOPT_IGNORE_CONTENT_LENGTH, until_close ? 1L : 0L);
   curl_easy_setopt(easy, CURLOPT_PIPEWAIT, url.secure() ? 1L : 0L);  // rather share an HTTP/2 connection
   if (jars != nullptr) jar_ = jars->attach(easy, url);
+  visit_->response.head.reserve(usual_head_bytes);
   visit_->response.through_proxy = !proxy.empty();
   visit_->response.start = std::chrono::system_clock::now();
 }

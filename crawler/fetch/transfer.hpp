@@ -46,6 +46,7 @@ class Transfer {
   const FetchOptions& options_;
   std::shared_ptr<CookieJars::Jar> jar_;  // outlasts the handle
   List headers_{nullptr, curl_slist_free_all};
+  bool has_usual_headers_ = false;  // which serve one request after another
   List route_{nullptr, curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};

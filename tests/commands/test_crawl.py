@@ -41,7 +41,8 @@ def test_the_log_has_a_line_for_each_fetch(seine, server, tmp_path):
 
 def test_a_host_is_crawled_breadth_first_on_one_connection(seine, server):
     site = server({"/": page("/a", "/b"), "/a": page("/a1"), "/b": page("/b1"), "/a1": page("/a2")})
-    succeeded(seine(*CRAWL, site.url()))
+    # Two workers may read their pages in either order.
+    succeeded(seine(*CRAWL, site.url(), "--threads", 1))
     assert site.targets() == ["/", "/a", "/b", "/a1", "/b1", "/a2"]
     assert len({request.connection for request in site.log()}) == 1
 

@@ -15,7 +15,8 @@ export function showNodes(cluster) {
   if (!cluster) return;
   const {nodes, partitions, partitions_without_owner: free, unread_batches: unread} = cluster;
   setText("node-count", showCount(nodes.length));
-  setText("cluster-note", [showCounted(partitions, "partition"), free > 0 && `${showCount(free)} without a node`,
+  setText("cluster-note", [showCounted(partitions, "partition"),
+    free > 0 && `${showCount(free)} without a node`,
     unread > 0 && `batches of links on their way: ${showCount(unread)}`].filter(Boolean).join(" · "));
   setChildren(byId("nodes"), nodes.map((node) => nodeRow(node, partitions)));
 }
