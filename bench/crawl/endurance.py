@@ -1,0 +1,121 @@
+"""The two works of race.py that have no peer: many slow hosts, and a long run."""
+
+import bisect
+import json
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+
+LONG_PAGES = int(os.environ.get("SEINE_LONG_PAGES", 5_000_000))
+
+
+@dataclass
+class Sample:
+    time: float
+    fetched: int
+    megabytes: float
+    filter_megabytes: float
+    descriptors: int
+
+
+@contextmanager
+def simulated_web(build: Path, folder: Path, *flags: str) -> Iterator[None]:
+    with subprocess.Popen(
+        [build / "simulated_web", *flags],
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as web:
+        assert web.stdout
+        (folder / "seeds.txt").write_text("".join(iter(web.stdout.readline, "\n")))
+        yield
+
+
+def watch_crawl(build: Path, folder: Path, *flags: str) -> list[Sample]:
+    """Samples it twice a second until it ends."""
+    command = [
+        str(build / "seine"),
+        "crawl",
+        "--seeds",
+        "seeds.txt",
+        "--proxy",
+        "",
+        "--no-warc",
+        "--listen",
+        "0",
+        *flags,
+    ]
+    samples = []
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as crawl:
+        assert crawl.stderr
+        port = next(
+            int(found[1]) for line in crawl.stderr if (found := re.search(r"http://\S+:(\d+)/", line))
+        )
+        api, process = HTTPConnection("127.0.0.1", port), Path(f"/proc/{crawl.pid}")
+        try:
+            while True:
+                api.request("GET", "/v1/stats")
+                stats = json.loads(api.getresponse().read())
+                pages = int((process / "statm").read_text().split()[1])
+                samples.append(
+                    Sample(
+                        time.monotonic(),
+                        stats["urls"]["fetched"],
+                        pages * os.sysconf("SC_PAGESIZE") / 1e6,
+                        stats["filter"]["bytes"] / 1e6,
+                        len(os.listdir(process / "fd")),
+                    )
+                )
+                time.sleep(0.5)
+        except OSError:
+            print(*(line for line in crawl.stderr if "warning" in line), sep="", end="")
+    if crawl.returncode != 0:
+        raise SystemExit(f"seine ended with {crawl.returncode}")
+    return samples
+
+
+def slow_hosts(build: Path, folder: Path) -> None:
+    """10,000 hosts that each take 200 ms to answer, with the default delay of 1 s"""
+    hosts, latency, first, last = 10_000, 0.2, 15, 40
+    for connections in (256, 1000, 2000):
+        with simulated_web(
+            build, folder, f"--hosts={hosts}", "--pages-per-host=1000", f"--latency={latency}", "--log=log"
+        ):
+            samples = watch_crawl(
+                build, folder, f"--dir={connections}", f"--connections={connections}", f"--max-time={last}"
+            )
+        arrivals = sorted(float(line.partition("\t")[0]) for line in (folder / "log").open())
+        rate = (
+            bisect.bisect(arrivals, arrivals[0] + last - 1) - bisect.bisect(arrivals, arrivals[0] + first)
+        ) / (last - 1 - first)
+        allowed = min(connections / latency, hosts / (1 + latency))
+        print(
+            f"  --connections {connections}: {rate:,.0f} requests/s of the {allowed:,.0f} allowed ({rate / allowed:.1%}), "
+            f"{max(sample.megabytes for sample in samples):.0f} MB"
+        )
+
+
+def long_run(build: Path, folder: Path) -> None:
+    """One long run: 200 hosts, pages of 2 kB with 20 links, --delay 0"""
+    with simulated_web(
+        build, folder, "--hosts=200", f"--pages-per-host={LONG_PAGES // 200}", "--page-bytes=2000"
+    ):
+        samples = watch_crawl(build, folder, "--dir=crawl", "--delay=0")
+    print(f"  {LONG_PAGES:,} pages in {samples[-1].time - samples[0].time:.0f} s")
+    for tenth in range(10):
+        part = [sample for sample in samples if tenth <= 10 * sample.fetched / LONG_PAGES < tenth + 1]
+        rate = (part[-1].fetched - part[0].fetched) / (part[-1].time - part[0].time)
+        print(
+            f"  tenth {tenth + 1:2}: {rate:,.0f} pages/s, "
+            f"{max(sample.megabytes - sample.filter_megabytes for sample in part):.0f} MB beside "
+            f"{part[-1].filter_megabytes:.0f} of filter, {max(sample.descriptors for sample in part)} descriptors"
+        )
