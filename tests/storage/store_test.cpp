@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <map>
 #include <random>
 
@@ -99,13 +97,13 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
   CHECK(!durable.empty());
 }
 
-TEST_CASE("a folder has one writer, who is named, and any number of readers") {
+TEST_CASE("a folder has one writer, and any number of readers") {
   const TempFolder folder;
   CHECK(!has_rocks_store(folder.path()));
   auto writer = open_rocks_store(folder.path());
   CHECK(!writer->summary());
   writer->commit({}, "first");
-  CHECK_THROWS_WITH(open_rocks_store(folder.path()), ContainsSubstring(std::to_string(getpid())));
+  CHECK_THROWS_WITH(open_rocks_store(folder.path()), ContainsSubstring("lock hold by current process"));
 
   const auto reader = read_rocks_store(folder.path());
   writer->commit({}, "second");

@@ -59,7 +59,7 @@ TEST_CASE("a file that cannot be read is named") {
   CHECK_THROWS_WITH(TextFile(folder / "absent", "the list"), ContainsSubstring("absent: No such file"));
   CHECK_THROWS_WITH(TextFile(folder.path(), "the list"),
                     ContainsSubstring(folder.path().string() + ": Is a directory"));
-  CHECK_THROWS_WITH(lines_of("\x1F\x8B\x08"), ContainsSubstring("text: its gzip data is cut short"));
+  CHECK_THROWS_WITH(lines_of("\x1F\x8B\x08\x01"), ContainsSubstring("text: its gzip data is cut short"));
 }
 
 }  // namespace
