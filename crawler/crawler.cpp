@@ -14,6 +14,7 @@ namespace seine {
 namespace {
 
 constexpr std::size_t most_loops = 8;
+constexpr std::size_t least_connections_per_loop = 64;  // one site may want that many
 constexpr std::size_t most_unread_bytes = 128 << 20;
 constexpr std::size_t most_unread_per_thread = 128;
 // Waking a worker costs more than reading a small page, so pages go to the workers in bundles.
@@ -34,7 +35,8 @@ class Crawler::Engine {
         options_(std::move(options)),
         reader_(options_.reading, options_.fetching, archive),
         workers_(options_.threads) {
-    const std::size_t count = std::min(options_.threads, most_loops);
+    const std::size_t count = std::clamp<std::size_t>(options_.connections / least_connections_per_loop, 1,
+                                                      std::min(options_.threads, most_loops));
     for (std::size_t i = 0; i < count; ++i) {
       EventLoop& loop = loops_.emplace_back([this](std::exception_ptr failure) { fail(std::move(failure)); });
       fetchers_.emplace_back(loop, options_.fetching, 2 * options_.connections / count + 1,

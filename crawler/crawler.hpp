@@ -11,7 +11,7 @@ namespace seine {
 
 struct CrawlerOptions {
   std::size_t connections = 256;  // transfers at a time; as many again may stay open, idle
-  std::size_t threads = 1;        // that read pages; there are as many event loops, up to eight
+  std::size_t threads = 1;        // that read pages; there are up to as many event loops
   FetchOptions fetching;
   ReadingOptions reading;
 };

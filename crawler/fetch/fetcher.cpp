@@ -1,7 +1,5 @@
 #include "crawler/fetch/fetcher.hpp"
 
-#include <unistd.h>
-
 #include <stdexcept>
 #include <unordered_set>
 #include <vector>
@@ -39,7 +37,8 @@ class Fetcher::Multi {
         resolver_(loop, options),
         jars_(options.cookie_lines),
         timer_(loop, [this] { on_timer(); }),
-        permit_timer_(loop, [this] { check_permits(); }) {
+        permit_timer_(loop, [this] { check_permits(); }),
+        connections_(loop, open_connections) {
     // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
     // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL*, curl_socket_t socket, int what, void* self,
@@ -84,34 +83,14 @@ class Fetcher::Multi {
       done_(std::move(visit));
       return;
     }
-    if (idle_.empty()) add_transfer();
+    if (idle_.empty())
+      idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, connections_)).get());
     Transfer& transfer = *idle_.back();
     idle_.pop_back();
     const bool until_close = !odd_replies_.empty() && odd_replies_.erase(visit->lease.url) > 0;
     transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr, until_close);
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
     if (transfer.has_permit()) permit_timer_.at_most(between_permit_checks);
-  }
-
-  // libcurl tells of a connection's socket when it makes and closes it, so its watch can last in between.
-  void add_transfer() {
-    CURL* easy =
-        idle_.emplace_back(transfers_.emplace_back(std::make_unique<Transfer>(options_)).get())->handle();
-    // NOLINTBEGIN(bugprone-exception-escape)
-    const curl_sockopt_callback on_made = [](void* self, curl_socket_t socket, curlsocktype) noexcept {
-      static_cast<Multi*>(self)->connections_.insert(socket);
-      return CURL_SOCKOPT_OK;
-    };
-    const curl_closesocket_callback on_close = [](void* self, curl_socket_t socket) noexcept {
-      static_cast<Multi*>(self)->connections_.erase(socket);
-      static_cast<Multi*>(self)->loop_.watch(socket, {}, {});
-      return close(socket);
-    };
-    // NOLINTEND(bugprone-exception-escape)
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_made);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, this);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, on_close);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, this);
   }
 
   void check_permits() {
@@ -148,7 +127,7 @@ class Fetcher::Multi {
   }
 
   void watch(curl_socket_t socket, int what) {
-    if (what == CURL_POLL_REMOVE && connections_.contains(socket)) return loop_.rest(socket);
+    if (what == CURL_POLL_REMOVE && connections_.has(socket)) return loop_.rest(socket);
     const EventLoop::Readiness wanted{what == CURL_POLL_IN || what == CURL_POLL_INOUT,
                                       what == CURL_POLL_OUT || what == CURL_POLL_INOUT};
     loop_.watch(socket, wanted, [this, socket](EventLoop::Readiness ready) {
@@ -175,7 +154,7 @@ class Fetcher::Multi {
   CookieJars jars_;
   EventLoop::Timer timer_;
   EventLoop::Timer permit_timer_;
-  std::unordered_set<curl_socket_t> connections_;  // outlasts the multi handle, which closes them
+  Connections connections_;  // outlasts the multi handle, which closes them
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::vector<std::unique_ptr<Transfer>> transfers_;
   std::vector<Transfer*> idle_;

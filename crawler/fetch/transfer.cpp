@@ -40,7 +40,8 @@ bool is_wanted(std::string_view type, const std::vector<std::string>& wanted) {
 
 }  // namespace
 
-Transfer::Transfer(const FetchOptions& options) : options_(options) {
+Transfer::Transfer(const FetchOptions& options, Connections& connections)
+    : options_(options), connections_(connections) {
   CURL* easy = handle();
   if (easy == nullptr) throw std::bad_alloc();
   curl_easy_setopt(easy, CURLOPT_PRIVATE, this);
@@ -73,6 +74,20 @@ Transfer::Transfer(const FetchOptions& options) : options_(options) {
   const curl_prereq_callback on_connected = [](void* self, char*, char*, int, int) noexcept {
     return static_cast<Transfer*>(self)->is_permitted() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   };
+  // NOLINTBEGIN(bugprone-exception-escape): nothing may unwind through libcurl
+  const curl_sockopt_callback on_socket = [](void* self, curl_socket_t socket, curlsocktype) noexcept {
+    const auto& transfer = *static_cast<Transfer*>(self);
+    if (!transfer.connections_.add(socket)) curl_easy_setopt(transfer.handle(), CURLOPT_FORBID_REUSE, 1L);
+    return CURL_SOCKOPT_OK;
+  };
+  const curl_closesocket_callback on_close = [](void* all, curl_socket_t socket) noexcept {
+    return static_cast<Connections*>(all)->close(socket);
+  };
+  // NOLINTEND(bugprone-exception-escape)
+  curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
+  curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, this);
+  curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, on_close);
+  curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, &connections);
   curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
   curl_easy_setopt(easy, CURLOPT_PREREQDATA, this);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_head);
@@ -108,6 +123,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, Coo
 
   CURL* easy = handle();
   curl_easy_setopt(easy, CURLOPT_URL, lease.url.c_str());
+  curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 0L);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_CONNECT_TO, route_.get());
   curl_easy_setopt(easy, CURLOPT_PROXY, proxy.c_str());

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "crawler/fetch/connections.hpp"
 #include "crawler/fetch/cookie_jars.hpp"
 #include "crawler/fetch/fetch_options.hpp"
 #include "crawler/fetch/response.hpp"
@@ -18,7 +19,7 @@ class Transfer {
  public:
   static constexpr std::size_t max_head_bytes = 128 << 10;
 
-  explicit Transfer(const FetchOptions&);
+  Transfer(const FetchOptions&, Connections&);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
 
@@ -44,6 +45,7 @@ class Transfer {
   bool abort(Fault, std::string detail);
 
   const FetchOptions& options_;
+  Connections& connections_;
   std::shared_ptr<CookieJars::Jar> jar_;  // outlasts the handle
   List headers_{nullptr, curl_slist_free_all};
   bool has_usual_headers_ = false;  // which serve one request after another

@@ -47,6 +47,15 @@ def test_a_host_is_crawled_breadth_first_on_one_connection(seine, server):
     assert len({request.connection for request in site.log()}) == 1
 
 
+def test_some_connections_are_used_again_where_not_all_fit(seine, server):
+    web = server({"/": page(*(f"/{i}" for i in range(4)))})
+    seeds = [f"http://site{i}.test:{web.port}/" for i in range(12)]
+    flags = ["--resolve", f"*:{web.port}:127.0.0.1", "--connections", 2, "--threads", 1, "--delay", 0.1]
+    succeeded(seine(*CRAWL, *seeds, *flags))
+    assert len(web.log()) == 72
+    assert len({request.connection for request in web.log()}) < 64
+
+
 @pytest.mark.parametrize("flags, fetched, skipped", [
     ([], "/d/ /d/a /d/b.pdf /up /d/deep", {"out_of_scope": 1}),
     (["--scope", "prefix"], "/d/ /d/a /d/b.pdf /d/deep", {"out_of_scope": 2}),
