@@ -99,7 +99,8 @@ def slow_hosts(build: Path, folder: Path) -> None:
         ) / (last - 1 - first)
         allowed = min(connections / latency, hosts / (1 + latency))
         print(
-            f"  --connections {connections}: {rate:,.0f} requests/s of the {allowed:,.0f} allowed ({rate / allowed:.1%}), "
+            f"  --connections {connections}: {rate:,.0f} requests/s of the {allowed:,.0f} allowed "
+            f"({rate / allowed:.1%}), "
             f"{max(sample.megabytes for sample in samples):.0f} MB"
         )
 
@@ -117,5 +118,6 @@ def long_run(build: Path, folder: Path) -> None:
         print(
             f"  tenth {tenth + 1:2}: {rate:,.0f} pages/s, "
             f"{max(sample.megabytes - sample.filter_megabytes for sample in part):.0f} MB beside "
-            f"{part[-1].filter_megabytes:.0f} of filter, {max(sample.descriptors for sample in part)} descriptors"
+            f"{part[-1].filter_megabytes:.0f} of filter, "
+            f"{max(sample.descriptors for sample in part)} descriptors"
         )

@@ -2,8 +2,8 @@
 
     python3 bench/crawl/race.py build [WORK...]
 
-WORK is site, hosts, slow or long; all by default. The first two are served by nginx, and the programs take turns.
-nginx's log has to show the same pages for each. The other two are seine alone on the simulated web.
+WORK is site, hosts, slow or long; all by default. The first two are served by nginx, and the programs take
+turns. nginx's log has to show the same pages for each. The other two are seine alone on the simulated web.
 """
 
 import os
@@ -129,7 +129,8 @@ def race(build: Path, folder: Path, seeds: list[str], flags: list[str]) -> None:
             f"{statistics.median(ratios):.2f} times wget2's speed ({min(ratios):.2f} to {max(ratios):.2f}), "
             f"processor {statistics.median(run.processor_seconds for run in its):.2f} s, "
             f"{max(run.peak_megabytes for run in its):.0f} MB, "
-            f"{max(run.pages.total() for run in its) - len(pages)} repeats, {its[-1].other_requests} other requests"
+            f"{max(run.pages.total() for run in its) - len(pages)} repeats, "
+            f"{its[-1].other_requests} other requests"
         )
 
 
