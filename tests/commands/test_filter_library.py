@@ -14,6 +14,8 @@ TOP = Path(__file__).parents[2]
 PAGES = [*sorted((TOP / "docs/filters").glob("*.md")), TOP / "docs/dedup.md"]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
+# A C++ library is linked with the compiler that built it, since another may have an older standard library.
+CXX = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
 
 # A C++ block is a whole program, and the text block after it is what it prints.
 PROGRAMS = re.findall(r"```cpp\n(.*?)```\s*(?:```text\n(.*?)```)?", MANUAL, re.DOTALL)
@@ -32,7 +34,7 @@ def run(*command, **options):
 
 def build(project, *flags):
     run("cmake", "-S", project, "-B", project / "build", "-G", "Ninja", f"-DCMAKE_C_FLAGS={STRICT}",
-        f"-DCMAKE_CXX_FLAGS={STRICT}", *flags)
+        f"-DCMAKE_CXX_FLAGS={STRICT}", f"-DCMAKE_CXX_COMPILER={CXX}", *flags)
     run("cmake", "--build", project / "build", "--parallel", 2)
     return project / "build"
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from crawling import books, pages_asked, pages_of
-from test_filter_library import STRICT, TOP, blocks, build, run
+from test_filter_library import CXX, STRICT, TOP, blocks, build, run
 from webs import BUILD, wait_until
 
 MANUAL = (TOP / "docs/frontier-library.md").read_text()
@@ -41,7 +41,7 @@ def test_the_manuals_program_builds_with_pkg_config_and_serve_carries_on(prefix,
     env = {**os.environ, "PKG_CONFIG_PATH": str(found), "LD_LIBRARY_PATH": str(found.parent)}
     flags = run("pkg-config", "--cflags", "--libs", "seine-frontier", env=env).split()
     (tmp_path / "main.cpp").write_text(blocks("cpp", MANUAL)[0])
-    run("c++", "-std=c++17", *STRICT.split(), "main.cpp", *flags, "-o", "main", cwd=tmp_path)
+    run(CXX, "-std=c++17", *STRICT.split(), "main.cpp", *flags, "-o", "main", cwd=tmp_path)
     assert run(tmp_path / "main", cwd=tmp_path, env=env) == blocks("text", MANUAL)[0]
 
     service = listening(command="serve")
