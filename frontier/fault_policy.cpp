@@ -33,6 +33,7 @@ constexpr std::array<FaultPolicy, fault_count> policies = {{
     {Fault::too_many_links,     "too_many_links",     Retry::nothing,  0,             Silence::none,   true},
     {Fault::bad_sitemap,        "bad_sitemap",        Retry::nothing,  0,             Silence::none,   true},
     {Fault::unwanted_type,      "unwanted_type",      Retry::nothing,  0,             Silence::none,   true},
+    {Fault::excluded,           "excluded",           Retry::nothing,  0,             Silence::none,   false},
 }};
 // clang-format on
 
@@ -47,6 +48,8 @@ static_assert(in_order());
 }  // namespace
 
 const FaultPolicy& policy_for(Fault fault) { return policies.at(static_cast<std::size_t>(fault)); }
+
+bool is_error(Fault fault) { return fault > Fault::private_address && fault != Fault::excluded; }
 
 Fault fault_of_status(int status) {
   if (status == 429 || status == 503) return Fault::overloaded;

@@ -36,6 +36,9 @@ constexpr std::uint32_t as_configured = UINT32_MAX;
 
 const FaultPolicy& policy_for(Fault);
 
+// Whether something went wrong. The other faults are decisions not to make the request.
+bool is_error(Fault);
+
 // The fault that a status alone amounts to.
 Fault fault_of_status(int status);
 

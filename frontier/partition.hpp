@@ -131,9 +131,10 @@ class Partition {
   Backlog backlog_locked() const;
   void commit_if_backlogged();
 
-  // partition_rule_changes.cpp; only for the constructor, so they take no lock
+  // partition_rule_changes.cpp; only for the constructor, so they need no lock
   void adopt_rules();
   void offer_cut_links(const RuleSettings& before);
+  void requeue_excluded_urls();
 
   // partition_reports.cpp
   FilterBooks filter_books() const;

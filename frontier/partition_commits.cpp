@@ -40,7 +40,9 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
       hosts_(ledger_, summary_, options_),
       queues_(ledger_),
       bookkeeper_(ledger_, summary_, hosts_, queues_),
-      dispatcher_(options_, summary_, ledger_, hosts_, queues_, bookkeeper_, clock.now()),
+      dispatcher_(
+          options_, summary_, ledger_, hosts_, queues_, bookkeeper_,
+          [this](UrlView url) { return rules_.judge_lists(url) != Verdict::accepted; }, clock.now()),
       outbox_(options_.seat, Fingerprinter(summary_.seed)),
       fingerprint_(summary_.seed),
       own_rules_(options_.seat ? nullptr

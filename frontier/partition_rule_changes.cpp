@@ -1,4 +1,5 @@
 // What the Partition does when a run's rules are not those of the run before.
+#include "frontier/blocklist/blocklist.hpp"
 #include "frontier/partition.hpp"
 
 namespace seine {
@@ -40,6 +41,7 @@ std::string changed_flags(const RuleSettings& before, const RuleSettings& now) {
   add(before.scope != now.scope, "--scope");
   add(before.include != now.include, "--include");
   add(before.exclude != now.exclude, "--exclude");
+  add(before.blocklist_digest != now.blocklist_digest, "--blocklist");
   add(before.strip_parameters != now.strip_parameters, "--strip-param");
   add(before.max_depth.value_or(UINT32_MAX) > now.max_depth.value_or(UINT32_MAX), "--max-depth");
   return flags;
@@ -49,16 +51,31 @@ std::string changed_flags(const RuleSettings& before, const RuleSettings& now) {
 
 // The new rules are stored last, so a run that follows a crash in between does the rest.
 void Partition::adopt_rules() {
+  RuleSettings now = options_.rules;
+  if (const Blocklist* blocklist = options_.rules.blocklist) now.blocklist_digest = blocklist->digest();
   if (const auto before = ledger_.read<RuleSettings>(Table::settings, {})) {
-    if (const std::string flags = changed_flags(*before, options_.rules); !flags.empty()) {
+    const bool lists_changed =
+        before->exclude != now.exclude || before->blocklist_digest != now.blocklist_digest;
+    if (const std::string flags = changed_flags(*before, now); !flags.empty()) {
       summary_.rules_have_changed = true;
       options_.notify("Changed since the last run: " + flags +
-                      ". That counts for links found from now on. What is queued stays queued, and "
-                      "`seine forget` has a page's links read again.");
+                      ". That counts for links found from now on. What is queued stays queued" +
+                      (lists_changed ? " unless --exclude or a blocklist names it" : "") +
+                      ", and `seine forget` has a page's links read again.");
     }
+    if (lists_changed) requeue_excluded_urls();
     offer_cut_links(*before);
   }
-  ledger_.write<RuleSettings>(Table::settings, {}, options_.rules);
+  ledger_.write<RuleSettings>(Table::settings, {}, now);
+}
+
+// So a pattern that was too wide for one run costs the crawl none of its queue.
+void Partition::requeue_excluded_urls() {
+  if (summary_.books.urls.dropped_as_excluded == 0) return;
+  const std::uint64_t count =
+      requeue_if([](const UrlRecord& url) { return url.fault == Fault::excluded; }, Revisit::forgotten);
+  if (count > 0)
+    options_.notify("URLs that were dropped as excluded, and are now queued again: " + std::to_string(count));
 }
 
 void Partition::offer_cut_links(const RuleSettings& before) {

@@ -89,8 +89,12 @@ struct UrlBooks {
   std::uint64_t failed = 0;
   std::uint64_t dropped_by_robots = 0;
   std::uint64_t dropped_as_private = 0;
+  std::uint64_t dropped_as_excluded = 0;
 
-  void fields(auto& io) { io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private); }
+  std::uint64_t dropped() const { return dropped_by_robots + dropped_as_private + dropped_as_excluded; }
+  void fields(auto& io) {
+    io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private, dropped_as_excluded);
+  }
 };
 
 // How long answers took, until their first byte.

@@ -35,7 +35,9 @@ enum class Fault : std::uint8_t {
   too_many_links,
   bad_sitemap,
   unwanted_type,
+  // No request was made: --exclude or the blocklist has come to name the URL since it was accepted.
+  excluded,
 };
-constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::unwanted_type) + 1;
+constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::excluded) + 1;
 
 }  // namespace seine

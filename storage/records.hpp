@@ -99,10 +99,11 @@ struct UrlRecord {
   bool sitemap = false;
   bool revisited_with_cookie = false;
   Label label;
+  Key location;  // where it redirects to
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie, label);
+       revisited_with_cookie, label, location);
   }
 };
 

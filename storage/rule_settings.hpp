@@ -33,8 +33,9 @@ struct RuleSettings {
   std::vector<std::string> strip_parameters;
   std::optional<std::uint32_t> max_depth;
   TrapLimits traps;
+  std::uint64_t blocklist_digest = 0;  // 0 for no blocklist
 
-  void fields(auto& io) { io(scope, include, exclude, strip_parameters, max_depth, traps); }
+  void fields(auto& io) { io(scope, include, exclude, strip_parameters, max_depth, traps, blocklist_digest); }
 };
 
 }  // namespace seine

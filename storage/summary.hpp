@@ -12,7 +12,7 @@
 
 namespace seine {
 
-constexpr std::uint32_t crawl_format_version = 2;
+constexpr std::uint32_t crawl_format_version = 3;
 
 struct Books {
   LinkBooks links;

@@ -57,7 +57,8 @@ json::object books_object(const Books& books) {
                              {"fetched", urls.fetched},
                              {"failed", urls.failed},
                              {"dropped", json::object{{"robots", urls.dropped_by_robots},
-                                                      {"private_address", urls.dropped_as_private}}}};
+                                                      {"private_address", urls.dropped_as_private},
+                                                      {"excluded", urls.dropped_as_excluded}}}};
   all["statuses"] = statuses;
   all["errors"] = errors;
   all["bytes"] = books.bytes;

@@ -102,6 +102,7 @@ std::string books_text(const Books& books) {
                          .add(urls.dropped_by_robots - without_robots, "forbidden by robots.txt")
                          .add(without_robots, "left out since robots.txt kept failing")
                          .add(urls.dropped_as_private, "on private addresses")
+                         .add(urls.dropped_as_excluded, "excluded or blocklisted while queued")
                          .add(urls.in_flight, "being fetched")
                          .add(urls.queued, "still queued")
                          .line("URLs");
@@ -116,7 +117,7 @@ std::string books_text(const Books& books) {
   Tally errors;
   for (std::size_t i = 0; i < fault_count; ++i) {
     const auto fault = static_cast<Fault>(i);
-    if (fault > Fault::private_address) errors.add(books.faults[fault], policy_for(fault).name);
+    if (is_error(fault)) errors.add(books.faults[fault], policy_for(fault).name);
   }
   text += errors.line("Errors");
 

@@ -48,6 +48,8 @@ std::string fate_text(const Explanation& found) {
   if (record.fault == Fault::private_address) {
     return "Dropped: its host has a private address. --allow-private lifts the guard.";
   }
+  if (record.fault == Fault::excluded)
+    return "Dropped: --exclude or a blocklist came to name it while it was queued.";
   if (record.fault == Fault::robots_unavailable) return "Dropped: its host's robots.txt kept failing.";
   const std::string rule = robots_rule(found);
   return "Dropped: robots.txt forbids it" + (rule.empty() ? "." : ", by \"" + rule + "\".");

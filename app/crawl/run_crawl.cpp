@@ -148,7 +148,7 @@ class Run {
     partition.offer_stray_redirects();
     // Whoever runs a crawl again that got nowhere has mended the cause.
     if (const UrlBooks urls = partition.progress().books.urls;
-        urls.fetched == 0 && urls.failed + urls.dropped_by_robots + urls.dropped_as_private > 0) {
+        urls.fetched == 0 && urls.failed + urls.dropped() > 0) {
       partition.requeue_if([](const UrlRecord&) { return true; }, Revisit::forgotten);
     }
     if (!settings_.recrawl_after) return;

@@ -17,7 +17,7 @@ namespace seine {
 namespace {
 
 // The highest --max-redirects. It also ends a chain that a cookie test has bent into a circle.
-constexpr int most_redirects = 1000;
+constexpr std::size_t most_redirects = 1000;
 
 [[noreturn]] void refuse(const char* flag, const std::string& text, const char* wanted) {
   throw WrongCall(std::string(flag) + ": \"" + printable(text) + "\" is not " + wanted);
@@ -44,7 +44,8 @@ class Choice {
   }
 
   bool takes(UrlState state, int status) const {
-    if (broken_ && state != UrlState::failed && !(state == UrlState::fetched && status >= 400)) return false;
+    // Of the redirects, the caller picks those that never end.
+    if (broken_ && state != UrlState::failed && !(state == UrlState::fetched && status >= 300)) return false;
     // A page stays in the archive while its revisit is queued, or has failed.
     const bool has_status = state == UrlState::fetched || pages_;
     return (states_.none() || states_[static_cast<std::size_t>(state)]) &&
@@ -106,6 +107,18 @@ class Exporter {
     return decode<UrlRecord>(crawl_.store->get(Table::urls, fingerprint).value_or(""));
   }
 
+  // Whether the redirects from here on run in a circle, or were cut off by --max-redirects.
+  bool redirects_without_end(const UrlRecord& start) const {
+    std::vector<Key> passed;
+    for (Key next = start.location; next != Key(); next = record(next).location) {
+      if (std::ranges::count(passed, next) > 0 || passed.size() > most_redirects) return true;
+      passed.push_back(next);
+    }
+    if (passed.empty() || crawl_.store->get(Table::urls, passed.back())) return false;
+    const auto refusal = decode<Refusal>(crawl_.store->get(Table::refusals, passed.back()).value_or(""));
+    return refusal.reason == Verdict::trap && refusal.trap == Trap::redirects;
+  }
+
   void take_settled(const UrlRecord& url) {
     if ((url.state == UrlState::queued && (!pages_ || url.url.empty())) ||
         !choice_.takes(url.state, url.status) || !choice_.takes_host(UrlView(url.url).authority())) {
@@ -113,8 +126,14 @@ class Exporter {
     }
     // Whoever mends a broken link needs the page that has it, and not a redirect on the way.
     UrlRecord page = record(url.via);
+    std::string error(url.fault == Fault::none ? "" : policy_for(url.fault).name);
+    if (broken_ && url.state == UrlState::fetched && url.status / 100 == 3) {
+      // One row for the link, and not one for each turn of the loop.
+      if (page.status / 100 == 3 || !redirects_without_end(url)) return;
+      error = "redirect_loop";
+    }
     std::string link = url.url;
-    for (int hops = 0; broken_ && page.status / 100 == 3 && hops < most_redirects; ++hops) {
+    for (std::size_t hops = 0; broken_ && page.status / 100 == 3 && hops < most_redirects; ++hops) {
       link = page.url;
       page = record(page.via);
     }
@@ -126,7 +145,7 @@ class Exporter {
     std::vector<Cell> row = {url.url,
                              std::string(name_of(url.state)),
                              if_fetched(url.status),
-                             std::string(url.fault == Fault::none ? "" : policy_for(url.fault).name),
+                             error,
                              rfc_3339(url.time),
                              url.depth,
                              url.type,

@@ -103,7 +103,8 @@ void add_links_and_urls(Scrape& scrape, const Books& books) {
   scrape.counter("seine_urls_failed_total", "URLs that got no response in any try.").is(urls.failed);
   scrape.counter("seine_urls_dropped_total", "Accepted URLs that may not be fetched, by reason.")
       .is(urls.dropped_by_robots, "reason", "robots")
-      .is(urls.dropped_as_private, "reason", "private_address");
+      .is(urls.dropped_as_private, "reason", "private_address")
+      .is(urls.dropped_as_excluded, "reason", "excluded");
 }
 
 void add_responses(Scrape& scrape, const Books& books) {
@@ -113,7 +114,7 @@ void add_responses(Scrape& scrape, const Books& books) {
   scrape.counter("seine_errors_total", "URLs that ended with an error, by kind.");
   for (std::size_t i = 0; i < fault_count; ++i) {
     const auto fault = static_cast<Fault>(i);
-    if (fault > Fault::private_address) scrape.is(books.faults[fault], "kind", policy_for(fault).name);
+    if (is_error(fault)) scrape.is(books.faults[fault], "kind", policy_for(fault).name);
   }
   scrape.counter("seine_downloaded_bytes_total", "Bytes of bodies, as sent.").is(books.bytes);
   scrape.histogram("seine_response_seconds", "Time until the first byte of a response.",

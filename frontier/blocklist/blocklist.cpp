@@ -176,6 +176,7 @@ std::optional<std::string> Blocklist::entry_that_blocks(UrlView url) const {
 }
 
 std::uint64_t Blocklist::entries() const { return index_->keys->size(); }
+std::uint64_t Blocklist::digest() const { return index_->keys->checksum().low; }
 bool Blocklist::reused() const { return index_->reused; }
 
 }  // namespace seine

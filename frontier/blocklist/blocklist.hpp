@@ -51,6 +51,8 @@ class Blocklist {
 
   // Distinct ones. A URL that is listed without a scheme is two.
   std::uint64_t entries() const;
+  // Changes when the lists do.
+  std::uint64_t digest() const;
   // Whether the lists did not have to be parsed.
   bool reused() const;
 

@@ -160,7 +160,7 @@ Frontier::Stats Frontier::stats() const {
           .in_flight = books.urls.in_flight,
           .fetched = books.urls.fetched,
           .failed = books.urls.failed,
-          .dropped = books.urls.dropped_by_robots + books.urls.dropped_as_private};
+          .dropped = books.urls.dropped()};
 }
 
 }  // namespace seine

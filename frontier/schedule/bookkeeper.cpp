@@ -9,10 +9,23 @@ namespace {
 
 constexpr std::size_t most_seed_problems = 10;
 
-UrlState state_after(Fault fault, int status) {
-  if (fault == Fault::robots || fault == Fault::robots_unavailable || fault == Fault::private_address) {
-    return UrlState::dropped;
+// Where a URL with this fault is counted. Null if the fault drops none.
+std::uint64_t UrlBooks::*dropped_count(Fault fault) {
+  switch (fault) {
+    case Fault::robots:
+    case Fault::robots_unavailable:
+      return &UrlBooks::dropped_by_robots;
+    case Fault::private_address:
+      return &UrlBooks::dropped_as_private;
+    case Fault::excluded:
+      return &UrlBooks::dropped_as_excluded;
+    default:
+      return nullptr;
   }
+}
+
+UrlState state_after(Fault fault, int status) {
+  if (dropped_count(fault) != nullptr) return UrlState::dropped;
   return status != 0 ? UrlState::fetched : UrlState::failed;
 }
 
@@ -117,6 +130,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     // A part of a page must not pass for the page when the server says that nothing has changed.
     if (outcome.fault == Fault::none) settled.validators = outcome.validators;
     settled.archive = outcome.archive;
+    settled.location = outcome.location.empty() ? Key() : fingerprint_(outcome.location);
   }
   settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;
@@ -203,8 +217,7 @@ void Bookkeeper::count(HostRecord& host, const UrlRecord& url, int change) {
     books.urls.failed += change;
     host.failed += change;
   } else {
-    (url.fault == Fault::private_address ? books.urls.dropped_as_private : books.urls.dropped_by_robots) +=
-        change;
+    books.urls.*dropped_count(url.fault) += change;
   }
 }
 

@@ -25,12 +25,13 @@ void describe(const Host& host, const QueueEntry& entry, Lease& lease) {
 }  // namespace
 
 Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger& ledger, HostTable& hosts,
-                       HostQueues& queues, Bookkeeper& bookkeeper, Time now)
+                       HostQueues& queues, Bookkeeper& bookkeeper, ListCheck is_listed, Time now)
     : options_(options),
       books_(summary.books),
       hosts_(hosts),
       queues_(queues),
       bookkeeper_(bookkeeper),
+      is_listed_(std::move(is_listed)),
       politeness_(options.politeness, summary.last_recovery),
       robots_(ledger),
       network_(summary.witnesses, options),
@@ -74,6 +75,13 @@ bool Dispatcher::within_budgets() const {
   const Budgets& budgets = options_.budgets;
   return (budgets.pages == 0 || books_.urls.fetched + books_.urls.in_flight < budgets.pages) &&
          (budgets.bytes == 0 || books_.bytes + unbooked_bytes_ < budgets.bytes);
+}
+
+bool Dispatcher::is_excluded(const Host& host, const QueueEntry& entry) const {
+  const RuleOptions& rules = options_.rules;
+  if (rules.exclude.empty() && rules.blocklist == nullptr) return false;
+  const std::string url = host.url_of(entry);
+  return is_listed_(UrlView(url));
 }
 
 Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
@@ -123,6 +131,11 @@ void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
   if (entry == nullptr) return;
   if (first_try) hosts_.charge(host, +1);
 
+  if (is_excluded(host, *entry)) {
+    bookkeeper_.settle(host, *entry,
+                       {.fault = Fault::excluded, .detail = "--exclude or a blocklist names it"}, now);
+    return;
+  }
   if (const GivenUp* reason = Politeness::given_up(host, entry->secure, now)) {
     bookkeeper_.settle(host, *entry, {.fault = reason->fault, .detail = reason->detail}, now);
     return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -19,7 +20,11 @@ namespace seine {
 // timetable, in the line, on the shelf, or nowhere until one of its leases returns.
 class Dispatcher {
  public:
-  Dispatcher(const FrontierOptions&, Summary&, Ledger&, HostTable&, HostQueues&, Bookkeeper&, Time now);
+  // Says whether --exclude or the blocklist names a URL, which an earlier run may have accepted.
+  using ListCheck = std::function<bool(UrlView)>;
+
+  Dispatcher(const FrontierOptions&, Summary&, Ledger&, HostTable&, HostQueues&, Bookkeeper&, ListCheck,
+             Time now);
 
   void reconsider(Host&);
 
@@ -62,6 +67,7 @@ class Dispatcher {
   bool turn_is_over(const Host&) const;
   Time next_lease_at(const Host&) const;
   bool within_budgets() const;
+  bool is_excluded(const Host&, const QueueEntry&) const;
   void serve(Host&, Time deadline, Time now, Leases&);
   void probe_witness(const std::string& origin, Time deadline, Time now, Leases&);
   Lease& lend(Host&, bool secure, bool robots, Time deadline, Time now, Leases&);
@@ -79,6 +85,7 @@ class Dispatcher {
   HostTable& hosts_;
   HostQueues& queues_;
   Bookkeeper& bookkeeper_;
+  const ListCheck is_listed_;
   Politeness politeness_;
   RobotsKeeper robots_;
   NetworkWatch network_;

@@ -45,6 +45,20 @@ def test_a_broken_link_comes_with_the_page_that_has_it(seine, site):
                      (site.url("/lost"), "404", site.url("/a"), site.url("/moved"))}
 
 
+def test_redirects_that_never_end_are_broken_links(seine, server):
+    site = server({"/": page("/self", "/ping", "/tick", "/tock", "/fine", "/away", "/hop0"),
+                   "/self": redirect("/self"), "/ping": redirect("/pong"), "/pong": redirect("/ping"),
+                   "/tick": redirect("/tock"), "/tock": redirect("/tick"),
+                   "/fine": redirect("/"), "/away": redirect("http://elsewhere.invalid/"),
+                   **{f"/hop{i}": redirect(f"/hop{i + 1}") for i in range(9)}})
+    succeeded(seine(*CRAWL, site.url(), "--max-redirects", 3))
+    rows = exported(seine, "--broken")
+    assert sorted(row["link"] for row in rows) == [
+        site.url(path) for path in ["/hop0", "/ping", "/self", "/tick", "/tock"]]
+    assert {(row["status"], row["error"], row["via"]) for row in rows} == {
+        ("302", "redirect_loop", site.url())}
+
+
 @pytest.mark.parametrize("flags", [["--format", "xls"], ["--state", "done"], ["--status", "40"]])
 def test_a_wrong_choice_is_named(seine, site, flags):
     result = seine("export", "crawl", *flags)

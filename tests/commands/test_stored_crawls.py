@@ -35,7 +35,7 @@ def test_version_1(seine, server, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v1", tmp_path / "crawl")
     found = books(seine)
     assert found["urls"] == {"queued": 2, "in_flight": 1, "fetched": 4, "failed": 0,
-                             "dropped": {"robots": 1, "private_address": 0}}
+                             "dropped": {"robots": 1, "private_address": 0, "excluded": 0}}
     assert (found["links"]["offered"], found["filter"]["keys"]) == (11, 8)
     assert succeeded(seine("cat", "crawl", "http://site.test/tagged")) == "kept"
     assert "Disallow: /private" in succeeded(seine("explain", "crawl", "http://site.test/private"))

@@ -80,6 +80,27 @@ TEST_CASE("a run names the rules that it cannot apply to earlier links") {
   CHECK(rig.notices.starts_with("Changed since the last run: --exclude."));
 }
 
+TEST_CASE("queued URLs that a later run excludes are dropped, and come back when it no longer does") {
+  Rig rig;
+  rig.options.politeness.robots = true;
+  rig.seed({"http://a.test/cart", "http://a.test/page", "http://ads.test/"});
+  rig.restart();
+  write_file(rig.folder / "list", "ads.test\n");
+  const Blocklist blocklist({rig.folder / "list"}, rig.folder / "index");
+  rig.options.rules.exclude = {"cart"};
+  rig.options.rules.blocklist = &blocklist;
+  CHECK(rig.crawl().urls == Urls{"http://a.test/robots.txt", "http://a.test/page"});
+  CHECK(rig.notices.starts_with("Changed since the last run: --exclude, --blocklist."));
+  CHECK(rig.books().urls.dropped_as_excluded == 2);
+  CHECK(rig.books().urls.queued == 0);
+
+  rig.restart();
+  rig.options.rules.blocklist = nullptr;
+  CHECK(rig.crawl().urls == Urls{"http://ads.test/robots.txt", "http://ads.test/"});
+  CHECK(rig.books().urls.dropped() == 1);
+  CHECK(rig.books().urls.fetched == 2);
+}
+
 TEST_CASE("a crawl cannot change to a prefix scope") {
   Rig rig;
   rig.seed({"http://a.test/docs/"});

@@ -21,6 +21,7 @@ const urlFates = [
   ["urls.failed", "No answer", "failed"],
   ["urls.dropped.robots", "Barred by robots.txt", "dropped"],
   ["urls.dropped.private_address", "Private address", "other"],
+  ["urls.dropped.excluded", "Excluded while queued", "rule"],
 ];
 const statusClasses = [
   ["statuses.2xx", "2xx fine", "fetched"],
