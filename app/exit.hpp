@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace seine {
 
@@ -22,5 +23,12 @@ struct Exit : std::exception {
   explicit Exit(ExitStatus with) : status(with) {}
   ExitStatus status;
 };
+
+// How an exception that ends a command is told to the user.
+struct Failure {
+  ExitStatus status;
+  std::string message;
+};
+Failure failure_of(const std::exception&);
 
 }  // namespace seine

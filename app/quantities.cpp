@@ -33,18 +33,18 @@ std::optional<long double> scaled(std::string_view typed, std::initializer_list<
   return {};
 }
 
-[[noreturn]] void refuse(std::string_view flag, std::string_view text, std::string_view wanted) {
-  throw WrongCall(fmt::format("{}: \"{}\" is not {}", flag, printable(text), wanted));
-}
-
 constexpr long double largest_count = 9e18L;
 
 }  // namespace
 
+void refuse_flag(std::string_view flag, std::string_view text, std::string_view wanted) {
+  throw WrongCall(fmt::format("{}: \"{}\" is not {}", flag, printable(text), wanted));
+}
+
 std::uint64_t parse_count(std::string_view flag, std::string_view text) {
   const auto count = scaled(text, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"b", 1e9}, {"t", 1e12}});
   if (!count || *count > largest_count || std::abs(*count - std::round(*count)) > 1e-3) {
-    refuse(flag, text, "a count, such as 2500, 10M or 2e9");
+    refuse_flag(flag, text, "a count, such as 2500, 10M or 2e9");
   }
   return static_cast<std::uint64_t>(std::round(*count));
 }
@@ -54,7 +54,7 @@ std::uint64_t parse_bytes(std::string_view flag, std::string_view text) {
   std::string_view bare = lower;
   if (bare.ends_with('b')) bare.remove_suffix(bare.ends_with("ib") ? 2 : 1);
   const auto bytes = scaled(bare, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}});
-  if (!bytes || *bytes > largest_count) refuse(flag, text, "a size, such as 4096, 64K, 512M or 2G");
+  if (!bytes || *bytes > largest_count) refuse_flag(flag, text, "a size, such as 4096, 64K, 512M or 2G");
   return static_cast<std::uint64_t>(*bytes);
 }
 
@@ -62,7 +62,7 @@ double parse_share(std::string_view flag, std::string_view text) {
   std::string_view rest = text;
   const auto above = scaled(ascii::take_until(rest, '/'), {{"", 1}, {"%", 0.01L}});
   const auto below = text.find('/') == std::string_view::npos ? 1.0L : scaled(rest, {{"", 1}});
-  if (!above || !below || *below == 0) refuse(flag, text, "a share, such as 0.01, 1e-6, 1% or 1/64");
+  if (!above || !below || *below == 0) refuse_flag(flag, text, "a share, such as 0.01, 1e-6, 1% or 1/64");
   return static_cast<double>(*above / *below);
 }
 
@@ -71,7 +71,7 @@ std::chrono::microseconds parse_duration(std::string_view flag, std::string_view
       text,
       {{"", 1}, {"ms", 1e-3L}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}});
   if (!seconds || *seconds > 100 * 365 * 86400.0) {
-    refuse(flag, text, "a time of at most 100 years, such as 0.5 (seconds), 15m, 12h or 7d");
+    refuse_flag(flag, text, "a time of at most 100 years, such as 0.5 (seconds), 15m, 12h or 7d");
   }
   return std::chrono::microseconds(std::llround(*seconds * 1e6L));
 }
@@ -80,6 +80,12 @@ std::string show_count(std::uint64_t count) {
   std::string text = std::to_string(count);
   for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
   return text;
+}
+
+std::string show_counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", show_count(count), one)
+                      : fmt::format("{} {}", show_count(count), many);
 }
 
 std::string show_bytes(std::uint64_t bytes) {
@@ -93,6 +99,7 @@ std::string show_bytes(std::uint64_t bytes) {
 std::string show_duration(std::chrono::microseconds duration) {
   const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(duration).count();
   if (seconds < 60) return fmt::format("{:.1f} s", std::chrono::duration<double>(duration).count());
+  if (seconds % 3600 == 0) return fmt::format("{} h", seconds / 3600);
   if (seconds < 3600) return fmt::format("{} min {} s", seconds / 60, seconds % 60);
   return fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
 }

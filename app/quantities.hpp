@@ -8,6 +8,9 @@
 
 namespace seine {
 
+// Throws WrongCall: `flag` was given `text`, which is not what is `wanted`.
+[[noreturn]] void refuse_flag(std::string_view flag, std::string_view text, std::string_view wanted);
+
 // "2500", "1_000_000", "10M", "2e9", "1.5G". k, M, G (or B) and T are powers of 1,000.
 std::uint64_t parse_count(std::string_view flag, std::string_view text);
 // "4096", "64K", "512MB", "2GiB". The units are powers of 1,024.
@@ -19,6 +22,8 @@ std::chrono::microseconds parse_duration(std::string_view flag, std::string_view
 
 // "1,234,567"
 std::string show_count(std::uint64_t count);
+// "1 seed", "2,500 seeds". `many` is for words that do not just take an s.
+std::string show_counted(std::uint64_t count, std::string_view one, std::string_view many = {});
 // "3.4 MiB"
 std::string show_bytes(std::uint64_t bytes);
 // "0.4 s", "3 min 12 s", "2 h 5 min"

@@ -108,9 +108,9 @@ std::string books_text(const Books& books) {
                          .line("URLs");
   text += Tally()
               .add(books.statuses[2], "fine (2xx)")
-              .add(books.statuses[3], "redirects (3xx)")
+              .add(books.statuses[3], "redirected (3xx)")
               .add(books.statuses[4], "missing or refused (4xx)")
-              .add(books.statuses[5], "server errors (5xx)")
+              .add(books.statuses[5], "with a server error (5xx)")
               .add(books.statuses[0] + books.statuses[1], "other")
               .line("Answers");
 
@@ -129,10 +129,10 @@ std::string books_text(const Books& books) {
   text += skipped.line("Skipped");
 
   const FilterBooks& filter = books.filter;
-  text += fmt::format("  Filter   {} in {} layer{}{}, error rate {:.1e} of at most {:g}\n",
-                      show_bytes(filter.bytes), filter.layers, filter.layers == 1 ? "" : "s",
-                      filter.at_memory_limit ? ", at its memory limit" : "", filter.error_rate,
-                      filter.error_rate_limit);
+  text +=
+      fmt::format("  Filter   {} in {}{}, error rate {:.1e} of at most {:g}\n", show_bytes(filter.bytes),
+                  show_counted(filter.layers, "layer"), filter.at_memory_limit ? ", at its memory limit" : "",
+                  filter.error_rate, filter.error_rate_limit);
   return text + "  Lost     " + wrong_skips_text(books) + '\n';
 }
 
@@ -150,17 +150,17 @@ std::string cluster_text(const ClusterReport& cluster) {
 
 std::string limits_text(const Books& books) {
   std::string text;
-  const auto add = [&](std::uint64_t count, std::string_view kind, std::string_view what) {
-    if (count > 0) text += fmt::format("  Cut off  {} {} that {}\n", show_count(count), kind, what);
+  const auto add = [&](std::uint64_t count, std::string_view what) {
+    if (count > 0) text += fmt::format("  Cut off  {}: {}\n", what, show_count(count));
   };
   for (std::size_t i = 0; i < trap_words.size(); ++i)
-    add(books.links.traps.values[i], "links", trap_words[i]);
-  add(books.links.verdicts[Verdict::too_deep], "links", "lie too deep (--max-depth)");
-  add(books.faults[Fault::too_large], "bodies", "are too large (--max-body)");
-  add(books.faults[Fault::too_slow], "bodies", "took too long (--timeout)");
-  add(books.faults[Fault::unwanted_type], "bodies", "are of other types (--types)");
-  add(books.faults[Fault::too_many_links], "documents", "have too many links");
-  add(books.urls.dropped_as_private, "URLs", "lie on private addresses (--allow-private)");
+    add(books.links.traps.values[i], fmt::format("links that {}", trap_words[i]));
+  add(books.links.verdicts[Verdict::too_deep], "links that lie too deep (--max-depth)");
+  add(books.faults[Fault::too_large], "bodies that are too large (--max-body)");
+  add(books.faults[Fault::too_slow], "bodies that took too long (--timeout)");
+  add(books.faults[Fault::unwanted_type], "bodies that are of other types (--types)");
+  add(books.faults[Fault::too_many_links], "documents that have too many links");
+  add(books.urls.dropped_as_private, "URLs that lie on private addresses (--allow-private)");
   return text;
 }
 

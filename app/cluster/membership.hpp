@@ -4,7 +4,7 @@
 
 #include "app/cluster/node_file.hpp"
 #include "app/cluster/node_journal.hpp"
-#include "app/crawl/settings.hpp"
+#include "app/settings/settings.hpp"
 #include "frontier/clock.hpp"
 #include "storage/folder_lock.hpp"
 

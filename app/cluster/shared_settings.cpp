@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "app/crawl/file_digest.hpp"
 #include "app/quantities.hpp"
+#include "app/settings/file_digest.hpp"
 
 namespace seine {
 namespace {

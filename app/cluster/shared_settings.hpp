@@ -1,7 +1,7 @@
 // The flags that decide what a crawl fetches, and how politely. Every node must have the same.
 #pragma once
 
-#include "app/crawl/settings.hpp"
+#include "app/settings/settings.hpp"
 #include "storage/redis/directory.hpp"
 
 namespace seine {

@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "app/commands/commands.hpp"
-#include "app/crawl/flags.hpp"
 #include "app/crawl/run_crawl.hpp"
 #include "app/quantities.hpp"
+#include "app/settings/flags.hpp"
 #include "app/simulator/simulator.hpp"
 #include "crawler/crawl_files.hpp"
 #include "storage/rocks_store.hpp"
@@ -54,6 +54,7 @@ void add_crawl_command(CLI::App& program) {
   CLI::App& command = *program.add_subcommand("crawl", "Crawl from seeds; the same --dir again carries on");
   add_crawl_flags(command, *settings);
   command.footer(
+      "Defaults are in brackets. A flag shown with ... may be repeated.\n"
       "Exit status: 0 finished, 1 failed, 2 a wrong call, 3 no seed could be fetched, 130 interrupted.\n"
       "Example: seine crawl https://example.org/ --max-pages 100\n");
   command.callback([&command, settings] {
@@ -69,9 +70,10 @@ void add_demo_command(CLI::App& program) {
   add_crawl_flags(command, *settings);
   for (const char* flag : {"URL", "--seeds", "--cluster", "--name", "--partitions", "--node-timeout"})
     command.remove_option(command.get_option(flag));
-  command.footer(
-      "The flags are those of crawl, with --delay 0.1, --capacity 500, a temporary --dir,\n"
-      "--listen on a free port, and on a terminal --stay.\n");
+  command.get_option("--dir")->description("The crawl's folder (a new temporary one)");
+  command.get_option("--delay")->description("Least pause between requests to one host (0.1)");
+  command.get_option("--capacity")->description("URLs that the first layer is sized for (500)");
+  command.footer("It listens on a free port, and on a terminal it stays until Ctrl-C.\n");
   command.callback([&command, settings] {
     finish_crawl_flags(command, *settings);
     if (!settings->dir.empty() && has_rocks_store(CrawlFolder{settings->dir}.state()))

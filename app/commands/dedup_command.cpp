@@ -100,8 +100,8 @@ class Dedup {
 
   void report() const {
     const double wrong = sightings_.expected_wrong();
-    fmt::print(stderr, "seine: read {} lines, kept {}; expected to have skipped {} wrongly\n",
-               show_count(read_), show_count(kept_),
+    fmt::print(stderr, "seine: read {}, kept {}; expected to have skipped {} wrongly\n",
+               show_counted(read_, "line"), show_count(kept_),
                wrong < 100 ? fmt::format("{:.2g}", wrong) : show_count(static_cast<std::uint64_t>(wrong)));
   }
 
@@ -124,9 +124,10 @@ void add_dedup_command(CLI::App& program) {
   command.add_option("INPUT", call->inputs, "Files of lines; none, or -, is standard input")->type_name("");
   command.add_flag("--raw", call->raw, raw_flag_help);
   command.add_option("--filter", call->filter_file, "Remember across runs in this file")->type_name("FILE");
-  command.add_option("--min-count", call->min_count, "Print a line when it is seen for the Nth time")
+  command
+      .add_option("--min-count", call->min_count, "Print a line when it is seen for the Nth time, up to 100")
       ->type_name("N")
-      ->check(CLI::Range(1, 100))
+      ->check(CLI::Range(1, 100).description(""))
       ->capture_default_str();
   call->flags.add_to(command, "1e-9");
   command.add_flag("-q,--quiet", call->quiet, "Leave out the closing report");

@@ -55,8 +55,8 @@ void require_replaceable(const std::string& path) {
 void save_and_report(const Filter& filter, const std::string& path) {
   filter.save(path);
   const FilterStats stats = filter.stats();
-  fmt::print(stderr, "seine: {} holds {} keys in {}, at an error rate of {:.3g}\n", printable(path),
-             show_count(stats.keys), show_bytes(stats.bytes), stats.error_rate);
+  fmt::print(stderr, "seine: {} holds {} in {}, at an error rate of {:.3g}\n", printable(path),
+             show_counted(stats.keys, "key"), show_bytes(stats.bytes), stats.error_rate);
   warn_if_overfull(filter);
 }
 
@@ -163,17 +163,20 @@ CLI::App& add_filter_command(CLI::App& program) {
   };
 
   CLI::App& sizing = add("size", size, "Show the memory that each type needs, beside the textbook filter's");
-  sizing.add_option("KEYS,--capacity", call->flags.capacity, "Such as 10M or 2e9")
+  sizing.add_option("KEYS,--capacity", call->flags.capacity, "How many keys, such as 10M or 2e9")
       ->type_name("COUNT")
       ->required();
-  sizing.add_option("RATE,--error-rate", call->flags.error_rate, "Such as 1% or 1e-6, the default")
+  sizing
+      .add_option("RATE,--error-rate", call->flags.error_rate, "The false-positive rate, such as 1% (1e-6)")
       ->type_name("RATE");
 
   CLI::App& building = add("build", build, "Make a filter file from lines");
   add_file(building, "The filter to write");
   building.add_option("INPUT", call->rest, "Files of lines; none, or -, is standard input")->type_name("");
-  building.add_option("--type", call->type, "Only scalable grows, and only bloom can be merged")
-      ->check(CLI::IsMember(kinds_by_name()))
+  building
+      .add_option("--type", call->type, "scalable (it grows), bloom (it can be merged), counting or cuckoo")
+      ->type_name("TYPE")
+      ->check(CLI::IsMember(kinds_by_name()).description(""))
       ->capture_default_str();
   call->flags.add_to(building, "1e-6");
   building.add_flag("--raw", call->raw, raw_flag_help);
@@ -181,8 +184,10 @@ CLI::App& add_filter_command(CLI::App& program) {
   CLI::App& querying = add("query", query, "Answer maybe or no for each key");
   add_file(querying, "The filter to ask");
   querying.add_option("KEY", call->rest, "Keys; with none, the lines of standard input")->type_name("");
-  querying.add_option("--only", call->only, "Print just the lines with this answer, as they came")
-      ->check(CLI::IsMember({"maybe", "no"}));
+  querying
+      .add_option("--only", call->only, "Print just the lines with this answer, maybe or no, as they came")
+      ->type_name("ANSWER")
+      ->check(CLI::IsMember({"maybe", "no"}).description(""));
   querying.add_flag("--raw", call->raw, raw_flag_help);
 
   CLI::App& informing = add("info", info, "Check a filter file, and describe it");

@@ -7,7 +7,7 @@
 #include "app/books/explanation.hpp"
 #include "app/commands/commands.hpp"
 #include "app/crawl/forget.hpp"
-#include "app/crawl/seed_intake.hpp"
+#include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/export/export.hpp"
 #include "app/quantities.hpp"
@@ -84,8 +84,9 @@ void rebuild(const FolderCall& call) {
   StoppedCrawl crawl(call.dir, Partition::Start::rebuilding_the_filter);
   crawl.partition().close();
   const Books books = crawl.partition().progress().books;
-  std::cout << "Rebuilt the filter of " << show_count(books.links.verdicts[Verdict::accepted])
-            << " URLs: " << show_bytes(books.filter.bytes) << " in " << books.filter.layers << " layer.\n";
+  std::cout << "Rebuilt the filter of " << show_counted(books.links.verdicts[Verdict::accepted], "URL")
+            << ": " << show_bytes(books.filter.bytes) << " in " << show_counted(books.filter.layers, "layer")
+            << ".\n";
 }
 
 void add_export_flags(CLI::App& command, ExportCall& call) {
@@ -97,7 +98,8 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
   list("--state", "STATE", call.states, "Only these: queued, fetched, failed, dropped");
   list("--status", "STATUS", call.statuses, "Only these, such as 200,4xx");
   list("--host", "HOST", call.hosts, "Only these hosts");
-  command.add_flag("--broken", call.broken, "Only broken links, each with a page that has it");
+  command.add_flag("--broken", call.broken,
+                   "Only broken links and redirect loops, each with a page that has it");
   command.add_option("--pages", call.pages, "Also write the stored pages to this new folder; 2xx by default")
       ->type_name("FOLDER");
 }

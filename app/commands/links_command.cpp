@@ -48,9 +48,8 @@ void print_canonical(const LinkList& links, const UrlView& base, const Parameter
 void run_links(const LinksOptions& options) {
   const std::optional<std::string> address = canonical_url(options.base);
   if (!address) {
-    throw WrongCall(
-        "--base: '" + printable(options.base) +
-        "' is no http or https URL; give the page's whole address, such as https://example.org/docs/");
+    refuse_flag("--base", options.base,
+                "an http or https URL; give the page's whole address, such as https://example.org/docs/");
   }
   const PageContext page{
       .url = UrlView(*address), .content_type = options.content_type, .assets = options.assets};

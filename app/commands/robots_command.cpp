@@ -51,8 +51,8 @@ void add_robots_command(CLI::App& program) {
   const auto call = std::make_shared<RobotsCall>();
   CLI::App& command =
       *program.add_subcommand("robots", "Say whether a robots.txt allows a URL, and by which rule");
-  command.add_option("FILE", call->file, "A robots.txt; - is standard input")->required();
-  command.add_option("URL", call->url, "A URL, or only its path and query")->required();
+  command.add_option("FILE", call->file, "A robots.txt; - is standard input")->type_name("")->required();
+  command.add_option("URL", call->url, "A URL, or only its path and query")->type_name("")->required();
   command.add_option("--agent", call->agent, "The crawler's name")->type_name("NAME")->capture_default_str();
   command.callback([call] { run(*call); });
 }

@@ -1,8 +1,8 @@
 #include <CLI/CLI.hpp>
 
 #include "app/commands/commands.hpp"
-#include "app/crawl/flags.hpp"
 #include "app/serve/run_service.hpp"
+#include "app/settings/flags.hpp"
 
 namespace seine {
 

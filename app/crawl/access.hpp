@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "app/crawl/settings.hpp"
+#include "app/settings/settings.hpp"
 
 namespace seine {
 

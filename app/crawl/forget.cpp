@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "app/crawl/seed_intake.hpp"
+#include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
 
 namespace seine {
@@ -70,7 +71,7 @@ void forget(const std::string& dir, const ForgetCall& call) {
                 << " is not in this crawl; give it to seine crawl as a seed, with --audit 1\n";
     count += state && state != UrlState::queued ? 1 : 0;
   }
-  std::cout << "Queued " << show_count(count) << (count == 1 ? " URL" : " URLs") << " again"
+  std::cout << "Queued " << show_counted(count, "URL") << " again"
             << (crawl.node ? ".\n" : ", for the crawl's next run.\n");
   if (std::ranges::count(work.states, std::optional<UrlState>()) > 0) throw Exit(ExitStatus::failed);
 }

@@ -1,18 +1,25 @@
 #include "app/crawl/open_crawl.hpp"
 
-#include <iostream>
-
-#include "app/crawl/seed_intake.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
-#include "frontier/cluster/whole_crawl.hpp"
-#include "frontier/fault_policy.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
 namespace {
 
 constexpr std::uint64_t most_bad_lines_shown = 20;
+
+// Before anything is made, so that a wrong call leaves no folder behind.
+CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklists) {
+  for (const std::string& path : blocklists) {
+    if (!std::filesystem::exists(path)) throw WrongCall("--blocklist: there is no file " + printable(path));
+    if (!std::filesystem::is_regular_file(path))
+      throw WrongCall("--blocklist: " + printable(path) + " must be a file, not a folder or a pipe");
+  }
+  if (std::filesystem::is_regular_file(folder.path))
+    throw WrongCall(printable(folder.path.string()) + " is a file: give a folder with --dir");
+  return folder;
+}
 
 std::unique_ptr<Blocklist> open_blocklist(const std::vector<std::string>& lists, const CrawlFolder& folder,
                                           Console& console) {
@@ -30,9 +37,10 @@ std::unique_ptr<Blocklist> open_blocklist(const std::vector<std::string>& lists,
   };
   auto blocklist = std::make_unique<Blocklist>(std::vector<std::filesystem::path>(lists.begin(), lists.end()),
                                                folder.state() / "blocklist", handlers);
-  console.info("The blocklist has " + show_count(blocklist->entries()) + " entries" +
-               (blocklist->reused() ? ", from its saved index" : "") +
-               (bad_lines > 0 ? "; " + show_count(bad_lines) + " lines were not understood." : "."));
+  console.info(
+      "The blocklist has " + show_counted(blocklist->entries(), "entry", "entries") +
+      (blocklist->reused() ? ", from its saved index" : "") +
+      (bad_lines > 0 ? "; " + show_counted(bad_lines, "line was", "lines were") + " not understood." : "."));
   return blocklist;
 }
 
@@ -40,14 +48,6 @@ ArchiveOptions archive_options(const CrawlSettings& settings) {
   ArchiveOptions options = settings.archive_options;
   options.user_agent = settings.crawler.fetching.user_agent;
   return options;
-}
-
-std::filesystem::path state_of_existing(const std::string& dir) {
-  std::filesystem::path state = CrawlFolder{dir}.state();
-  if (NodeFile::read({dir}))
-    throw WrongCall(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
-  if (!has_rocks_store(state)) throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/");
-  return state;
 }
 
 std::unique_ptr<Store> open_own_store(const CrawlFolder& folder) {
@@ -58,17 +58,10 @@ std::unique_ptr<Store> open_own_store(const CrawlFolder& folder) {
   return open_rocks_store(folder.state());
 }
 
-FrontierOptions unchanged_options(const Store& store) {
-  const auto summary = read_summary(store);
-  FrontierOptions options = summary ? options_of_last_run(store, *summary) : FrontierOptions();
-  options.notify = [](const std::string& message) { std::cerr << printable(message) << '\n'; };
-  return options;
-}
-
 }  // namespace
 
 OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console& console) try
-    : folder_(std::move(folder)),
+    : folder_(checked(std::move(folder), settings.blocklists)),
       membership_(settings.cluster.redis ? std::make_unique<Membership>(folder_, settings, console)
                                          : nullptr),
       store_(membership_ ? nullptr : open_own_store(folder_)),
@@ -98,39 +91,5 @@ void OpenCrawl::close() {
   frontier_->close();
   files_.archive().finish();
 }
-
-StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::read(folder)) {
-  if (node) {
-    auto whole = reach_crawl(RedisAddress::parse(node->redis), node->name, node);
-    cluster = whole.get();
-    store = std::move(whole);
-  } else {
-    store = read_rocks_store(state_of_existing(dir));
-  }
-  summary = read_summary(*store).value_or(Summary());
-}
-
-std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
-  if (record.archive.stored)
-    return !node || node->archive == record.archive.node ? "" : "another node fetched it";
-  if (record.state == UrlState::queued) return "it is still queued";
-  if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
-  return "it was not fetched (" + std::string(policy_for(record.fault).name) + ')';
-}
-
-std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector<std::string>& typed) {
-  std::vector<std::string> names;
-  for (const std::string& text : typed) {
-    const std::string& name = names.emplace_back(UrlView(typed_url(text)).authority());
-    if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.summary.seed)(name))) {
-      throw WrongCall("--host: this crawl has no host " + name + ". A port or a www. is part of the name");
-    }
-  }
-  return names;
-}
-
-StoppedCrawl::StoppedCrawl(const std::string& dir, Partition::Start start)
-    : store_(open_rocks_store(state_of_existing(dir))),
-      partition_(*store_, clock_, unchanged_options(*store_), nullptr, start) {}
 
 }  // namespace seine

@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "app/cluster/membership.hpp"
-#include "app/crawl/console.hpp"
+#include "app/console.hpp"
 #include "app/crawl/process.hpp"
-#include "app/crawl/settings.hpp"
+#include "app/settings/settings.hpp"
 #include "crawler/crawl_files.hpp"
 #include "frontier/blocklist/blocklist.hpp"
 #include "frontier/live_partition.hpp"
@@ -40,38 +40,5 @@ class OpenCrawl {
   CrawlFiles files_;
   std::unique_ptr<RunningFrontier> frontier_;
 };
-
-// A crawl folder that is only read, as of its last commit. It may be running.
-// A node's folder stands for the whole crawl, which is read from Redis.
-struct StoredCrawl {
-  // Throws WrongCall if `dir` holds no crawl.
-  explicit StoredCrawl(const std::string& dir);
-
-  // Why the URL's page cannot be read from this folder. Empty if it can.
-  std::string why_not_archived(const UrlRecord&) const;
-
-  CrawlFolder folder;
-  std::optional<NodeFile> node;
-  WholeCrawl* cluster = nullptr;  // the store, in a node's folder
-  std::unique_ptr<const Store> store;
-  Summary summary;
-};
-
-// A stopped crawl, opened to change its state and fetch nothing. It keeps the settings of its last run.
-class StoppedCrawl {
- public:
-  // Throws WrongCall if `dir` holds no crawl, and std::runtime_error if it is running.
-  StoppedCrawl(const std::string& dir, Partition::Start);
-
-  Partition& partition() { return partition_; }
-
- private:
-  SystemClock clock_;
-  std::unique_ptr<Store> store_;
-  Partition partition_;
-};
-
-// The hosts that a user typed, as the crawl names them. Throws WrongCall for one that it does not have.
-std::vector<std::string> known_hosts(const StoredCrawl&, const std::vector<std::string>& typed);
 
 }  // namespace seine

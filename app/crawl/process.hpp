@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "app/crawl/console.hpp"
+#include "app/console.hpp"
 
 namespace seine {
 

@@ -3,17 +3,15 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <deque>
-#include <iostream>
-#include <sstream>
 #include <thread>
 
-#include "app/books/books_json.hpp"
-#include "app/books/books_text.hpp"
 #include "app/crawl/access.hpp"
+#include "app/crawl/closing_words.hpp"
 #include "app/crawl/seed_intake.hpp"
+#include "app/crawl/status_line.hpp"
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -25,39 +23,12 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr auto watch_interval = 100ms;
 constexpr auto grace_for_transfers = 3s;
 
-enum class Ending { finished, out_of_time, interrupted };
-
 std::string folder_name_for(UrlView seed) {
   std::string name(seed.authority());
   std::erase_if(name, [](char c) { return c == '[' || c == ']'; });
   std::replace(name.begin(), name.end(), ':', '_');
   return name.starts_with('.') || name.starts_with('-') ? '_' + name : name;
 }
-
-class StatusLine {
- public:
-  explicit StatusLine(std::uint64_t fetched) : samples_{{SteadyClock::now(), fetched}} {}
-
-  std::string next(const Books& books, RunState state) {
-    const auto now = SteadyClock::now();
-    while (samples_.size() > 1 && now - samples_[1].first > 5s) samples_.pop_front();
-    const double rate =
-        (static_cast<double>(books.urls.fetched) - static_cast<double>(samples_.front().second)) /
-        std::chrono::duration<double>(now - samples_.front().first).count();
-    samples_.emplace_back(now, books.urls.fetched);
-    const std::uint64_t accepted = books.links.verdicts[Verdict::accepted];
-    return fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
-                       state == RunState::running ? ""
-                       : state == RunState::idle  ? "IDLE  "
-                                                  : "PAUSED  ",
-                       show_count(books.urls.fetched), show_count(books.urls.queued), show_count(accepted),
-                       show_count(books.links.verdicts.total() - accepted), std::max(rate, 0.0),
-                       rate < 10 ? 1 : 0, show_bytes(books.filter.bytes));
-  }
-
- private:
-  std::deque<std::pair<SteadyClock::time_point, std::uint64_t>> samples_;
-};
 
 class Run {
  public:
@@ -75,7 +46,8 @@ class Run {
     const Duration took = idle_since_.value_or(elapsed());
     dashboard_->close();
     console_.clear_status();
-    return sum_up(ending, took);
+    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder(), dashboard_->report_file()},
+                  settings_, console_);
   }
 
  private:
@@ -83,9 +55,6 @@ class Run {
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
     std::vector<std::string> secrets = apply_access(settings_.access, fetching);
-    for (const std::string& path : settings_.blocklists) {
-      if (!std::filesystem::exists(path)) throw WrongCall("--blocklist: there is no file " + printable(path));
-    }
     if (const std::size_t fit = connections_that_fit(settings_.crawler.connections);
         fit < settings_.crawler.connections) {
       console_.warn(
@@ -123,8 +92,6 @@ class Run {
   }
 
   OpenCrawl& open(const std::string& dir) {
-    if (std::filesystem::is_regular_file(dir))
-      throw WrongCall(printable(dir) + " is a file: give a folder with --dir");
     const Books books = crawl_.emplace(CrawlFolder{dir}, settings_, console_).frontier().progress().books;
     fetched_before_ = books.urls.fetched;
     console_.info(books.links.verdicts.total() == 0
@@ -156,14 +123,14 @@ class Run {
     const std::uint64_t count = partition.requeue_if(
         [&](const UrlRecord& record) { return record.time < oldest_kept; }, Revisit::if_changed);
     fetched_before_ = partition.progress().books.urls.fetched;
-    console_.info("Revisiting " + show_count(count) + " URLs.");
+    console_.info("Revisiting " + show_counted(count, "URL") + '.');
   }
 
   Ending crawl() {
     Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
     control_.set_state(working_state());
     const RunControl::Steering steering(control_, [&](bool hold) { crawler.pause(hold); });
-    StatusLine status(fetched_before_);
+    StatusLine status(console_, fetched_before_);
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
       const bool finished = crawler.wait_until_finished(watch_interval);
@@ -172,10 +139,7 @@ class Run {
       if (!at_rest) control_.set_state(working_state());
       note_idle(at_rest);
       if (finished) std::this_thread::sleep_for(watch_interval);
-      if (console_.status_due(60s)) {
-        const auto [state, progress] = live().moment();
-        console_.status(status.next(progress.books, state), books_json(progress.books));
-      }
+      if (console_.status_due(60s)) status.show(live().moment());
     }
     if (idle_since_ && come_to_rest(false)) return Ending::finished;
     idle_since_.reset();
@@ -202,48 +166,6 @@ class Run {
     if (idle) console_.info("Nothing is left to fetch. The dashboard stays, and takes seeds, until Ctrl-C.");
   }
 
-  std::string headline(Ending ending, const Books& books, Duration took) const {
-    const Budgets& budgets = settings_.frontier.budgets;
-    const std::string time = show_duration(took);
-    if (ending == Ending::interrupted) return "Interrupted after " + time + ". The same command carries on.";
-    if (books.urls.queued == 0) return "Finished in " + time + '.';
-    const char* flag = ending == Ending::out_of_time                               ? "--max-time"
-                       : budgets.pages != 0 && books.urls.fetched >= budgets.pages ? "--max-pages"
-                       : budgets.bytes != 0 && books.bytes >= budgets.bytes        ? "--max-bytes"
-                       : budgets.sites.per_domain == 0                             ? "--max-host-pages"
-                       : budgets.sites.per_host == 0                               ? "--max-domain-pages"
-                                                     : "--max-host-pages and --max-domain-pages";
-    return fmt::format("Stopped by {} after {}. The rest stays queued for a later run.", flag, time);
-  }
-
-  ExitStatus sum_up(Ending ending, Duration took) {
-    const Progress progress = crawl_->frontier().progress();
-    const Books& books = progress.books;
-    const CrawlFolder& folder = crawl_->folder();
-    const bool in_vain = ending == Ending::finished && books.urls.fetched == 0;
-    const std::string problems = seed_problems_text(progress.seed_problems);
-    if (settings_.log_format == LogFormat::json) {
-      std::istringstream lines(problems);
-      for (std::string line; std::getline(lines, line);) console_.warn(line);
-      in_vain ? console_.error("nothing was fetched.")
-              : console_.info(headline(ending, books, took), books_json(books));
-    } else if (in_vain) {
-      std::cerr << "seine: nothing was fetched.\n" << problems;
-    } else if (!settings_.quiet) {
-      std::cout << headline(ending, books, took) << '\n' << books_text(books) << limits_text(books);
-      std::cout << "  Results  " << printable(folder.log().string())
-                << (settings_.archive ? " and " + printable(folder.archive().string()) + '/' : "") << '\n'
-                << "  Report   " << printable(dashboard_->report_file().string()) << '\n'
-                << problems;
-      if (books.urls.failed > 0) {
-        std::cout << "To try the failed URLs again: seine forget " << printable(folder.path.string())
-                  << " --failed, then this command.\n";
-      }
-    }
-    if (in_vain) return ExitStatus::nothing_fetched;
-    return ending == Ending::interrupted ? ExitStatus::interrupted : ExitStatus::finished;
-  }
-
   Duration elapsed() const { return std::chrono::duration_cast<Duration>(SteadyClock::now() - start_); }
 
   const SteadyClock::time_point start_ = SteadyClock::now();
@@ -260,14 +182,8 @@ class Run {
 }  // namespace
 
 ExitStatus run_crawl(const CrawlSettings& settings) {
-  Console console(settings.quiet, settings.log_format);
-  try {
-    return Run(settings, console).run();
-  } catch (const std::exception& error) {
-    if (settings.log_format == LogFormat::text) throw;
-    console.error(error.what());
-    return dynamic_cast<const WrongCall*>(&error) != nullptr ? ExitStatus::wrong_call : ExitStatus::failed;
-  }
+  return with_console(settings.quiet, settings.log_format,
+                      [&](Console& console) { return Run(settings, console).run(); });
 }
 
 }  // namespace seine

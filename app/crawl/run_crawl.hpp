@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/crawl/settings.hpp"
 #include "app/exit.hpp"
+#include "app/settings/settings.hpp"
 
 namespace seine {
 

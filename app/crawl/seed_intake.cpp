@@ -3,10 +3,10 @@
 #include <thread>
 
 #include "app/crawl/access.hpp"
-#include "app/crawl/file_digest.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "app/seeds/seed_reader.hpp"
+#include "app/settings/file_digest.hpp"
 
 namespace seine {
 namespace {
@@ -30,13 +30,6 @@ std::optional<Key> digest_of(const std::string& path, const FrontierOptions& opt
 }
 
 }  // namespace
-
-std::string typed_url(const std::string& typed) {
-  if (auto url = seed_url(typed)) return std::move(*url);
-  const std::string shown =
-      typed.find('@') == std::string::npos ? typed : "..." + typed.substr(typed.rfind('@'));
-  throw WrongCall('"' + printable(shown) + "\" is neither an http or https URL nor a host name");
-}
 
 void SeedIntake::take_all() {
   for (const std::string& typed : settings_.urls) {
@@ -85,8 +78,9 @@ void SeedIntake::take_list(const std::string& path) {
   flush(SeedSource::list);
 
   if (seeds == 0) throw WrongCall(printable(name) + " has no seed");
-  console_.info("Read " + show_count(seeds) + " seeds from " + name +
-                (bad_lines > 0 ? "; " + show_count(bad_lines) + " lines are no seeds." : "."));
+  console_.info(
+      "Read " + show_counted(seeds, "seed") + " from " + name +
+      (bad_lines > 0 ? "; " + show_counted(bad_lines, "line is no seed.", "lines are no seeds.") : "."));
   // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
   if (digest && !has_credentials && refused_ == refused_before) crawl().frontier().note_seed_list(*digest);
 }

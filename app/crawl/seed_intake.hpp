@@ -9,9 +9,6 @@
 
 namespace seine {
 
-// The canonical form of a URL or a host name from the command line. Throws WrongCall.
-std::string typed_url(const std::string& typed);
-
 // Offers a run's seeds to its crawl, in batches, however many there are.
 class SeedIntake {
  public:

@@ -17,7 +17,7 @@ std::uint64_t parse_seed(const std::string& text) {
   std::uint64_t seed = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
   if (error != std::errc() || end != text.data() + text.size()) {
-    throw WrongCall(fmt::format("--seed: \"{}\" is not a whole number below 2^64", printable(text)));
+    refuse_flag("--seed", text, "a whole number below 2^64");
   }
   return seed;
 }

@@ -11,7 +11,7 @@ namespace seine {
 std::string size_table(std::uint64_t keys, double error_rate) {
   const auto load = static_cast<double>(keys);
   constexpr std::string_view columns = "{:<9} {:>19} {:>11} {:>11} {:>7} {:>12} {:>11}\n";
-  std::string table = fmt::format("{} keys at an error rate of {:g}\n\n", show_count(keys), error_rate);
+  std::string table = fmt::format("{} at an error rate of {:g}\n\n", show_counted(keys, "key"), error_rate);
   table +=
       fmt::format(columns, "type", "bits", "memory", "bits a key", "hashes", "cache lines", "error rate");
   const auto add = [&](std::string_view type, std::uint64_t bits, unsigned hashes, unsigned lines,

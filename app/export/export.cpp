@@ -19,13 +19,9 @@ namespace {
 // The highest --max-redirects. It also ends a chain that a cookie test has bent into a circle.
 constexpr std::size_t most_redirects = 1000;
 
-[[noreturn]] void refuse(const char* flag, const std::string& text, const char* wanted) {
-  throw WrongCall(std::string(flag) + ": \"" + printable(text) + "\" is not " + wanted);
-}
-
 TableWriter::Format format_named(const std::string& name) {
   if (ascii::same(name, "csv")) return TableWriter::Format::csv;
-  if (!ascii::same(name, "jsonl")) refuse("--format", name, "csv or jsonl");
+  if (!ascii::same(name, "jsonl")) refuse_flag("--format", name, "csv or jsonl");
   return TableWriter::Format::jsonl;
 }
 
@@ -36,7 +32,7 @@ class Choice {
       : broken_(call.broken), pages_(!call.pages.empty()), hosts_(known_hosts(crawl, call.hosts)) {
     for (const std::string& name : call.states) {
       const auto* found = std::find(url_state_names.begin(), url_state_names.end(), ascii::lower(name));
-      if (found == url_state_names.end()) refuse("--state", name, "queued, fetched, failed or dropped");
+      if (found == url_state_names.end()) refuse_flag("--state", name, "queued, fetched, failed or dropped");
       states_.set(found - url_state_names.begin());
     }
     for (const std::string& status : call.statuses) add_status(ascii::lower(status));
@@ -60,7 +56,7 @@ class Choice {
     const bool whole_class = text.ends_with("xx");
     const std::string first = whole_class ? text.substr(0, text.size() - 2) + "00" : text;
     if (first.size() != 3 || !std::all_of(first.begin(), first.end(), ascii::is_digit)) {
-      refuse("--status", text, "a status such as 404, or a class such as 5xx");
+      refuse_flag("--status", text, "a status such as 404, or a class such as 5xx");
     }
     for (int i = 0; i < (whole_class ? 100 : 1); ++i) statuses_.set(std::stoi(first) + i);
   }
@@ -98,7 +94,7 @@ class Exporter {
     }
     table_.finish();
     if (unstored_ > 0)
-      std::cerr << "seine: " << show_count(unstored_) << " pages are not in "
+      std::cerr << "seine: " << show_counted(unstored_, "page is", "pages are") << " not in "
                 << (crawl_.node ? "this node's" : "the") << " archive\n";
   }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "app/crawl/open_crawl.hpp"
+#include "app/crawl/stored_crawl.hpp"
 
 namespace seine {
 

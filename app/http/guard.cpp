@@ -2,7 +2,7 @@
 
 #include <openssl/crypto.h>
 
-#include "app/http/listen_address.hpp"
+#include "app/listen_address.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/url_view.hpp"
 
@@ -35,7 +35,7 @@ void check_access(const HttpRequest& request, std::string_view token, bool route
     throw HttpError(403, "requests from pages of other sites are refused");
   }
   if (!token.empty() && !route_is_open && !bears(request.authorization, token)) {
-    throw HttpError(401, "send the crawl's token, as Authorization: Bearer TOKEN");
+    throw HttpError(401, "send the token, as Authorization: Bearer TOKEN");
   }
 }
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "app/http/listen_address.hpp"
 #include "app/http/message.hpp"
+#include "app/listen_address.hpp"
 
 namespace seine {
 

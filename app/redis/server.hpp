@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "app/http/listen_address.hpp"
+#include "app/listen_address.hpp"
 #include "app/redis/filter_report.hpp"
 #include "app/redis/limits.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/exit.hpp"
+#include "app/quantities.hpp"
 #include "app/seeds/other_formats.hpp"
 #include "app/seeds/row_reader.hpp"
 #include "app/seeds/seed_layout.hpp"
@@ -114,6 +115,13 @@ void read_seeds(const std::string& path, const SeedHandlers& handlers) {
   } catch (const UnreadableText& error) {
     throw WrongCall(error.what());
   }
+}
+
+std::string typed_url(const std::string& typed) {
+  if (auto url = seed_url(typed)) return std::move(*url);
+  const std::string shown =
+      typed.find('@') == std::string::npos ? typed : "..." + typed.substr(typed.rfind('@'));
+  throw WrongCall('"' + printable(shown) + "\" is neither an http or https URL nor a host name");
 }
 
 }  // namespace seine

@@ -28,5 +28,7 @@ void read_seeds(const std::string& path, const SeedHandlers& handlers);
 // The canonical URL of one seed as typed: a URL, or a host name with perhaps a port and a path. The latter
 // gets https://, but http:// if it is an address, is localhost, or has a port other than 443 and 8443.
 std::optional<std::string> seed_url(std::string_view typed);
+// The same for one from the command line. Throws WrongCall.
+std::string typed_url(const std::string& typed);
 
 }  // namespace seine

@@ -50,11 +50,9 @@ class Service {
 
   void open_folder() {
     const CrawlSettings& crawl = settings_.crawl;
-    for (const std::string& path : crawl.blocklists) {
-      if (!std::filesystem::exists(path)) throw WrongCall("--blocklist: there is no file " + printable(path));
-    }
-    if (std::filesystem::is_regular_file(crawl.dir))
-      throw WrongCall(printable(crawl.dir) + " is a file: give a folder with --dir");
+    if (NodeFile::read({crawl.dir}))
+      throw WrongCall(printable(crawl.dir) +
+                      " is the folder of a cluster's node, which serve cannot use. Give another --dir");
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
     desk_.emplace(*crawl_->local());
   }
@@ -120,15 +118,10 @@ class Service {
 }  // namespace
 
 ExitStatus run_service(const ServiceSettings& settings) {
-  Console console(settings.crawl.quiet, settings.crawl.log_format);
-  try {
+  return with_console(settings.crawl.quiet, settings.crawl.log_format, [&](Console& console) {
     Service(settings, console).run();
     return ExitStatus::finished;
-  } catch (const std::exception& error) {
-    if (settings.crawl.log_format == LogFormat::text) throw;
-    console.error(error.what());
-    return dynamic_cast<const WrongCall*>(&error) != nullptr ? ExitStatus::wrong_call : ExitStatus::failed;
-  }
+  });
 }
 
 }  // namespace seine

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/crawl/settings.hpp"
 #include "app/exit.hpp"
-#include "app/redis/flags.hpp"
+#include "app/serve/redis_flags.hpp"
+#include "app/settings/settings.hpp"
 
 namespace seine {
 

@@ -18,16 +18,16 @@ const goingStates = {
   starting: ["Reading seeds", "queued"],
   running: ["Running", "fetched"],
   paused: ["Paused", "skipped"],
-  disk_low: ["Disk low", "failed", "The crawl waits for room on its disk."],
+  disk_low: ["Disk low", "failed", "Nothing is fetched until there is room on the disk."],
   network_down: ["Network down", "failed", "No host answers, so the crawl waits for the network."],
   redis_down: ["Redis down", "failed", "Redis is away or full, so this node waits. Its log says which."],
-  idle: ["Idle", "queued", "There is nothing more to fetch. The crawl stays for new seeds."],
+  idle: ["Idle", "queued", "There is nothing more to fetch. New seeds are still taken."],
 };
 const endedStates = {
   finished: ["Finished", "fetched", "The crawl has ended: nothing is left to fetch."],
   stopped: ["Stopped", "skipped", "The crawl has ended at one of its budgets. The rest stays queued."],
-  interrupted: ["Interrupted", "skipped", `The crawl has ended: it was interrupted. ${carryOn}`],
-  failed: ["Failed", "failed", `The crawl has ended with an error, which its log names. ${carryOn}`],
+  interrupted: ["Interrupted", "skipped", `This run was interrupted. ${carryOn}`],
+  failed: ["Failed", "failed", `This run has ended with an error, which its log names. ${carryOn}`],
 };
 
 let shownFigures = null;
@@ -70,7 +70,7 @@ function askForToken() {
 
 function showLostConnection(error) {
   const since = shownFigures ? ` These figures are of ${showMoment(new Date(shownFigures.time))}.` : "";
-  const advice = "Trying again. If the crawl has ended, its folder has a report.html.";
+  const advice = "Trying again. If seine has ended, its folder has a report.html.";
   showState(["Connection lost", "failed", `The connection is lost: ${error.message}.${since} ${advice}`]);
   document.body.classList.add("lost");
 }
@@ -105,7 +105,7 @@ function showReport(figures) {
   holdHosts(figures.hosts);
   const written = `This report is of ${showMoment(new Date(figures.time))}.`;
   const [label, tint, notice] = endedStates[figures.stats.state] ||
-    ["Snapshot", "queued", "The crawl had not ended yet."];
+    ["Snapshot", "queued", "The run had not ended yet."];
   showState([label, tint, `${written} ${notice}`], false);
 }
 

@@ -20,7 +20,7 @@ export async function ask(path, body) {
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(patienceMs),
   }).catch(() => {
-    throw new Error("the crawl does not answer");
+    throw new Error("seine does not answer");
   });
   if (reply.ok) return reply.json();
   const refusal = await reply.json().catch(() => ({error: `status ${reply.status}`}));

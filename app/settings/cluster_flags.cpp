@@ -1,4 +1,4 @@
-#include "app/cluster/cluster_flags.hpp"
+#include "app/settings/cluster_flags.hpp"
 
 #include <algorithm>
 

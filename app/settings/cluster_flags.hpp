@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/crawl/flag_group.hpp"
-#include "app/crawl/settings.hpp"
+#include "app/settings/flag_group.hpp"
+#include "app/settings/settings.hpp"
 
 namespace seine {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/crawl/settings.hpp"
+#include "app/settings/settings.hpp"
 
 namespace CLI {
 class App;

@@ -1,4 +1,4 @@
-#include "app/crawl/console.hpp"
+#include "app/console.hpp"
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -76,6 +76,18 @@ void Console::clear_status() {
 
 void Console::erase_line() {
   if (std::exchange(line_shown_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+ExitStatus with_console(bool quiet, LogFormat format, const std::function<ExitStatus(Console&)>& command) {
+  Console console(quiet, format);
+  try {
+    return command(console);
+  } catch (const std::exception& error) {
+    if (format == LogFormat::text) throw;
+    const auto [status, message] = failure_of(error);
+    console.error(message);
+    return status;
+  }
 }
 
 }  // namespace seine

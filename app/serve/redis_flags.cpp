@@ -1,6 +1,6 @@
-#include "app/redis/flags.hpp"
+#include "app/serve/redis_flags.hpp"
 
-#include "app/crawl/flag_group.hpp"
+#include "app/settings/flag_group.hpp"
 
 namespace seine::resp {
 

@@ -1,13 +1,13 @@
-#include "app/crawl/flags.hpp"
+#include "app/settings/flags.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
-#include "app/cluster/cluster_flags.hpp"
-#include "app/crawl/config_file.hpp"
-#include "app/crawl/flag_group.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "app/settings/cluster_flags.hpp"
+#include "app/settings/config_file.hpp"
+#include "app/settings/flag_group.hpp"
 #include "frontier/admission/patterns.hpp"
 #include "frontier/ascii.hpp"
 
@@ -40,7 +40,7 @@ void add_scope_flags(FlagGroup flags, CrawlSettings& settings) {
              "URLs, hosts or domains never to fetch; a list or a hosts file");
   flags
       .list("--strip-param", "NAME", rules.strip_parameters,
-            "Remove a query parameter from URLs; utm_* takes a prefix")
+            "Remove a query parameter from URLs; 'utm_*' matches a prefix")
       ->delimiter(',');
   flags.count("--max-depth", rules.max_depth, 0, any_small_count, "Follow at most so many links from a seed");
 }
@@ -58,9 +58,10 @@ void add_download_flags(FlagGroup flags, CrawlSettings& settings) {
 
 void add_budget_flags(FlagGroup flags, Budgets& budgets) {
   flags.count("--max-pages", budgets.pages, 1, any_count, "Stop when so many URLs have been fetched");
-  flags.count("--max-host-pages", budgets.sites.per_host, 1, any_count, "Take at most so many from one host");
+  flags.count("--max-host-pages", budgets.sites.per_host, 1, any_count,
+              "Take at most so many URLs from one host");
   flags.count("--max-domain-pages", budgets.sites.per_domain, 1, any_count,
-              "Take at most so many from one registered domain");
+              "Take at most so many URLs from one registered domain");
   flags.bytes("--max-bytes", budgets.bytes, 1, 1ULL << 60,
               "Stop when the bodies add up to this, such as 10G");
 }
@@ -81,12 +82,12 @@ void add_access_flags(FlagGroup flags, CrawlSettings& settings) {
   AccessSettings& access = settings.access;
   FetchOptions& fetching = settings.crawler.fetching;
   flags.list("--header", "'NAME: VALUE'", access.headers,
-             "Send this too; a credential goes only to --auth-host");
+             "Send this header too; a credential goes only to --auth-host");
   flags.text("--user", "NAME:PASSWORD", access.user, "Basic authentication, only for --auth-host");
   flags.text("--auth-host", "HOST", access.auth_host, "The host that credentials are for (the first seed's)");
   flags.text("--cookies", "FILE", access.cookie_file, "Start with these cookies, in Netscape's format");
   flags.toggle("--no-cookies", fetching.cookies, false, "Keep and send no cookies");
-  flags.value("--proxy", "URL", "Go through this; '' for none (http_proxy, https_proxy, all_proxy)",
+  flags.value("--proxy", "URL", "Use this proxy; '' for none (http_proxy, https_proxy, all_proxy)",
               [&](const std::string& text) { access.proxy = text; });
   flags.text("--ca-file", "FILE", fetching.ca_file, "Trust these certificates, in place of the system's");
   flags.list("--resolve", "HOST:PORT:ADDRESS", access.resolve, "Use this address, and ask no DNS");
@@ -99,14 +100,14 @@ void add_access_flags(FlagGroup flags, CrawlSettings& settings) {
 void add_filter_flags(FlagGroup flags, FrontierOptions& frontier) {
   flags.count("--capacity", frontier.filter.capacity, 1, any_count,
               "URLs that the first layer is sized for (1M)");
-  flags.value("--error-rate", "RATE", "Most of the new URLs that may be taken for repeats (1e-6)",
+  flags.value("--error-rate", "RATE", "Highest share of new URLs that may be taken for repeats (1e-6)",
               [&](const std::string& text) {
                 frontier.filter.error_rate = parse_share("--error-rate", text);
                 if (frontier.filter.error_rate <= 0 || frontier.filter.error_rate >= 1)
                   refuse_flag("--error-rate", text, "between 0 and 1");
               });
   flags.bytes("--filter-memory", frontier.filter.memory_limit, 1 << 10, 1ULL << 60,
-              "Stop growing here, and check every repeat in the store");
+              "Most memory for it; beyond that, every repeat is checked in the store");
   flags.value("--audit", "SHARE", "Share of the repeats checked in the store; 1 loses no URL (1/64)",
               [&](const std::string& text) {
                 frontier.audit_share = parse_share("--audit", text);
@@ -151,7 +152,8 @@ void add_watching_flags(FlagGroup flags, CrawlSettings& settings) {
   flags.value("--listen", "[ADDRESS:]PORT",
               "Serve the dashboard, the API and /metrics; a bare port is on loopback",
               [&](const std::string& text) { settings.listen = parse_listen_address("--listen", text); });
-  flags.text("--token", "TEXT", settings.token, "What clients must send; needed off loopback (SEINE_TOKEN)");
+  flags.text("--token", "TEXT", settings.token,
+             "The secret that clients must send; needed off loopback (SEINE_TOKEN)");
   flags.value("--log-format", "FORMAT", "text (default), or json: one object a line",
               [&](const std::string& text) { settings.log_format = parse_log_format(text); });
 }
@@ -205,10 +207,6 @@ constexpr const char* traps_title = "Traps (0 lifts a limit)";
 }  // namespace
 
 // FlagGroup's code is here, since each source that includes CLI11 is slow to compile.
-void refuse_flag(const std::string& flag, const std::string& text, const std::string& wanted) {
-  throw WrongCall(flag + ": \"" + printable(text) + "\" is not " + wanted);
-}
-
 void FlagGroup::value(const std::string& flag, const char* type, const char* help,
                       const std::function<void(const std::string&)>& take) {
   command_.add_option_function<std::string>(flag, take, help)->type_name(type)->group(title_)->take_last();

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
+
+#include "app/exit.hpp"
 
 namespace spdlog {
 class logger;
@@ -20,6 +23,8 @@ class Console {
  public:
   explicit Console(bool quiet, LogFormat = LogFormat::text);
   ~Console();
+
+  LogFormat format() const { return format_; }
 
   // `stats` is a JSON object or empty. Only a log in JSON shows it.
   void info(const std::string& message, std::string_view stats = {});
@@ -42,5 +47,9 @@ class Console {
   bool line_shown_ = false;
   std::chrono::steady_clock::time_point last_status_ = std::chrono::steady_clock::now();
 };
+
+// Runs a command that logs. An exception goes on to `main`, unless the log is JSON: then it is its last
+// entry.
+ExitStatus with_console(bool quiet, LogFormat, const std::function<ExitStatus(Console&)>& command);
 
 }  // namespace seine

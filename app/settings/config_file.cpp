@@ -1,4 +1,4 @@
-#include "app/crawl/config_file.hpp"
+#include "app/settings/config_file.hpp"
 
 #include <spdlog/fmt/fmt.h>
 #include <toml++/toml.h>

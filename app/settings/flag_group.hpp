@@ -15,9 +15,6 @@ class Option;
 
 namespace seine {
 
-// Throws WrongCall: `flag` was given `text`, which is not what is `wanted`.
-[[noreturn]] void refuse_flag(const std::string& flag, const std::string& text, const std::string& wanted);
-
 // One group of flags in a command's help. Each flag writes into a target that outlives the parsing.
 class FlagGroup {
  public:

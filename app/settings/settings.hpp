@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "app/cluster/cluster_settings.hpp"
-#include "app/crawl/console.hpp"
-#include "app/http/listen_address.hpp"
+#include "app/console.hpp"
+#include "app/listen_address.hpp"
+#include "app/settings/cluster_settings.hpp"
 #include "crawler/archive/archive.hpp"
 #include "crawler/crawler.hpp"
 #include "frontier/options.hpp"

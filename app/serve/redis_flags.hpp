@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "app/http/listen_address.hpp"
+#include "app/listen_address.hpp"
 #include "app/redis/limits.hpp"
 
 namespace CLI {

@@ -1,4 +1,4 @@
-#include "app/crawl/settings.hpp"
+#include "app/settings/settings.hpp"
 
 #include <oneapi/tbb/info.h>
 

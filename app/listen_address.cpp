@@ -1,4 +1,4 @@
-#include "app/http/listen_address.hpp"
+#include "app/listen_address.hpp"
 
 #include <charconv>
 

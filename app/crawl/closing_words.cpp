@@ -1,0 +1,62 @@
+#include "app/crawl/closing_words.hpp"
+
+#include <iostream>
+#include <sstream>
+
+#include "app/books/books_json.hpp"
+#include "app/books/books_text.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+std::string spent_budget(const Budgets& budgets, const Books& books) {
+  if (budgets.pages != 0 && books.urls.fetched >= budgets.pages) return "--max-pages";
+  if (budgets.bytes != 0 && books.bytes >= budgets.bytes) return "--max-bytes";
+  if (budgets.sites.per_domain == 0) return "--max-host-pages";
+  return budgets.sites.per_host == 0 ? "--max-domain-pages" : "--max-host-pages and --max-domain-pages";
+}
+
+std::string headline(const EndedRun& run, const Budgets& budgets) {
+  const Books& books = run.progress.books;
+  const std::string time = show_duration(run.took);
+  if (run.ending == Ending::interrupted)
+    return "Interrupted after " + time + ". The same command carries on.";
+  if (books.urls.queued == 0) return "Finished in " + time + '.';
+  return "Stopped by " + (run.ending == Ending::out_of_time ? "--max-time" : spent_budget(budgets, books)) +
+         " after " + time + ". The rest stays queued for a later run.";
+}
+
+void print_results(const EndedRun& run, const CrawlSettings& settings) {
+  const Books& books = run.progress.books;
+  std::cout << headline(run, settings.frontier.budgets) << '\n' << books_text(books) << limits_text(books);
+  std::cout << "  Results  " << printable(run.folder.log().string())
+            << (settings.archive ? " and " + printable(run.folder.archive().string()) + '/' : "") << '\n'
+            << "  Report   " << printable(run.report.string()) << '\n'
+            << seed_problems_text(run.progress.seed_problems);
+  if (books.urls.failed > 0) {
+    std::cout << "To try the failed URLs again: seine forget " << printable(run.folder.path.string())
+              << " --failed, then this command.\n";
+  }
+}
+
+}  // namespace
+
+ExitStatus sum_up(const EndedRun& run, const CrawlSettings& settings, Console& console) {
+  const Books& books = run.progress.books;
+  const bool in_vain = run.ending == Ending::finished && books.urls.fetched == 0;
+  if (console.format() == LogFormat::json) {
+    std::istringstream problems(seed_problems_text(run.progress.seed_problems));
+    for (std::string line; std::getline(problems, line);) console.warn(line);
+    in_vain ? console.error("nothing was fetched.")
+            : console.info(headline(run, settings.frontier.budgets), books_json(books));
+  } else if (in_vain) {
+    std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(run.progress.seed_problems);
+  } else if (!settings.quiet) {
+    print_results(run, settings);
+  }
+  if (in_vain) return ExitStatus::nothing_fetched;
+  return run.ending == Ending::interrupted ? ExitStatus::interrupted : ExitStatus::finished;
+}
+
+}  // namespace seine

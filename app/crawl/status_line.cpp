@@ -1,0 +1,47 @@
+#include "app/crawl/status_line.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+#include "app/books/books_json.hpp"
+#include "app/quantities.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::chrono::seconds speed_window(5);
+
+const char* prefix_for(RunState state) {
+  if (state == RunState::running) return "";
+  return state == RunState::idle ? "IDLE  " : "PAUSED  ";
+}
+
+}  // namespace
+
+StatusLine::StatusLine(Console& console, std::uint64_t fetched)
+    : console_(console), samples_{{std::chrono::steady_clock::now(), fetched}} {}
+
+void StatusLine::show(const Moment& now) {
+  const Books& books = now.progress.books;
+  const double speed = pages_a_second(books.urls.fetched);
+  const std::uint64_t accepted = books.links.verdicts[Verdict::accepted];
+  console_.status(
+      fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
+                  prefix_for(now.state), show_count(books.urls.fetched), show_count(books.urls.queued),
+                  show_count(accepted), show_count(books.links.verdicts.total() - accepted), speed,
+                  speed < 10 ? 1 : 0, show_bytes(books.filter.bytes)),
+      console_.format() == LogFormat::json ? books_json(books) : "");
+}
+
+double StatusLine::pages_a_second(std::uint64_t fetched) {
+  const auto now = std::chrono::steady_clock::now();
+  while (samples_.size() > 1 && now - samples_[1].time > speed_window) samples_.pop_front();
+  const Sample first = samples_.front();
+  samples_.push_back({now, fetched});
+  // Forgetting pages lowers the count.
+  const auto pages = static_cast<double>(fetched - std::min(fetched, first.fetched));
+  return pages / std::chrono::duration<double>(now - first.time).count();
+}
+
+}  // namespace seine

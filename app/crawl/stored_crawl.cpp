@@ -1,0 +1,67 @@
+#include "app/crawl/stored_crawl.hpp"
+
+#include <iostream>
+
+#include "app/exit.hpp"
+#include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
+#include "frontier/cluster/whole_crawl.hpp"
+#include "frontier/fault_policy.hpp"
+#include "storage/rocks_store.hpp"
+
+namespace seine {
+namespace {
+
+std::filesystem::path state_of_existing(const std::string& dir) {
+  if (!std::filesystem::exists(dir)) throw WrongCall("there is no folder " + printable(dir));
+  std::filesystem::path state = CrawlFolder{dir}.state();
+  if (NodeFile::read({dir}))
+    throw WrongCall(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
+  if (!has_rocks_store(state)) throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/");
+  return state;
+}
+
+FrontierOptions unchanged_options(const Store& store) {
+  const auto summary = read_summary(store);
+  FrontierOptions options = summary ? options_of_last_run(store, *summary) : FrontierOptions();
+  options.notify = [](const std::string& message) { std::cerr << printable(message) << '\n'; };
+  return options;
+}
+
+}  // namespace
+
+StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::read(folder)) {
+  if (node) {
+    auto whole = reach_crawl(RedisAddress::parse(node->redis), node->name, node);
+    cluster = whole.get();
+    store = std::move(whole);
+  } else {
+    store = read_rocks_store(state_of_existing(dir));
+  }
+  summary = read_summary(*store).value_or(Summary());
+}
+
+std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
+  if (record.archive.stored)
+    return !node || node->archive == record.archive.node ? "" : "another node fetched it";
+  if (record.state == UrlState::queued) return "it is still queued";
+  if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
+  return "it was not fetched (" + std::string(policy_for(record.fault).name) + ')';
+}
+
+std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector<std::string>& typed) {
+  std::vector<std::string> names;
+  for (const std::string& text : typed) {
+    const std::string& name = names.emplace_back(UrlView(typed_url(text)).authority());
+    if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.summary.seed)(name))) {
+      throw WrongCall("--host: this crawl has no host " + name + ". A port or a www. is part of the name");
+    }
+  }
+  return names;
+}
+
+StoppedCrawl::StoppedCrawl(const std::string& dir, Partition::Start start)
+    : store_(open_rocks_store(state_of_existing(dir))),
+      partition_(*store_, clock_, unchanged_options(*store_), nullptr, start) {}
+
+}  // namespace seine
