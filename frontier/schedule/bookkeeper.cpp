@@ -130,7 +130,8 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     // A part of a page must not pass for the page when the server says that nothing has changed.
     if (outcome.fault == Fault::none) settled.validators = outcome.validators;
     settled.archive = outcome.archive;
-    settled.location = outcome.location.empty() ? Key() : fingerprint_(outcome.location);
+    const bool redirects = outcome.status / 100 == 3 && !outcome.location.empty();
+    settled.location = redirects ? fingerprint_(outcome.location) : Key();
   }
   settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;

@@ -1,6 +1,7 @@
 // The Dispatcher's way back: from an outcome to what it means for the host and for the URL.
 #include <algorithm>
 
+#include "frontier/blocklist/blocklist.hpp"
 #include "frontier/fault_policy.hpp"
 #include "frontier/schedule/dispatcher.hpp"
 
@@ -50,6 +51,12 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
     Outcome seen = outcome;
     if (elsewhere != nullptr && policy.retry != Retry::for_free && outcome.fault != Fault::none) {
       seen.fault = Fault::robots_unavailable;
+    }
+    // The blocklist holds for this request too. A site whose rules cannot be read is left alone.
+    if (const Blocklist* blocklist = options_.rules.blocklist;
+        blocklist != nullptr && !seen.location.empty() && blocklist->blocks(UrlView(seen.location))) {
+      seen.fault = Fault::robots_unavailable;
+      seen.detail = "robots.txt redirects to a blocklisted URL";
     }
     if (!robots_.note(host, loan.secure, seen, now)) {
       note_failure(host, loan.secure, seen, true, now);

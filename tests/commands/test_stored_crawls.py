@@ -4,6 +4,9 @@ fixtures/crawl_v1 is a crawl of SITE under RULES. Its first run was stopped by -
 killed while it waited for /waiting, so it has a saved filter, a log to replay, and a lease that is out.
 
 fixtures/crawl_v2 is a service that was killed with priorities and metadata on URLs in every state.
+
+fixtures/crawl_v3 is a service that was killed after /loop had redirected to itself, and /cart had been
+dropped by an --exclude that its first run did not have.
 """
 
 import shutil
@@ -72,3 +75,12 @@ def test_version_2(listening, tmp_path):
     service.post("/v1/forget", urls=["http://site.test/"])
     assert work_off(service) == [("/out", 100, {"a": [1]}), ("/", 9, "front"), ("/next", 3, None),
                                  ("/plain", 0, None), ("/low", -100, None)]
+
+
+def test_version_3(seine, listening, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v3", tmp_path / "crawl")
+    assert books(seine)["urls"]["dropped"]["excluded"] == 1
+    assert "Dropped: --exclude" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
+    [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
+    assert (broken["url"], broken["error"]) == ("http://site.test/loop", "redirect_loop")
+    assert work_off(listening("--capacity", 100, command="serve")) == [("/cart", 0, None)]

@@ -68,14 +68,14 @@ TEST_CASE("a label stays with its URL through a retry, a crash and being forgott
   next();
 }
 
-TEST_CASE("a folder of version 1 becomes version 2, which a release without priorities refuses") {
+TEST_CASE("a folder of version 1 takes the present version, so that an earlier release refuses it") {
   const TempFolder folder;
   std::filesystem::copy(SEINE_FIXTURES "/crawl_v1/state", folder.path(),
                         std::filesystem::copy_options::recursive);
   Rig rig(open_rocks_store(folder.path()));
   CHECK(read_summary(*rig.store).value().version == 1);
   CHECK(rig.books().urls.queued == 3);
-  CHECK(read_summary(*rig.store).value().version == 2);
+  CHECK(read_summary(*rig.store).value().version == crawl_format_version);
 }
 
 TEST_CASE("outside clients need no address, may die with a lease, and never pause the others") {

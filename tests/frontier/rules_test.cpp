@@ -101,6 +101,20 @@ TEST_CASE("queued URLs that a later run excludes are dropped, and come back when
   CHECK(rig.books().urls.fetched == 2);
 }
 
+TEST_CASE("robots.txt is not followed into the blocklist") {
+  Rig rig;
+  write_file(rig.folder / "list", "ads.test\n");
+  const Blocklist blocklist({rig.folder / "list"}, rig.folder / "index");
+  rig.options.rules.blocklist = &blocklist;
+  rig.options.politeness.robots = true;
+  rig.options.politeness.retries = 0;
+  rig.seed({"http://a.test/"});
+  Answer away;
+  away.outcome = {.status = 302, .location = "http://ads.test/robots.txt"};
+  CHECK(rig.crawl(web_of({{"http://a.test/robots.txt", away}})).urls == Urls{"http://a.test/robots.txt"});
+  CHECK(rig.books().faults[Fault::robots_unavailable] == 1);
+}
+
 TEST_CASE("a crawl cannot change to a prefix scope") {
   Rig rig;
   rig.seed({"http://a.test/docs/"});
