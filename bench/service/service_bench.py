@@ -8,18 +8,17 @@ SADD and RPUSH for an offer, LPOP and HSET for a lease, HDEL and an offer of the
 It has no canonical form, rules or politeness to keep. Both sides' times include their Python clients.
 """
 
-import contextlib
 import http.client
 import json
 import multiprocessing
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from typing import Any
+
+from servers import REDIS, serving
 
 CLIENTS = 4
 HOSTS = 10_000
@@ -46,8 +45,8 @@ class Seine:
         self.connection = http.client.HTTPConnection("127.0.0.1", port)
 
     @staticmethod
-    def command(folder: str, port: int) -> list[str]:
-        return [sys.argv[1], "serve", "--quiet", "--delay=0", f"--dir={folder}", f"--listen={port}"]
+    def launch() -> list[str]:
+        return [sys.argv[1], "serve", "--quiet", "--delay=0", "--dir={folder}", "--listen={port}"]
 
     def post(self, path: str, body: dict[str, Any]) -> Any:
         self.connection.request("POST", path, json.dumps(body).encode())
@@ -69,9 +68,8 @@ class Redis:
         self.stream = socket.create_connection(("127.0.0.1", port)).makefile("rwb")
 
     @staticmethod
-    def command(folder: str, port: int) -> list[str]:
-        return ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", "",
-                "--appendonly", "yes", "--appendfsync", "always"]
+    def launch() -> list[str]:
+        return REDIS
 
     def run(self, script: str, keys: list[str], values: list[str]) -> Any:
         words = ["EVAL", script, str(len(keys)), *keys, *values]
@@ -109,26 +107,11 @@ def work_off(side: Side, port: int, client: int, count: int, batch: int) -> int:
     return done
 
 
-@contextlib.contextmanager
-def running(side: Side) -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        with subprocess.Popen(side.command(folder, port), stdout=subprocess.DEVNULL) as server:
-            try:
-                while server.poll() is None:
-                    with contextlib.suppress(OSError, ValueError):
-                        side(port).lease(1)
-                        break
-                    time.sleep(0.05)
-                yield port
-            finally:
-                server.kill()
-
-
 def rates(side: Side, count: int, batch: int) -> list[float]:
     found = []
-    with running(side) as port, multiprocessing.Pool(CLIENTS) as pool:
+    with (tempfile.TemporaryDirectory() as folder,
+          serving(side.launch(), folder, lambda port: side(port).lease(1) == []) as (port, _),
+          multiprocessing.Pool(CLIENTS) as pool):
         for stage in (offer_share, work_off):
             start = time.monotonic()
             done = sum(pool.starmap(stage, [(side, port, client, count, batch) for client in range(CLIENTS)]))

@@ -1,6 +1,6 @@
 """Sends the same URLs to seine as BF.ADD and to Redis as SADD. Both sync before they reply.
 
-    python3 bench/redis/sadd_bench.py build/seine FOLDER [URLS [CLIENTSxDEPTH...]]
+    python3 bench/service/sadd_bench.py build/seine FOLDER [URLS [CLIENTSxDEPTH...]]
 
 Each client sends a pipeline of so many commands, and waits for all their replies. The folder must be on a
 real disk. Redis never rewrites its append-only file here, while seine takes its snapshots as usual.
@@ -12,14 +12,14 @@ import selectors
 import socket
 import statistics
 import string
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+
+from servers import REDIS, serving
 
 ROUNDS = 3
 NEW, SEEN = b":1\r\n", b":0\r\n"
@@ -56,22 +56,8 @@ def ask(port: int, line: bytes) -> bytes:
         return client.recv(1000)
 
 
-@contextmanager
-def serving(peer: Peer, folder: str) -> Iterator[tuple[int, int]]:
-    """Gives the port and the process once the data is loaded, and kills it afterwards."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    line = [word.format(port=port, folder=folder) for word in peer.launch]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0 and ask(port, b"PING") == b"+PONG\r\n":
-                        break
-                time.sleep(0.01)
-            yield port, process.pid
-        finally:
-            process.kill()
+def has_loaded(port: int) -> bool:
+    return ask(port, b"PING") == b"+PONG\r\n"
 
 
 def resident_bytes(pid: int) -> int:
@@ -110,7 +96,7 @@ def send_all(port: int, pipelines: list[bytes], depth: int, clients: int) -> byt
 def measure(peer: Peer, parent: str, pipelines: list[bytes], depth: int, clients: int) -> Run:
     urls = len(pipelines) * depth
     with tempfile.TemporaryDirectory(dir=parent) as folder:
-        with serving(peer, folder) as (port, pid):
+        with serving(peer.launch, folder, has_loaded) as (port, pid):
             before = resident_bytes(pid)
             ask(port, peer.prepare)
             start = time.perf_counter()
@@ -120,7 +106,7 @@ def measure(peer: Peer, parent: str, pipelines: list[bytes], depth: int, clients
         if replies.count(b"1") + replies.count(b"0") != urls:
             sys.exit(f"{peer.name} did not answer every URL with 0 or 1")
         start = time.perf_counter()
-        with serving(peer, folder) as (port, _):
+        with serving(peer.launch, folder, has_loaded) as (port, _):
             restart = time.perf_counter() - start
             if set(send_all(port, pipelines[-1:], depth, 1)) != set(SEEN):
                 sys.exit(f"{peer.name} has lost URLs")
@@ -137,9 +123,7 @@ def main(program: str, folder: str, count: str = "1000000", *shapes: str) -> Non
     peers = [
         Peer("seine", [program, "serve", "--quiet", "--dir", "{folder}", "--redis-listen", "{port}"],
              b"BF.RESERVE seen 0.000001 1000000", b"BF.ADD"),
-        Peer("Redis", ["redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--dir", "{folder}",
-                       "--save", "", "--appendonly", "yes", "--appendfsync", "always",
-                       "--auto-aof-rewrite-percentage", "0"], b"PING", b"SADD"),
+        Peer("Redis", [*REDIS, "--auto-aof-rewrite-percentage", "0"], b"PING", b"SADD"),
     ]
     urls = make_urls(int(count))
     for shape in shapes or ("1x100", "1x1000", "16x100"):
