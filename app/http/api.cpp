@@ -37,7 +37,7 @@ void change(const LiveCrawl& crawl, const std::function<void()>& work) {
 }
 
 void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
-  if (crawl.control.state() == RunState::disk_low) throw HttpError(507, "the crawl's disk is nearly full");
+  if (crawl.control.state() == RunState::disk_low) throw HttpError(507, "the disk is nearly full");
   change(crawl, [&] {
     work();
     crawl.frontier.sync();

@@ -32,6 +32,10 @@ TEST_CASE("what is no quantity is refused") {
 
 TEST_CASE("quantities are shown for people") {
   CHECK(show_count(1'234'567) == "1,234,567");
+  CHECK(show_counted(1, "seed") == "1 seed");
+  CHECK(show_counted(0, "seed") == "0 seeds");
+  CHECK(show_counted(2500, "entry", "entries") == "2,500 entries");
+  CHECK(show_duration(24h) == "24 h");
   CHECK(show_bytes(3'565'158) == "3.4 MiB");
   CHECK(show_duration(192s) == "3 min 12 s");
   CHECK(printable("a\x1b[2J\r\n") == "a\\x1B[2J\\x0D\\x0A");

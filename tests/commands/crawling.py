@@ -31,8 +31,14 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def log_lines(crawl_folder):
+    """What its crawl.jsonl has. A wrong call leaves none."""
+    log = crawl_folder / "crawl.jsonl"
+    return json_lines(log.read_text()) if log.exists() else []
+
+
 def logged(folder):
-    return json_lines((folder / "crawl" / "crawl.jsonl").read_text())
+    return log_lines(folder / "crawl")
 
 
 def pages_asked(web):

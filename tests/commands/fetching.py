@@ -7,12 +7,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from crawling import log_lines
 from webs import BUILD, Raw, Reply
-
-
-def log_lines(folder):
-    log = folder / "crawl.jsonl"
-    return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
 
 
 class Crawl:

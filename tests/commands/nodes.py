@@ -6,7 +6,7 @@ import os
 import subprocess
 from collections import Counter, defaultdict
 
-from crawling import Background, json_lines, pages_asked, pages_of
+from crawling import Background, log_lines, pages_asked, pages_of
 from webs import BUILD, wait_until
 
 # The same crawls at their full size: SEINE_CLUSTER_PAGES=50000 SEINE_NODE_TIMEOUT=10
@@ -78,7 +78,7 @@ class Nodes(contextlib.AbstractContextManager):
 
     def logged(self):
         """What each folder's crawl.jsonl has."""
-        return [json_lines(log.read_text()) for log in sorted(self.folder.glob("node*/crawl/crawl.jsonl"))]
+        return [log_lines(folder) for folder in sorted(self.folder.glob("node*/crawl"))]
 
 
 def wait_for_share(web, share):

@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from fetching import log_lines, raw
+from crawling import log_lines
+from fetching import raw
 from webs import BUILD, Reply, page, wait_until
 
 WARCIO = Path(__file__).parent / "warcio"

@@ -255,6 +255,7 @@ def test_folders_and_crawls_are_not_mixed_up(seine, server, redis):
     assert f"add --cluster {redis.url} --name test" in refusal(seine(*CRAWL))
     assert "belongs to the crawl test" in refusal(seine(*on(redis, web.url(), "--name", "second")))
     assert "node's folder" in refusal(seine("filter", "rebuild", "crawl"))
+    assert "which serve cannot use" in refusal(seine("serve", "--dir", "crawl", "--listen", 0))
 
     redis.cli("del", "seine:{test:all}:crawl")
     assert "deleted or lost" in refusal(seine(*on(redis, web.url())))

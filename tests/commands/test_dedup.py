@@ -16,7 +16,8 @@ def urls(numbers):
 
 
 def report(result):
-    found = re.search(rb"read (\S+) lines, kept (\S+); expected to have skipped (\S+) wrongly", result.stderr)
+    found = re.search(rb"read (\S+) lines?, kept (\S+); expected to have skipped (\S+) wrongly",
+                      result.stderr)
     return [float(number.replace(b",", b"")) for number in found.groups()]
 
 

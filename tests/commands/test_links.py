@@ -62,4 +62,4 @@ def test_says_when_a_crawl_would_follow_fewer(seine):
 def test_a_bad_base_is_a_wrong_call(seine, base):
     result = seine("links", "--base", base)
     assert result.returncode == 2
-    assert f"--base: '{base}'".encode() in result.stderr
+    assert f'--base: "{base}"'.encode() in result.stderr
