@@ -1,8 +1,7 @@
 #include "app/http/guard.hpp"
 
-#include <openssl/crypto.h>
-
 #include "app/listen_address.hpp"
+#include "app/token.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/url_view.hpp"
 
@@ -21,10 +20,6 @@ bool bears(std::string_view authorization, std::string_view token) {
 }
 
 }  // namespace
-
-bool is_token(std::string_view given, std::string_view token) {
-  return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
-}
 
 void check_access(const HttpRequest& request, std::string_view token, bool route_is_open) {
   if (token.empty() && !request.host.empty() && !names_loopback(UrlView::name_of(request.host))) {

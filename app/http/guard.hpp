@@ -12,9 +12,6 @@
 
 namespace seine {
 
-// In a time that does not tell how much of it was right.
-bool is_token(std::string_view given, std::string_view token);
-
 // Throws HttpError unless the request may go on to its route. `token` is empty if there is none.
 void check_access(const HttpRequest&, std::string_view token, bool route_is_open);
 

@@ -1,9 +1,9 @@
 // The commands that clients send around their real work.
 #include <unistd.h>
 
-#include "app/http/guard.hpp"
 #include "app/quantities.hpp"
 #include "app/redis/commands.hpp"
+#include "app/token.hpp"
 #include "frontier/ascii.hpp"
 
 namespace seine::resp {
