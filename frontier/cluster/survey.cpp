@@ -34,6 +34,7 @@ void add(Books& sum, const Books& part, bool owned) {
   sum.urls.failed += part.urls.failed;
   sum.urls.dropped_by_robots += part.urls.dropped_by_robots;
   sum.urls.dropped_as_private += part.urls.dropped_as_private;
+  sum.urls.dropped_as_excluded += part.urls.dropped_as_excluded;
   add(sum.filter, part.filter);
   sum.faults += part.faults;
   sum.statuses += part.statuses;

@@ -49,7 +49,6 @@ class RedisClient {
   RedisReply run(const RedisCall&, const RedisWaiting&);
 
   const RedisAddress& address() const { return address_; }
-  bool is_cluster() const { return is_cluster_; }
   bool has_append_only_file() const { return has_append_only_file_; }
   // Rises whenever a key may have come to lie in another process, where no cursor of a scan is good.
   std::uint64_t moves() const { return moves_; }

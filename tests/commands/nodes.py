@@ -98,7 +98,7 @@ def assert_delay_kept(web, delay=DELAY):
 
 def assert_whole(nodes, web, survivors):
     """Returns how many pages were fetched again."""
-    assert [node.wait(600) for node in survivors] == [0] * len(survivors)
+    assert [node.wait(60 + PAGES / 100) for node in survivors] == [0] * len(survivors)
     pages, asked = pages_of(web), pages_asked(web)
     assert set(asked) == pages
     assert_delay_kept(web)

@@ -39,7 +39,7 @@ class Redis(contextlib.AbstractContextManager):
             for name, value in self._options.items()
             for word in ("--" + name.replace("_", "-"), value)
         ]
-        self.process = subprocess.Popen([SERVER, *flags])
+        self.process = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", SERVER, *flags])
         wait_until(lambda: self.cli("ping") == "PONG")
 
     def kill(self):

@@ -1,0 +1,85 @@
+// Nodes with their real threads, for the sanitizers to watch. tests/commands/ judges whole processes.
+#include "frontier/cluster/node.hpp"
+
+#include <future>
+
+#include "tests/frontier/rig.hpp"
+
+using namespace seine;
+using namespace seine::test;
+
+namespace {
+
+constexpr int hosts = 12;
+constexpr int pages = 6000;
+
+std::string url_of(int page) {
+  return "http://h" + std::to_string(page % hosts) + ".test/" + std::to_string(page);
+}
+
+struct NoJournal final : Journal {
+  void open(std::string_view) override {}
+  std::string sync(std::span<const Report>, std::span<const SkippedLink>) override { return {}; }
+};
+
+struct Site {
+  void note(int page) {
+    const std::scoped_lock lock(mutex);
+    ++asked[page];
+  }
+  std::size_t count() {
+    const std::scoped_lock lock(mutex);
+    return asked.size();
+  }
+  std::mutex mutex;
+  std::map<int, int> asked;
+};
+
+// Crawls until the end, or until the web has been asked for so many pages.
+Books run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
+  const TempFolder folder;
+  const SystemClock clock;
+  NoJournal journal;
+  WholeCrawl crawl(redis, "test", CrawlRecord{.seed = 1, .partitions = 6});
+  NodeOptions options{.lease = 60s, .cache = folder / "filters"};
+  options.frontier.politeness = {.delay = 0s, .per_host = 4, .robots = false};
+  options.frontier.rules.scope = ScopeKind::any;
+  options.frontier.filter = {100, 1e-12};
+  options.frontier.limits.keys_between_filter_saves = 200;
+  Node node(crawl, clock, options, journal);
+  node.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list, {});
+
+  for (Leases taken; !taken.finished && web.count() < leave_at; taken = node.lease(16)) {
+    std::vector<std::future<void>> workers;
+    for (const Lease& lease : taken.leases) {
+      workers.push_back(std::async(std::launch::async, [&node, &web, &lease] {
+        const int number = std::stoi(lease.url.substr(lease.url.rfind('/') + 1));
+        web.note(number);
+        Answer answer = page();
+        for (int i = 0; i <= 20; ++i) answer.links.add(url_of((20 * number + i) % pages), LinkKind::page);
+        node.complete(lease, answer.outcome, answer.links);
+      }));
+    }
+    if (workers.empty()) std::this_thread::sleep_for(2ms);
+  }
+  node.close();
+  return node.progress().books;
+}
+
+}  // namespace
+
+TEST_CASE("nodes that join and leave fetch every page, and count each link once") {
+  if (on_redis()) return;  // it is on Redis either way
+  const RedisProcess redis;
+  Site web;
+  auto leaving = std::async(std::launch::async, [&] { return run_node(redis.address(), web, pages / 2); });
+  while (web.count() < pages / 20 && leaving.wait_for(2ms) != std::future_status::ready) {
+  }
+  const Books books = run_node(redis.address(), web, SIZE_MAX);
+  leaving.get();
+
+  CHECK(web.asked.size() == pages);
+  CHECK(books.urls.fetched == pages);
+  CHECK(books.links.verdicts[Verdict::accepted] == pages);
+  CHECK(books.links.verdicts.total() == 21 * pages + 2);
+}
