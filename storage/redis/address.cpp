@@ -24,6 +24,7 @@ RedisAddress RedisAddress::parse(std::string_view url) {
   if (has_scheme("rediss"))
     throw std::invalid_argument("seine does not speak TLS to Redis: use a private network or a tunnel");
   if (!has_scheme("redis") || parsed->host().empty() || parsed->has_query() ||
+      !(parsed->encoded_path().empty() || parsed->is_path_absolute()) ||
       (parsed->has_port() && parsed->port_number() == 0)) {
     throw std::invalid_argument(
         "write it as redis://HOST:PORT, or redis://USER:PASSWORD@HOST:PORT/DATABASE with any mark in the "

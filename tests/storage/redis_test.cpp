@@ -28,7 +28,7 @@ TEST_CASE("a Redis URL is read, and written without its password") {
   CHECK(full.url() == "redis://a%40b@[::1]:7000/2");
   CHECK(RedisAddress::parse("redis://:secret@redis.test/").url() == "redis://redis.test:6379");
   for (const char* wrong : {"", "redis.test:6379", "http://a", "redis://", "redis://a:0", "redis://a:65536",
-                            "redis://a/x", "redis://a/1?b", "redis://:secret#@a"}) {
+                            "redis://a:1x", "redis://a/x", "redis://a/1?b", "redis://:secret#@a"}) {
     CHECK_THROWS_WITH(RedisAddress::parse(wrong), !ContainsSubstring("secret"));
   }
 }
