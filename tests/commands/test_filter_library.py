@@ -14,8 +14,9 @@ TOP = Path(__file__).parents[2]
 PAGES = [*sorted((TOP / "docs/filters").glob("*.md")), TOP / "docs/dedup.md"]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
+SETTINGS = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 # A C++ library is linked with the compiler that built it, since another may have an older standard library.
-CXX = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
+CXX = SETTINGS["CMAKE_CXX_COMPILER"]
 
 # A C++ block is a whole program, and the text block after it is what it prints.
 PROGRAMS = re.findall(r"```cpp\n(.*?)```\s*(?:```text\n(.*?)```)?", MANUAL, re.DOTALL)

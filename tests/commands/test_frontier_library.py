@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from crawling import books, pages_asked, pages_of
-from test_filter_library import CXX, STRICT, TOP, blocks, build, run
+from test_filter_library import CXX, SETTINGS, STRICT, TOP, blocks, build, run
 from webs import BUILD, wait_until
 
 MANUAL = (TOP / "docs/frontier-library.md").read_text()
@@ -24,7 +24,8 @@ def prefix(tmp_path_factory):
 def test_the_example_builds_with_cmake_and_loses_no_page_to_a_kill(prefix, simulator, seine, tmp_path):
     project = shutil.copytree(TOP / "examples/frontier", tmp_path / "project")
     web = simulator(hosts=5, pages_per_host=80, latency="1ms")
-    command = [build(project, f"-DCMAKE_PREFIX_PATH={prefix}") / "small_crawler", "crawl", "0", *web.seeds]
+    prefixes = f"{prefix};{SETTINGS.get('CMAKE_PREFIX_PATH', '')}"
+    command = [build(project, f"-DCMAKE_PREFIX_PATH={prefixes}") / "small_crawler", "crawl", "0", *web.seeds]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as first:
         try:
             wait_until(lambda: web.request_count() > 50)
