@@ -48,6 +48,11 @@ def wait_until_said(node, words):
     wait_until(lambda: words in node.output(), 30)
 
 
+def wait_for_more(web, requests):
+    target = web.request_count() + requests
+    wait_until(lambda: web.request_count() >= target, 60)
+
+
 def test_undisturbed_no_page_is_fetched_twice(web, crawl_on, redis_server):
     server = redis_server()
     nodes = crawl_on(server)
@@ -147,25 +152,26 @@ def test_redis_full(web, crawl_on, redis_server):
     assert assert_whole(nodes, web, all_three) <= 2000
 
 
-# Long enough to outlast the resharding.
+# Long enough to be under way at both.
 @pytest.mark.parametrize("web", [max(PAGES, 10_000)], indirect=True)
-def test_a_redis_cluster_through_a_resharding_and_a_failover(web, crawl_on, running, tmp_path_factory):
+def test_a_redis_cluster_through_a_failover_and_a_resharding(web, crawl_on, running, tmp_path_factory):
     cluster = running(RedisCluster(tmp_path_factory.mktemp("redis")))
     nodes = crawl_on(cluster)
     all_three = nodes.start_evenly()
     wait_for_share(web, 0.1)
-    _, source, target = cluster.masters()
-    assert cluster.move_keys(source, target) > 0
-    assert "errorstat_MOVED" in source.info() and {"errorstat_ASK", "errorstat_TRYAGAIN"} & set(source.info())
 
     # The replica is cut off first, so the failover is sure to lose commits, and links that were delivered.
-    replica = cluster.replica_of(target)
-    target.cli("acl", "setuser", "default", "-psync", "-sync")
-    target.cli("client", "kill", "type", "replica")
-    cut_at = web.request_count()
-    wait_until(lambda: web.request_count() >= cut_at + 1000)
-    target.kill()
-    wait_until(lambda: replica.info()["role"] == "master", 30)
+    first, source, doomed = cluster.masters()
+    replica = cluster.replica_of(doomed)
+    doomed.cli("acl", "setuser", "default", "-psync", "-sync")
+    doomed.cli("client", "kill", "type", "replica")
+    wait_for_more(web, 1000)
+    doomed.kill()
+    wait_until(lambda: replica.info()["role"] == "master", 60)
+    wait_for_more(web, 1000)
 
+    assert cluster.move_keys(source, first) > 0
+    errors = set(source.info())
+    assert "errorstat_MOVED" in errors and {"errorstat_ASK", "errorstat_TRYAGAIN"} & errors
     assert assert_whole(nodes, web, all_three) > 0
     assert any("lost the last commits" in node.output() for node in all_three)
