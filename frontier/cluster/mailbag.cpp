@@ -52,6 +52,7 @@ void Mailbag::deliver(std::span<const std::pair<Mailbag*, Keeping>> bags, RedisC
     for (const auto& [partition, its] : consignments) senders[partition].resize(its.size(), bag);
   }
   std::vector<RedisCall> calls;
+  calls.reserve(consignments.size());
   for (auto& [partition, its] : consignments) calls.push_back(delivery(keys, partition, std::move(its)));
 
   const std::vector<RedisReply> replies = client.try_once(calls);

@@ -30,9 +30,13 @@ bool may_pass(const std::string& error) {
   return std::any_of(codes.begin(), codes.end(), [&](const char* code) { return has_code(error, code); });
 }
 
+std::string in_words(const RedisServer& server, const std::string& error) {
+  return "Redis at " + server.text() + (has_code(error, "OOM") ? " is full" : " says: " + error);
+}
+
 // A server that does not know its own name leaves it out.
-RedisServer server_named(std::string host, std::int64_t port, const RedisServer& speaker) {
-  return {host.empty() ? speaker.host : std::move(host), static_cast<std::uint16_t>(port)};
+RedisServer server_named(const std::string& host, std::int64_t port, const RedisServer& speaker) {
+  return {host.empty() ? speaker.host : host, static_cast<std::uint16_t>(port)};
 }
 
 }  // namespace
@@ -127,6 +131,7 @@ std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall* const> 
     for (const auto& [server, its] : by_server) exchange(server, its);
   }
   std::vector<RedisReply> replies;
+  replies.reserve(errands.size());
   for (Errand& errand : errands) replies.push_back(std::move(errand.reply));
   return replies;
 }
@@ -146,7 +151,7 @@ void RedisClient::exchange(const RedisServer& server, std::span<Errand* const> e
       demoted |= has_code(error, "READONLY");
       errand.again = redirect(errand, server);
       const bool fatal = !errand.again && !may_pass(error);
-      error = "Redis at " + server.text() + (has_code(error, "OOM") ? " is full" : " says: " + error);
+      error = in_words(server, error);
       if (fatal) throw std::runtime_error(error);
     }
     // The name that led to a server that is now a replica may lead to its successor.
@@ -227,8 +232,7 @@ void RedisClient::learn_slots() {
   } catch (const RedisTrouble&) {
     slots_in_doubt_ = true;
   }
-  if (ranges.is_error() && !may_pass(ranges.text))
-    throw std::runtime_error("Redis at " + server.text() + " says: " + ranges.text);
+  if (ranges.is_error() && !may_pass(ranges.text)) throw std::runtime_error(in_words(server, ranges.text));
   if (ranges.items.empty()) return;
 
   // A range is its first slot, its last, its master, and its replicas.
