@@ -17,6 +17,7 @@ constexpr std::size_t most_loops = 8;
 constexpr std::size_t least_connections_per_loop = 64;  // one site may want that many
 constexpr std::size_t most_unread_bytes = 128 << 20;
 constexpr std::size_t most_unread_per_thread = 128;
+constexpr std::size_t most_unread = 512;  // a crash fetches them again
 // Waking a worker costs more than reading a small page, so pages go to the workers in bundles.
 constexpr std::size_t pages_per_bundle = 16;
 constexpr std::size_t bytes_per_bundle = 256 << 10;
@@ -81,8 +82,8 @@ class Crawler::Engine {
 
   // On the first loop.
   void take_leases() {
-    const bool room =
-        unread_bytes_ < most_unread_bytes && unread_ < most_unread_per_thread * options_.threads;
+    const bool room = unread_bytes_ < most_unread_bytes &&
+                      unread_ < std::min(most_unread, most_unread_per_thread * options_.threads);
     Leases taken = frontier_.lease(paused_ || !room ? 0 : options_.connections - fetching_);
     fetching_ += taken.leases.size();
     hand_to_loops(std::move(taken.leases));
