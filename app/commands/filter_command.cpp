@@ -173,10 +173,9 @@ CLI::App& add_filter_command(CLI::App& program) {
   CLI::App& building = add("build", build, "Make a filter file from lines");
   add_file(building, "The filter to write");
   building.add_option("INPUT", call->rest, "Files of lines; none, or -, is standard input")->type_name("");
-  building
-      .add_option("--type", call->type, "scalable (it grows), bloom (it can be merged), counting or cuckoo")
+  building.add_option("--type", call->type, "Only scalable grows, and only bloom can be merged")
       ->type_name("TYPE")
-      ->check(CLI::IsMember(kinds_by_name()).description(""))
+      ->check(CLI::IsMember(kinds_by_name()))
       ->capture_default_str();
   call->flags.add_to(building, "1e-6");
   building.add_flag("--raw", call->raw, raw_flag_help);
@@ -187,7 +186,7 @@ CLI::App& add_filter_command(CLI::App& program) {
   querying
       .add_option("--only", call->only, "Print just the lines with this answer, maybe or no, as they came")
       ->type_name("ANSWER")
-      ->check(CLI::IsMember({"maybe", "no"}).description(""));
+      ->check(CLI::IsMember({"maybe", "no"}));
   querying.add_flag("--raw", call->raw, raw_flag_help);
 
   CLI::App& informing = add("info", info, "Check a filter file, and describe it");
