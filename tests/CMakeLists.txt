@@ -9,12 +9,12 @@ if(SEINE_FUZZ)
   # The parsers alone, so that a fuzzer does not wait for the rest of the program to compile.
   file(GLOB parsers CONFIGURE_DEPENDS
     ../frontier/url/*.cpp ../crawler/html/*.cpp ../crawler/robots/*.cpp ../crawler/sitemap/*.cpp
-    ../crawler/coding/*.cpp ../app/redis/request_parser.cpp ../app/seeds/*.cpp
+    ../crawler/coding/*.cpp ../app/redis/request_parser.cpp ../app/quantities.cpp ../app/seeds/*.cpp
     ../storage/text_file.cpp ../storage/utf8_stream.cpp)
   add_library(seine_fuzzed STATIC ${parsers})
   target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(seine_fuzzed PUBLIC seine::filters character_references Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB
-    PkgConfig::brotli PkgConfig::deflate PkgConfig::psl PkgConfig::zstd plain::csv)
+    PkgConfig::brotli PkgConfig::deflate PkgConfig::psl PkgConfig::zstd plain::csv spdlog::spdlog)
   return()
 endif()
 
