@@ -78,21 +78,6 @@ void note_sitemap(Outcome& outcome, SitemapResult result) {
   }
 }
 
-// Each link is resolved against the base, and queued with the URL that it was found on. Where those are
-// long, a megabyte of short links would become gigabytes.
-void limit_resolved_size(Visit& visit, LinkList& links) {
-  constexpr std::size_t most_bytes = 64 << 20;
-  const std::string& url = visit.lease.url;
-  const std::size_t added = url.size() + (links.base.empty() ? url : links.base).size();
-  std::size_t bytes = 0;
-  for (std::size_t i = 0; i < links.size(); ++i) {
-    bytes += links[i].text.size() + added;
-    if (bytes <= most_bytes) continue;
-    links.keep_first(i);
-    note(visit.response.outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
-  }
-}
-
 }  // namespace
 
 void PageReader::read(Visit& visit, LinkList& links) const {
@@ -118,7 +103,8 @@ void PageReader::read(Visit& visit, LinkList& links) const {
     const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
     read_page(visit, decoded(response, sitemap ? max_sitemap_bytes : fetching_.max_body, buffer), links);
   }
-  limit_resolved_size(visit, links);
+  if (links.cut_to_resolved_limit(visit.lease.url))
+    note(outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
 }
 
 void PageReader::archive(Visit& visit) const {

@@ -47,9 +47,20 @@ class LinkList {
     spans_.clear();
     labels_.clear();
   }
-  void keep_first(std::size_t count) {
-    spans_.resize(count);
-    if (labels_.size() > count) labels_.resize(count);
+  // Each link is resolved against the base, and queued with its document's URL. Where those are long, a
+  // megabyte of short links would become gigabytes. Drops the links past 64 MiB, and returns whether it did.
+  bool cut_to_resolved_limit(std::string_view document_url) {
+    constexpr std::size_t most_bytes = 64 << 20;
+    const std::size_t added = document_url.size() + (base.empty() ? document_url.size() : base.size());
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < size(); ++i) {
+      bytes += spans_[i].length + added;
+      if (bytes <= most_bytes) continue;
+      spans_.resize(i);
+      if (labels_.size() > i) labels_.resize(i);
+      return true;
+    }
+    return false;
   }
   std::size_t size() const { return spans_.size(); }
   bool empty() const { return spans_.empty(); }

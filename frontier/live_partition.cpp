@@ -35,6 +35,12 @@ bool LivePartition::complete(const Lease& lease, const Outcome& outcome, const L
   return taken;
 }
 
+UrlStates LivePartition::forget(std::span<const std::string> canonical_urls) {
+  UrlStates states;
+  for (const std::string& url : canonical_urls) states.push_back(partition_.forget(url));
+  return states;
+}
+
 void LivePartition::sync() {
   partition_.wait_for_admissions();
   std::unique_lock lock(mutex_);

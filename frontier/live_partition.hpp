@@ -25,7 +25,7 @@ class LivePartition final : public RunningFrontier {
   Leases lease(std::size_t most, std::optional<Duration> lifetime);
   void release(const Lease& lease, const Outcome& outcome) override { partition_.release(lease, outcome); }
   bool complete(const Lease&, const Outcome&, const LinkList&) override;
-  std::optional<UrlState> forget(std::string_view url) override { return partition_.forget(url); }
+  UrlStates forget(std::span<const std::string> canonical_urls) override;
   // Covers all that has happened. It starts a commit at once, which those who wait share.
   void sync() override;
 

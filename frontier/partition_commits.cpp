@@ -1,7 +1,6 @@
 // The Partition and its store: opening, committing, saving the filter, closing.
-#include <random>
-
 #include "frontier/partition.hpp"
+#include "storage/random.hpp"
 
 namespace seine {
 namespace {
@@ -21,8 +20,7 @@ Summary opening_summary(const Store& store, const FrontierOptions& options, Time
     summary->version = crawl_format_version;  // each version so far only adds fields to the one before
     return std::move(*summary);
   }
-  std::random_device random;
-  return {.seed = options.seed.value_or(std::uint64_t{random()} << 32 | random()),
+  return {.seed = options.seed.value_or(random_word()),
           .stopped_cleanly = false,
           .filter = {options.filter},
           .budgets = options.budgets.sites};

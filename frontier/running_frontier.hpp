@@ -31,7 +31,7 @@ class RunningFrontier {
   virtual Leases lease(std::size_t most) = 0;
   virtual void release(const Lease&, const Outcome&) = 0;
   virtual bool complete(const Lease&, const Outcome&, const LinkList&) = 0;
-  virtual std::optional<UrlState> forget(std::string_view canonical_url) = 0;
+  virtual UrlStates forget(std::span<const std::string> canonical_urls) = 0;
   // Returns once what was offered or forgotten is durable.
   virtual void sync() = 0;
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -81,6 +82,8 @@ constexpr std::array<std::string_view, 4> url_state_names = {"queued", "fetched"
 constexpr std::string_view name_of(UrlState state) {
   return url_state_names[static_cast<std::size_t>(state)];
 }
+// One for each URL that was asked for; nothing for one that was never accepted.
+using UrlStates = std::vector<std::optional<UrlState>>;
 
 // Every accepted URL has one, under its fingerprint. Until the URL is first settled only `depth`
 // and `via` are set: its text is in the queue, and is not worth storing twice.

@@ -2,12 +2,11 @@
 
 #include <unistd.h>
 
-#include <random>
-
 #include "app/cluster/shared_settings.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "frontier/cluster/node.hpp"
+#include "storage/random.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -29,10 +28,8 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
                     " holds a crawl of one machine, which cannot become a cluster's. Give a new --dir");
   }
   const std::optional<NodeFile> earlier = NodeFile::read(folder_);
-  std::random_device random;
-  const CrawlRecord proposed{.seed = std::uint64_t{random()} << 32 | random(),
-                             .partitions = cluster.partitions,
-                             .settings = shared_settings(settings)};
+  const CrawlRecord proposed{
+      .seed = random_word(), .partitions = cluster.partitions, .settings = shared_settings(settings)};
   const bool may_begin = !settings.urls.empty() || !settings.seed_lists.empty() || settings.stay;
   crawl_ = reach_crawl(cluster.redis.value(), cluster.name, earlier,
                        may_begin ? std::optional(proposed) : std::nullopt);
@@ -44,7 +41,7 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   std::filesystem::create_directories(folder_.state());
   lock_.emplace(folder_.state());
   file_ = {crawl_->client().address().url(), cluster.name, crawl_->record().seed,
-           earlier ? earlier->archive : random() | 1};
+           earlier ? earlier->archive : static_cast<std::uint32_t>(random_word()) | 1};
   file_.write(folder_);
   // A wait that one node stores has to mean the same on the next.
   clock_.emplace(crawl_->directory().roster().now);

@@ -16,7 +16,7 @@ struct Forgetting {
   std::vector<std::string> urls;
   std::function<bool(const UrlRecord&)> chosen;  // further ones; may be empty
 
-  std::vector<std::optional<UrlState>> states;  // that `urls` had
+  UrlStates states;  // that `urls` had
   std::uint64_t further = 0;
 };
 

@@ -59,11 +59,17 @@ HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
 HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   BatchReply reply;
   const std::vector<Frontier::Url> urls = urls_in(request, reply);
+  std::vector<std::string> canonical;
+  std::vector<bool> valid;
+  for (const std::string_view given : LabelledSeeds(urls).texts) {
+    auto url = canonical_url(given);
+    valid.push_back(url.has_value());
+    if (url) canonical.push_back(std::move(*url));
+  }
   change_durably(crawl, [&] {
-    for (const std::string_view given : LabelledSeeds(urls).texts) {
-      const auto url = canonical_url(given);
-      reply.add(!url ? "invalid" : crawl.frontier.forget(*url) ? "queued" : "unknown");
-    }
+    const UrlStates states = crawl.frontier.forget(canonical);
+    auto state = states.begin();
+    for (const bool is_valid : valid) reply.add(!is_valid ? "invalid" : *state++ ? "queued" : "unknown");
   });
   return std::move(reply).reply();
 }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <fstream>
-#include <random>
 #include <seine/hash.hpp>
 #include <set>
 
 #include "app/redis/request_parser.hpp"
 #include "storage/append_file.hpp"
 #include "storage/codec.hpp"
+#include "storage/random.hpp"
 
 namespace seine::resp {
 namespace {
@@ -54,7 +54,7 @@ Catalog open_catalog(const fs::path& folder) {
   if (fs::exists(file)) return read_catalog(file);
   if (!list_logs(folder).empty())
     throw std::runtime_error(file.string() + " is missing: restore its folder from a copy");
-  Catalog catalog{.secret = random_seed()};
+  Catalog catalog{.secret = random_word()};
   write_catalog(folder, catalog);
   return catalog;
 }
@@ -96,11 +96,6 @@ void remove_unneeded(const fs::path& folder, const Catalog& catalog) {
     if (snapshot ? !needed.contains(file) : first_batch_of(file).value_or(UINT64_MAX) < catalog.log_start)
       fs::remove(file);
   }
-}
-
-std::uint64_t random_seed() {
-  thread_local std::random_device source;
-  return std::uniform_int_distribution<std::uint64_t>()(source);
 }
 
 }  // namespace seine::resp

@@ -21,6 +21,4 @@ std::vector<Batch> list_logs(const std::filesystem::path& folder);
 // Removes the snapshots that the catalog does not name, and the logs before its start.
 void remove_unneeded(const std::filesystem::path& folder, const Catalog&);
 
-std::uint64_t random_seed();
-
 }  // namespace seine::resp

@@ -7,6 +7,7 @@
 #include "app/redis/catalog.hpp"
 #include "storage/append_file.hpp"
 #include "storage/codec.hpp"
+#include "storage/random.hpp"
 
 namespace seine::resp {
 namespace {
@@ -98,7 +99,7 @@ NamedFilter& FilterStore::create(FilterRecord record) {
   if (filters_.size() >= limits_.filters)
     throw Refusal("ERR there may be " + show_count(limits_.filters) + " filters: raise --redis-filters");
   record.id = next_id_;
-  record.seed = random_seed();
+  record.seed = random_word();
   std::shared_ptr<NamedFilter> filter;
   try {
     if (memory_ + NamedFilter::memory_for(record) > limits_.memory) throw Refusal(memory_refusal());

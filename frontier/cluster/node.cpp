@@ -121,10 +121,11 @@ bool Node::complete(const Lease& lease, const Outcome& outcome, const LinkList& 
   return taken;
 }
 
-std::optional<UrlState> Node::forget(std::string_view canonical_url) {
-  const std::optional<UrlState> state = parts_.crawl.states_of({&canonical_url, 1}).front();
-  if (state) seeds_.forget(canonical_url);
-  return state;
+UrlStates Node::forget(std::span<const std::string> canonical_urls) {
+  UrlStates states =
+      parts_.crawl.states_of(std::vector<std::string_view>(canonical_urls.begin(), canonical_urls.end()));
+  seeds_.forget(canonical_urls);
+  return states;
 }
 
 void Node::sync() {

@@ -28,7 +28,7 @@ class Node final : public RunningFrontier {
   Leases lease(std::size_t most) override;
   void release(const Lease&, const Outcome&) override;
   bool complete(const Lease&, const Outcome&, const LinkList&) override;
-  std::optional<UrlState> forget(std::string_view canonical_url) override;
+  UrlStates forget(std::span<const std::string> canonical_urls) override;
   // Returns once what was offered or forgotten is in Redis.
   void sync() override;
 

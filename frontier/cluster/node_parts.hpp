@@ -5,6 +5,7 @@
 #include "frontier/cluster/whole_crawl.hpp"
 #include "frontier/journal.hpp"
 #include "frontier/schedule/address_slots.hpp"
+#include "storage/random.hpp"
 
 namespace seine {
 
@@ -17,7 +18,7 @@ struct NodeParts {
   const Clock& clock;
   const NodeOptions options;
   Journal& journal;
-  const std::string id = random_name();  // of this run
+  const std::string id = std::to_string(random_word());  // of this run
   Rules rules{options.frontier.rules, Fingerprinter(crawl.record().seed),
               options.frontier.skip_log != SkipLog::none};
   AddressSlots addresses{options.frontier.politeness.per_address};

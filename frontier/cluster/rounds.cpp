@@ -72,8 +72,8 @@ void Rounds::commit(const TenureList& tenures) {
       auto commit = partition.begin_commit();
       // Asked after sealing: a failed read marks the store before it leaves a change half made.
       if (!commit || tenure->is_lost()) return;
-      reports.insert(reports.end(), commit->pending.reports.begin(), commit->pending.reports.end());
-      skips.insert(skips.end(), commit->pending.skips.begin(), commit->pending.skips.end());
+      std::ranges::move(commit->pending.reports, std::back_inserter(reports));
+      std::ranges::move(commit->pending.skips, std::back_inserter(skips));
       calls.push_back(tenure->store.commit_call(*commit->batch, encode(commit->summary)));
       commits.emplace_back(tenure.get(), std::move(commit));
     });

@@ -32,7 +32,7 @@ std::vector<Verdict> SeedPost::offer(std::span<const std::string_view> seeds, Se
     if (judged.items[i].verdict == Verdict::accepted) allowed.push_back(url);
   }
   // It takes a round trip for each partition, and nobody asks which seeds of a list were new.
-  const auto states = first_seeds ? std::vector<std::optional<UrlState>>(allowed.size())
+  const auto states = first_seeds ? UrlStates(allowed.size())
                                   : parts_.outage.insist([&] { return parts_.crawl.states_of(allowed); });
   post(parcels);
   lock.lock();
@@ -43,11 +43,6 @@ std::vector<Verdict> SeedPost::offer(std::span<const std::string_view> seeds, Se
   for (const Candidates::Item& item : judged.items)
     verdicts.push_back(item.verdict == Verdict::accepted && *state++ ? Verdict::seen : item.verdict);
   return verdicts;
-}
-
-void SeedPost::forget(std::string_view canonical_url) {
-  post({{parts_.crawl.partition_of(UrlView(canonical_url)),
-         Parcel{Parcel::Kind::forgetting, {}, {{std::string(canonical_url)}}}}});
 }
 
 void SeedPost::post(const std::map<std::uint32_t, Parcel>& parcels) {

@@ -27,7 +27,7 @@ class SeedPost {
 
   // The partitions decide later. After the first seeds, one counts as seen here if it was committed by now.
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource, std::span<const Label>);
-  void forget(std::string_view canonical_url);
+  void forget(std::span<const std::string> canonical_urls) { post(parts_.crawl.forgetting(canonical_urls)); }
   // Until then, more seeds are taken to be coming.
   void end_first_seeds() { reading_first_seeds_ = false; }
 

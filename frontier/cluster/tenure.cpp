@@ -25,7 +25,8 @@ FrontierOptions share_of(FrontierOptions options, std::uint32_t partitions) {
 
 Tenure::Tenure(NodeParts& parts, std::uint32_t partition)
     : number(partition),
-      store(parts.crawl.client(), parts.crawl.keys(), partition, parts.options.cache / random_name()),
+      store(parts.crawl.client(), parts.crawl.keys(), partition,
+            parts.options.cache / std::to_string(random_word())),
       mail(std::to_string(partition)),
       parts_(parts) {}
 

@@ -1,11 +1,10 @@
 #include "frontier/cluster/whole_crawl.hpp"
 
-#include <cstring>
-#include <random>
 #include <thread>
 
 #include "frontier/cluster/mailbag.hpp"
 #include "frontier/cluster/seat.hpp"
+#include "storage/random.hpp"
 
 namespace seine {
 namespace {
@@ -22,11 +21,6 @@ CrawlRecord required(std::optional<CrawlRecord> record, const RedisClient& clien
 }
 
 }  // namespace
-
-std::string random_name() {
-  std::random_device random;
-  return std::to_string(std::uint64_t{random()} << 32 | random());
-}
 
 WholeCrawl::WholeCrawl(RedisAddress address, std::string name, const std::optional<CrawlRecord>& proposed)
     : client_(std::move(address)),
@@ -65,10 +59,10 @@ Survey WholeCrawl::survey() const {
   return survey;
 }
 
-std::vector<std::optional<UrlState>> WholeCrawl::states_of(std::span<const std::string_view> urls) const {
+UrlStates WholeCrawl::states_of(std::span<const std::string_view> urls) const {
   std::map<std::uint32_t, std::vector<std::size_t>> places;
   for (std::size_t i = 0; i < urls.size(); ++i) places[partition_of(UrlView(urls[i]))].push_back(i);
-  std::vector<std::optional<UrlState>> states(urls.size());
+  UrlStates states(urls.size());
   for (const auto& [partition, its] : places) {
     std::vector<Key> keys;
     for (const std::size_t place : its) keys.push_back(Fingerprinter(record_.seed)(urls[place]));
@@ -89,21 +83,25 @@ Explanation WholeCrawl::explain(std::string_view absolute_url, const Rules* rule
   const auto canonical = canonical_url(absolute_url);
   // With a folder of its own, for the copy of the partition's filter.
   const RedisStore home(client_, keys_, canonical ? partition_of(UrlView(*canonical)) : 0,
-                        std::filesystem::temp_directory_path() / ("seine-" + random_name()));
+                        std::filesystem::temp_directory_path() / ("seine-" + std::to_string(random_word())));
   return seine::explain(absolute_url, *this, home, read_summary(home).value_or(Summary{.seed = record_.seed}),
                         rules);
 }
 
-void WholeCrawl::forget(std::span<const std::string> urls) {
+std::map<std::uint32_t, Parcel> WholeCrawl::forgetting(std::span<const std::string> urls) const {
   std::map<std::uint32_t, Parcel> parcels;
   for (const std::string& url : urls) {
     Parcel& parcel = parcels[partition_of(UrlView(url))];
     parcel.kind = Parcel::Kind::forgetting;
     parcel.urls.push_back({url});
   }
+  return parcels;
+}
+
+void WholeCrawl::forget(std::span<const std::string> urls) {
   MailSorter sorter;
-  sorter.add(parcels);
-  Mailbag bag(random_name());
+  sorter.add(forgetting(urls));
+  Mailbag bag(std::to_string(random_word()));
   bag.add(sorter.take(1));
   const std::pair<Mailbag*, Mailbag::Keeping> only{&bag, {}};
   for (int tries = 0; Mailbag::deliver({&only, 1}, client_, keys_, {}), !bag.empty(); ++tries) {

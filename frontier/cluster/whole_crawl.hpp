@@ -5,14 +5,12 @@
 #include <memory>
 #include <mutex>
 
+#include "frontier/cluster/parcel.hpp"
 #include "frontier/cluster/survey.hpp"
 #include "frontier/explanation.hpp"
 #include "storage/redis/redis_store.hpp"
 
 namespace seine {
-
-// Unlike any other that this is called for, on any machine.
-std::string random_name();
 
 // As a Store it only reads. Any thread may call any method. Each may throw RedisTrouble.
 class WholeCrawl final : public Store {
@@ -28,12 +26,13 @@ class WholeCrawl final : public Store {
   std::uint32_t partition_of(UrlView) const;
 
   Survey survey() const;
-  // The state of each canonical URL; nothing for one that was never accepted.
-  std::vector<std::optional<UrlState>> states_of(std::span<const std::string_view> urls) const;
+  UrlStates states_of(std::span<const std::string_view> canonical_urls) const;
   std::optional<HostRecord> host(std::string_view name) const;
   // `rules` are the crawl's; if null, they are read from Redis.
   Explanation explain(std::string_view absolute_url, const Rules* rules = nullptr) const;
-  // Has the partitions queue these canonical URLs again, now or in the next run.
+  // The mail that has each partition queue its share of these canonical URLs again.
+  std::map<std::uint32_t, Parcel> forgetting(std::span<const std::string> urls) const;
+  // Delivers that mail, which the owners read now or in the next run.
   void forget(std::span<const std::string> urls);
 
   // With the books of all partitions.

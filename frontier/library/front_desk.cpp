@@ -3,10 +3,10 @@
 #include <arpa/inet.h>
 
 #include <charconv>
-#include <random>
 
 #include "frontier/ascii.hpp"
 #include "frontier/fault_policy.hpp"
+#include "storage/random.hpp"
 
 namespace seine {
 namespace {
@@ -15,7 +15,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t leases_per_lock = 256;
 constexpr std::size_t longest_words = 200;
-constexpr std::size_t most_resolved_bytes = 64 << 20;
 // A lease that is out may come back with links at any moment, and a client may offer more.
 constexpr Frontier::Duration longest_wait_beside_leases = 100ms;
 constexpr Frontier::Duration wait_when_finished = 1s;
@@ -64,16 +63,8 @@ Outcome outcome_of(const Frontier::Result& result) {
   return outcome;
 }
 
-// Each link is resolved against the lease's URL, and queued with it. Where that is long, a megabyte of short
-// links would become gigabytes.
-void add_links(const Frontier::Result& result, const Lease& lease, LinkList& links, Outcome& outcome) {
-  std::size_t bytes = 0;
+void add_links(const Frontier::Result& result, LinkList& links) {
   for (const Frontier::Url& link : result.links) {
-    bytes += link.url.size() + 2 * lease.url.size();
-    if (bytes > most_resolved_bytes) {
-      if (outcome.fault == Fault::none) outcome.fault = Fault::too_many_links;
-      return;
-    }
     if (flaw_of(link) != nullptr) {
       links.add("invalid:", LinkKind::page);
     } else if (link.priority == 0 && link.metadata.empty()) {
@@ -86,11 +77,8 @@ void add_links(const Frontier::Result& result, const Lease& lease, LinkList& lin
 
 }  // namespace
 
-FrontDesk::FrontDesk(LivePartition& frontier) : frontier_(frontier) {
-  std::random_device random;
-  for (int digit = 0; digit < 16; ++digit) run_ += "0123456789abcdef"[random() % 16];
-  run_ += '-';
-}
+FrontDesk::FrontDesk(LivePartition& frontier)
+    : frontier_(frontier), run_(std::to_string(random_word()) + '-') {}
 
 Frontier::Leases FrontDesk::lease(std::size_t most, Frontier::Duration lifetime, std::size_t most_bytes) {
   Frontier::Leases out;
@@ -144,7 +132,9 @@ Frontier::Receipt FrontDesk::complete_one(const Frontier::Result& result, LinkLi
     outcome.location = canonical_url(result.location, &url).value_or("");
     scratch.add(result.location, LinkKind::redirect, lease->label);
   }
-  add_links(result, *lease, scratch, outcome);
+  add_links(result, scratch);
+  if (scratch.cut_to_resolved_limit(lease->url) && outcome.fault == Fault::none)
+    outcome.fault = Fault::too_many_links;
   return frontier_.complete(*lease, outcome, scratch) ? Frontier::Receipt::completed
                                                       : Frontier::Receipt::stale;
 }

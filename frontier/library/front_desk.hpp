@@ -25,7 +25,7 @@ class FrontDesk {
 
   LivePartition& frontier_;
   // Begins each token. It is random, so no token of another run or another folder names a lease here.
-  std::string run_;
+  const std::string run_;
 };
 
 // What a frontier needs whose fetching is done by others.

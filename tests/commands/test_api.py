@@ -106,8 +106,8 @@ def test_forget_fetches_again_and_no_counter_falls(listening, server):
     crawl.wait_for("idle")
     crawl.post("/v1/pause")
     assert crawl.metrics()["seine_urls_fetched_total"] == 2
-    assert crawl.post("/v1/forget", urls=[site.url("/a#x"), site.url("/new"), "?"]) == {
-        "results": ["queued", "unknown", "invalid"]}
+    assert crawl.post("/v1/forget", urls=["?", site.url("/a#x"), site.url("/new")]) == {
+        "results": ["invalid", "queued", "unknown"]}
     assert (crawl.stats()["urls"]["fetched"], crawl.metrics()["seine_urls_fetched_total"]) == (1, 2)
     crawl.post("/v1/resume")
     crawl.wait_for("idle", fetched=2)

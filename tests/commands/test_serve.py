@@ -404,7 +404,7 @@ def test_the_manuals_commands_print_what_it_says(tmp_path, running):
     session = "".join(re.findall(r"```console\n(.*?)```", manual, re.DOTALL))
     steps = re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]
     assert len(steps) >= 4
-    token = r"[0-9a-f]{16}-\d+"
+    token = r"\d+-\d{16}"
     real = ""
     for step in steps:
         command, printed = step.rstrip("\n").rsplit("\n", 1)
