@@ -1,3 +1,5 @@
+#include <spdlog/fmt/fmt.h>
+
 #include <charconv>
 
 #include "app/redis/commands.hpp"
@@ -120,6 +122,9 @@ void bf_info(Session& session, Arguments request) {
     std::uint64_t value;
   };
   const FilterReport filter = session.store().report(require_filter(session, request[1], FilterType::bloom));
+  // Ours alone, and so not in the list that clients of RedisBloom parse.
+  if (request.size() == 3 && ascii::same(request[2], "ERROR"))
+    return session.replies.bulk(fmt::format("{}", filter.record.error_rate));
   std::vector<Figure> figures{{"CAPACITY", "Capacity", filter.capacity},
                               {"SIZE", "Size", filter.bytes},
                               {"FILTERS", "Number of filters", filter.layers},

@@ -1,5 +1,7 @@
 #include "app/redis/catalog.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <fstream>
 #include <seine/hash.hpp>
@@ -25,6 +27,12 @@ std::string checksum_of(std::string_view bytes) {
 
 std::optional<Batch> first_batch_of(const fs::path& file) {
   return file.extension() == ".log" ? integer_in(file.stem().string()) : std::nullopt;
+}
+
+// Or the draft of one. The folder may have been the user's before, with filter files of their own.
+bool is_snapshot(const fs::path& file) {
+  static const RE2 name(R"(\d+-\d+-\d+\.filter(\.saving)?)");
+  return RE2::FullMatch(file.filename().string(), name);
 }
 
 std::string read_whole(const fs::path& path) {
@@ -92,8 +100,8 @@ void remove_unneeded(const fs::path& folder, const Catalog& catalog) {
       needed.insert(snapshot_file(folder, filter, part));
   }
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
-    const bool snapshot = file.extension() == ".filter" || file.extension() == ".saving";
-    if (snapshot ? !needed.contains(file) : first_batch_of(file).value_or(UINT64_MAX) < catalog.log_start)
+    if (is_snapshot(file) ? !needed.contains(file)
+                          : first_batch_of(file).value_or(UINT64_MAX) < catalog.log_start)
       fs::remove(file);
   }
 }

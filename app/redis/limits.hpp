@@ -14,9 +14,10 @@ struct RequestLimits {
   std::size_t bytes = 64 << 20;  // of a request, and again of a transaction and of its reply
   std::size_t arguments = 1 << 20;
   std::size_t line_bytes = 64 << 10;  // of a request that is typed as a line
+  const char* subject = "a request";  // of a refusal
 };
 // Until a client has shown the token.
-constexpr RequestLimits stranger_limits{16 << 10, 10, 16 << 10};
+constexpr RequestLimits stranger_limits{16 << 10, 10, 16 << 10, "before AUTH with the token, a request"};
 
 struct ServerLimits {
   RequestLimits request;

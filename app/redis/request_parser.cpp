@@ -23,8 +23,10 @@ std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at,
   return number;
 }
 
-[[noreturn]] void refuse_size(const char* complaint, std::size_t limit, const char* unit) {
-  throw ProtocolError(std::string(complaint) + ": a request may have " + std::to_string(limit) + ' ' + unit);
+[[noreturn]] void refuse_size(const char* complaint, const RequestLimits& limits, std::size_t limit,
+                              const char* unit) {
+  throw ProtocolError(std::string(complaint) + ": " + limits.subject + " may have " + std::to_string(limit) +
+                      ' ' + unit);
 }
 
 // Any web page can make a browser send a request here, with commands as the lines of its body. The browser
@@ -91,7 +93,8 @@ std::size_t RequestParser::parse_array(std::string_view input, const RequestLimi
     const auto count = take_header(input, read_, "invalid multibulk length");
     if (!count) return 0;
     announced_ = static_cast<std::size_t>(std::max<std::int64_t>(*count, 0));
-    if (announced_ > limits.arguments) refuse_size("invalid multibulk length", limits.arguments, "arguments");
+    if (announced_ > limits.arguments)
+      refuse_size("invalid multibulk length", limits, limits.arguments, "arguments");
   }
   while (pieces_.size() < announced_) {
     if (read_ == input.size()) return 0;
@@ -102,7 +105,7 @@ std::size_t RequestParser::parse_array(std::string_view input, const RequestLimi
     if (*length < 0) throw ProtocolError("invalid bulk length");
     const auto size = static_cast<std::size_t>(*length);
     const std::size_t end = start + size + 2;
-    if (end > limits.bytes) refuse_size("invalid bulk length", limits.bytes, "bytes");
+    if (end > limits.bytes) refuse_size("invalid bulk length", limits, limits.bytes, "bytes");
     if (end > input.size()) return 0;
     if (input[end - 2] != '\r' || input[end - 1] != '\n')
       throw ProtocolError("a bulk string does not end where its length says");
@@ -115,13 +118,15 @@ std::size_t RequestParser::parse_array(std::string_view input, const RequestLimi
 std::size_t RequestParser::parse_line(std::string_view input, const RequestLimits& limits) {
   const std::size_t end = input.substr(0, limits.line_bytes).find('\n', read_);
   if (end == ascii::npos) {
-    if (input.size() >= limits.line_bytes) refuse_size("too big inline request", limits.line_bytes, "bytes");
+    if (input.size() >= limits.line_bytes)
+      refuse_size("too big inline request", limits, limits.line_bytes, "bytes");
     read_ = input.size();
     return 0;
   }
   refuse_other_protocols(input.substr(0, end));
   split(input.substr(0, end));
-  if (pieces_.size() > limits.arguments) refuse_size("too big inline request", limits.arguments, "arguments");
+  if (pieces_.size() > limits.arguments)
+    refuse_size("too big inline request", limits, limits.arguments, "arguments");
   return finish(words_, end + 1);
 }
 

@@ -121,7 +121,9 @@ std::string Session::description() const {
   const auto age = (std::chrono::steady_clock::now() - started_) / std::chrono::seconds(1);
   return "id=" + std::to_string(id) + " addr=" + address_ + " name=" + name + " age=" + std::to_string(age) +
          " db=" + std::to_string(database) + " resp=" + std::to_string(replies.protocol) +
-         " lib-name=" + library_name + " lib-ver=" + library_version + '\n';
+         " lib-name=" + library_name + " lib-ver=" + library_version +
+         // Clients fail without these, which Redis always gives.
+         " idle=0 sub=0 psub=0 multi=-1 qbuf=0 qbuf-free=0 argv-mem=0 obl=0 oll=0 omem=0 tot-mem=0\n";
 }
 
 }  // namespace seine::resp

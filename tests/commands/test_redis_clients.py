@@ -31,6 +31,7 @@ def example(language):
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_redis_py(filter_server, protocol):
     client = filter_server("--token", "sesame").client(password="sesame", db=2, client_name="a", **protocol)
+    assert (client.client_info()["name"], client.client_info()["db"]) == ("a", 2)
     bf, cf = client.bf(), client.cf()
     key, every_byte = b"\x00\xff\r\n/../key", bytes(range(256))
     assert bf.create(key, 1e-9, 1000, expansion=4) is True

@@ -27,6 +27,7 @@ MODULE_COMMANDS = [
     ("BF.CARD b", ":2"),
     ("BF.INFO b", "*10 " + BLOOM_INFO, "%5 " + BLOOM_INFO),
     ("BF.INFO b capacity", "*1 :100", "%1 +Capacity :100"),
+    ("BF.INFO b error", "$4 0.01"),
     ("BF.INFO b colour", "-Invalid information value"),
     ("BF.RESERVE b 0.01 10", "-ERR item exists"),
     ("BF.RESERVE r x 10", "-ERR bad error rate"),

@@ -142,3 +142,18 @@ def test_a_client_that_stops_reading_cannot_grow_the_server(filter_server):
     assert server.resident_bytes() - before < 64 * MIB
     assert server.wire().ask("BF.ADD k a") == ":1"
     assert server.stop(signal.SIGTERM) == 0
+
+
+def test_files_of_the_user_in_its_folder_are_left_alone(filter_server, tmp_path):
+    folder = tmp_path / "served" / "filters"
+    folder.mkdir(parents=True)
+    theirs = [folder / name for name in ("mine.filter", "1-2.filter", "draft.saving")]
+    stale = [folder / name for name in ("7-1-0.filter", "7-1-0.filter.saving")]
+    for file in theirs + stale:
+        file.write_text("text")
+    filter_server()
+    assert [file for file in theirs + stale if file.exists()] == theirs
+
+
+def test_a_long_request_before_the_token_is_told_of_auth(filter_server):
+    assert "before AUTH" in filter_server("--token", "sesame").wire().ask("BF.MADD b" + " item" * 20)
