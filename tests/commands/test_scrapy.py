@@ -115,7 +115,7 @@ def test_expected_wrong_skips_are_near_the_true_ones(dupe_filter):
 
 
 @pytest.mark.parametrize("name, value", [
-    ("SEINE_CAPACITY", "10M"), ("SEINE_CAPACITY", 0), ("SEINE_CAPACITY", "inf"),
+    ("SEINE_CAPACITY", "10M"), ("SEINE_CAPACITY", 0), ("SEINE_CAPACITY", "inf"), ("SEINE_CAPACITY", "1e14"),
     ("SEINE_ERROR_RATE", "1%"), ("SEINE_ERROR_RATE", 1)])
 def test_a_wrong_setting_is_named(dupe_filter, name, value):
     with pytest.raises(ValueError, match=name):

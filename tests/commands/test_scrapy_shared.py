@@ -198,3 +198,18 @@ def test_an_address_of_another_form_is_refused(service, sharing):
                 f"redis://{host}/a?b", f"redis://{host}x/a", f"redis://:sec/ret@{host}/a", True):
         with pytest.raises(ValueError, match="^SEINE_SHARED_FILTER .* form redis://HOST:PORT/NAME$"):
             sharing(url)
+
+
+def test_a_looser_filter_that_is_there_already_counts_by_its_own_rate(service, sharing, caplog):
+    url = service().url
+    sharing(url, SEINE_ERROR_RATE=0.02)
+    seen = sharing(url)
+    assert not seen.request_seen(b"new")
+    assert seen.stats["seine/expected_wrong_skips"] == pytest.approx(0.01 / 0.99, rel=0.01)
+    assert "was made with an error rate of 0.01" in caplog.text
+
+
+@pytest.mark.parametrize("path", ["0", "2/site"])
+def test_a_database_is_not_taken_for_a_filters_name(sharing, path):
+    with pytest.raises(ValueError, match="not in a database's number"):
+        sharing("redis://127.0.0.1:1/" + path)

@@ -69,6 +69,8 @@ class SharedFilter:
         name = unquote_to_bytes(parts.path[1:])
         if parts.scheme != "redis" or not (parts.hostname and port and name) or parts.query or parts.fragment:
             raise wrong
+        if name.partition(b"/")[0].isdigit():
+            raise ValueError("SEINE_SHARED_FILTER must end in the filter's name, not in a database's number")
         self.name = f"redis://{parts.netloc.rpartition('@')[2]}{parts.path}"
         self._address = (parts.hostname, port)
         token = unquote_to_bytes(parts.password or parts.username or "")
@@ -82,7 +84,14 @@ class SharedFilter:
         with self._talking() as connection:
             connection.send(b"BF.RESERVE", name, rate, size)
             connection.expect(b"+OK", b"-ERR item exists")
+            connection.send(b"BF.INFO", name, b"ERROR")
+            # RedisBloom does not tell a filter's rate.
+            told = connection.expect(b"$", b"-").startswith(b"$")
+            self.error_rate = float(connection.expect(b"")) if told else error_rate
         logger.info("Sharing the filter %s", self.name)
+        if self.error_rate > error_rate:
+            logger.warning("%s was made with an error rate of %g, so SEINE_ERROR_RATE does not hold",
+                           self.name, self.error_rate)
 
     def add_many(self, keys: Sequence[bytes]) -> list[bool]:
         """Takes up to BATCH keys. Raises if the server is away."""

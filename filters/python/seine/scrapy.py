@@ -76,7 +76,7 @@ class DupeFilter(RFPDupeFilter):
             self._stats.inc_value("seine/skipped")
             return True
         # Of the new requests a share `rate` is skipped, so each accepted one stands for this many.
-        rate = self._seen.stats()["error_rate"] + (self._error_rate if self._shared else 0)
+        rate = self._seen.stats()["error_rate"] + (self._shared.error_rate if self._shared else 0)
         self._expected_wrong_skips += rate / (1 - rate)
         self._stats.set_value("seine/expected_wrong_skips", self._expected_wrong_skips)
         self._stats.inc_value("seine/accepted")
@@ -113,6 +113,8 @@ class DupeFilter(RFPDupeFilter):
             return ScalableBloom(self._capacity, self._error_rate, seed=secrets.randbits(64))
         except ValueError as error:
             raise ValueError(f"SEINE_CAPACITY or SEINE_ERROR_RATE is wrong: {error}") from None
+        except MemoryError:
+            raise ValueError(f"SEINE_CAPACITY: there is no memory for {self._capacity:,} requests") from None
 
     def _import(self, path: Path) -> None:
         """At every start, since the job may have run with Scrapy's own filter in between."""
