@@ -27,6 +27,7 @@ using boost::system::error_code;
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr auto time_to_hang_up = 2s;
+constexpr std::uint64_t small_reply_bytes = 64 << 10;  // not worth closing its connection for
 
 // No reply may be cached, framed, embedded by another site, or taken for another type.
 constexpr std::string_view standing_headers =
@@ -112,6 +113,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close() {
     error_code ignored;
     socket_.close(ignored);
+    hold(0);
     std::erase(service_.connections, this);
   }
 
@@ -138,6 +140,26 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void hold(std::uint64_t bytes) { service_.held_bytes += bytes - std::exchange(held_, bytes); }
+
+  // Other clients' unread replies give way, the oldest first. False if that is not enough.
+  bool hold_within_limit(std::uint64_t bytes) {
+    hold(bytes);
+    while (service_.held_bytes > service_.limits.held_bytes) {
+      Connection* slowest = nullptr;
+      for (Connection* other : service_.connections) {
+        if (other == this || other->phase_ != Phase::writing || other->held_ <= small_reply_bytes) continue;
+        if (slowest == nullptr || other->since_ < slowest->since_) slowest = other;
+      }
+      if (slowest == nullptr) return false;
+      slowest->close();
+    }
+    return true;
+  }
+
+  void refuse_as_busy() {
+    send(error_reply(503, "the requests under way come to " + show_bytes(service_.limits.held_bytes) +
+                              " already: try again"));
+  }
 
   void fail(error_code error) {
     if (error == http::error::header_limit) {
@@ -175,11 +197,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (route_->method == "GET")
       return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET has no body"));
 
-    hold(parser_->is_done() ? 0 : parser_->content_length().value_or(service_.limits.body_bytes));
-    if (service_.held_bytes > service_.limits.held_bytes) {
-      return send(error_reply(503, "requests and unread replies come to " +
-                                       show_bytes(service_.limits.held_bytes) + " already: try again"));
-    }
+    if (!hold_within_limit(parser_->content_length().value_or(0))) return refuse_as_busy();
     if (parser_->is_done()) return dispatch();
 
     enter(Phase::reading, service_.limits.body);
@@ -188,13 +206,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
     write(&Connection::read_body);
   }
 
-  void read_body() { http::async_read(socket_, buffer_, *parser_, then(&Connection::dispatch)); }
+  // A chunked body announces no length, and counts as it arrives.
+  void read_body() {
+    if (const std::size_t size = parser_->get().body().size(); size > held_ && !hold_within_limit(size))
+      return refuse_as_busy();
+    if (parser_->is_done()) return dispatch();
+    http::async_read_some(socket_, buffer_, *parser_, then(&Connection::read_body));
+  }
 
   void dispatch() {
     if (service_.stopping) return;
     phase_ = Phase::answering;
     request_.body = std::move(parser_->get().body());
-    hold(request_.body.size());  // a chunked body was taken for the largest
     asio::post(
         service_.workers, [self = shared_from_this(), busy = asio::make_work_guard(service_.loop)]() mutable {
           HttpReply reply = answer(*self->route_, self->request_);
@@ -209,9 +232,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const bool keep_alive = parser_->is_done() && parser_->keep_alive() && !service_.stopping;
     head_ = head_of(reply, keep_alive);
     if (!head_only_) body_ = std::move(reply.body);
-    hold(body_.size());
-    request_.body.clear();
-    request_.body.shrink_to_fit();
+    hold_within_limit(body_.size());
+    for (std::string* body : {&request_.body, &parser_->get().body()}) std::string().swap(*body);
     enter(Phase::writing, service_.limits.body);
     write(keep_alive ? &Connection::wait_for_next : &Connection::hang_up);
   }

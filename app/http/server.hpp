@@ -12,8 +12,8 @@ namespace seine {
 struct HttpLimits {
   std::uint32_t head_bytes = 32 << 10;  // room for the longest URL, escaped once more
   std::uint64_t body_bytes = 4 << 20;
-  // Of all bodies that are being read or answered, and all replies that are not read yet. Past it a POST is
-  // refused.
+  // Of all bodies that are being read or answered, and all replies that are not read yet. Past it the clients
+  // that are slowest to read are closed, and then a POST is refused.
   std::uint64_t held_bytes = 256 << 20;
   std::size_t workers = 4;  // requests that are answered at a time
   // One more closes the connection that has waited longest for its client.

@@ -36,15 +36,25 @@ class Client {
     }
     return all;
   }
+  // How many bytes come until the server hangs up.
+  std::size_t drain() const {
+    std::vector<char> piece(1 << 20);
+    std::size_t total = 0;
+    for (ssize_t size = 0; (size = recv(socket_, piece.data(), piece.size(), 0)) > 0;) total += size;
+    return total;
+  }
 
  private:
   int socket_ = socket(AF_INET, SOCK_STREAM, 0);
 };
 
+constexpr std::size_t large_bytes = 24 << 20;  // more than the sockets hold
+
 struct EchoServer : HttpServer {
   explicit EchoServer(HttpLimits limits = {}) : HttpServer({}, "", limits) {
     serve({{"POST", "/echo", [](const HttpRequest& request) { return HttpReply{'<' + request.body + '>'}; }},
            {"GET", "/page", [](const HttpRequest&) { return HttpReply{"<page>"}; }},
+           {"GET", "/large", [](const HttpRequest&) { return HttpReply{std::string(large_bytes, 'a')}; }},
            {"GET", "/fault", [](const HttpRequest&) -> HttpReply { throw std::runtime_error("a fault"); }}});
   }
 };
@@ -84,24 +94,34 @@ TEST_CASE("A body is asked for only if it may be sent") {
   CHECK(large.read().starts_with("HTTP/1.1 413"));
 }
 
-TEST_CASE("A reply that is not read counts against all requests, until its client is gone") {
-  const EchoServer server({.body_bytes = 32 << 20, .held_bytes = 32 << 20});
-  const auto status_for = [&](std::string_view request) {
+TEST_CASE("Past the limit on all that is held, the oldest unread reply gives way") {
+  const EchoServer server({.held_bytes = 2 * large_bytes + 1000});
+  const std::array deaf{Client(server), Client(server), Client(server)};
+  for (const Client& client : deaf) {
+    client.send("GET /large HTTP/1.1\r\nConnection: close\r\n\r\n");
+    REQUIRE(client.hears_within(10s));
+  }
+  const Client poster(server);
+  poster.send("POST /echo HTTP/1.1\r\nContent-Length: 2000\r\n\r\n" + std::string(2000, 'a'));
+  CHECK(poster.read("\r\n").starts_with("HTTP/1.1 200"));
+  CHECK(deaf[0].drain() < large_bytes);
+  CHECK(deaf[1].drain() < large_bytes);
+  CHECK(deaf[2].drain() > large_bytes);
+}
+
+TEST_CASE("A body counts by its announced length, and a chunked one as it arrives") {
+  const EchoServer server({.body_bytes = 100, .held_bytes = 110});
+  const auto status_for = [&](const std::string& rest) {
     const Client client(server);
-    client.send(request);
+    client.send("POST /echo HTTP/1.1\r\n" + rest);
     return client.read("\r\n").substr(9, 3);
   };
-  const char* const post = "POST /echo HTTP/1.1\r\nContent-Length: 9\r\n\r\n123456789";
-  {
-    const Client deaf(server);
-    deaf.send("POST /echo HTTP/1.1\r\nContent-Length: 33554432\r\n\r\n" + std::string(32 << 20, 'a'));
-    REQUIRE(deaf.hears_within(10s));
-    CHECK(status_for(post) == "503");
-    CHECK(status_for("GET /page HTTP/1.1\r\n\r\n") == "200");
-  }
-  int refusals = 0;
-  while (refusals < 1000 && status_for(post) != "200") ++refusals;
-  CHECK(refusals < 1000);
+  const Client slow(server);
+  slow.send("POST /echo HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 100\r\n\r\n");
+  slow.read("\r\n\r\n");
+  CHECK(status_for("Content-Length: 11\r\n\r\n") == "503");
+  CHECK(status_for("Transfer-Encoding: chunked\r\n\r\n6\r\n123456\r\n5\r\n12345\r\n") == "503");
+  CHECK(status_for("Transfer-Encoding: chunked\r\n\r\n5\r\n12345\r\n5\r\n12345\r\n0\r\n\r\n") == "200");
 }
 
 TEST_CASE("What is not HTTP gets a 400") {
