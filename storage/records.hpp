@@ -50,11 +50,13 @@ struct QueueEntry {
   std::uint16_t last_status = 0;  // of the last of those
   Time not_before;
   Label label;
+  std::uint32_t expiries = 0;  // attempts whose lease ran out, which cost no retry
 
   std::uint64_t lease = 0;  // not stored: no lease outlasts the process
 
   void fields(auto& io) {
-    io(secure, target, depth, via, trail, sitemap, revisit, attempts, last_status, not_before, label);
+    io(secure, target, depth, via, trail, sitemap, revisit, attempts, last_status, not_before, label,
+       expiries);
   }
 };
 

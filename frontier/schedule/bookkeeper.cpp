@@ -162,6 +162,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
 void Bookkeeper::retry(Host& host, QueueEntry& entry, const Outcome& outcome, Duration wait, Time now) {
   report(host.url_of(entry), entry, outcome, true, now);
   ++entry.attempts;
+  if (outcome.fault == Fault::lease_expired) ++entry.expiries;
   if (outcome.status != 0) entry.last_status = outcome.status;
   hosts_.touch(host);
   if (wait == Duration()) return;

@@ -108,10 +108,12 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
                                       [&](const QueueEntry& held) { return held.lease == lease; });
     bookkeeper_.stop(entry);
     const Retry retry = policy_for(outcome.fault).retry;
+    const std::uint32_t failures =
+        outcome.fault == Fault::lease_expired ? entry.expiries : entry.attempts - entry.expiries;
     if (loan.excused || retry == Retry::for_free || retry == Retry::origin) {
       // It stays held, and is next.
-    } else if (entry.attempts < politeness_.retries_for(outcome.fault)) {
-      const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(entry.attempts + 1);
+    } else if (failures < politeness_.retries_for(outcome.fault)) {
+      const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(failures + 1);
       bookkeeper_.retry(host, entry, outcome, wait, now);
     } else {
       bookkeeper_.settle(host, entry, outcome, now);

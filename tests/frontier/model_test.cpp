@@ -24,7 +24,8 @@ std::string address_of(const std::string& url) { return "192.0.2." + std::to_str
 struct Model {
   struct Url {
     UrlState state = UrlState::queued;
-    std::uint32_t attempts = 0;
+    std::uint32_t refusals = 0;
+    std::uint32_t expiries = 0;
     bool answered = false;
     Time not_before;
   };
@@ -37,11 +38,12 @@ struct Model {
     Url& url = urls.at(name);
     ++reports;
     url.answered |= status != 0;
-    if (status == 200 || url.attempts == retries) {
+    std::uint32_t& failures = status == 0 ? url.expiries : url.refusals;
+    if (status == 200 || failures == retries) {
       url.state = url.answered ? UrlState::fetched : UrlState::failed;
     } else {
-      url.not_before = status == 0 ? now : now + retry_wait * (1 << url.attempts);
-      ++url.attempts;
+      url.not_before = status == 0 ? now : now + retry_wait * (1 << failures);
+      ++failures;
     }
   }
   std::uint64_t count(UrlState state) const {
