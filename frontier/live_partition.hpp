@@ -29,7 +29,7 @@ class LivePartition final : public RunningFrontier {
   // Covers all that has happened. It starts a commit at once, which those who wait share.
   void sync() override;
 
-  bool has_seed_list(Key digest) const override { return partition_.has_seed_list(digest); }
+  bool has_seed_list(Key digest) override { return partition_.has_seed_list(digest); }
   void note_seed_list(Key digest) override { partition_.note_seed_list(digest); }
 
   Time now() const override { return clock_.now(); }

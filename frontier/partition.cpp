@@ -162,10 +162,11 @@ void Partition::offer_stray_redirects() {
 }
 
 std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
+  const std::string url = rules_.stripper().stripped(std::string(canonical_url));
   const std::scoped_lock lock(mutex_);
-  const auto record = bookkeeper_.record(canonical_url);
+  const auto record = bookkeeper_.record(url);
   if (!record) return {};
-  if (Host* host = bookkeeper_.requeue(fingerprint_(canonical_url), Revisit::forgotten)) {
+  if (Host* host = bookkeeper_.requeue(fingerprint_(url), Revisit::forgotten)) {
     Politeness::forgive(*host);
     dispatcher_.reconsider(*host);
   }

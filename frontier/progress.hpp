@@ -31,7 +31,6 @@ struct Progress {
   std::vector<SeedProblem> seed_problems;
   std::vector<SkippedLink> skip_examples;
   std::optional<ClusterReport> cluster;
-  bool waits_for_redis = false;
 };
 
 }  // namespace seine

@@ -35,11 +35,13 @@ class RunningFrontier {
   // Returns once what was offered or forgotten is durable.
   virtual void sync() = 0;
 
-  virtual bool has_seed_list(Key digest) const = 0;
+  virtual bool has_seed_list(Key digest) = 0;
   virtual void note_seed_list(Key digest) = 0;
 
   virtual Time now() const = 0;
   virtual Progress progress() const = 0;
+  // Its store is out of reach, and `offer`, `forget` and `sync` would wait until it is back.
+  virtual bool waits_for_store() const { return false; }
   virtual std::optional<HostReport> report_host(std::string_view name) const = 0;
   virtual void scan_hosts(const std::function<void(const HostReport&)>& visit) const = 0;
   virtual Explanation explain(std::string_view absolute_url) const = 0;
@@ -48,6 +50,8 @@ class RunningFrontier {
   // failure. Once this returns, the listener before it is not running.
   virtual void on_commit(std::function<void()> listener) = 0;
 
+  // From now on, calls that wait for a store out of reach soon give up and throw.
+  virtual void expect_close() {}
   virtual void close() = 0;
 };
 

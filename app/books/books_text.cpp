@@ -63,12 +63,14 @@ std::string wrong_skips_text(const Books& books) {
              show_count(std::llround(wrong.low)), show_count(std::llround(wrong.high)));
 }
 
-std::string_view advice_for(Fault fault) {
+// A cluster's rules cannot be changed, so there no advice names one.
+std::string_view advice_for(Fault fault, bool in_cluster) {
   switch (fault) {
     case Fault::certificate:
       return " To trust its issuer, give --ca-file.";
     case Fault::private_address:
-      return " To crawl it, name it on the command line or give --allow-private.";
+      return in_cluster ? " To crawl it, name it on a node's command line."
+                        : " To crawl it, name it on the command line or give --allow-private.";
     case Fault::no_such_host:
       return " Check its spelling.";
     case Fault::timeout:
@@ -80,14 +82,14 @@ std::string_view advice_for(Fault fault) {
   }
 }
 
-std::string stray_redirect_text(const SeedProblem& problem) {
+std::string stray_redirect_text(const SeedProblem& problem, bool in_cluster) {
   const UrlView from(problem.url);
   const UrlView to(problem.detail);
   const bool same_domain = registered_domain(from.name()) == registered_domain(to.name());
   const char* scope = from.authority() == to.authority() ? "host" : same_domain ? "domain" : "any";
-  return fmt::format(
-      "{} redirects out of scope, to {}\n  To follow it, add that URL as a seed, or give --scope {}.\n",
-      problem.url, problem.detail, scope);
+  return fmt::format("{} redirects out of scope, to {}\n  To follow it, add that URL as a seed{}.\n",
+                     problem.url, problem.detail,
+                     in_cluster ? "" : fmt::format(", or give --scope {}", scope));
 }
 
 }  // namespace
@@ -166,14 +168,15 @@ std::string limits_text(const Books& books) {
 
 std::string_view trap_text(Trap trap) { return trap_words[static_cast<std::size_t>(trap)]; }
 
-std::string seed_problems_text(const std::vector<SeedProblem>& problems) {
+std::string seed_problems_text(const Progress& progress) {
+  const bool in_cluster = progress.cluster.has_value();
   std::string text;
-  for (const SeedProblem& problem : problems) {
+  for (const SeedProblem& problem : progress.seed_problems) {
     if (problem.fault == Fault::none) {
-      text += stray_redirect_text(problem);
+      text += stray_redirect_text(problem, in_cluster);
     } else {
       text += fmt::format("{} was not fetched ({}): {}.{}\n", problem.url, policy_for(problem.fault).name,
-                          printable(problem.detail), advice_for(problem.fault));
+                          printable(problem.detail), advice_for(problem.fault, in_cluster));
     }
   }
   return text;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "frontier/progress.hpp"
 
@@ -14,7 +13,7 @@ std::string books_text(const Books&);
 std::string limits_text(const Books&);
 std::string cluster_text(const ClusterReport&);
 // Why seeds led nowhere, and what would help.
-std::string seed_problems_text(const std::vector<SeedProblem>&);
+std::string seed_problems_text(const Progress&);
 // Ends the sentence "links that ...", and names the flag.
 std::string_view trap_text(Trap);
 

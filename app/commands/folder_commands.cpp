@@ -48,14 +48,13 @@ void stats(const FolderCall& call) {
     std::cout << progress_json(progress) << '\n';
   } else {
     std::cout << books_text(progress.books) << limits_text(progress.books)
-              << (progress.cluster ? cluster_text(*progress.cluster) : "")
-              << seed_problems_text(progress.seed_problems);
+              << (progress.cluster ? cluster_text(*progress.cluster) : "") << seed_problems_text(progress);
   }
 }
 
 void cat(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
-  const std::string url = typed_url(call.urls.front());
+  const std::string url = crawl.url_for(call.urls.front());
   const auto bytes = crawl.store->get(Table::urls, Fingerprinter(crawl.summary.seed)(url));
   if (!bytes) throw std::runtime_error(url + " is not in this crawl");
   const auto record = decode<UrlRecord>(*bytes);

@@ -33,7 +33,7 @@ void print_results(const EndedRun& run, const CrawlSettings& settings) {
   std::cout << "  Results  " << printable(run.folder.log().string())
             << (settings.archive ? " and " + printable(run.folder.archive().string()) + '/' : "") << '\n'
             << "  Report   " << printable(run.report.string()) << '\n'
-            << seed_problems_text(run.progress.seed_problems);
+            << seed_problems_text(run.progress);
   if (books.urls.failed > 0) {
     std::cout << "To try the failed URLs again: seine forget " << printable(run.folder.path.string())
               << " --failed, then this command.\n";
@@ -46,12 +46,12 @@ ExitStatus sum_up(const EndedRun& run, const CrawlSettings& settings, Console& c
   const Books& books = run.progress.books;
   const bool in_vain = run.ending == Ending::finished && books.urls.fetched == 0;
   if (console.format() == LogFormat::json) {
-    std::istringstream problems(seed_problems_text(run.progress.seed_problems));
+    std::istringstream problems(seed_problems_text(run.progress));
     for (std::string line; std::getline(problems, line);) console.warn(line);
     in_vain ? console.error("nothing was fetched.")
             : console.info(headline(run, settings.frontier.budgets), books_json(books));
   } else if (in_vain) {
-    std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(run.progress.seed_problems);
+    std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(run.progress);
   } else if (!settings.quiet) {
     print_results(run, settings);
   }

@@ -6,7 +6,6 @@
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
 
 namespace seine {
@@ -52,8 +51,8 @@ void forget(const std::string& dir, const ForgetCall& call) {
   if (call.urls.empty() && call.hosts.empty() && !call.failed)
     throw WrongCall("say what to forget: URLs, --host or --failed");
   Forgetting work;
-  for (const std::string& typed : call.urls) work.urls.push_back(typed_url(typed));
   const StoredCrawl crawl(dir);
+  for (const std::string& typed : call.urls) work.urls.push_back(crawl.url_for(typed));
   if (call.failed || !call.hosts.empty()) {
     work.chosen = [&call, hosts = known_hosts(crawl, call.hosts)](const UrlRecord& record) {
       const bool failed = record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
@@ -67,8 +66,8 @@ void forget(const std::string& dir, const ForgetCall& call) {
   for (std::size_t i = 0; i < work.urls.size(); ++i) {
     const std::optional<UrlState> state = work.states[i];
     if (!state)
-      std::cerr << "seine: " << work.urls[i]
-                << " is not in this crawl; give it to seine crawl as a seed, with --audit 1\n";
+      std::cerr << "seine: " << work.urls[i] << " is not in this crawl; give it to seine crawl as a seed"
+                << (crawl.node ? "\n" : ", with --audit 1\n");
     count += state && state != UrlState::queued ? 1 : 0;
   }
   std::cout << "Queued " << show_counted(count, "URL") << " again"

@@ -22,6 +22,7 @@ using SteadyClock = std::chrono::steady_clock;
 
 constexpr auto watch_interval = 100ms;
 constexpr auto grace_for_transfers = 3s;
+constexpr auto grace_for_a_nodes_transfers = 1s;  // the other nodes wait for its partitions
 
 std::string folder_name_for(UrlView seed) {
   std::string name(seed.authority());
@@ -144,8 +145,9 @@ class Run {
     if (idle_since_ && come_to_rest(false)) return Ending::finished;
     idle_since_.reset();
     const bool interrupted = stop_requested();
+    crawl_->frontier().expect_close();
     control_.set_state(interrupted ? RunState::interrupted : RunState::stopped);
-    crawler.wait_until_idle(grace_for_transfers);
+    crawler.wait_until_idle(settings_.cluster.redis ? grace_for_a_nodes_transfers : grace_for_transfers);
     return interrupted ? Ending::interrupted : Ending::out_of_time;
   }
 

@@ -41,6 +41,11 @@ StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::r
   summary = read_summary(*store).value_or(Summary());
 }
 
+std::string StoredCrawl::url_for(const std::string& typed) const {
+  return ParameterStripper(options_of_last_run(*store, summary).rules.strip_parameters)
+      .stripped(typed_url(typed));
+}
+
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
   if (record.archive.stored)
     return !node || node->archive == record.archive.node ? "" : "another node fetched it";

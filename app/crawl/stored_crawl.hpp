@@ -14,6 +14,8 @@ struct StoredCrawl {
   // Throws WrongCall if `dir` holds no crawl.
   explicit StoredCrawl(const std::string& dir);
 
+  // A URL that a user typed, as this crawl stores it. Throws WrongCall if it is none.
+  std::string url_for(const std::string& typed) const;
   // Why the URL's page cannot be read from this folder. Empty if it can.
   std::string why_not_archived(const UrlRecord&) const;
 

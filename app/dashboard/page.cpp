@@ -83,7 +83,7 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
   all["examples"] = examples_of(progress);
   all["response_bounds_ms"] = json::array(ResponseTimes::bounds_ms.begin(), ResponseTimes::bounds_ms.end());
   all["response_counts"] = json::array(times.counts.begin(), times.counts.end());
-  all["seed_problems"] = seed_problems_text(progress.seed_problems);
+  all["seed_problems"] = seed_problems_text(progress);
   if (crawl.named_filters) all["named_filters"] = named_filters_of(crawl.named_filters());
   if (hosts != nullptr) all["hosts"] = hosts_object(*hosts, progress.hosts, crawl.frontier.now());
   return json::serialize(all);

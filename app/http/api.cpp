@@ -28,16 +28,21 @@ std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply
   const json::value body = parse_body(request.body);
   std::vector<Frontier::Url> urls;
   for (const json::value& item : batch_in(body, "urls", "URLs"))
-    urls.push_back(url_from(item, urls.size(), reply));
+    urls.push_back(url_from(item, {urls.size()}, reply));
   return urls;
 }
 
 void change(const LiveCrawl& crawl, const std::function<void()>& work) {
-  if (!crawl.control.change(work)) throw HttpError(409, "the crawl has ended");
+  if (crawl.control.change(work)) return;
+  // An interrupted run carries on when it is started again.
+  if (crawl.control.state() == RunState::interrupted) throw HttpError(503, "the server is stopping");
+  throw HttpError(409, "the crawl has ended");
 }
 
 void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
-  if (crawl.control.state() == RunState::disk_low) throw HttpError(507, "the disk is nearly full");
+  if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
+  if (crawl.frontier.waits_for_store())
+    throw HttpError(503, "the cluster's Redis takes no writes: try again");
   change(crawl, [&] {
     work();
     crawl.frontier.sync();

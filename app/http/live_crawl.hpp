@@ -30,7 +30,7 @@ struct LiveCrawl {
     // The state first: whoever reads that the crawl is at rest then has its last figures.
     Moment now{control.state(), progress()};
     if (now.state == RunState::running && now.progress.network_down) now.state = RunState::network_down;
-    if (now.progress.waits_for_redis && !has_ended(now.state)) now.state = RunState::redis_down;
+    if (frontier.waits_for_store() && !has_ended(now.state)) now.state = RunState::redis_down;
     return now;
   }
   HostSource hosts() const {

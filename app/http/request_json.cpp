@@ -1,10 +1,13 @@
 #include "app/http/request_json.hpp"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value_stack.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "app/quantities.hpp"
 #include "frontier/library/front_desk.hpp"
@@ -74,6 +77,27 @@ void replace_lone_surrogates(std::string& text) {
   }
 }
 
+// As json::serialize, but for real numbers: it writes 19.99 as 1.999E1, and 1e999 as what is no JSON.
+void append_json(const json::value& value, std::string& out) {
+  if (const json::array* items = value.if_array()) {
+    out += '[';
+    for (const json::value& item : *items) append_json(item, out += &item == items->begin() ? "" : ",");
+    out += ']';
+  } else if (const json::object* members = value.if_object()) {
+    out += '{';
+    for (const json::key_value_pair& pair : *members) {
+      out.append(&pair == members->begin() ? "" : ",").append(json::serialize(pair.key())) += ':';
+      append_json(pair.value(), out);
+    }
+    out += '}';
+  } else if (const double* real = value.if_double()) {
+    const std::string text = std::isinf(*real) ? *real < 0 ? "-1e999" : "1e999" : fmt::format("{}", *real);
+    out.append(text).append(text.find_first_of(".e") == std::string::npos ? ".0" : "");
+  } else {
+    out += json::serialize(value);
+  }
+}
+
 Frontier::Url url_of_object(const json::object& item, const json::string& text) {
   Frontier::Url url{std::string(text)};
   if (const json::value* priority = member(item, "priority")) {
@@ -81,7 +105,7 @@ Frontier::Url url_of_object(const json::object& item, const json::string& text) 
     url.priority = priority->to_number<int>(error);
     if (error) url.priority = no_priority;
   }
-  if (const json::value* metadata = member(item, "metadata")) url.metadata = json::serialize(*metadata);
+  if (const json::value* metadata = member(item, "metadata")) append_json(*metadata, url.metadata);
   return url;
 }
 
@@ -119,10 +143,11 @@ const json::value* member(const json::object& object, std::string_view key) {
   return found != nullptr && found->is_null() ? nullptr : found;
 }
 
-void BatchReply::note(std::size_t index, std::string_view problem) {
+void BatchReply::note(BatchPlace place, std::string_view problem) {
   if (problems_.size() == most_problems) return;
   json::object& entry = problems_.emplace_back(json::object()).get_object();
-  entry["index"] = index;
+  entry["index"] = place.index;
+  if (place.link) entry["link"] = *place.link;
   entry["error"] = problem;
 }
 
@@ -133,15 +158,15 @@ HttpReply BatchReply::reply() && {
   return {json::serialize(reply)};
 }
 
-Frontier::Url url_from(const json::value& item, std::size_t index, BatchReply& reply) {
+Frontier::Url url_from(const json::value& item, BatchPlace place, BatchReply& reply) {
   if (item.is_string()) return std::string(item.get_string());
   const json::value* text = item.is_object() ? member(item.get_object(), "url") : nullptr;
   if (text == nullptr || !text->is_string()) {
-    reply.note(index, R"(a URL must be a string, or an object with one under "url")");
+    reply.note(place, R"(a URL must be a string, or an object with one under "url")");
     return {"", no_priority};
   }
   Frontier::Url url = url_of_object(item.get_object(), text->get_string());
-  if (const char* flaw = flaw_of(url)) reply.note(index, flaw);
+  if (const char* flaw = flaw_of(url)) reply.note(place, flaw);
   return url;
 }
 

@@ -19,11 +19,17 @@ const boost::json::array& batch_in(const boost::json::value& body, const std::st
 // Null if the key is missing or null.
 const boost::json::value* member(const boost::json::object&, std::string_view key);
 
+// Where in a batch something stands.
+struct BatchPlace {
+  std::size_t index = 0;
+  std::optional<std::size_t> link;  // among those of a result
+};
+
 // The reply to a batch: a result for each item, and words on the first few that were written wrongly.
 class BatchReply {
  public:
   void add(std::string_view result) { results_.emplace_back(result); }
-  void note(std::size_t index, std::string_view problem);
+  void note(BatchPlace, std::string_view problem);
   HttpReply reply() &&;
 
  private:
@@ -32,7 +38,7 @@ class BatchReply {
 };
 
 // A text, or {"url", "priority", "metadata"}. Anything else comes back with a priority that makes it
-// invalid, and is noted under `index`. Metadata is kept as its JSON text.
-Frontier::Url url_from(const boost::json::value& item, std::size_t index, BatchReply&);
+// invalid, and is noted. Metadata is kept as its JSON text.
+Frontier::Url url_from(const boost::json::value& item, BatchPlace, BatchReply&);
 
 }  // namespace seine

@@ -16,6 +16,11 @@ RunState RunControl::state() const {
   return paused_ && !has_ended(state_) ? RunState::paused : state_;
 }
 
+bool RunControl::disk_is_low() const {
+  const std::scoped_lock lock(mutex_);
+  return state_ == RunState::disk_low;
+}
+
 void RunControl::pause(bool paused) {
   const std::scoped_lock lock(mutex_);
   paused_ = paused;

@@ -39,6 +39,8 @@ class RunControl {
   // What the run does when nobody has paused it. From its end on, `change` refuses.
   void set_state(RunState);
   RunState state() const;
+  // Also during a pause, which `state` names instead.
+  bool disk_is_low() const;
 
   void pause(bool paused);
 

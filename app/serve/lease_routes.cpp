@@ -86,7 +86,7 @@ HttpReply reply_with(const Frontier::Leases& given) {
 }
 
 void unless_ended(RunControl& control, const std::function<void()>& work) {
-  if (!control.unless_ended(work)) throw HttpError(409, "the service is stopping");
+  if (!control.unless_ended(work)) throw HttpError(503, "the server is stopping");
 }
 
 HttpReply lease(FrontDesk& desk, RunControl& control, const HttpRequest& request) {
@@ -140,7 +140,8 @@ Frontier::Result result_from(const json::value& item, std::size_t index, std::si
     links += list->size();
     if (links > most_links) throw HttpError(413, "a request may have " + show_count(most_links) + " links");
     result.links.reserve(list->size());
-    for (const json::value& link : *list) result.links.push_back(url_from(link, index, reply));
+    for (const json::value& link : *list)
+      result.links.push_back(url_from(link, {index, result.links.size()}, reply));
   }
   return result;
 }
@@ -153,7 +154,7 @@ std::vector<Frontier::Result> results_in(const HttpRequest& request, BatchReply&
     try {
       results.push_back(result_from(item, results.size(), links, reply));
     } catch (const std::invalid_argument& error) {
-      reply.note(results.size(), error.what());
+      reply.note({results.size()}, error.what());
       results.push_back({.status = -1});  // which the desk calls invalid
     }
   }

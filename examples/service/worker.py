@@ -28,7 +28,7 @@ def post(url: str, body: dict[str, Any]) -> Any:
             with urllib.request.urlopen(request, timeout=60) as reply:
                 return json.load(reply)
         except urllib.error.HTTPError as refusal:
-            if refusal.code not in (409, 503):
+            if refusal.code != 503:
                 sys.exit(refusal.read().decode())
         except (OSError, http.client.HTTPException) as error:
             print("waiting for the service:", error, file=sys.stderr)
@@ -60,8 +60,16 @@ opener.addheaders = [("User-Agent", AGENT)]
 
 @functools.lru_cache(maxsize=10_000)
 def robots(url: str) -> RobotFileParser:
-    rules = RobotFileParser(url)
-    rules.read()
+    """A missing file allows everything. One that fails raises, and so is asked for again (RFC 9309)."""
+    rules = RobotFileParser()
+    try:
+        request = urllib.request.Request(url, headers={"User-Agent": AGENT})
+        with urllib.request.urlopen(request, timeout=10) as reply:
+            rules.parse(reply.read(500_000).decode("utf-8-sig", errors="replace").splitlines())
+    except urllib.error.HTTPError as refusal:
+        if refusal.code == 429 or refusal.code >= 500:
+            raise
+        rules.parse([])
     return rules
 
 

@@ -53,16 +53,18 @@ void Attendance::attend(Duration time) {
   Roster roster = parts_.crawl.directory().attend(
       {parts_.id, parts_.options.name, fetched_, seeds.has_seeds, seeds.widens_scope}, time);
   if (roster.scope_chunks < chunks_known) {
-    throw std::runtime_error("Redis has lost the seeds that were given last. Run the same command again");
+    throw std::runtime_error(
+        "Redis has lost the seeds that were given last. Start the nodes again, and give those seeds again");
   }
 
   share_addresses(static_cast<std::uint32_t>(std::max<std::size_t>(roster.nodes.size(), 1)));
-  const bool abandoned =
-      roster.seeds_unfinished && std::ranges::none_of(roster.nodes, &NodeRecord::has_seeds);
+  if (roster.seeds_unfinished) seeds_.hear_of_unfinished_seeds();
+  const bool abandoned = roster.seeds_unfinished && !seeds_.state().has_seeds &&
+                         std::ranges::none_of(roster.nodes, &NodeRecord::has_seeds);
   if (!std::exchange(told_of_seeds_, abandoned) && abandoned) {
     parts_.options.frontier.notify(
-        "A node has stopped in the middle of its seeds, so the scope is not whole. Waiting for it to be "
-        "started again.");
+        "A node has stopped in the middle of its seeds, so the crawl has not begun. Start that node again, "
+        "or any node with a seed.");
   }
 
   const bool widening =

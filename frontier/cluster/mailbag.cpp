@@ -47,8 +47,9 @@ void Mailbag::deliver(std::span<const std::pair<Mailbag*, Keeping>> bags, RedisC
                       const RedisKeys& keys, Time now) {
   std::map<std::uint32_t, std::vector<Consignment>> consignments;
   std::map<std::uint32_t, std::vector<std::size_t>> senders;  // which bag each is from
+  const std::uint64_t moves = client.moves();
   for (std::size_t bag = 0; bag < bags.size(); ++bag) {
-    bags[bag].first->consign(consignments, bags[bag].second, now);
+    bags[bag].first->consign(consignments, bags[bag].second, now, moves);
     for (const auto& [partition, its] : consignments) senders[partition].resize(its.size(), bag);
   }
   std::vector<RedisCall> calls;
@@ -61,16 +62,16 @@ void Mailbag::deliver(std::span<const std::pair<Mailbag*, Keeping>> bags, RedisC
     const std::vector<RedisReply>& lasts = reply++->items;
     for (std::size_t i = 0; i < lasts.size(); ++i) {
       const auto& [bag, keeping] = bags[its.at(i)];
-      bag->note_answer(partition, lasts[i].number, keeping, now);
+      bag->note_answer(partition, lasts[i].number, keeping, now, moves);
     }
   }
 }
 
 void Mailbag::consign(std::map<std::uint32_t, std::vector<Consignment>>& by_partition, const Keeping& keeping,
-                      Time now) {
+                      Time now, std::uint64_t moves) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [partition, route] : routes_) {
-    if (route.items.empty()) continue;
+    if (route.items.empty() && route.asked_at_moves == moves) continue;
     Consignment consignment{sender_, route.arrived_up_to};
     auto item = std::partition_point(route.items.begin(), route.items.end(),
                                      [](const Item& any) { return any.arrived != never; });
@@ -84,10 +85,12 @@ void Mailbag::consign(std::map<std::uint32_t, std::vector<Consignment>>& by_part
   }
 }
 
-void Mailbag::note_answer(std::uint32_t partition, std::uint64_t last, const Keeping& keeping, Time now) {
+void Mailbag::note_answer(std::uint32_t partition, std::uint64_t last, const Keeping& keeping, Time now,
+                          std::uint64_t moves) {
   const std::scoped_lock lock(mutex_);
   Route& route = routes_.at(partition);
   route.asked = now;
+  route.asked_at_moves = moves;
   route.arrived_up_to = last;
   if (last < route.dropped_up_to) {
     loss_ = true;

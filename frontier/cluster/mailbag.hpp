@@ -3,6 +3,7 @@
 // 1. Each inbox takes this sender's mail in order and once, however often it is sent.
 // 2. Mail is kept for a while after it has arrived. If the inbox's shard then fails over and loses it,
 //    the next answer shows that, and it is sent again.
+// 3. Whenever Redis may have changed servers, every inbox that had mail is asked, so no loss goes untold.
 #pragma once
 
 #include <deque>
@@ -52,10 +53,13 @@ class Mailbag {
     std::uint64_t arrived_up_to = 0;  // as the inbox last said
     std::uint64_t dropped_up_to = 0;
     Time asked;
+    std::uint64_t asked_at_moves = 0;  // RedisClient::moves
   };
 
-  void consign(std::map<std::uint32_t, std::vector<Consignment>>& by_partition, const Keeping&, Time now);
-  void note_answer(std::uint32_t partition, std::uint64_t last, const Keeping&, Time now);
+  void consign(std::map<std::uint32_t, std::vector<Consignment>>& by_partition, const Keeping&, Time now,
+               std::uint64_t moves);
+  void note_answer(std::uint32_t partition, std::uint64_t last, const Keeping&, Time now,
+                   std::uint64_t moves);
 
   const std::string sender_;
   mutable std::mutex mutex_;

@@ -122,9 +122,10 @@ bool Node::complete(const Lease& lease, const Outcome& outcome, const LinkList& 
 }
 
 UrlStates Node::forget(std::span<const std::string> canonical_urls) {
-  UrlStates states =
-      parts_.crawl.states_of(std::vector<std::string_view>(canonical_urls.begin(), canonical_urls.end()));
-  seeds_.forget(canonical_urls);
+  std::vector<std::string> urls;
+  for (const std::string& url : canonical_urls) urls.push_back(parts_.rules.stripper().stripped(url));
+  UrlStates states = parts_.crawl.states_of(std::vector<std::string_view>(urls.begin(), urls.end()));
+  seeds_.forget(urls);
   return states;
 }
 
@@ -133,13 +134,9 @@ void Node::sync() {
   wait_for_seeds(0);
 }
 
-bool Node::has_seed_list(Key digest) const {
-  return parts_.outage.insist([&] { return parts_.crawl.directory().has_seed_list(digest); });
-}
-
 Progress Node::progress() const {
   Progress progress = steward_.progress();
-  progress.waits_for_redis = parts_.outage.on();
+  progress.network_down = parts_.network.down();
   return progress;
 }
 
@@ -164,11 +161,15 @@ void Node::on_commit(std::function<void()> listener) {
   listener_ = std::move(listener);
 }
 
+void Node::expect_close() { parts_.outage.give_up_at(now() + patience_at_close); }
+
 void Node::close() {
-  parts_.outage.give_up_at(now() + patience_at_close);
+  expect_close();
   stop_threads();
   throw_any_failure();
   try {
+    // A run may end before any round has told Redis that its seeds are whole.
+    if (seeds_.state().has_seeds) rounds_.run();
     steward_.hand_over_all();
     attendance_.leave();
     steward_.look();
@@ -188,7 +189,8 @@ void Node::want_round() {
 void Node::wait_for_seeds(std::size_t most_undelivered_bytes) {
   std::unique_lock lock(mutex_);
   const auto delivered = [&] { return seeds_.mail().undelivered_bytes() <= most_undelivered_bytes; };
-  changed_.wait(lock, [&] { return failure_ || stopping_ || delivered(); });
+  // The beats go on while Redis is away, and each wakes this.
+  changed_.wait(lock, [&] { return failure_ || stopping_ || parts_.outage.has_given_up() || delivered(); });
   if (failure_) std::rethrow_exception(failure_);
   if (!delivered()) throw std::runtime_error("the node has stopped");
 }

@@ -32,16 +32,18 @@ class Node final : public RunningFrontier {
   // Returns once what was offered or forgotten is in Redis.
   void sync() override;
 
-  bool has_seed_list(Key digest) const override;
+  bool has_seed_list(Key digest) override { return seeds_.has_list(digest); }
   void note_seed_list(Key digest) override { seeds_.note_list(digest); }
 
   Time now() const override { return parts_.clock.now(); }
   Progress progress() const override;
+  bool waits_for_store() const override { return parts_.outage.on(); }
   std::optional<HostReport> report_host(std::string_view name) const override;
   void scan_hosts(const std::function<void(const HostReport&)>& visit) const override;
   Explanation explain(std::string_view absolute_url) const override;
 
   void on_commit(std::function<void()> listener) override;
+  void expect_close() override;
   // Hands its partitions over. If Redis is away, it soon gives up, as a crash does.
   void close() override;
 

@@ -18,7 +18,7 @@ RedisWaiting Outage::patience() {
   // A slot that moves, or a connection that has to be made again, is not worth a word.
   static constexpr std::chrono::milliseconds unremarkable(300);
   return [this, wait = std::make_shared<Wait>()](const std::string& why, std::chrono::milliseconds so_far) {
-    if (clock_.now() >= give_up_at_.load()) throw RedisTrouble(why);
+    if (has_given_up()) throw RedisTrouble(why);
     if (so_far >= unremarkable && !*wait) *wait = begin(why);
   };
 }

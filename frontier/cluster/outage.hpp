@@ -45,6 +45,7 @@ class Outage {
     }
   }
   void give_up_at(Time time) { give_up_at_ = time; }
+  bool has_given_up() const { return clock_.now() >= give_up_at_.load(); }
 
  private:
   void end();

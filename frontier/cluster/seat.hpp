@@ -11,6 +11,7 @@
 namespace seine {
 
 class AddressSlots;
+class NetworkWatch;
 class Rules;
 
 // A site's hosts lie in one partition, and so share their cookies, their budget and the limit on subdomains.
@@ -25,9 +26,11 @@ constexpr int host_id_partition_shift = 40;
 struct ClusterSeat {
   std::uint32_t partition = 0;
   std::uint32_t partitions = 1;
-  // These two are the node's: the scope is that of all seeds, and sites may share an address.
+  // These three are the node's: the scope is that of all seeds, sites may share an address, and the network
+  // fails for all partitions at once.
   Rules* rules = nullptr;
   AddressSlots* addresses = nullptr;
+  NetworkWatch* network = nullptr;
   // Above the number of any batch that an earlier owner made, even one whose commit Redis has lost.
   std::uint64_t first_batch = 1;
   // Takes each batch of links for other partitions once it is committed, in order.

@@ -57,13 +57,24 @@ void SeedPost::note_list(Key digest) {
   lists_.push_back(digest);
 }
 
+bool SeedPost::has_list(Key digest) {
+  const bool known = parts_.outage.insist([&] { return parts_.crawl.directory().has_seed_list(digest); });
+  if (known) first_seeds_unfinished_ = true;
+  return known;
+}
+
 void SeedPost::tidy() {
   mail_.take_finished();
-  if (mail_.take_loss())
-    throw std::runtime_error("Redis has lost some of this node's seeds. Run the same command again");
+  if (mail_.take_loss()) {
+    // In a Cluster their record lies on another shard, and would keep the next run from reading them.
+    parts_.outage.insist([&] { parts_.crawl.directory().forget_seed_lists(); });
+    throw std::runtime_error(
+        "Redis has lost some of this node's seeds. Start the node again, and give it those seeds again");
+  }
   if (!reading_first_seeds_ && first_seeds_unfinished_ && mail_.undelivered_bytes() == 0) {
     parts_.crawl.directory().finish_seeds();
     first_seeds_unfinished_ = false;
+    has_finished_first_seeds_ = true;
   }
   std::unique_lock lock(mutex_);
   const std::vector<Key> safe = mail_.empty() ? std::exchange(lists_, {}) : std::vector<Key>();

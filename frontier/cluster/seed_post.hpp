@@ -31,8 +31,13 @@ class SeedPost {
   // Until then, more seeds are taken to be coming.
   void end_first_seeds() { reading_first_seeds_ = false; }
 
-  // A list is recorded once Redis has its seeds safely.
+  // A list is recorded once Redis has its seeds safely. One that is there counts as offered by this node.
   void note_list(Key digest);
+  bool has_list(Key digest);
+  // Redis says that the first seeds are unfinished. If this node has finished them, it says so again.
+  void hear_of_unfinished_seeds() {
+    if (has_finished_first_seeds_) first_seeds_unfinished_ = true;
+  }
   // Call after each delivery. Throws std::runtime_error if seeds are lost, and RedisTrouble.
   void tidy();
 
@@ -49,6 +54,7 @@ class SeedPost {
   Mailbag mail_;
   std::atomic<bool> reading_first_seeds_ = true;
   std::atomic<bool> first_seeds_unfinished_ = false;
+  std::atomic<bool> has_finished_first_seeds_ = false;
   std::atomic<std::uint64_t> scope_chunks_ = 0;
 
   std::mutex offering_;  // one offer at a time, so that none passes the scope of another

@@ -45,10 +45,15 @@ void Tenure::open() try {
   const CrawlRecord& crawl = parts_.crawl.record();
   FrontierOptions options = share_of(parts_.options.frontier, crawl.partitions);
   options.seed = crawl.seed;
+  options.notify = [this](const std::string& message) { parts_.notify_once(message); };
   // The fencing number is a time in microseconds, and so rises faster than batches are made.
-  options.seat = {number,        crawl.partitions,
-                  &parts_.rules, &parts_.addresses,
-                  store.fence(), [this](MailBatch batch) { mail.add(std::move(batch)); }};
+  options.seat = {number,
+                  crawl.partitions,
+                  &parts_.rules,
+                  &parts_.addresses,
+                  &parts_.network,
+                  store.fence(),
+                  [this](MailBatch batch) { mail.add(std::move(batch)); }};
   partition_.emplace(store, parts_.clock, std::move(options), &parts_.journal);
   open_ = true;
 } catch (const RedisTrouble&) {

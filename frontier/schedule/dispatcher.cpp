@@ -34,9 +34,17 @@ Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger&
       is_listed_(std::move(is_listed)),
       politeness_(options.politeness, summary.last_recovery),
       robots_(ledger),
-      network_(summary.witnesses, options),
+      own_network_(summary.witnesses, options),
+      network_(options.seat ? *options.seat->network : own_network_),
+      is_own_([&seat = options.seat, fingerprint = Fingerprinter(summary.seed)](const std::string& origin) {
+        return !seat || partition_of(UrlView(origin + '/'), fingerprint, seat->partitions) == seat->partition;
+      }),
       timetable_(options.politeness.per_address, options.seat ? options.seat->addresses : nullptr),
       last_lease_(now.time_since_epoch().count()) {}
+
+Dispatcher::~Dispatcher() {
+  if (options_.seat) network_.drop_witnesses(is_own_);
+}
 
 void Dispatcher::reconsider(Host& host) {
   const Standing standing = host.record.standing;
@@ -90,10 +98,9 @@ Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
   const auto has_work = [&] { return within_budgets() && (hosts_.active() > 0 || hosts_.any_waiting()); };
   // While all wait out a crash, the search for a ready host would only draw the whole line into memory.
   if (now < politeness_.first_ready() && has_work()) return {.ask_again = politeness_.first_ready()};
-  if (network_.down() && most > 0 && has_work()) {
-    const bool due = now >= network_.next_probe();
-    const auto witness = due ? network_.start_probe(now) : std::nullopt;
-    if (witness) probe_witness(*witness, deadline, now, out);
+  if (network_.down() && most > 0) {
+    const bool due = has_work() && network_.start_probe(now);
+    if (const auto witness = network_.take_witness(is_own_)) probe_witness(*witness, deadline, now, out);
     most = due ? 1 : 0;
   }
 

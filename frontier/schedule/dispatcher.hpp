@@ -25,6 +25,8 @@ class Dispatcher {
 
   Dispatcher(const FrontierOptions&, Summary&, Ledger&, HostTable&, HostQueues&, Bookkeeper&, ListCheck,
              Time now);
+  Dispatcher(const Dispatcher&) = delete;
+  ~Dispatcher();
 
   void reconsider(Host&);
 
@@ -88,7 +90,9 @@ class Dispatcher {
   const ListCheck is_listed_;
   Politeness politeness_;
   RobotsKeeper robots_;
-  NetworkWatch network_;
+  NetworkWatch own_network_;  // in a cluster it is the node's
+  NetworkWatch& network_;
+  const NetworkWatch::IsOwn is_own_;
   Timetable timetable_;
   boost::unordered_flat_map<std::uint64_t, Loan> loans_;
   std::set<std::pair<Time, std::uint64_t>> deadlines_;

@@ -1,6 +1,7 @@
 #include "frontier/schedule/network_watch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace seine {
 namespace {
@@ -13,8 +14,11 @@ constexpr std::uint32_t longest_interval_factor = 12;
 }  // namespace
 
 void NetworkWatch::note_answer(const std::string& origin) {
+  const std::scoped_lock lock(mutex_);
   if (told_) options_.notify("The network is back. Carrying on.");
-  down_ = lost_a_working_host_ = asked_a_witness_ = told_ = false;
+  if (down_) down_ = asked_a_witness_ = false;
+  lost_a_working_host_ = told_ = false;
+  witness_to_ask_.reset();
   silences_ = probes_ = 0;
   if (std::find(witnesses_.begin(), witnesses_.end(), origin) != witnesses_.end()) return;
   witnesses_.insert(witnesses_.begin(), origin);
@@ -22,22 +26,27 @@ void NetworkWatch::note_answer(const std::string& origin) {
 }
 
 void NetworkWatch::note_silence(Silence silence, bool had_answered, Time now) {
+  const std::scoped_lock lock(mutex_);
   if (down_ || options_.politeness.outside_clients) return;
   ++silences_;
   lost_a_working_host_ |= had_answered;
   const bool suspicious =
       silences_ >= (lost_a_working_host_ ? silences_of_working_hosts : silences_of_any_hosts);
-  const auto other_host = [&](const std::string& origin) {
-    return origin.substr(origin.find(':')) != witnesses_.front().substr(witnesses_.front().find(':'));
-  };
-  if (suspicious &&
-      (silence == Silence::local || std::any_of(witnesses_.begin(), witnesses_.end(), other_host))) {
+  if (suspicious && (silence == Silence::local || has_witnesses_on_two_hosts())) {
     down_ = true;
     next_probe_ = now;
   }
 }
 
-std::optional<std::string> NetworkWatch::start_probe(Time now) {
+bool NetworkWatch::has_witnesses_on_two_hosts() const {
+  return std::ranges::any_of(witnesses_, [&](const std::string& origin) {
+    return origin.substr(origin.find(':')) != witnesses_.front().substr(witnesses_.front().find(':'));
+  });
+}
+
+bool NetworkWatch::start_probe(Time now) {
+  const std::scoped_lock lock(mutex_);
+  if (now < next_probe_.load()) return false;
   const auto turns = static_cast<std::uint32_t>(witnesses_.size() + 1);
   // The first witness to be asked often shows that only some hosts were dead, which is not worth a message.
   if (!told_ && (asked_a_witness_ || probes_ >= turns)) {
@@ -50,8 +59,20 @@ std::optional<std::string> NetworkWatch::start_probe(Time now) {
   next_probe_ =
       now + std::max<Duration>(options_.politeness.retry_wait, std::chrono::milliseconds(10)) * factor;
   ++probes_;
-  if (turn == witnesses_.size() || !options_.politeness.robots) return {};
-  return witnesses_[turn];
+  witness_to_ask_.reset();
+  if (turn < witnesses_.size() && options_.politeness.robots) witness_to_ask_ = witnesses_[turn];
+  return true;
+}
+
+std::optional<std::string> NetworkWatch::take_witness(const IsOwn& is_own) {
+  const std::scoped_lock lock(mutex_);
+  return witness_to_ask_ && is_own(*witness_to_ask_) ? std::exchange(witness_to_ask_, {}) : std::nullopt;
+}
+
+void NetworkWatch::drop_witnesses(const IsOwn& is_own) {
+  const std::scoped_lock lock(mutex_);
+  // With only dead hosts left to ask, the suspicion would never end.
+  if (std::erase_if(witnesses_, is_own) > 0 && witnesses_.empty()) down_ = asked_a_witness_ = false;
 }
 
 }  // namespace seine

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,31 +19,45 @@ namespace seine {
 // intervals: in turn to the witnesses, the origins that answered last, and to whatever is next in the
 // queue. Any answer ends it. One host that falls silent proves nothing about the network, unless
 // the fault itself points at our side.
+//
+// Safe from any thread, since all partitions of a node share one.
 class NetworkWatch {
  public:
+  // Says whether an origin lies in the caller's partition.
+  using IsOwn = std::function<bool(const std::string& origin)>;
+
   NetworkWatch(std::vector<std::string>& witnesses, const FrontierOptions& options)
-      : witnesses_(witnesses), options_(options) {}
+      : options_(options), witnesses_(witnesses) {}
 
   void note_answer(const std::string& origin);
   void note_silence(Silence, bool had_answered, Time now);
 
   bool down() const { return down_; }
   Time next_probe() const { return next_probe_; }
-  // Call when a probe is due. Returns the witness to ask, or nothing for the queue's turn.
-  std::optional<std::string> start_probe(Time now);
+  // False if none is due yet.
+  bool start_probe(Time now);
+  // The witness whose turn it is, once, and only to its partition.
+  std::optional<std::string> take_witness(const IsOwn&);
   // Call unless politeness kept the witness from being asked.
   void note_witness_asked() { asked_a_witness_ = true; }
+  // Their partition leaves the node, which then cannot ask them.
+  void drop_witnesses(const IsOwn&);
 
  private:
-  std::vector<std::string>& witnesses_;
+  bool has_witnesses_on_two_hosts() const;
+
   const FrontierOptions& options_;
+  std::atomic<bool> down_ = false;
+  std::atomic<bool> asked_a_witness_ = false;
+  std::atomic<Time> next_probe_{};
+
+  std::mutex mutex_;  // guards this block, and changes to the one above
+  std::vector<std::string>& witnesses_;
+  std::optional<std::string> witness_to_ask_;
   std::uint32_t silences_ = 0;  // since the last answer
   bool lost_a_working_host_ = false;
-  bool down_ = false;
-  bool asked_a_witness_ = false;
   bool told_ = false;
   std::uint32_t probes_ = 0;
-  Time next_probe_;
 };
 
 }  // namespace seine

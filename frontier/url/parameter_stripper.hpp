@@ -18,6 +18,10 @@ class ParameterStripper {
   // Strips the canonical URL that runs from `url_start` to the end of `text`. It stays canonical, and
   // a query that loses all its parameters loses its "?" too.
   void strip(std::string& text, std::size_t url_start) const;
+  std::string stripped(std::string canonical_url) const {
+    strip(canonical_url, 0);
+    return canonical_url;
+  }
 
  private:
   bool matches(std::string_view parameter) const;

@@ -79,14 +79,16 @@ return reply)");
 
 std::uint64_t Directory::add_to_scope(const std::string& chunk, bool more_to_come) const {
   static const RedisScript script(R"(
-if ARGV[2] ~= '' then redis.call('HSET', KEYS[2], 'unfinished', '') end
+if ARGV[2] ~= '' and redis.call('HEXISTS', KEYS[2], 'begun') == 0 then redis.call('HSET', KEYS[2], 'unfinished', '') end
 return redis.call('RPUSH', KEYS[1], ARGV[1]))");
   return run({&script, {keys_.shared("scope"), keys_.shared("crawl")}, {chunk, more_to_come ? "1" : ""}})
       .number;
 }
 
 void Directory::finish_seeds() const {
-  static const RedisScript script("return redis.call('HDEL', KEYS[1], 'unfinished')");
+  static const RedisScript script(R"(
+redis.call('HSET', KEYS[1], 'begun', '')
+return redis.call('HDEL', KEYS[1], 'unfinished'))");
   run({&script, {keys_.shared("crawl")}, {}});
 }
 
@@ -106,6 +108,14 @@ bool Directory::has_seed_list(Key digest) const {
 void Directory::note_seed_list(Key digest) const {
   static const RedisScript script("return redis.call('HSET', KEYS[1], ARGV[1], '')");
   run({&script, {keys_.shared("crawl")}, {list_field(digest)}});
+}
+
+void Directory::forget_seed_lists() const {
+  static const RedisScript script(R"(
+for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
+  if field:sub(1, 5) == 'list:' then redis.call('HDEL', KEYS[1], field) end
+end)");
+  run({&script, {keys_.shared("crawl")}, {}});
 }
 
 }  // namespace seine

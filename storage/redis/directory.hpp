@@ -61,7 +61,7 @@ class Directory {
   Roster attend(const NodeRecord& node, Duration) const;
 
   // Returns how many chunks there are now. With `more_to_come` the seeds count as unfinished, also after this
-  // node's death, until some node calls `finish_seeds`.
+  // node's death, until some node calls `finish_seeds`. Once one has, the crawl has begun, and they never do.
   std::uint64_t add_to_scope(const std::string& chunk, bool more_to_come) const;
   void finish_seeds() const;
   // Some of the chunks from number `first` on; none if there are no more.
@@ -69,6 +69,7 @@ class Directory {
 
   bool has_seed_list(Key digest) const;
   void note_seed_list(Key digest) const;
+  void forget_seed_lists() const;
 
  private:
   RedisReply run(const RedisCall& call) const {

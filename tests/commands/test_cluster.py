@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -142,6 +143,58 @@ def test_nodes_wait_for_one_that_died_in_the_middle_of_its_seeds(running, server
     again = nodes.start(first.url(), last.url(), number=0)
     assert (again.wait(), other.wait()) == (0, 0)
     assert sorted(last.targets()) == ["/", "/linked"]
+
+
+def test_a_node_that_fails_in_its_seeds_holds_up_no_crawl_that_has_begun(seine, server, redis):
+    first, second = sites(server, 2)
+    succeeded(seine(*on(redis, first.url())))
+    assert "missing.txt" in refusal(seine(*on(redis, second.url(), "--seeds", "missing.txt")))
+    succeeded(seine("forget", "crawl", first.url()))
+    succeeded(seine(*on(redis)))
+    assert first.targets() == ["/", "/"]
+
+
+def test_a_node_says_again_that_its_seeds_are_whole_if_redis_loses_that(listening, server, redis):
+    web = server()
+    crawl = listening(web.url(), "--cluster", redis.url, "--name", "test", "--stay")
+    crawl.wait_for("idle", fetched=1)
+    redis.cli("hset", "seine:{test:all}:crawl", "unfinished", "")
+    wait_until(lambda: redis.cli("hexists", "seine:{test:all}:crawl", "unfinished") == "0")
+    assert "in the middle of its seeds" not in crawl.output()
+
+
+def test_a_node_waits_out_a_dead_network_for_all_its_partitions(listening, server, redis):
+    down, unanswered = threading.Event(), []
+
+    def answer(request):
+        if request.target == "/5" and not unanswered:
+            down.set()
+        if down.is_set():
+            unanswered.append(request)
+            return Raw(lambda *_: None)
+        return page(*(f"/{i}" for i in range(20)))
+
+    web = [server(default=answer, address=f"127.2.0.{i + 1}") for i in range(6)]
+    flags = ["--delay", 0.02, "--retries", 1, "--retry-wait", 0.005, "--cluster", redis.url, "--name", "test"]
+    crawl = listening(*(site.url() for site in web), *flags, "--stay")
+    crawl.wait_for("network_down")
+    wait_until(lambda: len(unanswered) > 100)
+    down.clear()
+    assert crawl.wait_for("idle")["urls"]["fetched"] == 6 * 21
+    assert crawl.output().count("No host answers") == 1
+
+
+def test_a_signal_stops_a_node_while_an_offer_waits_for_redis(listening, redis):
+    crawl = listening("--cluster", redis.url, "--name", "test", "--stay")
+    wait_until(lambda: crawl.stats()["state"] != "starting")
+    redis.kill()
+    offer = ["POST", "/v1/urls", json.dumps({"urls": ["http://127.0.0.1:1/"]})]
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(crawl.ask, *offer)
+        crawl.wait_for("redis_down")
+        assert crawl.ask(*offer).status == 503
+        assert crawl.stop() in (0, 130)
+    assert waiting.result().status >= 500
 
 
 def test_links_are_sent_again_if_redis_loses_their_delivery(running, server, redis, tmp_path):

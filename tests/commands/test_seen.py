@@ -98,6 +98,13 @@ def test_forget(seine, server, what, again):
     assert books(seine)["links"]["accepted"] == 4
 
 
+def test_cat_and_forget_take_a_url_with_a_parameter_that_the_crawl_strips(seine, server):
+    site = server({"/": "hello"})
+    succeeded(seine(*CRAWL, site.url("/?sid=1"), "--strip-param", "sid"))
+    assert succeeded(seine("cat", "crawl", site.url("/?sid=1"))) == "hello"
+    assert "Queued 1 URL again" in succeeded(seine("forget", "crawl", site.url("/?sid=1")))
+
+
 def test_forgetting_an_unknown_url_says_so(seine, server):
     site = server({"/": "hello"})
     succeeded(seine(*CRAWL, site.url()))

@@ -15,7 +15,7 @@ import jsonschema
 import pytest
 from crawling import books, logged, pages_asked, pages_of
 from listening import Listening
-from webs import free_port, page, redirect, text, wait_until
+from webs import Reply, free_port, page, redirect, text, wait_until
 
 TOP = Path(__file__).parents[2]
 A = "http://a.test/"
@@ -89,6 +89,22 @@ def test_priority_orders_a_host_and_metadata_comes_back_as_given(serve):
         (A + "plain", 0, 0, None), (A + "low", 0, -100, "text")]
 
 
+def test_real_numbers_in_metadata_keep_their_short_form(serve):
+    service = serve()
+    metadata = '{"a":[19.99,1.0,-0.0,1e+30,-1e999,{},[]],"b":[' + ",".join(["1.5"] * 240) + "]}"
+    service.ask("POST", "/v1/urls", f'{{"urls": [{{"url": "{A}", "metadata": {metadata}}}]}}')
+    assert f'"metadata":{metadata}}}' in service.ask("POST", "/v1/lease").body.decode()
+
+
+def test_a_bad_link_is_named_by_its_place(serve):
+    service = serve()
+    offer(service, A)
+    result = {"lease": lease(service)[0]["lease"], "status": 200, "links": ["/a", 5]}
+    reply = service.post("/v1/complete", results=[{"lease": "", "status": 200}, result])
+    assert reply["results"] == ["stale", "completed"]
+    assert [(problem["index"], problem["link"]) for problem in reply["problems"]] == [(1, 1)]
+
+
 def test_one_bad_url_gets_its_own_result(serve):
     reply = serve().post("/v1/urls", urls=[
         {"url": A, "priority": "high"}, {"url": A, "priority": 0.5}, {"url": A, "metadata": "m" * 1023},
@@ -123,6 +139,24 @@ def test_an_expired_lease_is_handed_out_again_and_late_or_repeated_completions_d
     assert complete(service, second, status=500, links=["/repeated"]) == "stale"
     stats = service.stats()
     assert (stats["links"]["offered"], stats["urls"]["fetched"], stats["statuses"]["2xx"]) == (1, 1, 1)
+
+
+def test_expired_leases_cost_no_retry(serve):
+    service = serve("--retries", 1)
+    offer(service, A)
+    for _ in range(3):
+        wait_until(lambda: lease(service, seconds=0.001))
+    for status in (500, 200):
+        assert complete(service, wait_until(lambda: lease(service))[0], status=status) == "completed"
+    assert service.stats()["statuses"]["2xx"] == 1
+
+
+def test_forget_strips_parameters_as_an_offer_does(serve):
+    service = serve("--strip-param", "sid")
+    offer(service, A + "?sid=1")
+    drain(service)
+    assert service.post("/v1/forget", urls=[A + "?sid=2"])["results"] == ["queued"]
+    assert [item["url"] for item in drain(service)] == [A]
 
 
 @pytest.mark.parametrize("how, status", [(signal.SIGKILL, -9), (signal.SIGTERM, 0)])
@@ -197,6 +231,8 @@ def test_a_low_disk_takes_no_offer_and_gives_no_lease(serve):
     service = serve("--disk-reserve", "900T")
     assert service.ask("POST", "/v1/urls", json.dumps({"urls": [A + "b"]})).status == 507
     assert service.post("/v1/lease") == {"urls": [], "wait": 1, "finished": False}
+    service.post("/v1/pause")
+    assert service.ask("POST", "/v1/urls", json.dumps({"urls": [A + "b"]})).status == 507
 
 
 def test_a_write_that_fails_is_not_acknowledged_and_ends_the_service(serve):
@@ -270,13 +306,14 @@ def test_a_crawl_hands_out_no_leases(listening):
 
 def test_a_signal_stops_it_while_clients_leave_no_gap(serve):
     service = serve()
-    answered = []
+    answered, refusals = [], set()
 
     def keep_offering(name):
         bodies = (json.dumps({"urls": [f"{A}{name}/{n}"]}) for n in itertools.count())
         with contextlib.suppress(OSError):
-            while service.ask("POST", "/v1/urls", next(bodies)).status == 200:
+            while (status := service.ask("POST", "/v1/urls", next(bodies)).status) == 200:
                 answered.append(name)
+            refusals.add(status)
     clients = [threading.Thread(target=keep_offering, args=[name]) for name in range(8)]
     for client in clients:
         client.start()
@@ -284,17 +321,17 @@ def test_a_signal_stops_it_while_clients_leave_no_gap(serve):
     assert service.stop(signal.SIGTERM) == 0
     for client in clients:
         client.join()
-    assert serve().stats()["urls"]["queued"] >= len(answered)
+    assert serve().stats()["urls"]["queued"] >= len(answered) and refusals <= {503}
 
 
 def closed(schema):
-    """The same, but that an object may have only the keys that are described."""
+    """The same, but that it allows only the keys and the values that are described."""
     if isinstance(schema, list):
         return [closed(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
     return {**({"additionalProperties": False} if "properties" in schema else {}),
-            **{key: closed(value) for key, value in schema.items()}}
+            **{key.removeprefix("x-extensible-"): closed(value) for key, value in schema.items()}}
 
 
 def test_the_openapi_document_describes_the_real_routes(serve):
@@ -330,8 +367,9 @@ def test_the_openapi_document_describes_the_real_routes(serve):
     result = {"lease": item["lease"], "status": 301, "error": "", "links": ["/b"], "location": "/c",
               "address": "192.0.2.1", "retry_after": 1, "crawl_delay": 1, "response_time": 0.1, "type": "a/b",
               "bytes": 1}
+    nulls = {**dict.fromkeys(result), "lease": item["lease"], "status": 200}
     assert result.keys() == document["components"]["schemas"]["Result"]["properties"].keys()
-    assert call("post", "/v1/complete", {"results": [result, result]}) == {"results": ["completed", "stale"]}
+    assert call("post", "/v1/complete", {"results": [result, nulls]}) == {"results": ["completed", "stale"]}
     for url in [A, A + "b", "http://b.test/"]:
         call("get", "/v1/explain", query="?url=" + url)
     for sort in document["paths"]["/v1/hosts"]["get"]["parameters"][1]["schema"]["enum"]:
@@ -364,6 +402,15 @@ def test_the_example_worker_obeys_robots_txt_and_reports_redirects(serve, server
     assert worker(service).wait(60) == 0
     assert site.targets() == ["/", "/old", "/new"]
     assert service.stats()["urls"]["dropped"]["robots"] == 1
+
+
+def test_the_example_worker_asks_again_for_a_robots_txt_that_failed(serve, server, worker):
+    site = server({"/robots.txt": [Reply(status=503), Reply(status=404)], "/": "page"})
+    service = serve("--retries", 1)
+    offer(service, site.url())
+    assert worker(service).wait(60) == 0
+    assert [(request.target, request.headers["user-agent"]) for request in site.log()] == [
+        (target, "example-worker") for target in ("/robots.txt", "/robots.txt", "/")]
 
 
 def test_no_page_is_lost_to_a_killed_worker_or_server(serve, simulator, worker, seine, tmp_path):

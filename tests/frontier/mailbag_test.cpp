@@ -76,3 +76,17 @@ TEST_CASE("a loss of mail that is no longer kept is told, and later mail still a
   CHECK(bag.take_loss());
   CHECK(inbox_of(redis, 0) == "later");
 }
+
+TEST_CASE("such a loss is told after a restart, also by an inbox that gets no more mail") {
+  test::RedisProcess redis;
+  redis.ask({"SAVE"});
+  Mailbag bag("7");
+  bag.add({1, {{0, "lost"}}});
+  for (const Duration time : {0s, 60s}) deliver(bag, redis, Time() + time);
+  REQUIRE(bag.empty());
+
+  redis.go_back_to_last_save();
+  bag.add({2, {{1, "for another partition"}}});
+  for (int i = 0; i < 3; ++i) deliver(bag, redis, Time() + 61s);
+  CHECK(bag.take_loss());
+}
