@@ -22,7 +22,7 @@ target_link_libraries(seine PRIVATE seine_app)
 # A page is allocated on one thread and freed on another, at which glibc's malloc is slow. The libraries leave
 # that choice to their users, and a sanitizer brings its own.
 if(NOT SEINE_SANITIZE)
-  target_link_libraries(seine PRIVATE TBB::tbbmalloc_proxy)
+  target_link_libraries(seine PRIVATE mimalloc)
 endif()
 
 if(SEINE_TESTS OR SEINE_BENCH)

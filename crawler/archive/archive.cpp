@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <mutex>
+#include <seine/hash.hpp>
 #include <utility>
 #include <vector>
 
@@ -59,7 +60,7 @@ class Archive::Writer {
   ArchiveLocation add(const Exchange& exchange) {
     const std::string digest = warc_digest(exchange.body);
     const bool can_repeat = !exchange.body.empty() && exchange.truncation == Truncation::none;
-    const std::size_t hash = can_repeat ? std::hash<std::string_view>()(exchange.body) : 0;
+    const std::size_t hash = can_repeat ? hash_key(exchange.body).low : 0;
     std::optional<Original> original;
     if (exchange.status == 304) {
       original = original_at(exchange.earlier_location);

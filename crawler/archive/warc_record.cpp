@@ -108,9 +108,11 @@ std::string warc_date(std::chrono::system_clock::time_point time) {
 }
 
 std::string warc_digest(std::string_view bytes, std::string_view more) {
+  // Given EVP_sha1(), OpenSSL looks the algorithm up under a lock for each digest.
+  static EVP_MD* const sha1 = EVP_MD_fetch(nullptr, "SHA1", nullptr);
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   std::array<unsigned char, 20> digest{};
-  if (!context || EVP_DigestInit_ex(context.get(), EVP_sha1(), nullptr) != 1 ||
+  if (!context || EVP_DigestInit_ex(context.get(), sha1, nullptr) != 1 ||
       EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) != 1 ||
       EVP_DigestUpdate(context.get(), more.data(), more.size()) != 1 ||
       EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) {
