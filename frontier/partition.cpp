@@ -162,8 +162,10 @@ void Partition::offer_stray_redirects() {
 }
 
 std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
-  const std::string url = rules_.stripper().stripped(std::string(canonical_url));
   const std::scoped_lock lock(mutex_);
+  // It may have been accepted before its parameter was named.
+  std::string url(canonical_url);
+  if (!rules_.stripper().empty() && !bookkeeper_.record(url)) rules_.stripper().strip(url, 0);
   const auto record = bookkeeper_.record(url);
   if (!record) return {};
   if (Host* host = bookkeeper_.requeue(fingerprint_(url), Revisit::forgotten)) {

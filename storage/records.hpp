@@ -54,6 +54,7 @@ struct QueueEntry {
 
   std::uint64_t lease = 0;  // not stored: no lease outlasts the process
 
+  std::uint32_t failures() const { return attempts - expiries; }
   void fields(auto& io) {
     io(secure, target, depth, via, trail, sitemap, revisit, attempts, last_status, not_before, label,
        expiries);

@@ -42,8 +42,10 @@ StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::r
 }
 
 std::string StoredCrawl::url_for(const std::string& typed) const {
-  return ParameterStripper(options_of_last_run(*store, summary).rules.strip_parameters)
-      .stripped(typed_url(typed));
+  std::string url = typed_url(typed);
+  // It may have been accepted before its parameter was named.
+  if (store->get(Table::urls, Fingerprinter(summary.seed)(url))) return url;
+  return ParameterStripper(options_of_last_run(*store, summary).rules.strip_parameters).stripped(url);
 }
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {

@@ -41,11 +41,19 @@ void change(const LiveCrawl& crawl, const std::function<void()>& work) {
 
 void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
   if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
-  if (crawl.frontier.waits_for_store())
-    throw HttpError(503, "the cluster's Redis takes no writes: try again");
+  const auto refuse_without_store = [&] {
+    if (crawl.frontier.waits_for_store())
+      throw HttpError(503, "the cluster's Redis takes no writes: try again");
+  };
+  refuse_without_store();
   change(crawl, [&] {
-    work();
-    crawl.frontier.sync();
+    try {
+      work();
+      crawl.frontier.sync();
+    } catch (const std::exception&) {
+      refuse_without_store();
+      throw;
+    }
   });
 }
 

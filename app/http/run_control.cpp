@@ -1,12 +1,16 @@
 #include "app/http/run_control.hpp"
 
+#include <chrono>
 #include <utility>
 
 namespace seine {
 
 void RunControl::set_state(RunState state) {
-  std::unique_lock<std::shared_mutex> no_changes;
-  if (has_ended(state)) no_changes = stop_changes();
+  std::unique_lock no_changes(changing_, std::defer_lock);
+  if (has_ended(state)) {
+    const std::scoped_lock turn(turnstile_);
+    no_changes.lock();
+  }
   const std::scoped_lock lock(mutex_);
   if (std::exchange(state_, state) != state) tell_hold();
 }
@@ -37,11 +41,6 @@ void RunControl::tell_hold() {
   if (hold_) hold_(paused_ || state_ == RunState::disk_low || has_ended(state_));
 }
 
-std::unique_lock<std::shared_mutex> RunControl::stop_changes() {
-  const std::scoped_lock turn(turnstile_);
-  return std::unique_lock(changing_);
-}
-
 bool RunControl::change(const std::function<void()>& work) {
   return unless_ended([&] {
     if (const std::scoped_lock lock(mutex_); state_ == RunState::idle) state_ = RunState::running;
@@ -59,7 +58,10 @@ bool RunControl::unless_ended(const std::function<void()>& work) {
 }
 
 bool RunControl::come_to_rest(const std::function<std::optional<RunState>()>& rest) {
-  const auto no_changes = stop_changes();
+  std::unique_lock turn(turnstile_);
+  const std::unique_lock no_changes(changing_, std::chrono::milliseconds(100));
+  turn.unlock();
+  if (!no_changes) return false;
   const std::optional<RunState> last = state() == RunState::paused ? std::nullopt : rest();
   if (!last) return false;
   const std::scoped_lock lock(mutex_);

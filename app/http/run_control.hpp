@@ -63,17 +63,17 @@ class RunControl {
   // The same for work that queues nothing while the run idles, and so leaves its state alone.
   bool unless_ended(const std::function<void()>& work);
   // Goes to the state that `rest` gives, if it gives one and the run is not paused. No `change` comes
-  // between the two, so a run never idles or ends with a URL that it has just accepted.
+  // between the two, so a run never idles or ends with a URL that it has just accepted. It does not wait
+  // long for one under way, which may itself be waiting for Redis.
   bool come_to_rest(const std::function<std::optional<RunState>()>& rest);
 
  private:
   void on_hold(std::function<void(bool)> hold);
   void tell_hold();
-  std::unique_lock<std::shared_mutex> stop_changes();
 
   // Held by whoever waits for `changing_`, or changes that overlap without a gap would keep the end out.
   std::mutex turnstile_;
-  std::shared_mutex changing_;  // shared by each `change`; taken before `mutex_`
+  std::shared_timed_mutex changing_;  // shared by each `change`; taken before `mutex_`
   mutable std::mutex mutex_;
   RunState state_ = RunState::starting;
   bool paused_ = false;

@@ -232,7 +232,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const bool keep_alive = parser_->is_done() && parser_->keep_alive() && !service_.stopping;
     head_ = head_of(reply, keep_alive);
     if (!head_only_) body_ = std::move(reply.body);
-    hold_within_limit(body_.size());
+    hold(body_.size());
+    if (held_ > small_reply_bytes) hold_within_limit(held_);
     for (std::string* body : {&request_.body, &parser_->get().body()}) std::string().swap(*body);
     enter(Phase::writing, service_.limits.body);
     write(keep_alive ? &Connection::wait_for_next : &Connection::hang_up);

@@ -3,7 +3,7 @@
 // 1. Each inbox takes this sender's mail in order and once, however often it is sent.
 // 2. Mail is kept for a while after it has arrived. If the inbox's shard then fails over and loses it,
 //    the next answer shows that, and it is sent again.
-// 3. Whenever Redis may have changed servers, every inbox that had mail is asked, so no loss goes untold.
+// 3. Whenever Redis may have changed servers, every inbox that this bag has sent to is asked again.
 #pragma once
 
 #include <deque>

@@ -168,8 +168,7 @@ void Node::close() {
   stop_threads();
   throw_any_failure();
   try {
-    // A run may end before any round has told Redis that its seeds are whole.
-    if (seeds_.state().has_seeds) rounds_.run();
+    deliver_last_seeds();
     steward_.hand_over_all();
     attendance_.leave();
     steward_.look();
@@ -178,6 +177,18 @@ void Node::close() {
         std::string(trouble.what()) +
         ". This node leaves without its last commit; those pages are fetched again.");
   }
+}
+
+// A run may end before the rounds have delivered its seeds, and told Redis that they are whole.
+void Node::deliver_last_seeds() {
+  seeds_.end_first_seeds();
+  if (!seeds_.state().has_seeds) return;
+  const auto delivered = [&] { return seeds_.mail().undelivered_bytes() == 0; };
+  for (rounds_.run(); !delivered() && !parts_.outage.has_given_up(); rounds_.run())
+    std::this_thread::sleep_for(10ms);
+  if (!delivered())
+    parts_.options.frontier.notify(
+        "Some of this node's seeds have not reached Redis. The same command offers them again.");
 }
 
 void Node::want_round() {

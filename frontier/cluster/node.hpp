@@ -49,6 +49,7 @@ class Node final : public RunningFrontier {
 
  private:
   void repeat(std::chrono::milliseconds interval, bool* wanted, const std::function<void()>& work);
+  void deliver_last_seeds();
   void want_round();
   void wait_for_seeds(std::size_t most_undelivered_bytes);
   void stop_threads();

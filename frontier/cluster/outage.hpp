@@ -44,7 +44,11 @@ class Outage {
       std::this_thread::sleep_for(pause);
     }
   }
-  void give_up_at(Time time) { give_up_at_ = time; }
+  // An earlier time stands.
+  void give_up_at(Time time) {
+    const std::scoped_lock lock(mutex_);
+    give_up_at_ = std::min(time, give_up_at_.load());
+  }
   bool has_given_up() const { return clock_.now() >= give_up_at_.load(); }
 
  private:

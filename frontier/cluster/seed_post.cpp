@@ -67,7 +67,11 @@ void SeedPost::tidy() {
   mail_.take_finished();
   if (mail_.take_loss()) {
     // In a Cluster their record lies on another shard, and would keep the next run from reading them.
-    parts_.outage.insist([&] { parts_.crawl.directory().forget_seed_lists(); });
+    try {
+      parts_.outage.insist([&] { parts_.crawl.directory().forget_seed_lists(); });
+    } catch (const RedisTrouble&) {
+      // The node is stopping anyway, and the loss is what the user has to hear of.
+    }
     throw std::runtime_error(
         "Redis has lost some of this node's seeds. Start the node again, and give it those seeds again");
   }

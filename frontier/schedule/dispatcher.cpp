@@ -40,7 +40,9 @@ Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger&
         return !seat || partition_of(UrlView(origin + '/'), fingerprint, seat->partitions) == seat->partition;
       }),
       timetable_(options.politeness.per_address, options.seat ? options.seat->addresses : nullptr),
-      last_lease_(now.time_since_epoch().count()) {}
+      last_lease_(now.time_since_epoch().count()) {
+  if (options.seat) network_.add_witnesses(summary.witnesses);
+}
 
 Dispatcher::~Dispatcher() {
   if (options_.seat) network_.drop_witnesses(is_own_);
@@ -156,7 +158,7 @@ void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
   Lease& lease = lend(host, entry->secure, robots, deadline, now, out);
   if (robots) return;
   bookkeeper_.start(*entry, lease.id);
-  loans_.at(lease.id).first_attempt = entry->attempts == 0;
+  loans_.at(lease.id).first_attempt = entry->failures() == 0;
   describe(host, *entry, lease);
   lease.robots_rules = robots_.rules(host, entry->secure);
   if (entry->revisit == Revisit::if_changed) {

@@ -90,8 +90,8 @@ class Dispatcher {
   const ListCheck is_listed_;
   Politeness politeness_;
   RobotsKeeper robots_;
-  NetworkWatch own_network_;  // in a cluster it is the node's
-  NetworkWatch& network_;
+  NetworkWatch own_network_;  // in a cluster it only keeps the witnesses, for the next owner
+  NetworkWatch& network_;     // that one, or the node's
   const NetworkWatch::IsOwn is_own_;
   Timetable timetable_;
   boost::unordered_flat_map<std::uint64_t, Loan> loans_;

@@ -37,7 +37,9 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
 
   const FaultPolicy& policy = policy_for(outcome.fault);
   if (outcome.status != 0) {
-    network_.note_answer(host.origin(loan.secure));
+    const std::string origin = host.origin(loan.secure);
+    network_.note_answer(origin);
+    if (options_.seat) own_network_.note_answer(origin);
   } else if (policy.silence != Silence::none) {
     loan.excused = network_.down();
     network_.note_silence(policy.silence, host.record.origin(loan.secure).answered, now);
@@ -108,8 +110,7 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
                                       [&](const QueueEntry& held) { return held.lease == lease; });
     bookkeeper_.stop(entry);
     const Retry retry = policy_for(outcome.fault).retry;
-    const std::uint32_t failures =
-        outcome.fault == Fault::lease_expired ? entry.expiries : entry.attempts - entry.expiries;
+    const std::uint32_t failures = outcome.fault == Fault::lease_expired ? entry.expiries : entry.failures();
     if (loan.excused || retry == Retry::for_free || retry == Retry::origin) {
       // It stays held, and is next.
     } else if (failures < politeness_.retries_for(outcome.fault)) {

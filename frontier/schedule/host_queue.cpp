@@ -16,7 +16,7 @@ constexpr std::uint32_t untried = 128U << 24;
 std::uint32_t rank_of_depth(std::uint32_t depth) { return untried | std::min(depth, deepest_rank); }
 
 std::uint32_t rank_of(const QueueEntry& entry) {
-  return entry.attempts == 0 ? rank_of_depth(entry.depth) : std::min(entry.attempts, 127U) << 24;
+  return entry.attempts == 0 ? rank_of_depth(entry.depth) : std::min(entry.failures(), 127U) << 24;
 }
 
 auto place_of(const Lane& lane) { return std::tuple(lane.rank >= untried, -lane.priority, lane.rank); }

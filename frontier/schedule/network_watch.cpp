@@ -69,10 +69,19 @@ std::optional<std::string> NetworkWatch::take_witness(const IsOwn& is_own) {
   return witness_to_ask_ && is_own(*witness_to_ask_) ? std::exchange(witness_to_ask_, {}) : std::nullopt;
 }
 
+void NetworkWatch::add_witnesses(const std::vector<std::string>& origins) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& origin : origins) {
+    if (witnesses_.size() < most_witnesses && std::ranges::count(witnesses_, origin) == 0)
+      witnesses_.push_back(origin);
+  }
+}
+
 void NetworkWatch::drop_witnesses(const IsOwn& is_own) {
   const std::scoped_lock lock(mutex_);
   // With only dead hosts left to ask, the suspicion would never end.
-  if (std::erase_if(witnesses_, is_own) > 0 && witnesses_.empty()) down_ = asked_a_witness_ = false;
+  if (std::erase_if(witnesses_, is_own) > 0 && !has_witnesses_on_two_hosts())
+    down_ = asked_a_witness_ = false;
 }
 
 }  // namespace seine

@@ -40,6 +40,8 @@ class NetworkWatch {
   std::optional<std::string> take_witness(const IsOwn&);
   // Call unless politeness kept the witness from being asked.
   void note_witness_asked() { asked_a_witness_ = true; }
+  // Those of a partition that the node takes over, as far as there is room.
+  void add_witnesses(const std::vector<std::string>&);
   // Their partition leaves the node, which then cannot ask them.
   void drop_witnesses(const IsOwn&);
 

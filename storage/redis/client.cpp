@@ -155,7 +155,11 @@ void RedisClient::exchange(const RedisServer& server, std::span<Errand* const> e
       if (fatal) throw std::runtime_error(error);
     }
     // The name that led to a server that is now a replica may lead to its successor.
-    if (!demoted) give_back(server, std::move(connection));
+    if (demoted) {
+      ++moves_;
+    } else {
+      give_back(server, std::move(connection));
+    }
   } catch (const RedisTrouble& trouble) {
     for (Errand* errand : errands.subspan(answered))
       errand->reply = {RedisReply::Kind::error, 0, trouble.what()};

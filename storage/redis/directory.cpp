@@ -79,9 +79,12 @@ return reply)");
 
 std::uint64_t Directory::add_to_scope(const std::string& chunk, bool more_to_come) const {
   static const RedisScript script(R"(
-if ARGV[2] ~= '' and redis.call('HEXISTS', KEYS[2], 'begun') == 0 then redis.call('HSET', KEYS[2], 'unfinished', '') end
+local state = redis.call('HMGET', KEYS[2], 'unfinished', 'begun')
+if not state[1] and not state[2] then redis.call('HSET', KEYS[2], ARGV[2], '') end
 return redis.call('RPUSH', KEYS[1], ARGV[1]))");
-  return run({&script, {keys_.shared("scope"), keys_.shared("crawl")}, {chunk, more_to_come ? "1" : ""}})
+  return run({&script,
+              {keys_.shared("scope"), keys_.shared("crawl")},
+              {chunk, more_to_come ? "unfinished" : "begun"}})
       .number;
 }
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -154,6 +154,26 @@ def test_a_node_that_fails_in_its_seeds_holds_up_no_crawl_that_has_begun(seine, 
     assert first.targets() == ["/", "/"]
 
 
+def test_a_crawl_has_begun_with_a_seed_from_the_api(seine, listening, server, redis):
+    first, second = sites(server, 2)
+    crawl = listening("--cluster", redis.url, "--name", "test", "--stay")
+    wait_until(lambda: crawl.stats()["cluster"]["partitions_without_owner"] == 0)
+    crawl.post("/v1/urls", urls=[first.url()])
+    typo = ["--seeds", "missing.txt", "--dir", "other", "--retries", 0, "--retry-wait", 0.01]
+    assert "missing.txt" in refusal(seine(*on(redis, second.url(), *typo)))
+    assert redis.cli("hexists", "seine:{test:all}:crawl", "unfinished") == "0"
+    crawl.post("/v1/urls", urls=[first.url("/later")])
+    wait_until(lambda: "/later" in first.targets())
+
+
+def test_a_run_that_ends_at_once_leaves_its_seeds_whole(seine, server, redis, tmp_path):
+    web = server()
+    (tmp_path / "seeds").write_text("".join(web.url(f"/{i}\n") for i in range(20_000)))
+    succeeded(seine(*on(redis, "--seeds", "seeds", "--max-time", 0.001)))
+    succeeded(seine(*on(redis, "--max-time", 3, "--connections", 1)))
+    assert web.targets() and books(seine)["links"]["accepted"] == 20_000
+
+
 def test_a_node_says_again_that_its_seeds_are_whole_if_redis_loses_that(listening, server, redis):
     web = server()
     crawl = listening(web.url(), "--cluster", redis.url, "--name", "test", "--stay")
@@ -167,7 +187,7 @@ def test_a_node_waits_out_a_dead_network_for_all_its_partitions(listening, serve
     down, unanswered = threading.Event(), []
 
     def answer(request):
-        if request.target == "/5" and not unanswered:
+        if not unanswered and all(len(site.targets()) > 1 for site in web):
             down.set()
         if down.is_set():
             unanswered.append(request)
@@ -175,7 +195,7 @@ def test_a_node_waits_out_a_dead_network_for_all_its_partitions(listening, serve
         return page(*(f"/{i}" for i in range(20)))
 
     web = [server(default=answer, address=f"127.2.0.{i + 1}") for i in range(6)]
-    flags = ["--delay", 0.02, "--retries", 1, "--retry-wait", 0.005, "--cluster", redis.url, "--name", "test"]
+    flags = ["--delay", 0.1, "--retries", 1, "--retry-wait", 0.005, "--cluster", redis.url, "--name", "test"]
     crawl = listening(*(site.url() for site in web), *flags, "--stay")
     crawl.wait_for("network_down")
     wait_until(lambda: len(unanswered) > 100)
@@ -184,17 +204,21 @@ def test_a_node_waits_out_a_dead_network_for_all_its_partitions(listening, serve
     assert crawl.output().count("No host answers") == 1
 
 
-def test_a_signal_stops_a_node_while_an_offer_waits_for_redis(listening, redis):
-    crawl = listening("--cluster", redis.url, "--name", "test", "--stay")
-    wait_until(lambda: crawl.stats()["state"] != "starting")
-    redis.kill()
-    offer = ["POST", "/v1/urls", json.dumps({"urls": ["http://127.0.0.1:1/"]})]
+def test_a_signal_stops_a_node_while_an_offer_waits_for_redis(listening, server, redis):
+    web = server()
+    crawl = listening(web.url(), "--cluster", redis.url, "--name", "test", "--stay")
+    crawl.wait_for("idle", fetched=1)
+    # Redis holds the offer's scripts back, so that it is under way before the node has missed a beat.
+    redis.cli("client", "pause", 60_000, "write")
+    offer = ["POST", "/v1/urls", json.dumps({"urls": [web.url("/new")]})]
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(crawl.ask, *offer)
+        assert not wait([waiting], 0.5).done
+        redis.kill()
         crawl.wait_for("redis_down")
-        assert crawl.ask(*offer).status == 503
+        assert crawl.ask(*offer).status == 503 and not waiting.done()
         assert crawl.stop() in (0, 130)
-    assert waiting.result().status >= 500
+    assert waiting.result().status == 503
 
 
 def test_links_are_sent_again_if_redis_loses_their_delivery(running, server, redis, tmp_path):

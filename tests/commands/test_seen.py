@@ -105,6 +105,16 @@ def test_cat_and_forget_take_a_url_with_a_parameter_that_the_crawl_strips(seine,
     assert "Queued 1 URL again" in succeeded(seine("forget", "crawl", site.url("/?sid=1")))
 
 
+def test_they_still_find_a_url_from_before_its_parameter_was_stripped(seine, server):
+    site = server({"/?sid=1": "with", "/": "without"})
+    for flags in ([], ["--strip-param", "sid"]):
+        succeeded(seine(*CRAWL, site.url("/?sid=1"), *flags))
+    assert succeeded(seine("cat", "crawl", site.url("/?sid=1"))) == "with"
+    succeeded(seine("forget", "crawl", site.url("/?sid=1")))
+    succeeded(seine(*CRAWL))
+    assert site.targets() == ["/?sid=1", "/", "/?sid=1"]
+
+
 def test_forgetting_an_unknown_url_says_so(seine, server):
     site = server({"/": "hello"})
     succeeded(seine(*CRAWL, site.url()))
