@@ -130,6 +130,17 @@ void info(const FilterCall& call) {
 
 void merge(const FilterCall& call) {
   require_replaceable(call.file);
+  // `merge day*.filter` names no output, and would lose the first day's keys.
+  const auto is_output = [&](const std::string& input) {
+    std::error_code missing;
+    return std::filesystem::equivalent(input, call.file, missing);
+  };
+  if (std::filesystem::is_regular_file(call.file) && !std::filesystem::is_empty(call.file) &&
+      std::ranges::none_of(call.rest, is_output)) {
+    throw WrongCall(printable(call.file) +
+                    " is the filter to write, and its keys would be lost. Name it as an input too, name "
+                    "another file, or remove it.");
+  }
   std::optional<Bloom> merged;
   for (const std::string& path : call.rest) {
     const ReadOnlyFilter input = ReadOnlyFilter::open(path);

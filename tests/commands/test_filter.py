@@ -69,7 +69,9 @@ def test_merge(seine):
     for name, first in [("a", 0), ("b", 500), ("c", 1000)]:
         keys = lines(range(first, first + 1000))
         seine("filter", "build", name, "--type", "bloom", "--capacity", "2k", stdin=keys)
-    assert seine("filter", "merge", "a", "a", "b", "c").returncode == 0
+    slip = seine("filter", "merge", "a", "b", "c")
+    assert slip.returncode == 2 and b"its keys would be lost" in slip.stderr
+    assert seine("filter", "merge", "a", "./a", "b", "c").returncode == 0
     found = seine("filter", "query", "a", "--only", "maybe", stdin=lines(range(3000)))
     assert found.stdout == lines(range(2000))
     assert info(seine, "a")["keys"] == pytest.approx(2000, rel=0.03)
