@@ -43,8 +43,15 @@ toml::table parse(const std::string& path) try {
 }
 
 // As it would be typed after the flag.
-std::string typed(const std::string& key, const toml::node& value) {
-  if (const auto* text = value.as_string()) return text->get();
+std::string typed(const CLI::Option& option, const std::string& key, const toml::node& value) {
+  if (const auto* given = value.as_string()) {
+    const std::string& text = given->get();
+    if (text.find_first_of("\b\f") != std::string::npos)
+      throw WrongCall(key + ": in double quotes \\b and \\f are control characters. Put it in single quotes");
+    const bool is_path = option.get_type_name() == "FILE" || option.get_type_name() == "DIR";
+    const char* home = std::getenv("HOME");
+    return is_path && text.starts_with("~/") && home != nullptr ? home + text.substr(1) : text;
+  }
   if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
   if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
   throw WrongCall(key + " takes a number or text in quotes");
@@ -56,11 +63,11 @@ std::vector<std::string> arguments(const CLI::Option& option, const std::string&
     if (!value.is_boolean()) throw WrongCall(key + " is true or false, without quotes");
     return {value.as_boolean()->get() ? "true" : "false"};
   }
-  if (!value.is_array()) return {typed(key, value)};
+  if (!value.is_array()) return {typed(option, key, value)};
   if (option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast)
     throw WrongCall(key + " takes one value, not a list");
   std::vector<std::string> all;
-  for (const toml::node& item : *value.as_array()) all.push_back(typed(key, item));
+  for (const toml::node& item : *value.as_array()) all.push_back(typed(option, key, item));
   return all;
 }
 

@@ -191,6 +191,8 @@ void add_config_flag(FlagGroup flags) {
 }
 
 void finish_frontier_flags(CLI::App& command, FrontierOptions& frontier) {
+  if (command.count("--config") > 1)
+    throw WrongCall("--config takes one file. Join them into one, or give the rest as flags");
   if (command.count("--config") > 0)
     apply_config_file(command, command.get_option("--config")->results().back());
 

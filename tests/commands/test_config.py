@@ -98,3 +98,17 @@ def test_a_mistake_is_named_with_its_line(tmp_path, line, said):
 
 def test_a_missing_file_is_named(tmp_path):
     assert "none.toml" in Crawl(tmp_path, "http://site.invalid/", "--config", "none.toml", status=2).output
+
+
+def test_a_path_may_begin_with_the_home_folder(seine, server, tmp_path):
+    (tmp_path / "home.toml").write_text('dir = "~/mine"')
+    seine("crawl", server().url(), "--delay", 0, "--config", "home.toml", env={"HOME": str(tmp_path / "me")})
+    assert (tmp_path / "me/mine/crawl.jsonl").exists()
+
+
+@pytest.mark.parametrize("content, times, words", [
+    ('exclude = ["/docs\\b"]', 1, b"single quotes"), ("delay = 0", 2, b"takes one file")])
+def test_what_would_be_ignored_is_refused(seine, tmp_path, content, times, words):
+    (tmp_path / "a.toml").write_text(content)
+    result = seine("crawl", "http://127.0.0.1:1/", *["--config", "a.toml"] * times)
+    assert result.returncode == 2 and words in result.stderr
