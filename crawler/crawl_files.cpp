@@ -65,7 +65,8 @@ std::uint64_t take_length(std::string_view& mark) {
 
 }  // namespace
 
-// A mark is the lengths of the two logs and the archive's own mark, with spaces between.
+// A mark is the lengths of the two logs and the archive's own mark, with spaces between. A length of "-" cuts
+// nothing.
 void CrawlFiles::open(std::string_view mark) {
   log_.emplace(folder_.log(), take_length(mark));
   const std::uint64_t skips_length = take_length(mark);
@@ -76,6 +77,7 @@ void CrawlFiles::open(std::string_view mark) {
 std::string CrawlFiles::sync(std::span<const Report> reports, std::span<const SkippedLink> skips) {
   append_durably(*log_, reports);
   if (!skips.empty()) append_durably(skips_ ? *skips_ : skips_.emplace(folder_.skips(), 0), skips);
+  if (logs_have_ended_) return "- - " + archive_->sync();
   return fmt::format("{} {} {}", log_->length(), skips_ ? skips_->length() : 0, archive_->sync());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 
@@ -16,6 +17,7 @@ struct CrawlFolder {
   std::filesystem::path log() const { return path / "crawl.jsonl"; }
   std::filesystem::path skips() const { return path / "skips.jsonl"; }
   std::filesystem::path archive() const { return path / "warc"; }
+  std::filesystem::path report() const { return path / "report.html"; }
   std::filesystem::path state() const { return path / "state"; }
 };
 
@@ -29,6 +31,10 @@ class CrawlFiles final : public Journal {
   void open(std::string_view mark) override;
   std::string sync(std::span<const Report>, std::span<const SkippedLink>) override;
 
+  // Call when the last fetch is committed. Later marks keep the logs whole, whatever the user then puts
+  // there.
+  void end_logs() { logs_have_ended_ = true; }
+
   // Once open.
   Archive& archive() { return archive_.value(); }
 
@@ -38,6 +44,7 @@ class CrawlFiles final : public Journal {
   std::optional<AppendFile> log_;
   std::optional<AppendFile> skips_;  // made when the first skip is logged
   std::optional<Archive> archive_;
+  std::atomic<bool> logs_have_ended_ = false;
 };
 
 }  // namespace seine

@@ -124,6 +124,9 @@ class Crawler::Engine {
   void fetch(std::size_t loop, std::shared_ptr<Visit> visit) {
     const RobotsVerdict verdict = check_robots(visit->lease.robots_rules, UrlView(visit->lease.url).target());
     if (verdict.allowed) {
+      // "Not modified" would leave the archive without a page that it has never had.
+      if (options_.fetching.keep_all_bodies && !visit->lease.earlier_place.stored)
+        visit->lease.validators = {};
       fetchers_[loop].fetch(std::move(visit));
     } else {
       visit->response.outcome = {.fault = Fault::robots, .detail = "robots.txt says " + verdict.rule};

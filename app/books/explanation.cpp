@@ -81,12 +81,17 @@ std::string finding_text(const Explanation& found) {
     case Finding::accepted:
       return fate_text(found) + "\nIt was accepted once, so any further link to it is a true repeat.";
     case Finding::kept_out:
-      return "Skipped: " + printable(refusal_text(found.refusal)) + '.';
+      return "Skipped: " + printable(refusal_text(found.refusal)) + '.' +
+             (found.rules_have_changed
+                  ? "\nThe rules have changed, so that may no longer hold. To fetch it, give it as a seed."
+                  : "");
     case Finding::false_positive:
       return "A false positive: it was never accepted, and yet the filter takes it for seen.\n"
              "If a page links it, it was skipped wrongly. To fetch it, give it as a seed with --audit 1.";
     default:
-      return std::string("Never linked: no rule keeps it out, and no page that was read so far links it.") +
+      return std::string(
+                 "Never linked: no rule keeps it out, and no page that was read so far links it.\n"
+                 "Images, scripts and style sheets count only on pages that were read with --assets.") +
              (found.rules_have_changed ? "\nThe rules or the scope have changed, so a link that they kept "
                                          "out before looks the same. To fetch it, give it as a seed."
                                        : "") +

@@ -63,6 +63,7 @@ void cat(const FolderCall& call) {
   StoredPage page = read_page(crawl.folder.archive(), {record.archive.file, record.archive.offset});
   const bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
   std::cout << page.body;
+  if (record.status / 100 != 2) std::cerr << "seine: the answer had status " << record.status << '\n';
   if (!whole) std::cerr << "seine: this is only the start of the page\n";
 }
 

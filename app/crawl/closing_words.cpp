@@ -32,7 +32,7 @@ void print_results(const EndedRun& run, const CrawlSettings& settings) {
   std::cout << headline(run, settings.frontier.budgets) << '\n' << books_text(books) << limits_text(books);
   std::cout << "  Results  " << printable(run.folder.log().string())
             << (settings.archive ? " and " + printable(run.folder.archive().string()) + '/' : "") << '\n'
-            << "  Report   " << printable(run.report.string()) << '\n'
+            << "  Report   " << printable(run.folder.report().string()) << '\n'
             << seed_problems_text(run.progress);
   if (books.urls.failed > 0) {
     std::cout << "To try the failed URLs again: seine forget " << printable(run.folder.path.string())

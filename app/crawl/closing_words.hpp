@@ -14,7 +14,6 @@ struct EndedRun {
   Duration took;
   Progress progress;
   CrawlFolder folder;
-  std::filesystem::path report;
 };
 
 // Tells the user how a run of a crawl went, and returns the exit status that says the same.

@@ -1,5 +1,7 @@
 #include "app/crawl/open_crawl.hpp"
 
+#include <fstream>
+
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "storage/rocks_store.hpp"
@@ -8,6 +10,14 @@ namespace seine {
 namespace {
 
 constexpr std::uint64_t most_bad_lines_shown = 20;
+
+bool is_someone_elses_report(const CrawlFolder& folder) {
+  std::ifstream report(folder.report());
+  if (!report || has_rocks_store(folder.state()) || NodeFile::read(folder)) return false;
+  std::string start(4096, '\0');
+  report.read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start.find("<title>seine") == std::string::npos;
+}
 
 // Before anything is made, so that a wrong call leaves no folder behind.
 CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklists) {
@@ -18,6 +28,9 @@ CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklis
   }
   if (std::filesystem::is_regular_file(folder.path))
     throw WrongCall(printable(folder.path.string()) + " is a file: give a folder with --dir");
+  if (is_someone_elses_report(folder))
+    throw WrongCall("the crawl would overwrite " + printable(folder.report().string()) +
+                    ": move it, or give another --dir");
   return folder;
 }
 
@@ -88,6 +101,10 @@ std::unique_ptr<RunningFrontier> OpenCrawl::start(FrontierOptions options) {
 }
 
 void OpenCrawl::close() {
+  if (local() != nullptr) {
+    frontier_->sync();
+    files_.end_logs();
+  }
   frontier_->close();
   files_.archive().finish();
 }

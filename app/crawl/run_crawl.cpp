@@ -12,6 +12,7 @@
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
 #include "app/seeds/seed_reader.hpp"
+#include "frontier/fault_policy.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -31,6 +32,11 @@ std::string folder_name_for(UrlView seed) {
   return name.starts_with('.') || name.starts_with('-') ? '_' + name : name;
 }
 
+bool may_have_been_mended(const UrlRecord& url) {
+  return url.state != UrlState::fetched || url.status == 401 || url.status == 403 ||
+         fault_of_status(url.status) != Fault::none;
+}
+
 class Run {
  public:
   Run(CrawlSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {}
@@ -47,8 +53,7 @@ class Run {
     const Duration took = idle_since_.value_or(elapsed());
     dashboard_->close();
     console_.clear_status();
-    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder(), dashboard_->report_file()},
-                  settings_, console_);
+    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder()}, settings_, console_);
   }
 
  private:
@@ -115,9 +120,11 @@ class Run {
   void requeue_earlier_pages(Partition& partition) {
     partition.offer_stray_redirects();
     // Whoever runs a crawl again that got nowhere has mended the cause.
-    if (const UrlBooks urls = partition.progress().books.urls;
-        urls.fetched == 0 && urls.failed + urls.dropped() > 0) {
-      partition.requeue_if([](const UrlRecord&) { return true; }, Revisit::forgotten);
+    if (const Books books = partition.progress().books;
+        books.statuses[2] + books.statuses[3] == 0 &&
+        books.urls.fetched + books.urls.failed + books.urls.dropped() > 0) {
+      partition.requeue_if(may_have_been_mended, Revisit::forgotten);
+      fetched_before_ = partition.progress().books.urls.fetched;
     }
     if (!settings_.recrawl_after) return;
     const Time oldest_kept = crawl_->frontier().now() - *settings_.recrawl_after;

@@ -49,6 +49,7 @@ std::string StoredCrawl::url_for(const std::string& typed) const {
 }
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
+  if (record.fault == Fault::unwanted_type) return "its type was not among --types";
   if (record.archive.stored)
     return !node || node->archive == record.archive.node ? "" : "another node fetched it";
   if (record.state == UrlState::queued) return "it is still queued";

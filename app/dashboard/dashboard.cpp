@@ -7,6 +7,7 @@
 #include "app/dashboard/page.hpp"
 #include "app/http/api.hpp"
 #include "app/http/openapi.hpp"
+#include "crawler/crawl_files.hpp"
 #include "storage/append_file.hpp"
 
 namespace seine {
@@ -121,7 +122,7 @@ void Dashboard::save_history() {
 }
 
 void Dashboard::write_report(std::chrono::milliseconds patience) {
-  write(report_file(), [&] { return page_with(figures_with_hosts(patience)); });
+  write(CrawlFolder{crawl_.folder}.report(), [&] { return page_with(figures_with_hosts(patience)); });
 }
 
 std::string Dashboard::figures_with_hosts(std::chrono::milliseconds patience) const {

@@ -31,8 +31,6 @@ class Dashboard {
   // Call once the run has ended. Writes both files, and lets a page that is open learn of the end.
   void close();
 
-  std::filesystem::path report_file() const { return crawl_.folder / "report.html"; }
-
  private:
   using SteadyClock = std::chrono::steady_clock;
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <bitset>
 #include <iostream>
+#include <map>
 
 #include "app/exit.hpp"
 #include "app/export/page_folder.hpp"
 #include "app/export/table_writer.hpp"
 #include "app/quantities.hpp"
 #include "crawler/archive/stored_page.hpp"
+#include "crawler/archive/warc_record.hpp"
 #include "crawler/media_type.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/fault_policy.hpp"
@@ -96,6 +98,10 @@ class Exporter {
     if (unstored_ > 0)
       std::cerr << "seine: " << show_counted(unstored_, "page is", "pages are") << " not in "
                 << (crawl_.node ? "this node's" : "the") << " archive\n";
+    for (const auto& [file, pages] : moved_away_)
+      std::cerr << "seine: " << show_counted(pages, "page is", "pages are") << " in " << printable(file)
+                << ", which is missing\n";
+    if (!moved_away_.empty()) throw Exit(ExitStatus::failed);
   }
 
  private:
@@ -174,6 +180,11 @@ class Exporter {
       ++unstored_;
       return {};
     }
+    if (const auto file = crawl_.folder.archive() / warc_name(url.archive.file);
+        !std::filesystem::exists(file)) {
+      ++moved_away_[file.string()];
+      return {};
+    }
     StoredPage page = read_page(crawl_.folder.archive(), {url.archive.file, url.archive.offset});
     if (!decode_page(page)) std::cerr << "seine: " << url.url << " is stored only in part\n";
     return pages_->add(UrlView(url.url), format_of(url.type) == Format::html, page.body);
@@ -185,6 +196,7 @@ class Exporter {
   std::optional<PageFolder> pages_;
   TableWriter table_;
   std::uint64_t unstored_ = 0;
+  std::map<std::string, std::uint64_t> moved_away_;  // pages, by their file
 };
 
 }  // namespace

@@ -70,8 +70,8 @@ class KeyFileBuilder {
       if (handlers_.bad_line) handlers_.bad_line({list, number, line.substr(0, shown_bytes), fault});
     }
     if (!any_entry && !first_fault.empty()) {
-      throw std::runtime_error("the blocklist " + list.string() + " has no line that can be used (" +
-                               first_fault + ")");
+      throw std::invalid_argument("the blocklist " + list.string() + " has no line that can be used (" +
+                                  first_fault + ")");
     }
   }
 

@@ -36,8 +36,8 @@ class Blocklist {
 
   // Uses the index in `index_folder` if it is whole and the lists' bytes are those that it was built from,
   // and builds it otherwise. The folder is made if need be, and is for one process at a time.
-  // Throws std::runtime_error, naming the file, for a list that cannot be read or has only bad lines, and
-  // for an index that cannot be written.
+  // Throws std::invalid_argument for a list that has only bad lines. Throws std::runtime_error, naming the
+  // file, for one that cannot be read, and for an index that cannot be written.
   Blocklist(const std::vector<std::filesystem::path>& lists, const std::filesystem::path& index_folder,
             const Handlers& handlers = {});
   Blocklist(const Blocklist&) = delete;

@@ -195,3 +195,26 @@ def test_the_demo_shows_a_filter_that_grows(seine):
     assert found["filter"]["layers"] >= 3
     assert found["urls"]["fetched"] > 4000 and found["urls"]["dropped"]["robots"] > 0
     assert found["statuses"]["3xx"] > 0 and found["statuses"]["4xx"] > 0
+
+
+def test_a_report_of_the_users_own_is_not_overwritten(seine, server, tmp_path):
+    site = server({"/": "hello"})
+    succeeded(seine(*CRAWL, site.url()))
+    (tmp_path / "crawl/state").rename(tmp_path / "old-state")
+    succeeded(seine(*CRAWL, site.url()))
+    (tmp_path / "report.html").write_text("mine")
+    result = seine(*CRAWL, site.url(), "--dir", ".")
+    assert result.returncode == 2 and b"would overwrite" in result.stderr
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_a_log_that_is_put_back_after_a_clean_stop_stays_whole(seine, server, tmp_path):
+    site = server({"/": page("/a", "/b")})
+    log = tmp_path / "crawl/crawl.jsonl"
+    succeeded(seine(*CRAWL, site.url(), "--max-pages", 1))
+    first = log.read_text()
+    log.unlink()
+    succeeded(seine(*CRAWL, "--max-pages", 2))
+    log.write_text(first + log.read_text())
+    succeeded(seine(*CRAWL))
+    assert [line["url"] for line in logged(tmp_path)] == [site.url(target) for target in ("/", "/a", "/b")]

@@ -99,3 +99,21 @@ def test_no_url_leads_outside_the_folder_of_pages(seine, server, tmp_path):
 
     again = seine("export", "crawl", "--pages", "deep")
     assert again.returncode == 2 and "new or an empty folder" in again.stderr.decode()
+
+
+def test_pages_of_a_file_that_was_moved_away_spoil_no_other(seine, server, tmp_path):
+    site = server({"/": page("/a"), "/a": "a"})
+    for flags in (["--max-pages", 1], []):
+        succeeded(seine(*CRAWL, site.url(), *flags))
+    (tmp_path / "crawl/warc/seine-00001.warc.gz").unlink()
+    result = seine("export", "crawl", "--pages", "pages")
+    assert result.returncode == 1 and b"1 page is in crawl/warc/seine-00001.warc.gz" in result.stderr
+    assert [file.name for file in (tmp_path / "pages").rglob("*.html")] == ["a.html"]
+
+
+def test_a_body_that_was_not_wanted_is_no_empty_page(seine, server):
+    site = server({"/": page("/notes", "/old"), "/notes": text("notes"), "/old": redirect("/")})
+    succeeded(seine(*CRAWL, site.url(), "--types", "text/html"))
+    assert [row["url"] for row in exported(seine, "--pages", "pages") if row["file"]] == [site.url()]
+    assert b"not among --types" in seine("cat", "crawl", site.url("/notes")).stderr
+    assert b"had status 30" in seine("cat", "crawl", site.url("/old")).stderr

@@ -173,3 +173,19 @@ def test_a_blocklist_is_indexed_once(seine, server, tmp_path):
     assert site.targets() == ["/", "/fine"] and blocked.log() == []
     assert books(seine)["links"]["skipped"]["blocklisted"] == 2
     assert "by the entry 127.0.0.2" in succeeded(seine("explain", "crawl", blocked.url("/any")))
+
+
+def test_a_recrawl_archives_an_unchanged_page_that_the_archive_lacks(seine, server):
+    site = server({"/": lambda request: (Reply(status=304) if "if-none-match" in request.headers
+                                         else Reply("the same", headers={"ETag": '"1"'}))})
+    succeeded(seine(*CRAWL, site.url(), "--no-warc"))
+    succeeded(seine(*CRAWL, "--recrawl-after", 0))
+    assert succeeded(seine("cat", "crawl", site.url())) == "the same"
+
+
+@pytest.mark.parametrize("status, requests", [(401, 2), (500, 2), (404, 1)])
+def test_a_crawl_that_was_only_refused_asks_again(seine, server, status, requests):
+    site = server({"/": [Reply(status=status), "let in"]})
+    for _ in range(3):
+        succeeded(seine(*CRAWL, site.url(), "--retries", 0))
+    assert len(site.targets()) == requests
