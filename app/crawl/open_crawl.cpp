@@ -12,8 +12,9 @@ namespace {
 constexpr std::uint64_t most_bad_lines_shown = 20;
 
 bool is_someone_elses_report(const CrawlFolder& folder) {
+  if (!std::filesystem::is_regular_file(folder.report())) return false;
+  if (has_rocks_store(folder.state()) || NodeFile::read(folder)) return false;
   std::ifstream report(folder.report());
-  if (!report || has_rocks_store(folder.state()) || NodeFile::read(folder)) return false;
   std::string start(4096, '\0');
   report.read(start.data(), static_cast<std::streamsize>(start.size()));
   return start.find("<title>seine") == std::string::npos;
