@@ -1,6 +1,7 @@
 #include "frontier/cluster/steward.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace seine {
 namespace {
@@ -132,16 +133,22 @@ void Steward::give_up_surplus() {
   TenureList tenures = staying();
   // Not the idle ones first: the node would keep all the work, and give away none.
   std::ranges::sort(tenures, {}, [](const auto& tenure) { return tenure->number; });
+  const Time deadline = parts_.clock.now() + grace_for_transfers;
   for (const std::size_t kept = share(); tenures.size() > kept; tenures.pop_back())
-    tenures.back()->begin_leaving(parts_.clock.now() + grace_for_transfers);
+    tenures.back()->begin_leaving(deadline);
 }
 
+// Those that began to leave together go together. If the idle ones went first, one of several newcomers
+// would fill its share with them, and have no work.
 void Steward::hand_over_those_ready() {
   TenureList ready = *tenures_.list();
-  std::erase_if(ready, [&](const auto& tenure) {
+  std::set<Time> waiting = {never};
+  for (const auto& tenure : ready) {
     const Time deadline = tenure->leaving_at();
-    return deadline == never || (tenure->leases > 0 && parts_.clock.now() < deadline + grace_for_ending_them);
-  });
+    if (deadline != never && tenure->leases > 0 && parts_.clock.now() < deadline + grace_for_ending_them)
+      waiting.insert(deadline);
+  }
+  std::erase_if(ready, [&](const auto& tenure) { return waiting.contains(tenure->leaving_at()); });
   if (!ready.empty()) hand_over(ready);
 }
 

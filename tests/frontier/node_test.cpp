@@ -35,18 +35,22 @@ struct Site {
   std::map<int, int> asked;
 };
 
+NodeOptions options_in(const std::filesystem::path& cache) {
+  NodeOptions options{.lease = 60s, .cache = cache};
+  options.frontier.politeness = {.delay = 0s, .per_host = 4, .robots = false};
+  options.frontier.rules.scope = ScopeKind::any;
+  options.frontier.filter = {100, 1e-12};
+  options.frontier.limits.keys_between_filter_saves = 200;
+  return options;
+}
+
 // Crawls until the end, or until the web has been asked for so many pages.
 Books run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
   const TempFolder folder;
   const SystemClock clock;
   NoJournal journal;
   WholeCrawl crawl(redis, "test", CrawlRecord{.seed = 1, .partitions = 6});
-  NodeOptions options{.lease = 60s, .cache = folder / "filters"};
-  options.frontier.politeness = {.delay = 0s, .per_host = 4, .robots = false};
-  options.frontier.rules.scope = ScopeKind::any;
-  options.frontier.filter = {100, 1e-12};
-  options.frontier.limits.keys_between_filter_saves = 200;
-  Node node(crawl, clock, options, journal);
+  Node node(crawl, clock, options_in(folder / "filters"), journal);
   node.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list, {});
 
   for (Leases taken; !taken.finished && web.count() < leave_at; taken = node.lease(16)) {
@@ -82,4 +86,34 @@ TEST_CASE("nodes that join and leave fetch every page, and count each link once"
   CHECK(books.urls.fetched == pages);
   CHECK(books.links.verdicts[Verdict::accepted] == pages);
   CHECK(books.links.verdicts.total() == 21 * pages + 2);
+}
+
+TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones") {
+  if (on_redis()) return;  // it is on Redis either way
+  const RedisProcess redis;
+  const TempFolder folder;
+  const SystemClock clock;
+  NoJournal journal;
+  WholeCrawl crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 6});
+  const auto count_owned_by = [&](const std::string& owner) {
+    return std::ranges::count(crawl.survey().partitions, owner, &PartitionState::owner);
+  };
+  std::string seed;
+  for (int host = 0; seed.empty() || crawl.partition_of(UrlView(seed)) != 5; ++host)
+    seed = "http://h" + std::to_string(host) + ".test/";
+
+  Node first(crawl, clock, options_in(folder / "first"), journal);
+  first.offer(std::array<std::string_view, 1>{seed}, SeedSource::list, {});
+  Leases taken;
+  while ((taken = first.lease(1)).leases.empty()) std::this_thread::sleep_for(2ms);
+  const std::string owner = crawl.survey().partitions[5].owner;
+
+  // The transfer goes on for as long as it may. The count is taken before each look at its permit.
+  const Node second(crawl, clock, options_in(folder / "second"), journal);
+  for (auto owned = count_owned_by(owner); taken.leases[0].permit->holds(); owned = count_owned_by(owner)) {
+    REQUIRE(owned == 6);
+    std::this_thread::sleep_for(50ms);
+  }
+  for (int look = 0; look < 1000 && count_owned_by(owner) > 3; ++look) std::this_thread::sleep_for(10ms);
+  CHECK(count_owned_by(owner) == 3);
 }
