@@ -12,8 +12,9 @@ constexpr Duration survey_interval = 500ms;
 constexpr Duration urgent_survey_interval = 100ms;
 constexpr Duration grace_for_transfers = 1s;
 constexpr Duration grace_for_ending_them = 250ms;
-// After an outage every lease may have run out, and their owners are about to renew them.
-constexpr Duration restraint_after_outage = 2s;
+// A Redis that is back, however soon, may show leases as run out whose owners still fetch. This gives them
+// time to renew, or to learn what it has lost.
+constexpr Duration restraint_after_trouble = 2s;
 constexpr std::size_t opening_threads = 8;
 
 std::string partitions_text(std::size_t count) {
@@ -171,7 +172,10 @@ void Steward::hand_over(const TenureList& tenures) {
 void Steward::claim_shortfall() {
   std::vector<bool> held(survey_.partitions.size());
   for (const auto tenures = tenures_.list(); const auto& tenure : *tenures) held[tenure->number] = true;
-  const bool restrained = parts_.clock.now() < parts_.outage.last_end() + restraint_after_outage;
+  if (const std::uint64_t moves = parts_.crawl.client().moves(); std::exchange(moves_, moves) != moves)
+    moved_ = parts_.clock.now();
+  const bool restrained =
+      parts_.clock.now() < std::max(parts_.outage.last_end(), moved_) + restraint_after_trouble;
   const std::size_t wanted = share();
   std::size_t count = staying().size();
   for (std::uint32_t number = 0; number < held.size() && !stopping_; ++number) {

@@ -53,6 +53,8 @@ class Steward {
   Time surveyed_;
   std::optional<std::pair<std::uint64_t, std::uint64_t>> quiet_at_;  // the last pass's events and offers
   TenureList unopened_;
+  std::uint64_t moves_ = parts_.crawl.client().moves();
+  Time moved_;  // when `moves_` last rose
 
   std::atomic<std::int64_t> allowance_ = 0;
   std::atomic<bool> idle_ = false;

@@ -117,3 +117,36 @@ TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones
   for (int look = 0; look < 1000 && count_owned_by(owner) > 3; ++look) std::this_thread::sleep_for(10ms);
   CHECK(count_owned_by(owner) == 3);
 }
+
+TEST_CASE("after a restart too short to pause for, an owner that Redis has forgotten gets time to notice") {
+  if (on_redis()) return;  // it is on Redis either way
+  RedisProcess redis;
+  const TempFolder folder;
+  const SystemClock clock;
+  NoJournal journal;
+  WholeCrawl crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 2});
+  const auto wait_for_owner = [&](std::uint32_t partition) {
+    const WholeCrawl reader(redis.address(), "test");
+    for (int look = 0; look < 1000 && reader.survey().partitions[partition].owner.empty(); ++look)
+      std::this_thread::sleep_for(10ms);
+    REQUIRE_FALSE(reader.survey().partitions[partition].owner.empty());
+  };
+  {
+    // A partition that has lost even its first commit counts as deleted, which would end the node.
+    Node earlier(crawl, clock, options_in(folder / "earlier"), journal);
+    const auto committed = [](const PartitionState& state) { return state.summary->seed == 1; };
+    for (int look = 0; look < 1000 && !std::ranges::all_of(crawl.survey().partitions, committed); ++look)
+      std::this_thread::sleep_for(10ms);
+    earlier.close();
+  }
+  redis.ask({"SAVE"});
+  RedisStore forgotten(redis.client(), crawl.keys(), 0, folder / "other");
+  REQUIRE(forgotten.claim("another node", 60s));
+  const Node node(crawl, clock, options_in(folder / "filters"), journal);
+  wait_for_owner(1);
+
+  const Time crash = clock.now();
+  redis.go_back_to_last_save();
+  wait_for_owner(0);
+  CHECK(clock.now() - crash >= 2s);
+}
