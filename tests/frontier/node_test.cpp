@@ -4,6 +4,7 @@
 #include <future>
 
 #include "tests/frontier/rig.hpp"
+#include "tests/support/waiting.hpp"
 
 using namespace seine;
 using namespace seine::test;
@@ -105,7 +106,10 @@ TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones
   Node first(crawl, clock, options_in(folder / "first"), journal);
   first.offer(std::array<std::string_view, 1>{seed}, SeedSource::list, {});
   Leases taken;
-  while ((taken = first.lease(1)).leases.empty()) std::this_thread::sleep_for(2ms);
+  REQUIRE(holds_within(10s, [&] {
+    taken = first.lease(1);
+    return !taken.leases.empty();
+  }));
   const std::string owner = crawl.survey().partitions[5].owner;
 
   // The transfer goes on for as long as it may. The count is taken before each look at its permit.
@@ -114,7 +118,7 @@ TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones
     REQUIRE(owned == 6);
     std::this_thread::sleep_for(50ms);
   }
-  for (int look = 0; look < 1000 && count_owned_by(owner) > 3; ++look) std::this_thread::sleep_for(10ms);
+  CHECK(holds_within(10s, [&] { return count_owned_by(owner) <= 3; }));
   CHECK(count_owned_by(owner) == 3);
 }
 
@@ -127,16 +131,13 @@ TEST_CASE("after a restart too short to pause for, an owner that Redis has forgo
   WholeCrawl crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 2});
   const auto wait_for_owner = [&](std::uint32_t partition) {
     const WholeCrawl reader(redis.address(), "test");
-    for (int look = 0; look < 1000 && reader.survey().partitions[partition].owner.empty(); ++look)
-      std::this_thread::sleep_for(10ms);
-    REQUIRE_FALSE(reader.survey().partitions[partition].owner.empty());
+    REQUIRE(holds_within(10s, [&] { return !reader.survey().partitions[partition].owner.empty(); }));
   };
   {
     // A partition that has lost even its first commit counts as deleted, which would end the node.
     Node earlier(crawl, clock, options_in(folder / "earlier"), journal);
     const auto committed = [](const PartitionState& state) { return state.summary->seed == 1; };
-    for (int look = 0; look < 1000 && !std::ranges::all_of(crawl.survey().partitions, committed); ++look)
-      std::this_thread::sleep_for(10ms);
+    REQUIRE(holds_within(10s, [&] { return std::ranges::all_of(crawl.survey().partitions, committed); }));
     earlier.close();
   }
   redis.ask({"SAVE"});

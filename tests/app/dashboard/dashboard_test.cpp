@@ -4,6 +4,7 @@
 #include "storage/rocks_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temp_folder.hpp"
+#include "tests/support/waiting.hpp"
 
 namespace seine {
 namespace {
@@ -11,11 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 bool comes_to_hold(const std::filesystem::path& file, const std::string& text) {
-  for (int i = 0; i < 2000; ++i) {
-    if (test::read_file(file).find(text) != std::string::npos) return true;
-    std::this_thread::sleep_for(10ms);
-  }
-  return false;
+  return test::holds_within(20s, [&] { return test::read_file(file).find(text) != std::string::npos; });
 }
 
 TEST_CASE("The report and the history are written again and again while a crawl runs") {

@@ -8,6 +8,7 @@
 #include "app/redis/catalog.hpp"
 #include "tests/app/redis/rig.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/waiting.hpp"
 
 namespace seine::resp {
 namespace {
@@ -287,7 +288,7 @@ TEST_CASE("the store replaces a long log, and frees a dropped filter's file, by 
   const TempFolder folder;
   Rig rig(folder.path(), {.log_bytes = 4000});
   const auto comes_to = [&](const std::set<std::string>& files) {
-    for (int i = 0; i < 2000 && files_in(rig.folder) != files; ++i) std::this_thread::sleep_for(10ms);
+    CHECK(test::holds_within(20s, [&] { return files_in(rig.folder) == files; }));
     CHECK(files_in(rig.folder) == files);
   };
   Client(rig).ask("BF.INSERT k CAPACITY 2000 ITEMS" + items(0, 1000));
