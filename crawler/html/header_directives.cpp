@@ -1,6 +1,7 @@
 #include "crawler/html/header_directives.hpp"
 
 #include "crawler/html/names.hpp"
+#include "crawler/robots/product_token.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/byte_set.hpp"
 
@@ -33,7 +34,9 @@ bool line_forbids_links(std::string_view rest, std::string_view agent) {
     rest.remove_prefix(1);
     if (word.empty() || ascii::is_digit(word.front())) continue;  // the time of day in a date
     is_value = takes_a_value[word];
-    if (!is_value) meant_for_us = ascii::same(word, agent) || ascii::same(word, "robots") || word == "*";
+    if (is_value) continue;
+    meant_for_us = ascii::same(word, agent) || ascii::same(word, program_token) ||
+                   ascii::same(word, "robots") || word == "*";
   }
   return false;
 }

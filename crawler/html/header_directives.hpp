@@ -7,9 +7,9 @@
 
 namespace seine {
 
-// Whether an X-Robots-Tag value says `nofollow` or `none` to every crawler, or to `agent` by name, as in
-// "seine: noindex, nofollow". A name holds to the end of its line, so give several headers one at a time,
-// or joined by line breaks.
+// Whether an X-Robots-Tag value says `nofollow` or `none` to every crawler, or by name to `agent` or to
+// seine, as in "seine: noindex, nofollow". A name holds to the end of its line, so give several headers one
+// at a time, or joined by line breaks.
 bool robots_header_forbids_links(std::string_view x_robots_tag_value, std::string_view agent);
 
 // The URL of a Refresh value such as "5; url=/next", not yet resolved. Nothing if the value is malformed,

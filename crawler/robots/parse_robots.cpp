@@ -47,12 +47,9 @@ Record read_record(std::string_view line) {
   return {};
 }
 
-// Section 2.2.1, and digits, which many crawlers have in their names.
-std::string_view product_token(std::string_view agent) {
-  const auto in_token = [](char c) {
-    return ascii::is_letter(c) || ascii::is_digit(c) || c == '-' || c == '_';
-  };
-  return {agent.begin(), std::find_if_not(agent.begin(), agent.end(), in_token)};
+bool names(std::string_view value, std::string_view agent) {
+  const std::string_view token = leading_token(agent);
+  return !token.empty() && ascii::same(leading_token(value), token);
 }
 
 std::optional<std::chrono::microseconds> read_delay(std::string_view value) {
@@ -65,7 +62,7 @@ std::optional<std::chrono::microseconds> read_delay(std::string_view value) {
   return std::chrono::round<std::chrono::microseconds>(std::min<Seconds>(Seconds(seconds), max_robots_delay));
 }
 
-// All that the file says to one name: the agent's own, or "*". Groups of the same name merge.
+// All that the file says to one name: the agent's own, its fallback, or "*". Groups of the same name merge.
 struct Audience {
   bool named = false;
   bool takes_rules = false;
@@ -121,11 +118,10 @@ std::string whole_lines(std::string_view bytes) {
 
 }  // namespace
 
-RobotsFile parse_robots(std::string_view bytes, std::string_view agent) {
-  const std::string_view token = product_token(agent);
+RobotsFile parse_robots(std::string_view bytes, std::string_view agent, std::string_view fallback) {
   const std::string text = whole_lines(bytes);
   RobotsFile file;
-  Audience own, anyone;
+  Audience own, second, anyone;
   std::unordered_set<std::string_view> sitemaps;
 
   for (std::string_view rest = text; !rest.empty();) {
@@ -133,17 +129,16 @@ RobotsFile parse_robots(std::string_view bytes, std::string_view agent) {
     const std::string_view value = record.value;
     switch (record.key) {
       case Key::user_agent:
-        own.read_user_agent(!token.empty() && ascii::same(product_token(value), token));
+        own.read_user_agent(names(value, agent));
+        second.read_user_agent(names(value, fallback));
         anyone.read_user_agent(value.starts_with('*') && (value.size() == 1 || ascii::is_space(value[1])));
         break;
       case Key::allow:
       case Key::disallow:
-        own.read_rule(record);
-        anyone.read_rule(record);
+        for (Audience* audience : {&own, &second, &anyone}) audience->read_rule(record);
         break;
       case Key::crawl_delay:
-        own.read_crawl_delay(value);
-        anyone.read_crawl_delay(value);
+        for (Audience* audience : {&own, &second, &anyone}) audience->read_crawl_delay(value);
         break;
       case Key::sitemap:
         if (!value.empty() && sitemaps.insert(value).second) file.sitemaps.emplace_back(value);
@@ -152,7 +147,7 @@ RobotsFile parse_robots(std::string_view bytes, std::string_view agent) {
         break;
     }
   }
-  Audience& binding = own.named ? own : anyone;
+  Audience& binding = own.named ? own : second.named ? second : anyone;
   file.rules = in_order_of_precedence(std::move(binding.rules));
   file.crawl_delay = binding.delay;
   return file;

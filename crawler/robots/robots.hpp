@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "crawler/robots/product_token.hpp"
+
 namespace seine {
 
 // Section 2.5 asks for at least 500 KiB.
@@ -25,9 +27,11 @@ struct RobotsFile {
   std::vector<std::string> sitemaps;
 };
 
-// Never fails: what is not understood is passed over. Of `agent` only the product token counts, "seine"
-// of "seine/1.0". A file of `max_robots_bytes` or more is cut there, and the line that is cut is dropped.
-RobotsFile parse_robots(std::string_view bytes, std::string_view agent);
+// Never fails: what is not understood is passed over. Of `agent` only the leading token counts, "mybot" of
+// "mybot/1.0". Where no group names it, those of `fallback` bind it, or else those of "*".
+// A file of `max_robots_bytes` or more is cut there, and the line that is cut is dropped.
+RobotsFile parse_robots(std::string_view bytes, std::string_view agent,
+                        std::string_view fallback = program_token);
 
 struct RobotsVerdict {
   bool allowed = true;

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 namespace {
 
 std::string rules_of(std::string_view file, std::string_view agent = "seine") {
-  return parse_robots(file, agent).rules;
+  return parse_robots(file, agent, {}).rules;
 }
 
 bool allows(const std::string& lines, const std::string& path) {
@@ -39,6 +39,40 @@ TEST_CASE("the stored form of rules stays as it is") {
   CHECK(check_robots(stored, "/a/b.pdf").rule == "Disallow: /*.pdf$");
   CHECK(check_robots(stored, "/b").rule.empty());
   CHECK(rules_of("User-agent: *\nAllow: /\nDisallow:\n").empty());
+}
+
+TEST_CASE("a user agent names a crawler, unless it is a browser's") {
+  const std::string chrome =
+      "Mozilla/5.0 (Linux; Android 14; a (b) c) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0 Mobile "
+      "Safari/537.36";
+  for (const std::string& agent : std::vector<std::string>{
+           "mybot", " mybot/1.0 (+https://site.test/)", "mybot (compatible; other/1.0)",
+           "Mozilla/5.0 (compatible; mybot/1.0)", "Mozilla/5.0 (Compatible;mybot; +https://site.test/)",
+           "Mozilla/5.0 mybot/1.0", chrome + " mybot/1.0", chrome + " (compatible; mybot/1.0)",
+           "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; mybot/1.0) Chrome/126.0",
+           "Mozilla/4.0 (compatible; MSIE 8.0; Windows NT 6.1) mybot/1.0"}) {
+    CAPTURE(agent);
+    CHECK(product_token(agent) == "mybot");
+  }
+  for (const std::string& agent : std::vector<std::string>{
+           "", "(", "1.0", "Mozilla/5.0", "Mozilla/5.0 (compatible", chrome, chrome + " Edg/126.0",
+           chrome + " https://site.test/", "Mozilla/4.0 (compatible; MSIE 8.0; Windows NT 6.1)",
+           "Mozilla/5.0 (Windows NT 10.0; Trident/7.0; rv:11.0) like Gecko",
+           "Opera/9.80 (X11; Linux) Presto/2.12 Version/12.16"}) {
+    CAPTURE(agent);
+    CHECK(product_token(agent) == "seine");
+  }
+}
+
+TEST_CASE("the groups for seine bind an agent that has none of its own") {
+  const std::string anyone = "User-agent: *\nCrawl-delay: 1\nDisallow: /all\n";
+  const std::string both = anyone + "User-agent: seine\nCrawl-delay: 2\nDisallow: /seine\n";
+  CHECK(parse_robots(anyone, "mybot").rules == "-/all\n");
+  CHECK(parse_robots(both, "mybot").rules == "-/seine\n");
+  CHECK(parse_robots(both, "mybot").crawl_delay == 2s);
+  const RobotsFile own = parse_robots(both + "User-agent: mybot\nDisallow: /own\n", "mybot");
+  CHECK(own.rules == "-/own\n");
+  CHECK_FALSE(own.crawl_delay);
 }
 
 TEST_CASE("the agent's own groups merge, and shut out those for anyone") {

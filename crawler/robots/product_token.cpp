@@ -1,0 +1,71 @@
+#include "crawler/robots/product_token.hpp"
+
+#include <algorithm>
+
+#include "frontier/ascii.hpp"
+
+namespace seine {
+namespace {
+
+// The products that browsers list, most of them in order to pass for one another.
+constexpr std::string_view browser_products[] = {
+    "AppleWebKit", "Brave",     "Chrome",         "Chromium", "CriOS",          "Edg",     "EdgA",
+    "Edge",        "EdgiOS",    "Firefox",        "FxiOS",    "HeadlessChrome", "Gecko",   "KHTML",
+    "like",        "Konqueror", "Mobile",         "Mozilla",  "MSIE",           "Opera",   "OPR",
+    "Presto",      "Safari",    "SamsungBrowser", "Trident",  "Ubuntu",         "Version", "Vivaldi",
+    "YaBrowser",   "Windows",   "compatible"};
+
+// The token that `text` begins with, if it may be a crawler's name.
+std::string_view crawler_at(std::string_view text) {
+  const std::string_view token = leading_token(text);
+  const auto is_token = [&](std::string_view product) { return ascii::same(token, product); };
+  const bool is_address = text.substr(token.size()).starts_with("://");
+  return is_address || std::ranges::none_of(token, ascii::is_letter) ||
+                 std::ranges::any_of(browser_products, is_token)
+             ? std::string_view()
+             : token;
+}
+
+// By custom, a crawler that begins as a browser does gives its name after "compatible;".
+std::string_view crawler_in_comment(std::string_view agent) {
+  constexpr std::string_view mark = "compatible";
+  const std::size_t at = ascii::lower(agent).find(mark);
+  if (at == std::string::npos) return {};
+  const std::size_t name = agent.find_first_not_of(";, \t", at + mark.size());
+  return name == std::string_view::npos ? std::string_view() : crawler_at(agent.substr(name));
+}
+
+// RFC 9110, section 10.1.5: products stand between spaces, and comments in brackets that may nest.
+std::string_view crawler_among_products(std::string_view agent) {
+  int depth = 0;
+  bool at_start = true;
+  for (std::size_t i = 0; i < agent.size(); ++i) {
+    const char c = agent[i];
+    if (c == '(' || c == '[') ++depth;
+    if (at_start && depth == 0) {
+      if (const std::string_view name = crawler_at(agent.substr(i)); !name.empty()) return name;
+    }
+    if ((c == ')' || c == ']') && depth > 0) --depth;
+    at_start = ascii::is_space(c) || c == ')';
+  }
+  return {};
+}
+
+}  // namespace
+
+// RFC 9309, section 2.2.1, and digits, which many crawlers have in their names.
+std::string_view leading_token(std::string_view text) {
+  const auto in_token = [](char c) {
+    return ascii::is_letter(c) || ascii::is_digit(c) || c == '-' || c == '_';
+  };
+  return {text.begin(), std::find_if_not(text.begin(), text.end(), in_token)};
+}
+
+std::string_view product_token(std::string_view user_agent) {
+  for (const auto find : {crawler_at, crawler_in_comment, crawler_among_products}) {
+    if (const std::string_view name = find(ascii::trim(user_agent)); !name.empty()) return name;
+  }
+  return program_token;
+}
+
+}  // namespace seine
