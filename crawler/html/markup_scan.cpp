@@ -5,6 +5,7 @@
 #include "crawler/html/foreign_content.hpp"
 #include "crawler/html/header_directives.hpp"
 #include "crawler/html/tokenizer.hpp"
+#include "crawler/robots/product_token.hpp"
 
 namespace seine::html {
 namespace {
@@ -172,7 +173,7 @@ class MarkupScan {
     if (tag_.has_keyword(Attribute::http_equiv, "refresh")) {
       note(Attribute::content, LinkKind::redirect, Syntax::refresh);
     }
-    if (tag_.has_keyword(Attribute::name, "robots") ||
+    if (tag_.has_keyword(Attribute::name, "robots") || tag_.has_keyword(Attribute::name, program_token) ||
         (!options_.agent.empty() && tag_.has_keyword(Attribute::name, options_.agent))) {
       findings_.nofollow |=
           robots_header_forbids_links(decode_references(tag_[Attribute::content]), options_.agent);
