@@ -32,6 +32,8 @@ struct PolitenessOptions {
   Duration retry_wait = std::chrono::seconds(5);
   // Whether an origin's robots.txt is leased before its pages.
   bool robots = true;
+  // Whom the client reads robots.txt for; empty for seine. Rules that were read for another are not used.
+  std::string robots_agent;
   // The fetching is done by other people's programs. They need not tell a host's address, they may die with
   // a lease, and their failures say nothing of one shared network.
   bool outside_clients = false;

@@ -145,8 +145,9 @@ struct OriginRecord {
   bool has_rules = false;
   bool answered = false;       // ever
   std::uint32_t failures = 0;  // in a row
+  std::uint32_t agent = 0;     // a hash of the product token that robots.txt was read for; 0 for seine
 
-  void fields(auto& io) { io(robots_expire, has_rules, answered, failures); }
+  void fields(auto& io) { io(robots_expire, has_rules, answered, failures, agent); }
 };
 
 enum class Standing : std::uint8_t {

@@ -33,7 +33,7 @@ Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger&
       bookkeeper_(bookkeeper),
       is_listed_(std::move(is_listed)),
       politeness_(options.politeness, summary.last_recovery),
-      robots_(ledger),
+      robots_(ledger, options.politeness.robots_agent),
       own_network_(summary.witnesses, options),
       network_(options.seat ? *options.seat->network : own_network_),
       is_own_([&seat = options.seat, fingerprint = Fingerprinter(summary.seed)](const std::string& origin) {
@@ -149,7 +149,7 @@ void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
     bookkeeper_.settle(host, *entry, {.fault = reason->fault, .detail = reason->detail}, now);
     return;
   }
-  const bool robots = options_.politeness.robots && RobotsKeeper::is_due(host, entry->secure, now);
+  const bool robots = options_.politeness.robots && robots_.is_due(host, entry->secure, now);
   if (const std::string& address = address_for(host, entry->secure, robots); !timetable_.has_room(address)) {
     timetable_.wait_for_room(host, address);
     return;

@@ -1,7 +1,9 @@
 #include "frontier/schedule/robots_keeper.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "frontier/fingerprint.hpp"
 #include "frontier/schedule/politeness.hpp"
 
 namespace seine {
@@ -20,7 +22,19 @@ RobotsRedirect* redirect_of(const Host& host, bool secure) {
 
 }  // namespace
 
-bool RobotsKeeper::is_due(Host& host, bool secure, Time now) {
+RobotsKeeper::RobotsKeeper(Ledger& ledger, std::string_view agent)
+    : ledger_(ledger),
+      agent_(agent.empty() ? 0 : static_cast<std::uint32_t>(Fingerprinter(0)(agent).low) | 1) {}
+
+// They count as never read, so they do not stand in while the file answers with an error either.
+void RobotsKeeper::expire_rules_of_other_agents(Host& host) const {
+  for (OriginRecord* origin : {&host.record.http, &host.record.https}) {
+    if (std::exchange(origin->agent, agent_) != agent_) origin->robots_expire = Time();
+  }
+}
+
+bool RobotsKeeper::is_due(Host& host, bool secure, Time now) const {
+  expire_rules_of_other_agents(host);
   const OriginRecord& origin = host.record.origin(secure);
   return origin.robots_expire <= now || origin.failures >= Politeness::failures_before_parking;
 }
@@ -42,6 +56,7 @@ std::string RobotsKeeper::rules(Host& host, bool secure) const {
 
 bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time now) {
   if (outcome.fault == Fault::deferred) return true;
+  expire_rules_of_other_agents(host);
   OriginRecord& origin = host.record.origin(secure);
   const RobotsRedirect* earlier = redirect_of(host, secure);
   const std::uint32_t hops = earlier != nullptr ? earlier->hops : 0;

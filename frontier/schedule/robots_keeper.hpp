@@ -12,9 +12,9 @@ namespace seine {
 // and 2.4). The rules lie in the store, whose cache bounds their memory, and outlast a restart.
 class RobotsKeeper {
  public:
-  explicit RobotsKeeper(Ledger& ledger) : ledger_(ledger) {}
+  RobotsKeeper(Ledger&, std::string_view agent);
 
-  static bool is_due(Host&, bool secure, Time now);
+  bool is_due(Host&, bool secure, Time now) const;
   static std::string url(const Host&, bool secure);
   // The redirect that is being followed for this origin, if it leads to another host.
   static RobotsRedirect* elsewhere(const Host&, bool secure);
@@ -27,7 +27,10 @@ class RobotsKeeper {
   static Key rules_key(const HostRecord& host, bool secure) { return {host.id, secure ? 1U : 0U}; }
 
  private:
+  void expire_rules_of_other_agents(Host&) const;
+
   Ledger& ledger_;
+  std::uint32_t agent_;
 };
 
 }  // namespace seine
