@@ -31,6 +31,7 @@ class LivePartition final : public RunningFrontier {
 
   bool has_seed_list(Key digest) override { return partition_.has_seed_list(digest); }
   void note_seed_list(Key digest) override { partition_.note_seed_list(digest); }
+  bool has_seed_at(UrlView url) const override { return partition_.has_seed_at(url); }
 
   Time now() const override { return clock_.now(); }
   Progress progress() const override { return partition_.progress(); }

@@ -72,6 +72,9 @@ class Partition {
   // Lets a run skip a long list that an earlier one has offered whole.
   bool has_seed_list(Key digest) const;
   void note_seed_list(Key digest);
+  // Whether a seed of any run has the URL's host, with or without "www.". An https seed stands for no http
+  // URL.
+  bool has_seed_at(UrlView url) const { return rules_.has_seed_at(url); }
 
   Progress progress() const;
   // `name` is a canonical URL's authority. Nothing for a host that has had no URL.

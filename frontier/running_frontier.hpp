@@ -8,6 +8,7 @@
 #include "frontier/link.hpp"
 #include "frontier/progress.hpp"
 #include "frontier/schedule/host_report.hpp"
+#include "frontier/url/url_view.hpp"
 
 namespace seine {
 
@@ -37,6 +38,7 @@ class RunningFrontier {
 
   virtual bool has_seed_list(Key digest) = 0;
   virtual void note_seed_list(Key digest) = 0;
+  virtual bool has_seed_at(UrlView) const = 0;
 
   virtual Time now() const = 0;
   virtual Progress progress() const = 0;

@@ -60,6 +60,11 @@ void Rules::restore_scope(std::string_view additions) {
   scope_.restore(additions);
 }
 
+bool Rules::has_seed_at(UrlView url) const {
+  const std::shared_lock lock(scope_mutex_);
+  return scope_.has_seed_at(url);
+}
+
 Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
   Candidates result;
   result.items.reserve(seeds.size());

@@ -69,6 +69,7 @@ class Rules {
   std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
   // By --exclude and the blocklist alone, which hold for any URL however it was found.
   Verdict judge_lists(UrlView) const;
+  bool has_seed_at(UrlView) const;
   const ParameterStripper& stripper() const { return stripper_; }
 
  private:

@@ -20,6 +20,10 @@ std::string_view site_of(UrlView url) {
   return rest.substr(0, rest.find('/'));
 }
 
+std::string origin_of(UrlView url, bool secure) {
+  return std::string(secure ? "https://" : "http://").append(site_of(url));
+}
+
 // The seed's folder. "/docs" is taken for "/docs/": whoever asks for a prefix does not mean "/".
 std::string prefix_of(UrlView seed) {
   const std::string_view path = seed.path();
@@ -45,6 +49,7 @@ void Scope::add_seed(UrlView seed, std::string& additions) {
     return true;
   };
   if (add(Level::host, site_of(seed))) add(Level::domain, registered_domain(seed.name()));
+  add(Level::origin, origin_of(seed, seed.secure()));
   if (kind_ == ScopeKind::prefix) add(Level::prefix, prefix_of(seed));
 }
 
@@ -58,11 +63,17 @@ void Scope::restore(std::string_view additions) {
 
 bool Scope::insert(Level level, std::uint64_t hash) {
   if (level == Level::host) return hosts_.insert(hash).second;
+  if (level == Level::origin) return origins_.insert(hash).second;
   const bool needed = kind_ == (level == Level::domain ? ScopeKind::domain : ScopeKind::prefix);
   return !needed || own_.insert(hash).second;
 }
 
 bool Scope::has_seed_on(UrlView url) const { return has(site_of(url), hosts_); }
+
+bool Scope::has_seed_at(UrlView url) const {
+  return has_seed_on(url) &&
+         (url.secure() || has(origin_of(url, false), origins_) || !has(origin_of(url, true), origins_));
+}
 
 bool Scope::covers_host(UrlView url) const {
   if (kind_ == ScopeKind::any || has_seed_on(url)) return true;

@@ -21,13 +21,15 @@ class Scope {
 
   // Whether a seed has this host, with or without "www.".
   bool has_seed_on(UrlView) const;
+  // The same, but not for an http URL whose host has only https seeds.
+  bool has_seed_at(UrlView) const;
   // Whether some of the URL's host is in scope. That is enough for an asset or a sitemap.
   bool covers_host(UrlView) const;
   // For a URL whose host is covered.
   bool covers_path(UrlView) const;
 
  private:
-  enum class Level : char { host = 'h', domain = 'd', prefix = 'p' };
+  enum class Level : char { host = 'h', domain = 'd', prefix = 'p', origin = 'o' };
 
   bool insert(Level, std::uint64_t hash);
   bool has(std::string_view text, const boost::unordered_flat_set<std::uint64_t>& set) const {
@@ -37,7 +39,8 @@ class Scope {
   ScopeKind kind_;
   Fingerprinter fingerprint_;
   boost::unordered_flat_set<std::uint64_t> hosts_;
-  boost::unordered_flat_set<std::uint64_t> own_;  // domains or prefixes, if that is the kind
+  boost::unordered_flat_set<std::uint64_t> origins_;  // a crawl of an earlier release has none
+  boost::unordered_flat_set<std::uint64_t> own_;      // domains or prefixes, if that is the kind
 };
 
 }  // namespace seine

@@ -34,6 +34,7 @@ class Node final : public RunningFrontier {
 
   bool has_seed_list(Key digest) override { return seeds_.has_list(digest); }
   void note_seed_list(Key digest) override { seeds_.note_list(digest); }
+  bool has_seed_at(UrlView url) const override { return parts_.rules.has_seed_at(url); }
 
   Time now() const override { return parts_.clock.now(); }
   Progress progress() const override;
