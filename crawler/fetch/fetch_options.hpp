@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "frontier/url/url_view.hpp"
 #include "storage/time.hpp"
 
 namespace seine {
@@ -28,6 +30,9 @@ struct FetchOptions {
   std::string user_agent = "seine";
   std::vector<std::string> headers;  // "Name: value", for every host; each replaces a default of that name
   std::vector<Credentials> credentials;
+  // Header lines that only the seeds' hosts may see, and that are never written down.
+  std::vector<std::string> seed_headers;
+  std::function<bool(UrlView)> has_seed_at;  // needed with those; called from any thread
 
   bool cookies = true;
   std::vector<std::string> cookie_lines;  // of a file in Netscape's format

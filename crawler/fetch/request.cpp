@@ -45,6 +45,7 @@ std::vector<std::string> open_headers(const FetchOptions& options, const Validat
 
 std::vector<std::string> secret_headers(const FetchOptions& options, UrlView url) {
   std::vector<std::string> lines;
+  if (!options.seed_headers.empty() && options.has_seed_at(url)) lines = options.seed_headers;
   for (const Credentials& credentials : options.credentials) {
     if (credentials.host != url.authority() || (credentials.https_only && !url.secure())) continue;
     for (const std::string& line : credentials.headers) {
@@ -64,7 +65,7 @@ std::string request_head(const FetchOptions& options, UrlView url, const Validat
 }
 
 void withhold_cookies(const FetchOptions& options, std::string& head) {
-  if (options.credentials.empty() && options.cookie_lines.empty()) return;
+  if (options.credentials.empty() && options.seed_headers.empty() && options.cookie_lines.empty()) return;
   std::string kept;
   bool in_cookie = false;
   for (std::string_view rest = head; !rest.empty();) {
