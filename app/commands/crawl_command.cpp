@@ -55,6 +55,7 @@ void add_crawl_command(CLI::App& program) {
   add_crawl_flags(command, *settings);
   command.footer(
       "Defaults are in brackets. A flag shown with ... may be repeated.\n"
+      "The folder keeps the settings, so a later run needs only --dir and any passwords.\n"
       "Exit status: 0 finished, 1 failed, 2 a wrong call, 3 no seed could be fetched, 130 interrupted.\n"
       "Example: seine crawl https://example.org/ --max-pages 100\n");
   command.callback([&command, settings] {
@@ -68,7 +69,8 @@ void add_demo_command(CLI::App& program) {
   CLI::App& command =
       *program.add_subcommand("demo", "Crawl a simulated web on this machine; needs no internet");
   add_crawl_flags(command, *settings);
-  for (const char* flag : {"URL", "--seeds", "--cluster", "--name", "--partitions", "--node-timeout"})
+  for (const char* flag :
+       {"URL", "--seeds", "--cluster", "--name", "--partitions", "--node-timeout", "--unset", "--resume"})
     command.remove_option(command.get_option(flag));
   command.get_option("--dir")->description("The crawl's folder (a new temporary one)");
   command.get_option("--delay")->description("Least pause between requests to one host (0.1)");

@@ -8,6 +8,7 @@
 #include "app/quantities.hpp"
 #include "crawler/html/page_links.hpp"
 #include "crawler/media_type.hpp"
+#include "crawler/robots/product_token.hpp"
 #include "frontier/url/canonical.hpp"
 #include "frontier/url/parameter_stripper.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 struct LinksOptions {
   std::string base;
   std::string content_type;
+  std::string user_agent;
   std::vector<std::string> strip_params;
   bool assets = false;
 };
@@ -51,8 +53,10 @@ void run_links(const LinksOptions& options) {
     refuse_flag("--base", options.base,
                 "an http or https URL; give the page's whole address, such as https://example.org/docs/");
   }
-  const PageContext page{
-      .url = UrlView(*address), .content_type = options.content_type, .assets = options.assets};
+  const PageContext page{.url = UrlView(*address),
+                         .content_type = options.content_type,
+                         .agent = product_token(options.user_agent),
+                         .assets = options.assets};
   const auto find_links =
       media_type_of(options.content_type) == "text/css" ? find_css_links : find_html_links;
   LinkList links;
@@ -85,6 +89,8 @@ void add_links_command(CLI::App& program) {
                   "Remove this parameter from each URL; 'utm_*' matches a prefix. May be repeated")
       ->type_name("NAME")
       ->delimiter(',');
+  command.add_option("--user-agent", options->user_agent, "Heed a nofollow for this crawler too")
+      ->type_name("TEXT");
   command.callback([options] { run_links(*options); });
 }
 

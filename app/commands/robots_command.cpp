@@ -19,6 +19,7 @@ struct RobotsCall {
   std::string file;
   std::string url;
   std::string agent = "seine";
+  std::string user_agent;
 };
 
 std::string read_start(const std::string& path) {
@@ -34,12 +35,19 @@ std::string read_start(const std::string& path) {
   return bytes;
 }
 
+RobotsFile rules_for(const RobotsCall& call, std::string_view bytes) {
+  if (!call.user_agent.empty()) return parse_robots(bytes, product_token(call.user_agent));
+  // A bare name stands as it is, even a browser's.
+  const bool is_user_agent = call.agent.find('/') != std::string::npos;
+  return parse_robots(bytes, is_user_agent ? product_token(call.agent) : call.agent, {});
+}
+
 void run(const RobotsCall& call) {
   const std::optional<std::string> url =
       seed_url(call.url.starts_with('/') ? "http://host" + call.url : call.url);
   if (!url)
     throw WrongCall('"' + printable(call.url) + "\" is neither an http or https URL nor a path such as /a");
-  const RobotsFile file = parse_robots(read_start(call.file), call.agent);
+  const RobotsFile file = rules_for(call, read_start(call.file));
   const RobotsVerdict verdict = check_robots(file.rules, UrlView(*url).target());
   std::cout << (verdict.allowed ? "allowed\n" : "disallowed\n")
             << (verdict.rule.empty() ? "no rule forbids it" : verdict.rule) << '\n';
@@ -53,7 +61,12 @@ void add_robots_command(CLI::App& program) {
       *program.add_subcommand("robots", "Say whether a robots.txt allows a URL, and by which rule");
   command.add_option("FILE", call->file, "A robots.txt; - is standard input")->type_name("")->required();
   command.add_option("URL", call->url, "A URL, or only its path and query")->type_name("")->required();
-  command.add_option("--agent", call->agent, "The crawler's name")->type_name("NAME")->capture_default_str();
+  CLI::Option* agent = command.add_option("--agent", call->agent, "The name of any crawler")
+                           ->type_name("NAME")
+                           ->capture_default_str();
+  command.add_option("--user-agent", call->user_agent, "Answer as a crawl with this --user-agent would")
+      ->type_name("TEXT")
+      ->excludes(agent);
   command.callback([call] { run(*call); });
 }
 

@@ -10,6 +10,7 @@
 #include "app/crawl/cookie_file.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "app/settings/header_flag.hpp"
 #include "crawler/fetch/ip_address.hpp"
 #include "crawler/fetch/resolver.hpp"
 #include "frontier/ascii.hpp"
@@ -18,33 +19,24 @@
 namespace seine {
 namespace {
 
-bool has_control_character(std::string_view text) {
-  return std::any_of(text.begin(), text.end(),
-                     [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; });
-}
-
-bool is_credential(std::string_view name) {
-  constexpr std::array<std::string_view, 10> words = {"auth", "cookie",  "token",      "key",  "secret",
-                                                      "pass", "session", "credential", "sign", "jwt"};
-  const std::string lower = ascii::lower(name);
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return lower.find(word) != std::string::npos; });
-}
-
-std::vector<std::string> sort_headers(const std::vector<std::string>& given, std::vector<std::string>& open) {
-  std::vector<std::string> secret;
-  for (const std::string& header : given) {
-    std::string_view value = header;
-    const std::string_view name = ascii::trim(ascii::take_until(value, ':'));
-    if (name.empty() || name.find(' ') != std::string_view::npos || header.find(':') == std::string::npos ||
-        has_control_character(header)) {
-      throw WrongCall("--header takes one line of the form 'Name: value'");
+// Returns the credentials.
+std::vector<std::string> sort_headers(const std::vector<std::string>& given, FetchOptions& options) {
+  std::vector<std::string> credentials;
+  for (const std::string& typed : given) {
+    const HeaderFlag header(typed);
+    switch (header.reach()) {
+      case HeaderReach::every_host:
+        options.headers.push_back(header.line());
+        break;
+      case HeaderReach::seed_hosts:
+        options.seed_headers.push_back(header.line());
+        break;
+      case HeaderReach::auth_host:
+        credentials.push_back(header.line());
+        break;
     }
-    value = ascii::trim(value);
-    (is_credential(name) ? secret : open)
-        .push_back(std::string(name) + (value.empty() ? ":" : ": ") + std::string(value));
   }
-  return secret;
+  return credentials;
 }
 
 std::string first_variable(std::initializer_list<const char*> names) {
@@ -120,7 +112,7 @@ std::vector<std::string> apply_access(const AccessSettings& access, FetchOptions
   for (const std::string& entry : access.resolve) add_resolve_entry(entry, options);
   if (!access.cookie_file.empty()) options.cookie_lines = read_cookie_file(access.cookie_file);
 
-  std::vector<std::string> secret = sort_headers(access.headers, options.headers);
+  std::vector<std::string> secret = sort_headers(access.headers, options);
   if (!access.user.empty()) {
     if (access.user.find(':') == std::string::npos) throw WrongCall("--user takes NAME:PASSWORD");
     std::string_view password = access.user;

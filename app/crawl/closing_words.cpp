@@ -20,11 +20,13 @@ std::string spent_budget(const Budgets& budgets, const Books& books) {
 std::string headline(const EndedRun& run, const Budgets& budgets) {
   const Books& books = run.progress.books;
   const std::string time = show_duration(run.took);
+  if (run.paused) return "Stopped after " + time + ", in a pause. The same command with --resume carries on.";
   if (run.ending == Ending::interrupted)
     return "Interrupted after " + time + ". The same command carries on.";
   if (books.urls.queued == 0) return "Finished in " + time + '.';
-  return "Stopped by " + (run.ending == Ending::out_of_time ? "--max-time" : spent_budget(budgets, books)) +
-         " after " + time + ". The rest stays queued for a later run.";
+  const bool out_of_time = run.ending == Ending::out_of_time;
+  return "Stopped by " + (out_of_time ? "--max-time" : spent_budget(budgets, books)) + " after " + time +
+         ". The rest stays queued for a later run" + (out_of_time ? "." : " with a larger budget.");
 }
 
 void print_results(const EndedRun& run, const CrawlSettings& settings) {

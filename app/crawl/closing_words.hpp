@@ -14,6 +14,7 @@ struct EndedRun {
   Duration took;
   Progress progress;
   CrawlFolder folder;
+  bool paused = false;
 };
 
 // Tells the user how a run of a crawl went, and returns the exit status that says the same.

@@ -11,7 +11,8 @@
 #include "app/crawl/status_line.hpp"
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
+#include "app/settings/cluster_flags.hpp"
+#include "app/settings/kept_settings.hpp"
 #include "frontier/fault_policy.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -53,42 +54,69 @@ class Run {
     const Duration took = idle_since_.value_or(elapsed());
     dashboard_->close();
     console_.clear_status();
-    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder()}, settings_, console_);
+    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder(), keeper_->paused()},
+                  settings_, console_);
   }
 
  private:
   void prepare() {
+    // A wrong call is told at once, however long the first seed takes to come.
+    if (!settings_.dir.empty()) complete_settings(settings_.dir);
+    SeedIntake seeds(settings_, console_, [this](const SeedIntake& so_far) -> OpenCrawl& {
+      if (!crawl_)
+        open(settings_.dir.empty() ? folder_name_for(UrlView(so_far.first_seed())) : settings_.dir, so_far);
+      keeper_->keep_need_of_passwords(so_far.credentials());
+      return *crawl_;
+    });
+    seeds.take_all();
+    if (!crawl_) open(folder_without_seeds(), seeds);
+
+    FetchOptions& fetching = settings_.crawler.fetching;
+    fetching.body_folder = crawl_->folder().path;
+    fetching.has_seed_at = [&frontier = crawl_->frontier()](UrlView url) {
+      return frontier.has_seed_at(url);
+    };
+    require_passwords(seeds);
+    say_who_gets_secrets();
+    fetching.credentials.insert(fetching.credentials.end(), seeds.credentials().begin(),
+                                seeds.credentials().end());
+  }
+
+  void complete_settings(const std::string& dir) {
+    keeper_.emplace(CrawlFolder{dir}, settings_);
+    check_cluster_flags(settings_);
+    if (keeper_->paused() && !settings_.listen) {
+      throw WrongCall("the crawl in " + printable(dir) +
+                      " is paused. Add --resume to carry on, or --listen PORT to open it paused");
+    }
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
-    std::vector<std::string> secrets = apply_access(settings_.access, fetching);
+    credential_lines_ = apply_access(settings_.access, fetching);
     if (const std::size_t fit = connections_that_fit(settings_.crawler.connections);
         fit < settings_.crawler.connections) {
       console_.warn(
           fmt::format("The limit on open files allows only {} connections. Raise it with ulimit -n.", fit));
       settings_.crawler.connections = fit;
     }
-    const std::string auth_host =
-        settings_.access.auth_host.empty() ? "" : typed_url(settings_.access.auth_host);
+  }
 
-    SeedIntake seeds(settings_, console_, [this](UrlView first) -> OpenCrawl& {
-      return crawl_ ? *crawl_ : open(settings_.dir.empty() ? folder_name_for(first) : settings_.dir);
-    });
-    seeds.take_all();
-    if (!crawl_) open(folder_without_seeds());
-    fetching.body_folder = crawl_->folder().path;
+  // --user stands in for a seed's password on its host.
+  void require_passwords(const SeedIntake& seeds) const {
+    std::vector<Credentials> given = seeds.credentials();
+    if (!settings_.access.user.empty()) given.push_back(settings_.crawler.fetching.credentials.front());
+    keeper_->require_passwords(given);
+  }
 
-    if (!secrets.empty()) {
-      const std::string& owner = auth_host.empty() ? seeds.first_seed() : auth_host;
-      if (owner.empty()) throw WrongCall("say with --auth-host which host the credentials are for");
-      const Credentials& given =
-          fetching.credentials.emplace_back(credentials_for(UrlView(owner), std::move(secrets)));
+  void say_who_gets_secrets() {
+    const FetchOptions& fetching = settings_.crawler.fetching;
+    for (const Credentials& given : fetching.credentials)
       console_.info("Credentials go only to " + given.host + (given.https_only ? ", over https." : "."));
-    }
-    fetching.credentials.insert(fetching.credentials.end(), seeds.credentials().begin(),
-                                seeds.credentials().end());
+    for (const std::string& line : fetching.seed_headers)
+      console_.info("The header " + line.substr(0, line.find(':')) + " goes only to the seeds' hosts.");
   }
 
   const std::string& folder_without_seeds() const {
+    if (!keeper_) check_cluster_flags(settings_);
     if (settings_.cluster.redis) return settings_.dir.empty() ? settings_.cluster.name : settings_.dir;
     const CrawlFolder folder{settings_.dir};
     if (settings_.dir.empty() ||
@@ -97,19 +125,44 @@ class Run {
     return settings_.dir;
   }
 
-  OpenCrawl& open(const std::string& dir) {
-    const Books books = crawl_.emplace(CrawlFolder{dir}, settings_, console_).frontier().progress().books;
+  void open(const std::string& dir, const SeedIntake& seeds) {
+    if (!keeper_) complete_settings(dir);
+    if (!credential_lines_.empty()) {
+      const std::string owner = keeper_->choose_auth_host(settings_.access.auth_host, seeds.first_seed());
+      settings_.crawler.fetching.credentials.push_back(credentials_for(UrlView(owner), credential_lines_));
+    }
+    // A list's passwords are known only once it is read, into the open crawl.
+    if (settings_.seed_lists.empty()) require_passwords(seeds);
+
+    crawl_.emplace(CrawlFolder{dir}, settings_, console_);
+    if (keeper_->robots_token_has_changed()) requeue_disallowed_urls();
+    const Books books = crawl_->frontier().progress().books;
     fetched_before_ = books.urls.fetched;
     console_.info(books.links.verdicts.total() == 0
                       ? "Crawling into the folder " + dir
                       : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
                                     show_count(books.urls.fetched), show_count(books.urls.queued)));
+    keeper_->save(console_);
+    control_.keep_pauses(keeper_->paused(), [this](bool paused) { keeper_->keep_pause(paused); });
     if (const auto& redis = settings_.cluster.redis)
       console_.info("This is a node of the crawl " + settings_.cluster.name + " on " + redis->url() +
                     ". The figures are the whole crawl's.");
     if (server_) console_.info("The dashboard is at http://" + server_->address().authority() + '/');
+    if (keeper_->paused())
+      console_.warn(
+          "The crawl is paused. Resume it on the dashboard, with POST /v1/resume, or by starting it with "
+          "--resume.");
     dashboard_.emplace(live(), std::move(server_), [this](const std::string& why) { console_.warn(why); });
-    return *crawl_;
+  }
+
+  // robots.txt may allow this crawler what it forbade the last. It is durable before the settings are, so
+  // that a run that follows a crash in between does the rest.
+  void requeue_disallowed_urls() {
+    LivePartition* local = crawl_->local();
+    if (local == nullptr || local->progress().books.urls.dropped() == 0) return;
+    local->partition().requeue_if([](const UrlRecord& url) { return url.fault == Fault::robots; },
+                                  Revisit::forgotten);
+    local->sync();
   }
 
   LiveCrawl live() {
@@ -180,6 +233,8 @@ class Run {
   const SteadyClock::time_point start_ = SteadyClock::now();
   CrawlSettings settings_;
   Console& console_;
+  std::optional<SettingsKeeper> keeper_;  // once the folder is known
+  std::vector<std::string> credential_lines_;
   RunControl control_;
   std::unique_ptr<HttpServer> server_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;

@@ -48,7 +48,7 @@ void SeedIntake::take_all() {
 
 void SeedIntake::take_list(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
-  const std::optional<Key> digest = digest_of(path, settings_.frontier);
+  std::optional<Key> digest;
   const std::uint64_t refused_before = refused_;
   std::uint64_t seeds = 0;
   std::uint64_t bad_lines = 0;
@@ -57,7 +57,11 @@ void SeedIntake::take_list(const std::string& path) {
   SeedHandlers handlers;
   handlers.seed = [&](std::string_view url) {
     add(url);
-    if (++seeds == 1 && digest && crawl().frontier().has_seed_list(*digest)) throw TakenBefore();
+    if (++seeds == 1) {
+      RunningFrontier& frontier = crawl().frontier();  // first, for the folder's settings
+      digest = digest_of(path, settings_.frontier);
+      if (digest && frontier.has_seed_list(*digest)) throw TakenBefore();
+    }
     if (batch_.size() == batch_size) flush(SeedSource::list);
   };
   handlers.bad_line = [&](std::uint64_t line, std::string_view text, std::string_view why) {

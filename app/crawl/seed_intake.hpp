@@ -12,8 +12,9 @@ namespace seine {
 // Offers a run's seeds to its crawl, in batches, however many there are.
 class SeedIntake {
  public:
-  // `open` is called with the first seed, which may give the folder its name, and later again.
-  using Open = std::function<OpenCrawl&(UrlView first_seed)>;
+  // `open` is called once there is a first seed, which may give the folder its name, and again before each
+  // batch is offered. Its first call may complete the settings.
+  using Open = std::function<OpenCrawl&(const SeedIntake&)>;
 
   SeedIntake(const CrawlSettings& settings, Console& console, Open open)
       : settings_(settings), console_(console), open_(std::move(open)) {}
@@ -31,7 +32,7 @@ class SeedIntake {
   void note_credentials(std::string_view url, std::string_view user, std::string_view password);
   void add(std::string_view url);
   void flush(SeedSource);
-  OpenCrawl& crawl() { return open_(UrlView(first_seed_)); }
+  OpenCrawl& crawl() { return open_(*this); }
 
   const CrawlSettings& settings_;
   Console& console_;

@@ -25,7 +25,14 @@ bool RunControl::disk_is_low() const {
   return state_ == RunState::disk_low;
 }
 
+void RunControl::keep_pauses(bool paused, std::function<void(bool)> keep) {
+  pause(paused);
+  keep_pause_ = std::move(keep);
+}
+
 void RunControl::pause(bool paused) {
+  const std::scoped_lock one_at_a_time(pausing_);
+  if (keep_pause_) keep_pause_(paused);
   const std::scoped_lock lock(mutex_);
   paused_ = paused;
   tell_hold();

@@ -42,6 +42,10 @@ class RunControl {
   // Also during a pause, which `state` names instead.
   bool disk_is_low() const;
 
+  // Sets whether the run starts paused. From then on `keep` makes each pause and its end durable, before it
+  // takes effect. Call it before anyone can steer.
+  void keep_pauses(bool paused, std::function<void(bool)> keep);
+  // Throws what `keep` throws, and then changes nothing.
   void pause(bool paused);
 
   // While this lives, `hold` is told whether to hand out no work: at once, and at each change. It must
@@ -74,6 +78,8 @@ class RunControl {
   // Held by whoever waits for `changing_`, or changes that overlap without a gap would keep the end out.
   std::mutex turnstile_;
   std::shared_timed_mutex changing_;  // shared by each `change`; taken before `mutex_`
+  std::mutex pausing_;                // keeps pauses in one order on disk and here; taken before `mutex_`
+  std::function<void(bool)> keep_pause_;
   mutable std::mutex mutex_;
   RunState state_ = RunState::starting;
   bool paused_ = false;

@@ -8,6 +8,8 @@
 #include "app/quantities.hpp"
 #include "app/redis/server.hpp"
 #include "app/serve/lease_routes.hpp"
+#include "app/settings/flags.hpp"
+#include "app/settings/kept_settings.hpp"
 
 namespace seine {
 namespace {
@@ -49,11 +51,15 @@ class Service {
   }
 
   void open_folder() {
-    const CrawlSettings& crawl = settings_.crawl;
+    CrawlSettings& crawl = settings_.crawl;
     if (NodeFile::read({crawl.dir}))
       throw WrongCall(printable(crawl.dir) +
                       " is the folder of a cluster's node, which serve cannot use. Give another --dir");
+    keeper_.emplace(CrawlFolder{crawl.dir}, crawl);
+    apply_flags(keeper_->inherited(), [&](CLI::App& command) { resp::add_flags(command, settings_.redis); });
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
+    keeper_->save(console_);
+    control_.keep_pauses(keeper_->paused(), [this](bool paused) { keeper_->keep_pause(paused); });
     desk_.emplace(*crawl_->local());
   }
 
@@ -75,6 +81,10 @@ class Service {
     console_.info("Serving from the folder " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
                   " fetched, " + show_count(urls.queued) + " queued");
     if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
+    if (!keeper_->paused()) return;
+    console_.warn(std::string("The frontier is paused, and gives no leases. Resume it ") +
+                  (address.empty() ? "" : "on the dashboard, with POST /v1/resume, or ") +
+                  "by starting it with --resume.");
   }
 
   // Throws once a commit has failed, which ends the process.
@@ -92,7 +102,9 @@ class Service {
     control_.set_state(RunState::interrupted);
     crawl_->close();
     dashboard_->close();
-    console_.info("Stopped. The same command carries on.", books_json(live().progress().books));
+    console_.info(keeper_->paused() ? "Stopped in a pause. The same command with --resume carries on."
+                                    : "Stopped. The same command carries on.",
+                  books_json(live().progress().books));
   }
 
   LiveCrawl live() {
@@ -107,6 +119,7 @@ class Service {
 
   ServiceSettings settings_;
   Console& console_;
+  std::optional<SettingsKeeper> keeper_;
   RunControl control_;
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;

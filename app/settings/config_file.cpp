@@ -1,43 +1,25 @@
 #include "app/settings/config_file.hpp"
 
-#include <spdlog/fmt/fmt.h>
-#include <toml++/toml.h>
-
 #include <CLI/CLI.hpp>
 #include <set>
 
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "app/settings/toml_file.hpp"
 #include "frontier/ascii.hpp"
 #include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
 
-constexpr std::size_t longest_file = 1 << 20;
-
-std::string read_text(const std::string& path) try {
-  TextFile lines(path, "the config file");
-  std::string text;
-  while (const auto line = lines.take_line()) {
-    text.append(*line).push_back('\n');
-    if (text.size() > longest_file) throw UnreadableText(path + " is longer than 1 MiB");
-  }
-  return text;
-} catch (const UnreadableText& error) {
-  throw WrongCall("--config: " + printable(error.what()));
-}
-
-std::string place(const std::string& path, const toml::source_region& source) {
-  return printable(path) + ", line " + std::to_string(source.begin.line) + ": ";
-}
-
 // CLI11's own reader of TOML is not used: its 2.1 keeps escapes as written, which changes a pattern.
 toml::table parse(const std::string& path) try {
-  return toml::parse(read_text(path));
+  return toml::parse(read_toml_text(path, "the config file", 1));
+} catch (const UnreadableText& error) {
+  throw WrongCall("--config: " + printable(error.what()));
 } catch (const toml::parse_error& error) {
   throw WrongCall(
-      place(path, error.source()) + printable(error.description()) +
+      place_in(path, error.source()) + printable(error.description()) +
       "\nIn TOML a line is key = value. Write numbers as 0.5, switches as true or false, lists as "
       "[\"a\", \"b\"],\nother values in quotes, as \"2h\", and a pattern in single quotes, as '\\.pdf$'.");
 }
@@ -52,8 +34,7 @@ std::string typed(const CLI::Option& option, const std::string& key, const toml:
     const char* home = std::getenv("HOME");
     return is_path && text.starts_with("~/") && home != nullptr ? home + text.substr(1) : text;
   }
-  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
-  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
+  if (auto text = typed_value(value)) return std::move(*text);
   throw WrongCall(key + " takes a number or text in quotes");
 }
 
@@ -94,19 +75,22 @@ void apply_table(CLI::App& command, const std::string& path, const toml::table& 
       apply_table(command, path, *value.as_table(), keys);
       continue;
     }
+    // So one folder's settings can serve as another's config file.
+    if (key.str() == kept_table) continue;
     try {
       apply(command, key.str(), value, keys);
     } catch (const std::runtime_error& error) {
-      throw WrongCall(place(path, key.source()) + error.what());
+      throw WrongCall(place_in(path, key.source()) + error.what());
     }
   }
 }
 
 }  // namespace
 
-void apply_config_file(CLI::App& command, const std::string& path) {
+std::set<std::string> apply_config_file(CLI::App& command, const std::string& path) {
   std::set<std::string> keys;
   apply_table(command, path, parse(path), keys);
+  return keys;
 }
 
 }  // namespace seine

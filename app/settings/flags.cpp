@@ -8,6 +8,7 @@
 #include "app/settings/cluster_flags.hpp"
 #include "app/settings/config_file.hpp"
 #include "app/settings/flag_group.hpp"
+#include "app/settings/flag_keeping.hpp"
 #include "frontier/admission/patterns.hpp"
 #include "frontier/ascii.hpp"
 
@@ -82,7 +83,7 @@ void add_access_flags(FlagGroup flags, CrawlSettings& settings) {
   AccessSettings& access = settings.access;
   FetchOptions& fetching = settings.crawler.fetching;
   flags.list("--header", "'NAME: VALUE'", access.headers,
-             "Send this header too; a credential goes only to --auth-host");
+             "Send this header too, to the seeds' hosts; a credential only to --auth-host");
   flags.text("--user", "NAME:PASSWORD", access.user, "Basic authentication, only for --auth-host");
   flags.text("--auth-host", "HOST", access.auth_host, "The host that credentials are for (the first seed's)");
   flags.text("--cookies", "FILE", access.cookie_file, "Start with these cookies, in Netscape's format");
@@ -190,17 +191,49 @@ void add_config_flag(FlagGroup flags) {
               [](const std::string&) {});
 }
 
-void finish_frontier_flags(CLI::App& command, FrontierOptions& frontier) {
+void add_keeping_flags(FlagGroup flags, CrawlSettings& settings) {
+  flags
+      .list("--unset", "FLAG", settings.unset,
+            "Clear a setting that the folder keeps, such as exclude, or all")
+      ->delimiter(',');
+  flags.toggle("--resume", settings.resume, true, "End a pause that an earlier run was told to make");
+}
+
+std::vector<std::string> values_of(const CLI::Option& option) {
+  if (option.count() == 0) return {};
+  const std::string& last = option.results().back();
+  if (option.get_expected_min() == 0) return CLI::detail::to_flag_value(last) > 0 ? Texts{"true"} : Texts();
+  return option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeLast ? Texts{last}
+                                                                              : option.results();
+}
+
+Call read_call(CLI::App& command, Command which) {
   if (command.count("--config") > 1)
     throw WrongCall("--config takes one file. Join them into one, or give the rest as flags");
+  std::set<std::string> keys;
   if (command.count("--config") > 0)
-    apply_config_file(command, command.get_option("--config")->results().back());
+    keys = apply_config_file(command, command.get_option("--config")->results().back());
 
-  PolitenessOptions& politeness = frontier.politeness;
-  if (command.count("--per-ip") == 0)
-    politeness.per_address = std::max(politeness.per_address, politeness.per_host);
-  check_patterns("--include", frontier.rules.include);
-  check_patterns("--exclude", frontier.rules.exclude);
+  Call call{.command = which};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional() || option == command.get_help_ptr()) continue;
+    const std::string& flag = option->get_lnames().front();
+    if (!keeping_of(flag))
+      throw std::logic_error("--" + flag + " has no row in app/settings/flag_keeping.cpp");
+    call.flags.insert(flag);
+    if (option->count() > 0 || keys.contains(flag)) call.given[flag] = values_of(*option);
+  }
+  return call;
+}
+
+void check_values(CrawlSettings& settings) {
+  check_patterns("--include", settings.frontier.rules.include);
+  check_patterns("--exclude", settings.frontier.rules.exclude);
+  for (std::string& type : settings.crawler.fetching.types) {
+    type = ascii::lower(ascii::trim(type));
+    if (type.find('/') == std::string::npos)
+      refuse_flag("--types", type, "a media type, such as application/pdf or image/*");
+  }
 }
 
 constexpr const char* budgets_title = "Budgets (what is left over stays queued for a later run)";
@@ -233,6 +266,7 @@ void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   flags.list("--seeds", "FILE", settings.seed_lists, "A list or a spreadsheet of seeds; - is standard input");
   flags.text("--dir", "DIR", settings.dir, "The crawl's folder (named after the first seed's host)");
   add_config_flag(flags);
+  add_keeping_flags(flags, settings);
   flags.toggle("--no-warc", settings.archive, false, "Keep no archive of the pages");
   flags.bytes("--warc-size", settings.archive_options.rotation_bytes, 1 << 10, 1ULL << 40,
               "Begin a new archive file at this size (1 GB)");
@@ -250,7 +284,7 @@ void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
   FlagGroup politeness(command, "Politeness");
   add_politeness_flags(politeness, settings.frontier.politeness);
   politeness.text("--user-agent", "TEXT", settings.crawler.fetching.user_agent,
-                  "Say who you are (seine/" SEINE_VERSION "); robots.txt is read as seine");
+                  "Say who you are (seine/" SEINE_VERSION "); robots.txt is read for that name too");
 
   add_access_flags({command, "Access"}, settings);
 
@@ -269,18 +303,13 @@ void add_crawl_flags(CLI::App& command, CrawlSettings& settings) {
 }
 
 void finish_crawl_flags(CLI::App& command, CrawlSettings& settings) {
-  finish_frontier_flags(command, settings.frontier);
-  check_cluster_flags(settings);
+  settings.call = read_call(command, Command::crawl);
+  check_values(settings);
   if (settings.listen) {
     finish_token(settings);
     require_token_off_loopback("--listen", *settings.listen, settings.token);
   } else if (settings.stay) {
     throw WrongCall("--stay waits for seeds from the dashboard or the API, so it needs --listen");
-  }
-  for (std::string& type : settings.crawler.fetching.types) {
-    type = ascii::lower(ascii::trim(type));
-    if (type.find('/') == std::string::npos)
-      refuse_flag("--types", type, "a media type, such as application/pdf or image/*");
   }
 }
 
@@ -289,6 +318,7 @@ void add_serve_flags(CLI::App& command, CrawlSettings& settings) {
   flags.text("--dir", "DIR", settings.dir, "The folder that keeps it all; the same one again carries on");
   add_watching_flags(flags, settings);
   add_config_flag(flags);
+  add_keeping_flags(flags, settings);
   add_log_flags(flags, settings);
   add_disk_flag(flags, settings);
 
@@ -300,9 +330,31 @@ void add_serve_flags(CLI::App& command, CrawlSettings& settings) {
 }
 
 void finish_serve_flags(CLI::App& command, CrawlSettings& settings) {
-  finish_frontier_flags(command, settings.frontier);
+  settings.call = read_call(command, Command::serve);
+  check_values(settings);
   finish_token(settings);
   if (settings.listen) require_token_off_loopback("--listen", *settings.listen, settings.token);
+}
+
+void apply_flags(const FlagValues& flags, const std::function<void(CLI::App&)>& add) {
+  CLI::App command;
+  add(command);
+  for (const auto& [flag, values] : flags) {
+    CLI::Option* option = command.get_option_no_throw("--" + flag);
+    if (option == nullptr) continue;
+    option->add_result(values);
+    option->run_callback();
+  }
+}
+
+void apply_flags(const FlagValues& flags, CrawlSettings& settings) {
+  const auto add = settings.call.command == Command::serve ? add_serve_flags : add_crawl_flags;
+  apply_flags(flags, [&](CLI::App& command) { add(command, settings); });
+  check_values(settings);
+  PolitenessOptions& politeness = settings.frontier.politeness;
+  if (!flags.contains("per-ip") && !settings.call.given.contains("per-ip"))
+    politeness.per_address = std::max(politeness.per_address, politeness.per_host);
+  derive_robots_token(settings);
 }
 
 void require_token_off_loopback(const std::string& flag, const ListenAddress& address,

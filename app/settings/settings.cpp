@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include "app/settings/header_flag.hpp"
+#include "crawler/robots/product_token.hpp"
+#include "frontier/ascii.hpp"
+
 namespace seine {
 
 CrawlSettings default_crawl_settings() {
@@ -13,6 +17,16 @@ CrawlSettings default_crawl_settings() {
   settings.crawler.fetching.user_agent = "seine/" SEINE_VERSION;
   settings.archive_options.software = "seine " SEINE_VERSION;
   return settings;
+}
+
+void derive_robots_token(CrawlSettings& settings) {
+  std::string& user_agent = settings.crawler.fetching.user_agent;
+  for (const std::string& typed : settings.access.headers) {
+    if (const HeaderFlag header(typed); ascii::same(header.name, "User-Agent")) user_agent = header.value;
+  }
+  const std::string token = ascii::lower(product_token(user_agent));
+  settings.crawler.reading.robots_token = token;
+  settings.frontier.politeness.robots_agent = token == program_token ? "" : token;
 }
 
 }  // namespace seine

@@ -6,6 +6,7 @@
 
 #include "app/console.hpp"
 #include "app/listen_address.hpp"
+#include "app/settings/call.hpp"
 #include "app/settings/cluster_settings.hpp"
 #include "crawler/archive/archive.hpp"
 #include "crawler/crawler.hpp"
@@ -25,6 +26,10 @@ struct AccessSettings {
 
 // All that one run of `seine crawl` is told.
 struct CrawlSettings {
+  Call call;
+  std::vector<std::string> unset;  // the kept settings to clear
+  bool resume = false;             // ends a kept pause
+
   std::vector<std::string> urls;
   std::vector<std::string> seed_lists;
   std::string dir;
@@ -49,9 +54,14 @@ struct CrawlSettings {
   bool stay = false;
 
   ClusterSettings cluster;
+
+  bool listens() const { return listen || call.command == Command::serve; }
 };
 
 // The defaults that depend on the machine or the release.
 CrawlSettings default_crawl_settings();
+
+// Sets whom robots.txt and a page's directives are read for, from the User-Agent that is sent.
+void derive_robots_token(CrawlSettings&);
 
 }  // namespace seine

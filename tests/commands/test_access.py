@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from fetching import Crawl
-from webs import Reply, page, redirect, text
+from webs import Reply, page, redirect
 
 
 @pytest.fixture
@@ -261,12 +261,6 @@ def test_cookies_that_a_site_sets(server, tmp_path, args, expected):
     site = server({"/": Reply(page("/next", other.url("/next")).body, headers={"Set-Cookie": "visit=1"})})
     Crawl(tmp_path, site.url(), "--scope", "any", "--allow-private", *args)
     assert (sent(site, "cookie")["/next"], sent(other, "cookie")["/next"]) == (expected, None)
-
-
-def test_robots_txt_is_read_as_seine_whatever_the_user_agent(server, tmp_path):
-    site = server({"/robots.txt": text("User-agent: seine\nDisallow: /no\n"), "/": page("/no", "/yes")})
-    Crawl(tmp_path, site.url(), "--user-agent", "survey/2")
-    assert site.targets() == ["/", "/yes"]
 
 
 @pytest.mark.parametrize("flag, value", [

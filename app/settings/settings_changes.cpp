@@ -1,0 +1,180 @@
+#include "app/settings/settings_changes.hpp"
+
+#include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
+
+#include <algorithm>
+
+#include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
+#include "app/settings/flag_keeping.hpp"
+#include "app/settings/header_flag.hpp"
+
+namespace seine {
+namespace {
+
+namespace fs = std::filesystem;
+using Texts = std::vector<std::string>;
+
+bool is_open_header(const std::string& typed) { return HeaderFlag(typed).reach() == HeaderReach::every_host; }
+
+// A later run cannot read a pipe again, or what a shell has opened for this one.
+bool is_fleeting(const std::string& path) {
+  std::error_code missing;
+  return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
+         fs::is_other(path, missing);
+}
+
+// A link in the last place stays one, since its owner may point it to a newer file.
+std::string absolute_path(const std::string& path) {
+  const fs::path whole = fs::absolute(path);
+  return fs::weakly_canonical(whole.parent_path()) / whole.filename();
+}
+
+bool is_secret(Keeping keeping, const Texts& values) {
+  if (values.empty()) return false;
+  if (keeping == Keeping::files) return std::ranges::any_of(values, is_fleeting);
+  if (keeping == Keeping::proxy) return values.back().find('@') != std::string::npos;
+  return keeping == Keeping::secret && !values.back().empty();
+}
+
+// As much of a flag's values as the folder may have.
+Texts kept_values(const CrawlSettings& run, Keeping keeping, Texts values) {
+  if (is_secret(keeping, values)) return {};
+  switch (keeping) {
+    case Keeping::one_run:
+    case Keeping::secret:
+      return {};
+    case Keeping::files:
+      std::erase(values, "");
+      std::ranges::transform(values, values.begin(), absolute_path);
+      break;
+    case Keeping::headers:
+      std::erase_if(values, std::not_fn(is_open_header));
+      break;
+    case Keeping::host:
+      std::erase(values, "");
+      for (std::string& host : values) {
+        if (host.find_first_of("@?") != std::string::npos) host = UrlView(typed_url(host)).origin();
+      }
+      break;
+    case Keeping::redis:
+      return run.cluster.redis ? Texts{run.cluster.redis->url()} : Texts();
+    case Keeping::values:
+    case Keeping::toggle:
+    case Keeping::proxy:
+      break;
+  }
+  return values;
+}
+
+void drop_header(std::string_view name, FlagValues& flags) {
+  Texts& headers = flags["header"];
+  std::erase_if(headers, [&](const std::string& typed) { return ascii::same(HeaderFlag(typed).name, name); });
+  if (headers.empty()) flags.erase("header");
+}
+
+void unset(const std::string& typed, SettingsFile& kept) {
+  std::string_view part = ascii::trim(typed);
+  while (part.starts_with('-')) part.remove_prefix(1);
+  std::string flag = ascii::lower(ascii::take_until(part, ':'));
+  std::ranges::replace(flag, '_', '-');
+  if (flag == "all" && part.empty()) {
+    kept = {.paused = kept.paused};
+    return;
+  }
+  const std::optional<Keeping> keeping = flag == seed_password ? Keeping::secret : keeping_of(flag);
+  if (!keeping || (!part.empty() && flag != "header" && flag != seed_password))
+    refuse_flag("--unset", typed, "a flag's name, header:NAME, password:HOST or all");
+  if (part.empty()) {
+    kept.flags.erase(flag);
+    std::erase_if(kept.needs, [&](const std::string& name) { return flag_of_secret(name) == flag; });
+  } else {
+    if (flag == "header") drop_header(part, kept.flags);
+    kept.needs.erase(flag + ':' + std::string(part));
+  }
+  if (flag == "auth-host") kept.credentials_for.clear();
+}
+
+// Neither the order of a list nor a repeat in it changes the crawl.
+std::string show_values(const FlagValues& flags, const std::string& flag) {
+  const auto found = flags.find(flag);
+  if (found == flags.end()) return "unset";
+  if (keeping_of(flag) == Keeping::toggle) return "on";
+  const auto needs_no_quotes = [](char c) {
+    return ascii::is_letter(c) || ascii::is_digit(c) || c == '.' || c == '-' || c == '/' || c == '_';
+  };
+  std::set<std::string> shown;
+  for (const std::string& value : found->second) {
+    const bool plain = !value.empty() && value != "unset" && std::ranges::all_of(value, needs_no_quotes);
+    shown.insert(plain ? value : '\'' + value + '\'');
+  }
+  return fmt::format("{}", fmt::join(shown, " "));
+}
+
+}  // namespace
+
+SettingsFile changed_by(const CrawlSettings& run, SettingsFile kept) {
+  for (const std::string& name : run.unset) unset(name, kept);
+  kept.command = run.call.command;
+  if (run.resume) kept.paused = false;
+  // A kept header would win over the flag.
+  if (run.call.given.contains("user-agent")) drop_header("User-Agent", kept.flags);
+
+  for (const auto& [flag, given] : run.call.given) {
+    const Keeping keeping = keeping_of(flag).value_or(Keeping::one_run);
+    Texts values = kept_values(run, keeping, given);
+    // Every run gives the secret headers again, which is no wish to drop the others.
+    if (keeping == Keeping::headers && values.empty() && !given.empty()) continue;
+    // An empty secret is more often a variable that was not set than a wish to go without.
+    if (keeping != Keeping::secret) kept.needs.erase(flag);
+    if (values.empty()) {
+      kept.flags.erase(flag);
+    } else {
+      kept.flags[flag] = std::move(values);
+    }
+  }
+  kept.needs.merge(secrets_of(run));
+  return kept;
+}
+
+SecretNames secrets_of(const CrawlSettings& run) {
+  SecretNames names;
+  for (const auto& [flag, values] : run.call.given) {
+    if (flag != "token" && is_secret(keeping_of(flag).value_or(Keeping::one_run), values)) names.insert(flag);
+  }
+  for (const std::string& typed : run.access.headers) {
+    if (!is_open_header(typed)) names.insert("header:" + HeaderFlag(typed).name);
+  }
+  // It may come from the environment.
+  if (run.listens() && !run.token.empty()) names.insert("token");
+  return names;
+}
+
+std::string flag_of_secret(const std::string& name) { return name.substr(0, name.find(':')); }
+
+std::string show_secret(const std::string& name) {
+  std::string_view part = name;
+  const std::string flag(ascii::take_until(part, ':'));
+  if (flag == seed_password) return "a seed's name:password@ for " + std::string(part);
+  return "--" + flag + (part.empty() ? "" : " ") + std::string(part);
+}
+
+std::string show_changes(const SettingsFile& before, const SettingsFile& now) {
+  const auto shown = [](const SettingsFile& file, const std::string& name) {
+    return file.needs.contains(name) ? "a secret" : show_values(file.flags, name);
+  };
+  SecretNames names;
+  for (const SettingsFile* file : {&before, &now}) {
+    for (const auto& [flag, values] : file->flags) names.insert(flag);
+    names.insert(file->needs.begin(), file->needs.end());
+  }
+  Texts changes;
+  for (const std::string& name : names) {
+    if (const std::string from = shown(before, name), to = shown(now, name); from != to)
+      changes.push_back(fmt::format("{} from {} to {}", show_secret(name), from, to));
+  }
+  return fmt::format("{}", fmt::join(changes, "; "));
+}
+
+}  // namespace seine

@@ -1,0 +1,55 @@
+#include "app/settings/toml_file.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "app/quantities.hpp"
+#include "frontier/url/percent.hpp"
+#include "storage/text_file.hpp"
+
+namespace seine {
+namespace {
+
+// TOML has only Unicode text, and a path or a pattern may have any bytes: { escaped = 'caf%E9' }
+constexpr std::string_view escaped_key = "escaped";
+
+}  // namespace
+
+std::string read_toml_text(const std::string& path, const std::string& role, std::size_t most_mebibytes) {
+  TextFile lines(path, role);
+  std::string text;
+  while (const auto line = lines.take_line()) {
+    text.append(*line).push_back('\n');
+    if (text.size() > most_mebibytes << 20)
+      throw UnreadableText(fmt::format("{} is longer than {} MiB", path, most_mebibytes));
+  }
+  return text;
+}
+
+std::string place_in(const std::string& path, const toml::source_region& source) {
+  return printable(path) + ", line " + std::to_string(source.begin.line) + ": ";
+}
+
+std::optional<std::string> typed_value(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
+  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
+  const auto* escaped = value.is_table() ? value.as_table()->get_as<std::string>(escaped_key) : nullptr;
+  return escaped != nullptr ? std::optional(percent::decode(escaped->get())) : std::nullopt;
+}
+
+void append_typed_value(const std::string& text, toml::array& values) {
+  if (printable(text) == text) return values.push_back(text);
+  std::string escaped;
+  for (const char c : text) {
+    if (c >= ' ' && c <= '~' && c != '%') {
+      escaped += c;
+    } else {
+      percent::append_escape(c, escaped);
+    }
+  }
+  toml::table value{{escaped_key, escaped}};
+  value.is_inline(true);
+  values.push_back(std::move(value));
+}
+
+}  // namespace seine
