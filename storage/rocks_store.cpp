@@ -6,12 +6,15 @@
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
+#include <mutex>
 #include <vector>
 
 #include "storage/append_file.hpp"
+#include "storage/commit_counter.hpp"
 #include "storage/folder_lock.hpp"
 
 namespace seine {
@@ -21,6 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t mebibyte = 1 << 20;
 constexpr const char* summary_key = "summary";
+constexpr const char* commits_key = "commits";
 
 // The two large tables are compacted apart, since one is written at random and the other in order.
 enum Family { small_tables, url_table, queue_table };
@@ -54,6 +58,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   table.block_cache = rocksdb::NewLRUCache(64 * mebibyte, 3);
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  // Newer releases of RocksDB default to table formats that Debian 12's cannot read.
+  table.format_version = 5;
   table.checksum = rocksdb::kXXH3;
 
   rocksdb::ColumnFamilyOptions queues;
@@ -81,6 +87,24 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   return {{rocksdb::kDefaultColumnFamilyName, small}, {"urls", urls}, {"queues", queues}};
 }
 
+std::size_t count_tables(const fs::path& folder) {
+  if (!fs::exists(folder / "db")) return 0;
+  const auto is_table = [](const fs::directory_entry& file) { return file.path().extension() == ".sst"; };
+  return std::count_if(fs::directory_iterator(folder / "db"), fs::directory_iterator(), is_table);
+}
+
+// A writer leaves three quarters of the process's descriptors to others. A reader opens all tables at once
+// if they fit, since a writer beside it may delete any that it has not opened.
+int most_open_files(const fs::path& folder, bool write) {
+  constexpr rlim_t left_by_a_reader = 32;
+  constexpr rlim_t least = 20;  // RocksDB's own floor
+  constexpr rlim_t most = 1 << 20;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  if (!write && count_tables(folder) + left_by_a_reader <= files.rlim_cur) return -1;
+  return static_cast<int>(std::clamp(files.rlim_cur / 4, least, most));
+}
+
 rocksdb::DBOptions database_options() {
   rocksdb::DBOptions options;
   options.create_if_missing = true;
@@ -89,7 +113,8 @@ rocksdb::DBOptions database_options() {
   options.allow_fallocate = false;             // a nearly full disk has no room to set aside
   options.allow_concurrent_memtable_write = false;
   options.max_file_opening_threads = 1;
-  options.db_host_id = "";  // a folder that is passed on does not name the machine
+  options.table_cache_numshardbits = 0;  // each shard would round its share of the open files up
+  options.db_host_id = "";               // a folder that is passed on does not name the machine
   options.info_log_level = rocksdb::WARN_LEVEL;
   options.keep_log_file_num = 2;
   options.stats_dump_period_sec = 0;
@@ -97,26 +122,46 @@ rocksdb::DBOptions database_options() {
   return options;
 }
 
+enum class Access { read, write, repair, salvage };
+
 class RocksStore final : public Store {
  public:
-  RocksStore(fs::path folder, bool write, rocksdb::Env* env) : folder_(std::move(folder)) {
-    if (write) lock_.emplace(folder_);
+  RocksStore(fs::path folder, Access access, rocksdb::Env* env = nullptr)
+      : folder_(std::move(folder)), writes_(access == Access::write || access == Access::repair) {
+    if (writes_) lock_.emplace(folder_);
+    const bool checked = access == Access::read || access == Access::write;
+    const auto acknowledged = checked ? CommitCounter::read(folder_) : std::optional<std::uint64_t>(0);
+    if (acknowledged == CommitCounter::under_repair)
+      throw DamagedStore(folder_, "a repair was begun, and has not finished");
+    // RocksDB would make a new database here, and delete the tables of the old one.
+    if (!fs::exists(folder_ / "db" / "CURRENT") && (acknowledged > 0U || count_tables(folder_) > 0))
+      throw DamagedStore(folder_, "db/CURRENT is missing");
+
     rocksdb::DBOptions options = database_options();
     if (env != nullptr) options.env = env;
-    const std::string path = folder_ / "db";
-#if ROCKSDB_MAJOR >= 10
-    std::unique_ptr<rocksdb::DB> db;
-#else
-    rocksdb::DB* db = nullptr;
-#endif
-    check(write ? rocksdb::DB::Open(options, path, families(), &families_, &db)
-                : rocksdb::DB::OpenForReadOnly(options, path, families(), &families_, &db),
-          "open");
-    db_ = std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)
+    options.max_open_files = most_open_files(folder_, writes_);
+    // A power cut may leave any bytes at the end of the log, and only the counter tells those from damage.
+    if (!acknowledged) options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+    if (access == Access::salvage) options.paranoid_checks = false;
+    open(options);
+
+    commits_ = std::stoull(read(small_tables, commits_key).value_or("0"));
+    if (commits_ < acknowledged) {
+      throw DamagedStore(folder_, "it ends at commit " + std::to_string(commits_) + " of " +
+                                      std::to_string(*acknowledged) +
+                                      ", so its write-ahead log is corrupt or it is an older copy");
+    }
+    if (access == Access::write) counter_.emplace(folder_).write(commits_);
   }
+  // The tables have checksums that every read verifies, where damage to the log would pass for a crash.
   ~RocksStore() override {
-    for (auto* family : families_) db_->DestroyColumnFamilyHandle(family);
+    if (!writes_ || failure_) return;
+    std::vector<rocksdb::ColumnFamilyHandle*> all;
+    for (const auto& family : families_) all.push_back(family.get());
+    db_->Flush({}, all).PermitUncheckedError();  // the log then still has it all
   }
+
+  void verify_checksums() const { check(db_->VerifyChecksum(), "read"); }
 
   std::optional<std::string> summary() const override { return read(small_tables, summary_key); }
 
@@ -130,7 +175,8 @@ class RocksStore final : public Store {
     rocksdb::ReadOptions options;
     options.fill_cache = false;
     options.iterate_upper_bound = &end;
-    const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator(options, families_[family_of(table)]));
+    const std::unique_ptr<rocksdb::Iterator> row(
+        db_->NewIterator(options, families_[family_of(table)].get()));
     for (row->Seek(StoredKey(table, {})); row->Valid(); row->Next()) {
       visit(StoredKey::key_of(row->key()), row->value().ToStringView());
     }
@@ -138,17 +184,38 @@ class RocksStore final : public Store {
   }
 
   void commit(const Batch& batch, std::string_view summary) override {
+    if (const std::scoped_lock lock(mutex_); failure_) std::rethrow_exception(failure_);
     write_.Clear();
     for (std::size_t table = 0; table < table_count; ++table) add(static_cast<Table>(table), batch);
     check(write_.Put(summary_key, summary), "write");
+    check(write_.Put(commits_key, std::to_string(++commits_)), "write");
     rocksdb::WriteOptions options;
     options.sync = true;
     check(db_->Write(options, &write_), "write");
+    // A file that was deleted goes on taking writes.
+    if (!fs::exists(folder_ / "db" / "CURRENT"))
+      throw DamagedStore(folder_, "it was deleted or moved while it was in use");
+    if (counter_) counter_->write(commits_);
   }
 
   fs::path cache_folder() const override { return folder_; }
 
  private:
+  void open(const rocksdb::DBOptions& options) {
+    const std::string path = folder_ / "db";
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+#if ROCKSDB_MAJOR >= 10
+    std::unique_ptr<rocksdb::DB> db;
+#else
+    rocksdb::DB* db = nullptr;
+#endif
+    check(writes_ ? rocksdb::DB::Open(options, path, families(), &handles, &db)
+                  : rocksdb::DB::OpenForReadOnly(options, path, families(), &handles, &db),
+          "open");
+    db_ = std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)
+    for (rocksdb::ColumnFamilyHandle* handle : handles) families_.emplace_back(handle);
+  }
+
   // In key order, so that the memtable's hints are good ones.
   void add(Table table, const Batch& batch) {
     std::vector<std::pair<Key, const std::optional<std::string>*>> sorted;
@@ -156,7 +223,7 @@ class RocksStore final : public Store {
     for (const auto& [key, value] : batch[table]) sorted.emplace_back(key, &value);
     std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
 
-    auto* family = families_[family_of(table)];
+    auto* family = families_[family_of(table)].get();
     for (const auto& [key, value] : sorted) {
       const StoredKey stored(table, key);
       check(*value ? write_.Put(family, stored, **value) : write_.Delete(family, stored), "write");
@@ -165,7 +232,7 @@ class RocksStore final : public Store {
 
   std::optional<std::string> read(Family family, rocksdb::Slice key) const {
     std::string value;
-    const rocksdb::Status status = db_->Get({}, families_[family], key, &value);
+    const rocksdb::Status status = db_->Get({}, families_[family].get(), key, &value);
     if (status.IsNotFound()) return {};
     check(status, "read");
     return value;
@@ -173,14 +240,30 @@ class RocksStore final : public Store {
 
   void check(const rocksdb::Status& status, const char* action) const {
     if (status.ok()) return;
-    throw std::runtime_error(std::string("cannot ") + action + " the store in " + folder_.string() + ": " +
-                             status.ToString());
+    const std::string cause = status.ToString();
+    // RocksDB calls a table that it could not open corrupt, whatever the reason.
+    const bool machines_fault = cause.find("Too many open files") != std::string::npos ||
+                                cause.find("Permission denied") != std::string::npos;
+    const bool file_is_missing = cause.find("No such file") != std::string::npos;
+    const std::scoped_lock lock(mutex_);
+    if (!machines_fault && (status.IsCorruption() || status.IsInvalidArgument() || file_is_missing)) {
+      failure_ = std::make_exception_ptr(DamagedStore(folder_, cause));
+    } else {
+      failure_ = std::make_exception_ptr(std::runtime_error(
+          std::string("cannot ") + action + " the store in " + folder_.string() + ": " + cause));
+    }
+    std::rethrow_exception(failure_);
   }
 
-  fs::path folder_;
+  const fs::path folder_;
+  const bool writes_;
   std::optional<FolderLock> lock_;
+  std::optional<CommitCounter> counter_;
+  std::uint64_t commits_ = 0;
+  mutable std::mutex mutex_;  // guards `failure_`
+  mutable std::exception_ptr failure_;
   std::unique_ptr<rocksdb::DB> db_;
-  std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> families_;
   rocksdb::WriteBatch write_;  // kept for its memory, which the kernel would clear anew for each commit
 };
 
@@ -188,19 +271,24 @@ class RocksStore final : public Store {
 std::uintmax_t manifest_bytes(const fs::path& folder) {
   std::uintmax_t bytes = 0;
   std::error_code gone;
-  for (const auto& file : fs::directory_iterator(folder / "db")) {
+  for (const auto& file : fs::directory_iterator(folder / "db", gone)) {
     if (file.path().filename().string().starts_with("MANIFEST")) bytes += file.file_size(gone);
   }
   return bytes;
 }
 
-}  // namespace
-
-std::unique_ptr<Store> open_rocks_store(const fs::path& folder, rocksdb::Env* env) {
+void make_folders(const fs::path& folder) {
   fs::create_directories(folder / "db");
   sync_folder(folder);
   sync_folder(folder / "..");
-  return std::make_unique<RocksStore>(folder, true, env);
+}
+
+}  // namespace
+
+std::unique_ptr<Store> open_rocks_store(const fs::path& folder, rocksdb::Env* env) {
+  if (!fs::exists(folder)) CommitCounter::remove(folder);  // it is that of a store that was deleted whole
+  make_folders(folder);
+  return std::make_unique<RocksStore>(folder, Access::write, env);
 }
 
 std::unique_ptr<const Store> read_rocks_store(const fs::path& folder) {
@@ -210,7 +298,7 @@ std::unique_ptr<const Store> read_rocks_store(const fs::path& folder) {
   for (int attempt = 1;; ++attempt) {
     const std::uintmax_t before = manifest_bytes(folder);
     try {
-      auto store = std::make_unique<RocksStore>(folder, false, nullptr);
+      auto store = std::make_unique<RocksStore>(folder, Access::read);
       if (manifest_bytes(folder) == before || attempt >= attempts / 2) return store;
     } catch (const std::runtime_error&) {
       if (attempt == attempts) throw;
@@ -218,6 +306,43 @@ std::unique_ptr<const Store> read_rocks_store(const fs::path& folder) {
   }
 }
 
-bool has_rocks_store(const fs::path& folder) { return fs::exists(folder / "db" / "CURRENT"); }
+// A store that has lost files is one too, so that opening it tells of the damage.
+bool has_rocks_store(const fs::path& folder) {
+  return fs::exists(folder / "db" / "CURRENT") ||
+         (fs::exists(folder) && (CommitCounter::read(folder) > 0U || count_tables(folder) > 0));
+}
+
+StoreRepair::StoreRepair(fs::path folder) : folder_(std::move(folder)) {
+  make_folders(folder_);
+  {
+    const FolderLock nobody_writes(folder_);
+    CommitCounter::mark_under_repair(folder_);
+  }
+  try {
+    auto store = std::make_unique<RocksStore>(folder_, Access::repair);
+    store->verify_checksums();
+    store_ = std::move(store);
+    return;
+  } catch (const DamagedStore& error) {
+    damage_ = error.what();
+  }
+  fs::remove_all(damaged_folder());
+  fs::create_directory(damaged_folder());
+  fs::rename(folder_ / "db", damaged_folder() / "db");
+  make_folders(folder_);
+  store_ = std::make_unique<RocksStore>(folder_, Access::repair);
+}
+
+std::unique_ptr<const Store> StoreRepair::open_damaged() const try {
+  if (!has_rocks_store(damaged_folder())) return nullptr;
+  return std::make_unique<RocksStore>(damaged_folder(), Access::salvage);
+} catch (const DamagedStore&) {
+  return nullptr;
+}
+
+void StoreRepair::finish() {
+  store_.reset();
+  CommitCounter::remove(folder_);
+}
 
 }  // namespace seine

@@ -98,7 +98,7 @@ Result offer_to_redis(const Batches& batches, const Scratch& scratch) {
 }
 
 Result offer_to_seine(const Batches& batches, const Scratch& scratch) {
-  const auto store = open_rocks_store(scratch.path);
+  const auto store = open_rocks_store(scratch.path / "state");
   const SystemClock clock;
   LivePartition frontier(*store, clock, {}, nullptr);
   const double seconds = seconds_for([&] {

@@ -38,7 +38,7 @@ class Crawl {
  public:
   Crawl(const Scratch& scratch, SteppedClock& clock)
       : clock_(clock),
-        store_(open_rocks_store(scratch.path)),
+        store_(open_rocks_store(scratch.path / "state")),
         frontier_(*store_, clock, options(), nullptr) {}
 
   void seed(std::uint64_t hosts) {

@@ -70,9 +70,9 @@ TEST_CASE("a label stays with its URL through a retry, a crash and being forgott
 
 TEST_CASE("a folder of version 1 takes the present version, so that an earlier release refuses it") {
   const TempFolder folder;
-  std::filesystem::copy(SEINE_FIXTURES "/crawl_v1/state", folder.path(),
+  std::filesystem::copy(SEINE_FIXTURES "/crawl_v1/state", folder / "state",
                         std::filesystem::copy_options::recursive);
-  Rig rig(open_rocks_store(folder.path()));
+  Rig rig(open_rocks_store(folder / "state"));
   CHECK(read_summary(*rig.store).value().version == 1);
   CHECK(rig.books().urls.queued == 3);
   CHECK(read_summary(*rig.store).value().version == crawl_format_version);

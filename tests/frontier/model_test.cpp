@@ -75,7 +75,7 @@ struct FailingMemory final : Disk {
 };
 
 struct RocksWithPowerCuts final : Disk {
-  Store& open() override { return *(store = open_rocks_store(folder.path(), &power)); }
+  Store& open() override { return *(store = open_rocks_store(folder / "state", &power)); }
   void fail_soon(std::mt19937_64& random) override { power.cut_after(static_cast<int>(random() % 2)); }
   void crash(std::mt19937_64& random) override {
     power.cut_after(0);

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <map>
 #include <random>
 
@@ -48,7 +50,7 @@ Batch random_changes(std::mt19937_64& random, Contents& model) {
 TEST_CASE("either store reads back what was committed") {
   const TempFolder folder;
   const auto store =
-      GENERATE(false, true) ? test::new_redis_store(folder / "cache") : open_rocks_store(folder.path());
+      GENERATE(false, true) ? test::new_redis_store(folder / "cache") : open_rocks_store(folder / "state");
   CHECK(!store->summary());
   std::mt19937_64 random(1);
   Contents model;
@@ -76,7 +78,7 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
   std::mt19937_64 random(1);
   Contents durable;
   for (int cut = 0; cut < 25; ++cut) {
-    auto store = open_rocks_store(folder.path(), &power);
+    auto store = open_rocks_store(folder / "state", &power);
     power.cut_after(static_cast<int>(random() % 12));
     Contents attempted = durable;
     for (bool failed = false; !failed;) {
@@ -90,7 +92,7 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
     store.reset();
     power.restore(static_cast<double>(random() % 3) / 2);
 
-    const Contents found = contents_of(*read_rocks_store(folder.path()));
+    const Contents found = contents_of(*read_rocks_store(folder / "state"));
     REQUIRE((found == durable || found == attempted));
     durable = found;
   }
@@ -99,29 +101,84 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
 
 TEST_CASE("a folder has one writer, and any number of readers") {
   const TempFolder folder;
-  CHECK(!has_rocks_store(folder.path()));
-  auto writer = open_rocks_store(folder.path());
+  CHECK(!has_rocks_store(folder / "state"));
+  auto writer = open_rocks_store(folder / "state");
   CHECK(!writer->summary());
   writer->commit({}, "first");
-  CHECK_THROWS_WITH(open_rocks_store(folder.path()), ContainsSubstring("lock hold by current process"));
+  CHECK_THROWS_WITH(open_rocks_store(folder / "state"), ContainsSubstring("lock hold by current process"));
 
-  const auto reader = read_rocks_store(folder.path());
+  const auto reader = read_rocks_store(folder / "state");
   writer->commit({}, "second");
   CHECK(reader->summary() == "first");
   writer.reset();
-  CHECK(open_rocks_store(folder.path())->summary() == "second");
+  CHECK(open_rocks_store(folder / "state")->summary() == "second");
+}
+
+TEST_CASE("tables are written in the format that Debian 12's RocksDB reads") {
+  const TempFolder folder;
+  std::mt19937_64 random(1);
+  Contents model;
+  open_rocks_store(folder / "state")->commit(random_changes(random, model), "summary");
+  int tables = 0;
+  for (const auto& file : std::filesystem::directory_iterator(folder / "state/db")) {
+    if (file.path().extension() != ".sst") continue;
+    // The footer ends with the version, in four bytes, and an eight-byte magic number.
+    const std::string bytes = test::read_file(file.path());
+    CHECK(bytes.substr(bytes.size() - 12, 4) == std::string("\5\0\0\0", 4));
+    ++tables;
+  }
+  CHECK(tables > 0);
+}
+
+TEST_CASE("a read that fails stops every later commit") {
+  const TempFolder folder;
+  Batch batch;
+  batch[Table::urls][{1, 1}] = "a record";
+  open_rocks_store(folder / "state")->commit(batch, "summary");
+  for (const auto& file : std::filesystem::directory_iterator(folder / "state/db")) {
+    std::string bytes = test::read_file(file.path());
+    const auto at = bytes.find("a record");
+    if (at != std::string::npos) test::write_file(file.path(), bytes.replace(at, 1, "A"));
+  }
+  const auto store = open_rocks_store(folder / "state");
+  store->commit({}, "before");
+  CHECK_THROWS_AS(store->get(Table::urls, {1, 1}), DamagedStore);
+  CHECK_THROWS_AS(store->commit({}, "after"), DamagedStore);
+}
+
+TEST_CASE("a store of more tables than the process may open is read and written") {
+  const TempFolder folder;
+  constexpr std::uint64_t tables = 70;
+  // Tables whose keys do not overlap are moved down the levels as they are.
+  for (std::uint64_t i = 0; i < tables; ++i) {
+    Batch batch;
+    batch[Table::urls][{i, 0}] = batch[Table::queues][{i, 0}] = "value";
+    open_rocks_store(folder / "state")->commit(batch, "summary");
+  }
+  const auto is_table = [](const auto& file) { return file.path().extension() == ".sst"; };
+  REQUIRE(std::ranges::count_if(std::filesystem::directory_iterator(folder / "state/db"), is_table) > 100);
+
+  rlimit before{};
+  getrlimit(RLIMIT_NOFILE, &before);
+  const rlimit few{64, before.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &few);
+  CHECK_NOTHROW(open_rocks_store(folder / "state")->commit({}, "again"));
+  Contents found;
+  CHECK_NOTHROW(found = contents_of(*read_rocks_store(folder / "state")));
+  setrlimit(RLIMIT_NOFILE, &before);
+  CHECK(found.size() == 2 * tables);
 }
 
 TEST_CASE("a store of a later format is refused") {
   const TempFolder folder;
-  const auto store = open_rocks_store(folder.path());
+  const auto store = open_rocks_store(folder / "state");
   store->commit({}, encode(Summary{.version = crawl_format_version + 1}));
   CHECK_THROWS_WITH(read_summary(*store), ContainsSubstring("use a newer release"));
 }
 
 TEST_CASE("a ledger shows the newest of the open batch, the sealed one and the store") {
   const TempFolder folder;
-  const auto store = open_rocks_store(folder.path());
+  const auto store = open_rocks_store(folder / "state");
   Ledger ledger(*store);
   const Key key{1, 2};
   ledger.put(Table::queues, key, "a");
