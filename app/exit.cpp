@@ -3,11 +3,27 @@
 #include <filesystem>
 
 #include "app/quantities.hpp"
+#include "crawler/archive/archive.hpp"
+#include "storage/rocks_store.hpp"
 
 namespace seine {
 
 Failure failure_of(const std::exception& error) {
   if (dynamic_cast<const WrongCall*>(&error) != nullptr) return {ExitStatus::wrong_call, error.what()};
+  if (const auto* damage = dynamic_cast<const DamagedStore*>(&error);
+      damage != nullptr && damage->folder.filename() == "state") {
+    return {
+        ExitStatus::failed,
+        printable(error.what()) +
+            ". The archive and the log are unchanged. To rebuild the store from them, run: seine repair " +
+            printable(damage->folder.parent_path().string())};
+  }
+  if (dynamic_cast<const ArchiveDeleted*>(&error) != nullptr) {
+    return {
+        ExitStatus::failed,
+        printable(error.what()) +
+            ". Put it back if you can. Otherwise `seine forget DIR --missing` queues the lost pages again."};
+  }
   // The library's own words name its function, and not what the user gave.
   if (const auto* fault = dynamic_cast<const std::filesystem::filesystem_error*>(&error);
       fault != nullptr && !fault->path1().empty()) {

@@ -2,83 +2,105 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/object.hpp>
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 #include <charconv>
+#include <unordered_set>
 
 #include "frontier/ascii.hpp"
-#include "frontier/fault_policy.hpp"
+#include "storage/rocks_store.hpp"
 
 namespace seine {
 namespace {
 
-namespace json = boost::json;
-
-std::string line_of(const Report& report) {
-  std::array<unsigned char, 2048> space;
-  json::monotonic_resource memory(space.data(), space.size());
-  json::object line(12, &memory);
-  const auto text_or_null = [&](const char* key, const std::string& text) {
-    json::value& value = line[key];
-    if (!text.empty()) value = text;
-  };
-  const Outcome& outcome = report.outcome;
-  line["url"] = report.url;
-  line["status"] = outcome.status;
-  line["time"] = rfc_3339(report.time);
-  line["depth"] = report.depth;
-  text_or_null("via", report.via);
-  text_or_null("type", outcome.type);
-  line["bytes"] = outcome.bytes;
-  line["ms"] = std::chrono::round<std::chrono::milliseconds>(outcome.elapsed).count();
-  if (!outcome.location.empty()) line["location"] = outcome.location;
-  if (outcome.fault != Fault::none) line["error"] = json::string_view(policy_for(outcome.fault).name);
-  if (!outcome.detail.empty()) line["detail"] = outcome.detail;
-  if (report.attempt > 1) line["attempt"] = report.attempt;
-  if (report.will_retry) line["will_retry"] = true;
-  return json::serialize(line);
-}
-
-std::string line_of(const SkippedLink& skip) {
-  json::object line{{"url", skip.url}, {"reason", name_of(skip.reason)}, {"via", nullptr}};
-  if (!skip.via.empty()) line["via"] = skip.via;
-  if (skip.reason == Verdict::trap) line["trap"] = name_of(skip.trap);
-  return json::serialize(line);
-}
-
-template <class Entry>
-void append_durably(AppendFile& log, std::span<const Entry> entries) {
-  std::string lines;
-  for (const Entry& entry : entries) lines.append(line_of(entry)).push_back('\n');
-  log.append(lines);
-  log.sync();
-}
+constexpr std::uint64_t whole_log = UINT64_MAX;
 
 std::uint64_t take_length(std::string_view& mark) {
-  std::uint64_t length = UINT64_MAX;  // a log that a new crawl finds is somebody's, and is kept
+  std::uint64_t length = whole_log;  // a log that a new crawl finds is somebody's
   const std::string_view digits = ascii::take_until(mark, ' ');
   std::from_chars(digits.begin(), digits.end(), length);
   return length;
 }
 
-}  // namespace
-
-// A mark is the lengths of the two logs and the archive's own mark, with spaces between. A length of "-" cuts
-// nothing.
-void CrawlFiles::open(std::string_view mark) {
-  log_.emplace(folder_.log(), take_length(mark));
-  const std::uint64_t skips_length = take_length(mark);
-  if (std::filesystem::exists(folder_.skips())) skips_.emplace(folder_.skips(), skips_length);
-  archive_.emplace(folder_.archive(), options_, mark);
+// Only a last line that has no end, and that no commit covers, is cut off.
+void open_log(std::optional<AppendFile>& log, const std::filesystem::path& path, std::uint64_t committed) {
+  std::uint64_t kept = std::filesystem::exists(path) ? std::filesystem::file_size(path) : 0;
+  std::ifstream file(path, std::ios::binary);
+  const auto ends_a_line = [&] {
+    return kept == 0 || file.seekg(static_cast<std::streamoff>(kept - 1)).get() == '\n';
+  };
+  while (kept > committed && !ends_a_line() && file) --kept;
+  const bool is_open_ended = !ends_a_line();
+  log.emplace(path, kept);
+  if (is_open_ended) log->append("\n");
 }
 
-std::string CrawlFiles::sync(std::span<const Report> reports, std::span<const SkippedLink> skips) {
-  append_durably(*log_, reports);
-  if (!skips.empty()) append_durably(skips_ ? *skips_ : skips_.emplace(folder_.skips(), 0), skips);
-  if (logs_have_ended_) return "- - " + archive_->sync();
-  return fmt::format("{} {} {}", log_->length(), skips_ ? skips_->length() : 0, archive_->sync());
+void append_durably(AppendFile& log, const std::filesystem::path& path, std::string_view lines) {
+  log.append(lines);
+  log.sync();
+  if (log.was_deleted())
+    throw std::runtime_error(path.string() + " was deleted while the crawl was writing to it");
+}
+
+}  // namespace
+
+// A mark is the lengths of the two logs and the archive's own mark, with spaces between. After a clean stop
+// the lengths are "-".
+void CrawlFiles::open(std::string_view mark) {
+  const std::string whole_mark(mark);
+  committed_log_bytes_ = take_length(mark);
+  const std::uint64_t skips_length = take_length(mark);
+  committed_archive_ = ArchiveMark::parse(mark);
+  archive_.emplace(folder_.archive(), options_, mark);
+  if (options_.tracks_commits && !mark.empty()) {
+    mark_to_keep_ = whole_mark;
+    if (committed_log_bytes_ == whole_log && uncommitted_answers().next())
+      throw DamagedStore(folder_.state(), "it is older than the archive in " + folder_.archive().string());
+  }
+  open_log(log_, folder_.log(), committed_log_bytes_);
+  if (std::filesystem::exists(folder_.skips())) open_log(skips_, folder_.skips(), skips_length);
+}
+
+CrawlLogReader CrawlFiles::uncommitted_lines() const { return {folder_.log(), committed_log_bytes_}; }
+
+ArchivedAnswers CrawlFiles::uncommitted_answers() const { return {folder_.archive(), committed_archive_}; }
+
+void CrawlFiles::end_replay(Repeats repeats) {
+  const std::scoped_lock lock(mutex_);
+  mark_to_keep_.reset();
+  repeats_ = std::move(repeats);
+}
+
+// The skips go first, so that a page whose line is there has them all.
+void CrawlFiles::write_logs(const JournalEntries& entries) {
+  std::string reports;
+  std::unordered_set<std::string_view> repeated;
+  for (const Report& report : entries.reports) {
+    if (report.outcome.logged) continue;
+    if (!repeats_.empty() && repeats_.extract({report.url, report.outcome.status})) {
+      repeated.insert(report.url);
+    } else {
+      reports.append(log_line(report)) += '\n';
+    }
+  }
+  std::string skips;
+  for (const SkippedLink& skip : entries.skips) {
+    if (!repeated.contains(skip.via)) skips.append(log_line(skip)) += '\n';
+  }
+  if (!skips.empty())
+    append_durably(skips_ ? *skips_ : skips_.emplace(folder_.skips(), 0), folder_.skips(), skips);
+  append_durably(*log_, folder_.log(), reports);
+}
+
+std::string CrawlFiles::sync(const JournalEntries& entries) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ArchiveLocation> committed;
+  committed.reserve(entries.archived.size());
+  for (const ArchivePlace& place : entries.archived) committed.push_back({place.file, place.offset});
+  // The archive goes first, so that no line tells of an answer that a power cut takes away.
+  const std::string archive_mark = archive_->sync(committed);
+  write_logs(entries);
+  if (mark_to_keep_) return *mark_to_keep_;
+  if (logs_have_ended_) return "- - " + archive_mark;
+  return fmt::format("{} {} {}", log_->length(), skips_ ? skips_->length() : 0, archive_mark);
 }
 
 }  // namespace seine

@@ -8,6 +8,7 @@
 #include "crawler/robots/robots.hpp"
 #include "crawler/sitemap/sitemap.hpp"
 #include "frontier/fault_policy.hpp"
+#include "frontier/last_good.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
@@ -36,8 +37,7 @@ Truncation truncation_of(Fault fault) {
 }
 
 // As much of the body as can be decoded within the limit. It may lie in `buffer`.
-std::string_view decoded(Response& response, std::size_t limit, std::string& buffer) {
-  const std::string_view body = response.body.bytes();
+std::string_view decoded(Response& response, std::string_view body, std::size_t limit, std::string& buffer) {
   if (!is_coded(response.content_encoding) || body.empty()) return body;
   const DecodeResult result = decode_body(response.content_encoding, body, limit, buffer);
   if (result == DecodeResult::too_large) {
@@ -81,18 +81,31 @@ void note_sitemap(Outcome& outcome, SitemapResult result) {
 }  // namespace
 
 void PageReader::read(Visit& visit, LinkList& links) const {
+  if (visit.response.outcome.status != 0 && archive_ != nullptr) archive(visit);
+  read_stored(visit, visit.response.body.bytes(), links);
+}
+
+bool PageReader::may_find_links(const UrlRecord& url) const {
+  const bool was_better = revisit_has_failed(url);
+  const int status = was_better ? url.last_good.status : url.status;
+  const std::string& type = was_better ? url.last_good.type : url.type;
+  if (status / 100 != 2) return url.location != Key();
+  if (format_of(type) == Format::css) return options_.assets;
+  return format_of(type) != Format::other || url.sitemap || url.depth == 0 || suggests_sitemap(type, url.url);
+}
+
+void PageReader::read_stored(Visit& visit, std::string_view body, LinkList& links) const {
   links.clear();
   Response& response = visit.response;
   Outcome& outcome = response.outcome;
   if (outcome.status == 0) return;
-  if (archive_ != nullptr) archive(visit);
   if (is_redirect(response)) {
     const UrlView url(visit.lease.url);
     outcome.location = canonical_url(response.location, &url).value_or("");
   }
 
   if (visit.lease.kind == LeaseKind::robots) {
-    read_robots(visit, links);
+    read_robots(visit, body, links);
   } else if (const Fault fault = fault_of_status(outcome.status); fault != Fault::none) {
     outcome.fault = fault;
     outcome.detail.clear();
@@ -101,7 +114,8 @@ void PageReader::read(Visit& visit, LinkList& links) const {
   } else if (outcome.status / 100 == 2) {
     std::string buffer;
     const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
-    read_page(visit, decoded(response, sitemap ? max_sitemap_bytes : fetching_.max_body, buffer), links);
+    read_page(visit, decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body, buffer),
+              links);
   }
   if (links.cut_to_resolved_limit(visit.lease.url))
     note(outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
@@ -130,12 +144,12 @@ void PageReader::archive(Visit& visit) const {
 }
 
 // RFC 9309, section 2.3.1: a missing file allows everything, and an unreachable one nothing.
-void PageReader::read_robots(Visit& visit, LinkList& links) const {
+void PageReader::read_robots(Visit& visit, std::string_view coded, LinkList& links) const {
   Outcome& outcome = visit.response.outcome;
   std::string buffer;
   const bool found = outcome.status / 100 == 2;
   const std::string_view body =
-      found ? decoded(visit.response, max_robots_bytes, buffer) : std::string_view();
+      found ? decoded(visit.response, coded, max_robots_bytes, buffer) : std::string_view();
   const bool partial = found && outcome.fault != Fault::none && outcome.fault != Fault::too_large;
   if (partial || outcome.status == 429 || outcome.status >= 500) {
     outcome.fault = Fault::robots_unavailable;

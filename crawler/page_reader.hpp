@@ -25,10 +25,14 @@ class PageReader {
 
   // Completes the visit's outcome, and replaces `links`. Throws only if the archive cannot be written.
   void read(Visit&, LinkList& links) const;
+  // The same for an answer that is in the archive already.
+  void read_stored(Visit&, std::string_view body, LinkList& links) const;
+  // Whether `read` may find links in the answer that a URL has had.
+  bool may_find_links(const UrlRecord&) const;
 
  private:
   void archive(Visit&) const;
-  void read_robots(Visit&, LinkList&) const;
+  void read_robots(Visit&, std::string_view body, LinkList&) const;
   void read_page(Visit&, std::string_view body, LinkList&) const;
 
   const ReadingOptions& options_;

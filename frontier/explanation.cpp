@@ -56,6 +56,7 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
     }
     // What was noted when a link was skipped names the page too.
     auto noted = read<Refusal>(evidence, Table::refusals, fingerprint);
+    if (!noted) noted = read<Refusal>(evidence, Table::refusals, refusal_key(fingerprint, Verdict::nofollow));
     if (noted && (!refusal || refusal->reason == noted->reason)) refusal = std::move(noted);
     if (!refusal && evidence.taken_for_seen(fingerprint)) result.finding = Finding::false_positive;
   }

@@ -77,10 +77,23 @@ struct Outcome {
   ArchivePlace archive;
   bool set_cookie = false;
   std::string location;  // where it redirects to, in canonical form
+  bool logged = false;   // an earlier run has written its line, and its skips
 
   // About robots.txt.
   std::string robots_rules;             // kept for the client, and not read
   std::optional<Duration> crawl_delay;  // where robots.txt is not leased, a page's outcome may have it
+};
+
+// A fetch that an earlier run has made, as its log and its archive tell of it.
+struct PastFetch {
+  std::string url;
+  Time time;
+  ArchivePlace archive;
+  bool unchanged = false;  // the answer was 304
+  // The rest is known only of a fetch that is in the log.
+  bool logged = false;
+  std::uint32_t depth = 0;
+  std::string via;
 };
 
 // One attempt at a page or sitemap, for the crawl log.

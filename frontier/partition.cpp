@@ -14,28 +14,39 @@ constexpr std::size_t most_seed_lists = 16;
 
 Candidates Partition::judge_links(const Referrer& page, const LinkList& links) const {
   const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(clock_.now()));
-  return rules_.judge_links(page, links, static_cast<int>(today.year()), is_one_host_too_many_);
+  Candidates candidates =
+      rules_.judge_links(page, links, static_cast<int>(today.year()), is_one_host_too_many_);
+  for (Candidates::Item& item : candidates.items) {
+    if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
+  }
+  return candidates;
 }
 
 std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source,
                                       std::span<const Label> labels) {
-  Candidates candidates = rules_.judge_seeds(seeds);
+  Candidates candidates = or_fail([&] { return rules_.judge_seeds(seeds); });
   for (std::size_t i = 0; i < labels.size(); ++i) candidates.items.at(i).label = &labels[i];
-  {
-    const auto pass = seen_.admit(candidates);
-    const std::scoped_lock lock(mutex_);
+  admit(candidates, [&] {
     if (!candidates.scope_additions.empty()) {
-      summary_.rules_have_changed |= summary_.books.links.verdicts[Verdict::out_of_scope] > 0;
+      if (Scope::widens(candidates.scope_additions)) note_wider_scope();
       ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(candidates.scope_additions));
     }
     summary_.has_seeds_without_prefix |= options_.rules.scope != ScopeKind::prefix && !seeds.empty();
-    enqueue(candidates, {});
+    enqueue(candidates, {}, options_.skip_log);
     trust_seeds(candidates, source);
-  }
+  });
   std::vector<Verdict> verdicts;
   verdicts.reserve(seeds.size());
   for (const Candidates::Item& item : candidates.items) verdicts.push_back(item.verdict);
   return verdicts;
+}
+
+void Partition::note_wider_scope() {
+  if (summary_.books.links.verdicts[Verdict::out_of_scope] == 0) return;
+  summary_.rules_have_changed = true;
+  if (options_.seat || !options_.rules.downloads.known) return;
+  summary_.rescan = std::max(summary_.rescan, Rescan::archived);
+  summary_.depths_may_shrink |= options_.rules.max_depth.has_value();
 }
 
 void Partition::trust_seeds(const Candidates& seeds, SeedSource source) {
@@ -44,65 +55,77 @@ void Partition::trust_seeds(const Candidates& seeds, SeedSource source) {
     if (item.verdict != Verdict::accepted && item.verdict != Verdict::seen) continue;
     const UrlView url(seeds.url(item));
     if (std::exchange(last, url.authority()) == url.authority()) continue;
-    if (source == SeedSource::list && !is_address(url.name()) && url.name() != "localhost") continue;
-    Host& host = hosts_.find_or_add(url.authority(), false);
-    if (std::exchange(host.record.trusted, true)) continue;
-    Politeness::forgive(host);
-    hosts_.touch(host);
+    if (source != SeedSource::list || is_address(url.name()) || url.name() == "localhost")
+      trust(url.authority());
   }
 }
 
+void Partition::trust(std::string_view name) {
+  Host& host = hosts_.find_or_add(name, false);
+  if (std::exchange(host.record.trusted, true)) return;
+  Politeness::forgive(host);
+  hosts_.touch(host);
+}
+
 Leases Partition::lease(std::size_t most, std::optional<Duration> lifetime) {
-  const std::scoped_lock lock(mutex_);
-  if (backlog_locked() == Backlog::full) return {};
-  const Time now = clock_.now();
-  return dispatcher_.lease(most, lifetime ? now + *lifetime : never, now);
+  return locked([&] {
+    if (backlog_locked() == Backlog::full) return Leases();
+    const Time now = clock_.now();
+    return dispatcher_.lease(most, lifetime ? now + *lifetime : never, now);
+  });
 }
 
 std::optional<Lease> Partition::find_lease(std::uint64_t id) const {
-  const std::scoped_lock lock(mutex_);
-  return dispatcher_.find(id);
+  return locked([&] { return dispatcher_.find(id); });
 }
 
 void Partition::release(const Lease& lease, const Outcome& outcome) {
-  const std::scoped_lock lock(mutex_);
-  dispatcher_.release(lease.id, outcome, clock_.now());
+  locked([&] { dispatcher_.release(lease.id, outcome, clock_.now()); });
 }
 
 bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
   // The filter cannot take a link back, so the lease is made safe from expiry before any is offered.
-  std::unique_lock lock(mutex_);
-  if (!dispatcher_.claim(lease.id, outcome, clock_.now())) return false;
-  summary_changed_ = true;
-  if (links.empty()) {
-    dispatcher_.finish(lease.id, outcome, clock_.now());
+  const bool claimed = locked([&] {
+    if (!dispatcher_.claim(lease.id, outcome, clock_.now())) return false;
+    summary_changed_ = true;
+    if (links.empty()) dispatcher_.finish(lease.id, outcome, clock_.now());
     return true;
-  }
-  lock.unlock();
+  });
+  if (!claimed || links.empty()) return claimed;
 
   Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind == LeaseKind::sitemap};
   page.trail.cookie |= outcome.set_cookie;
-  Candidates candidates = judge_links(page, links);
-  for (Candidates::Item& item : candidates.items) {
-    if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
-  }
-  const Outbox::Foreign foreign = outbox_.divert(candidates, page.url);
-  const auto pass = seen_.admit(candidates);
-
-  lock.lock();
-  outbox_.add(foreign, candidates, lease.url);
-  enqueue(candidates, lease.url);
-  dispatcher_.finish(lease.id, outcome, clock_.now());
-  follow_up_redirect(lease, outcome, candidates);
-  lock.unlock();
+  Candidates candidates = or_fail([&] { return judge_links(page, links); });
+  const Outbox::Foreign foreign = or_fail([&] { return outbox_.divert(candidates, page.url); });
+  admit(candidates, [&] {
+    outbox_.add(foreign, candidates, lease.url);
+    enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : options_.skip_log);
+    dispatcher_.finish(lease.id, outcome, clock_.now());
+    follow_up_redirect(lease, outcome, candidates);
+    if (lease.kind == LeaseKind::robots) keep_sitemaps(lease, links);
+  });
   return true;
 }
 
-void Partition::enqueue(const Candidates& candidates, std::string_view via) {
+// robots.txt has no record among the URLs, through which a rescan would find its links.
+void Partition::keep_sitemaps(const Lease& robots, const LinkList& links) {
+  if (options_.seat) return;
+  SitemapList list{robots.url};
+  for (std::size_t i = 0; i < links.size(); ++i) list.links.emplace_back(links[i].text);
+  ledger_.write(Table::sitemaps, fingerprint_(robots.url), list);
+}
+
+void Partition::enqueue(const Candidates& candidates, std::string_view via, SkipLog log) {
   summary_.books.links += candidates.books;
   summary_changed_ = true;
   const Key via_fingerprint = via.empty() ? Key() : fingerprint_(via);
-  bookkeeper_.note_skips(candidates, via, via_fingerprint, options_.skip_log);
+  bookkeeper_.note_skips(candidates, via, via_fingerprint, log);
+  if (summary_.depths_may_shrink && options_.rules.max_depth) {
+    for (const Candidates::Item& item : candidates.items) {
+      if (item.verdict == Verdict::seen && item.depth < *options_.rules.max_depth)
+        bookkeeper_.shorten_way(item.fingerprint, item.depth, via_fingerprint);
+    }
+  }
 
   // The hosts are found first, so that the cache misses on their records overlap.
   std::vector<std::pair<const Candidates::Item*, Host*>> accepted;
@@ -154,25 +177,32 @@ void Partition::offer_stray_redirects() {
     links.add(problem.detail, LinkKind::redirect);
     Candidates candidates = judge_links({UrlView(problem.url)}, links);
     if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
-    const auto pass = seen_.admit(candidates);
-    const std::scoped_lock lock(mutex_);
-    enqueue(candidates, problem.url);
-    std::erase_if(summary_.seed_problems, [&](const SeedProblem& other) { return other.url == problem.url; });
+    admit(candidates, [&] {
+      enqueue(candidates, problem.url, options_.skip_log);
+      std::erase_if(summary_.seed_problems,
+                    [&](const SeedProblem& other) { return other.url == problem.url; });
+    });
   }
 }
 
 std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
-  const std::scoped_lock lock(mutex_);
-  // It may have been accepted before its parameter was named.
-  std::string url(canonical_url);
-  if (!rules_.stripper().empty() && !bookkeeper_.record(url)) rules_.stripper().strip(url, 0);
-  const auto record = bookkeeper_.record(url);
-  if (!record) return {};
-  if (Host* host = bookkeeper_.requeue(fingerprint_(url), Revisit::forgotten)) {
-    Politeness::forgive(*host);
-    dispatcher_.reconsider(*host);
-  }
-  return record->state;
+  return locked([&]() -> std::optional<UrlState> {
+    // It may have been accepted before its parameter was named.
+    std::string url(canonical_url);
+    if (!rules_.stripper().empty() && !bookkeeper_.record(url)) rules_.stripper().strip(url, 0);
+    const auto record = bookkeeper_.record(url);
+    if (!record) return {};
+    requeue(fingerprint_(url), Revisit::forgotten);
+    return record->state;
+  });
+}
+
+bool Partition::requeue(Key fingerprint, Revisit why) {
+  Host* host = bookkeeper_.requeue(fingerprint, why);
+  if (host == nullptr) return false;
+  Politeness::forgive(*host);
+  dispatcher_.reconsider(*host);
+  return true;
 }
 
 std::uint64_t Partition::requeue_if(const std::function<bool(const UrlRecord&)>& chosen, Revisit why) {
@@ -182,12 +212,7 @@ std::uint64_t Partition::requeue_if(const std::function<bool(const UrlRecord&)>&
     if (record.state == UrlState::queued || !chosen(record)) return;
     if (rules_.judge_lists(UrlView(record.url)) != Verdict::accepted) return;
     commit_if_backlogged();
-    const std::scoped_lock lock(mutex_);
-    if (Host* host = bookkeeper_.requeue(fingerprint, why)) {
-      ++count;
-      Politeness::forgive(*host);
-      dispatcher_.reconsider(*host);
-    }
+    count += locked([&] { return requeue(fingerprint, why); }) ? 1 : 0;
   });
   return count;
 }
@@ -198,11 +223,12 @@ bool Partition::has_seed_list(Key digest) const {
 }
 
 void Partition::note_seed_list(Key digest) {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Key>& lists = summary_.seed_lists;
-  if (lists.size() == most_seed_lists) lists.erase(lists.begin());
-  lists.push_back(digest);
-  summary_changed_ = true;
+  locked([&] {
+    std::vector<Key>& lists = summary_.seed_lists;
+    if (lists.size() == most_seed_lists) lists.erase(lists.begin());
+    lists.push_back(digest);
+    summary_changed_ = true;
+  });
 }
 
 }  // namespace seine

@@ -6,8 +6,10 @@
 // 2. So every commit holds whole pages, and balanced books.
 // 3. A saved filter counts only from the commit that names it, and that commit holds every URL in it.
 //
-// Any thread may call any method. After one has thrown for the store or the journal, nothing more
-// is committed: opening the store again is the way to carry on.
+// 4. A change that throws may be half made. The failure is recorded before the lock or the admission's pass
+//    is given up, and from then on every change and every commit throws it.
+//
+// Any thread may call any method. After a failure, opening the store again is the way to carry on.
 #pragma once
 
 #include <functional>
@@ -64,6 +66,36 @@ class Partition {
   // A seed that redirected out of scope is not fetched again. This follows those that the scope now covers.
   void offer_stray_redirects();
 
+  // Leases for fetches that an earlier run has made, to be completed with their stored answers. Nothing if
+  // the store knows of this fetch or a later one, or if nothing tells how the URL was found.
+  std::optional<Lease> lease_past_page(const PastFetch&);
+  // `origin_url` is that of the robots.txt which was first asked for, and may have redirected to the fetch's.
+  std::optional<Lease> lease_past_robots(UrlView origin_url, const PastFetch&);
+  // The stored answer cannot be read after all, so the URL stays queued.
+  void give_back(const Lease& past);
+  // Queues the URL of a logged fetch, unless it is known.
+  void accept_past_url(const PastFetch&);
+  bool has_url(std::string_view canonical_url) const;
+  // As if the user had named the host, so that it may have a private address.
+  void trust_host(UrlView);
+
+  // Gives the links of a fetched page from the archive. False if that does not have the page.
+  using LinkReader = std::function<bool(const UrlRecord&, LinkList&)>;
+  struct Rescanned {
+    std::uint64_t pages = 0;     // that were read
+    std::uint64_t accepted = 0;  // new URLs
+    std::uint64_t requeued = 0;  // pages that have to be fetched again for their links
+    std::uint64_t left_out = 0;  // pages that were neither
+  };
+  // Whether fetched pages may have links that the rules have come to allow since.
+  bool needs_rescan() const;
+  // Offers the links of all those pages that `has_links` picks, before the run takes a lease. The books of
+  // links then are those of a crawl that had these rules from its start.
+  Rescanned rescan(const std::function<bool(const UrlRecord&)>& has_links, const LinkReader&);
+  // During a run: the same for the pages to which it has since found a shorter way.
+  // Both are for one thread at a time.
+  void rescan_shallower_pages(const std::function<bool(const UrlRecord&)>& has_links, const LinkReader&);
+
   // In a cluster: takes one entry of the inbox, which the next commit then erases.
   void receive(Key inbox_entry, const std::vector<Parcel>&);
   // These batches have arrived for good.
@@ -88,6 +120,10 @@ class Partition {
 
   // Makes all that has happened durable.
   void commit();
+  // The same, even if nothing has changed but the journal's mark.
+  void commit_mark();
+  // For long work in one call, which would otherwise gather all its changes in memory.
+  void commit_if_backlogged();
   // The same in steps, for whoever commits many partitions together: sync the journal, write the batch and
   // the summary to the store, and call `finish`. Without that call nothing more is committed.
   class Commit {
@@ -117,9 +153,42 @@ class Partition {
   void close();
 
  private:
+  template <class Work>
+  auto or_fail(const Work& work) const {
+    try {
+      return work();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      throw;
+    }
+  }
+  template <class Work>
+  auto locked(const Work& work) const {
+    const std::scoped_lock lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+    try {
+      return work();
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
+  }
+  // Passes the candidates through the filter, and then runs `enqueue_them` under the lock.
+  template <class Work>
+  void admit(Candidates& candidates, const Work& enqueue_them) {
+    const auto pass = or_fail([&] { return seen_.enter(candidates.items.size()); });
+    or_fail([&] { seen_.admit(candidates, pass); });
+    locked(enqueue_them);
+  }
+
   // partition.cpp
-  void enqueue(const Candidates&, std::string_view via);
+  void enqueue(const Candidates&, std::string_view via, SkipLog);
+  bool requeue(Key fingerprint, Revisit);
   void trust_seeds(const Candidates&, SeedSource);
+  void trust(std::string_view host);
+  void note_wider_scope();
+  void keep_sitemaps(const Lease&, const LinkList&);
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
   void revisit_with_cookie(const Candidates::Item&, Key from, std::uint32_t hops);
   Candidates judge_links(const Referrer&, const LinkList&) const;
@@ -132,12 +201,17 @@ class Partition {
   ScalableBloom open_filter(Start);
   void reopen_shelved_hosts();
   Backlog backlog_locked() const;
-  void commit_if_backlogged();
+  std::unique_ptr<Commit> seal();
 
   // partition_rule_changes.cpp; only for the constructor, so they need no lock
   void adopt_rules();
   void offer_cut_links(const RuleSettings& before);
-  void requeue_excluded_urls();
+  void requeue_refused_urls(const RuleSettings& before, const RuleSettings& now);
+
+  // partition_rescan.cpp
+  LinkBooks offer_again(const Referrer&, const LinkList&);
+  void rescan_page(Key, bool or_requeue, const LinkReader&, LinkBooks& recount, Rescanned&);
+  void replace_link_books(LinkBooks recount, std::uint64_t accepted_links);
 
   // partition_reports.cpp
   FilterBooks filter_books() const;
@@ -148,6 +222,7 @@ class Partition {
   const FrontierOptions options_;
 
   mutable std::mutex mutex_;  // guards this block
+  mutable std::exception_ptr failure_;
   Summary summary_;
   bool summary_changed_ = false;
   std::uint64_t unsaved_keys_ = 0;  // in the log, and in no saved filter
@@ -167,7 +242,6 @@ class Partition {
 
   std::mutex saving_;      // taken before `committing_`
   std::mutex committing_;  // taken before `mutex_`
-  std::exception_ptr commit_failure_;
 };
 
 }  // namespace seine

@@ -47,10 +47,8 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
                                : std::make_unique<Rules>(options_.rules, fingerprint_,
                                                          options_.skip_log != SkipLog::none)),
       rules_(options_.seat ? *options_.seat->rules : *own_rules_),
-      is_one_host_too_many_([this](UrlView url) {
-        const std::scoped_lock lock(mutex_);
-        return hosts_.is_one_too_many(url);
-      }),
+      is_one_host_too_many_(
+          [this](UrlView url) { return locked([&] { return hosts_.is_one_too_many(url); }); }),
       seen_(open_filter(start), store, options_.audit_share, [this] {
         options_.notify(
             "The filter has reached its memory limit. From now on the store checks every \"seen\" answer: "
@@ -66,8 +64,7 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
   adopt_rules();
 
   // The store has to say that a run is under way before that run contacts any host.
-  summary_changed_ = true;
-  commit();
+  commit_mark();
   if (summary_.budgets != options_.budgets.sites) reopen_shelved_hosts();
 }
 
@@ -108,29 +105,34 @@ void Partition::commit_if_backlogged() {
   if (backlog() == Backlog::full) commit();
 }
 
+void Partition::commit_mark() {
+  locked([&] { summary_changed_ = true; });
+  commit();
+}
+
 void Partition::commit() {
   const std::unique_ptr<Commit> commit = begin_commit();
   if (!commit) return;
-  try {
-    if (journal_ != nullptr)
-      commit->summary.journal_mark = journal_->sync(commit->pending.reports, commit->pending.skips);
+  or_fail([&] {
+    if (journal_ != nullptr) commit->summary.journal_mark = journal_->sync(commit->pending);
     store_.commit(*commit->batch, encode(commit->summary));
-  } catch (...) {
-    commit_failure_ = std::current_exception();
-    throw;
-  }
-  commit->finish();
+    commit->finish();
+  });
 }
 
 std::unique_ptr<Partition::Commit> Partition::begin_commit() {
   std::unique_lock one_at_a_time(committing_);
-  if (commit_failure_) std::rethrow_exception(commit_failure_);
-  const std::scoped_lock lock(mutex_);
-  if (backlog_locked() == Backlog::none) return nullptr;
+  std::unique_ptr<Commit> commit =
+      locked([&] { return backlog_locked() == Backlog::none ? nullptr : seal(); });
+  if (commit) {
+    commit->partition_ = this;
+    commit->one_at_a_time_ = std::move(one_at_a_time);
+  }
+  return commit;
+}
 
+std::unique_ptr<Partition::Commit> Partition::seal() {
   auto commit = std::make_unique<Commit>();
-  commit->partition_ = this;
-  commit->one_at_a_time_ = std::move(one_at_a_time);
   hosts_.flush();
   commit->pending = bookkeeper_.take_pending();
   if (const std::vector<Key>& accepted = commit->pending.accepted; !accepted.empty()) {
@@ -142,6 +144,9 @@ std::unique_ptr<Partition::Commit> Partition::begin_commit() {
   summary_.books.filter = filter_books();
   summary_changed_ = false;
   commit->summary = summary_;
+  // That list is in memory only, so the next run would have to scan all pages.
+  if (!bookkeeper_.shallower_pages().empty())
+    commit->summary.rescan = std::max(summary_.rescan, Rescan::archived);
   if (options_.seat) {
     commit->summary.layers.clear();
     for (const LayerStats& layer : seen_.filter().layer_stats())
@@ -162,8 +167,10 @@ void Partition::Commit::finish() {
 }
 
 Partition::Commit::~Commit() {
-  if (partition_ != nullptr && !partition_->commit_failure_)
-    partition_->commit_failure_ = std::make_exception_ptr(std::runtime_error("an earlier commit has failed"));
+  if (partition_ == nullptr) return;
+  const std::scoped_lock lock(partition_->mutex_);
+  if (!partition_->failure_)
+    partition_->failure_ = std::make_exception_ptr(std::runtime_error("an earlier commit has failed"));
 }
 
 bool Partition::filter_needs_saving() const {
@@ -187,23 +194,24 @@ void Partition::save_filter() {
   store_.keep_file(filter_file(store_, before.file + 1));
   seen_.wait_for_admissions();
 
-  lock.lock();
-  summary_.filter = {options_.filter, before.file + 1, before.log_end, summary_.filter.log_end};
-  for (auto position = before.log_start; position < before.log_end; ++position) {
-    ledger_.erase(Table::accepted_log, {position, 0});
-  }
-  unsaved_keys_ -= keys;
-  summary_changed_ = true;
-  lock.unlock();
+  locked([&] {
+    summary_.filter = {options_.filter, before.file + 1, before.log_end, summary_.filter.log_end};
+    for (auto position = before.log_start; position < before.log_end; ++position) {
+      ledger_.erase(Table::accepted_log, {position, 0});
+    }
+    unsaved_keys_ -= keys;
+    summary_changed_ = true;
+  });
   commit();
   remove_other_filter_files(store_, before.file + 1);
 }
 
 void Partition::stop() {
-  const std::scoped_lock lock(mutex_);
-  dispatcher_.recall(clock_.now());
-  summary_.stopped_cleanly = true;
-  summary_changed_ = true;
+  locked([&] {
+    dispatcher_.recall(clock_.now());
+    summary_.stopped_cleanly = true;
+    summary_changed_ = true;
+  });
 }
 
 void Partition::close() {

@@ -21,8 +21,7 @@ void Partition::receive(Key inbox_entry, const std::vector<Parcel>& parcels) {
             labels);
     }
   }
-  const std::scoped_lock lock(mutex_);
-  ledger_.erase(Table::inbox, inbox_entry);
+  locked([&] { ledger_.erase(Table::inbox, inbox_entry); });
 }
 
 // In two round trips, and outside the lock, where each new host would take one of its own inside it.
@@ -46,15 +45,16 @@ void Partition::receive_links(const Parcel& parcel) {
     rules_.add_judged(link.url, {.depth = link.depth, .trail = link.trail, .kind = link.kind},
                       is_one_host_too_many_, candidates);
   }
-  const auto pass = seen_.admit(candidates);
-  const std::scoped_lock lock(mutex_);
-  enqueue(candidates, parcel.via);
-  for (const Candidates::Item& item : candidates.items) revisit_with_cookie(item, {}, 0);
+  admit(candidates, [&] {
+    enqueue(candidates, parcel.via, options_.skip_log);
+    for (const Candidates::Item& item : candidates.items) revisit_with_cookie(item, {}, 0);
+  });
 }
 
 void Partition::drop_from_outbox(std::span<const std::uint64_t> batches) {
-  const std::scoped_lock lock(mutex_);
-  for (const std::uint64_t number : batches) ledger_.erase(Table::outbox, {number, 0});
+  locked([&] {
+    for (const std::uint64_t number : batches) ledger_.erase(Table::outbox, {number, 0});
+  });
 }
 
 }  // namespace seine

@@ -6,7 +6,8 @@ namespace seine {
 Progress Partition::progress() const {
   Progress progress{.layers = seen_.filter().layer_stats()};
   const std::scoped_lock lock(mutex_);
-  progress.books = summary_.books;
+  progress.counters = progress.books = summary_.books;
+  progress.counters += summary_.withdrawn;
   progress.books.filter = filter_books();
   progress.hosts = summary_.hosts;
   progress.active_hosts = hosts_.active();

@@ -33,6 +33,36 @@ class RaisedLimits {
   std::array<bool, trap_names.size()> traps{};
 };
 
+bool has_lost_one(const std::vector<std::string>& before, const std::vector<std::string>& now) {
+  return std::ranges::any_of(before,
+                             [&](const std::string& text) { return std::ranges::count(now, text) == 0; });
+}
+
+// For a list that allows only what it names, or everything while it is empty.
+bool allows_more(const std::vector<std::string>& before, const std::vector<std::string>& now) {
+  return !before.empty() && (now.empty() || has_lost_one(now, before));
+}
+
+int breadth_of(ScopeKind scope) { return scope == ScopeKind::prefix ? -1 : static_cast<int>(scope); }
+
+// Whether a link that the earlier rules kept out or changed, and that was not stored, may now count.
+bool lets_more_links_in(const RuleSettings& before, const RuleSettings& now, const LinkBooks& links) {
+  const auto any = [&](Verdict reason) { return links.verdicts[reason] > 0; };
+  return (breadth_of(now.scope) > breadth_of(before.scope) && any(Verdict::out_of_scope)) ||
+         (has_lost_one(before.exclude, now.exclude) && any(Verdict::excluded)) ||
+         (allows_more(before.include, now.include) && any(Verdict::excluded)) ||
+         (before.blocklist_digest != now.blocklist_digest && any(Verdict::blocklisted)) ||
+         has_lost_one(before.strip_parameters, now.strip_parameters) ||
+         (now.downloads.assets && !before.downloads.assets);
+}
+
+// Where the last run's settings were not kept, a rule that is gone may only have been left out by mistake.
+// What the user has added is meant.
+bool asks_for_more(const RuleSettings& before, const RuleSettings& now) {
+  return now.downloads.assets || breadth_of(now.scope) > std::max(breadth_of(before.scope), 0) ||
+         (now.max_depth && before.max_depth && now.max_depth > before.max_depth);
+}
+
 std::string changed_flags(const RuleSettings& before, const RuleSettings& now) {
   std::string flags;
   const auto add = [&](bool changed, const char* flag) {
@@ -54,28 +84,51 @@ void Partition::adopt_rules() {
   RuleSettings now = options_.rules;
   if (const Blocklist* blocklist = options_.rules.blocklist) now.blocklist_digest = blocklist->digest();
   if (const auto before = ledger_.read<RuleSettings>(Table::settings, {})) {
-    const bool lists_changed =
-        before->exclude != now.exclude || before->blocklist_digest != now.blocklist_digest;
-    if (const std::string flags = changed_flags(*before, now); !flags.empty()) {
-      summary_.rules_have_changed = true;
-      options_.notify("Changed since the last run: " + flags +
-                      ". That counts for links found from now on. What is queued stays queued" +
-                      (lists_changed ? " unless --exclude or a blocklist names it" : "") +
-                      ", and `seine forget` has a page's links read again.");
+    const bool wider = lets_more_links_in(*before, now, summary_.books.links);
+    Rescan rescan = Rescan::none;
+    if (options_.seat || !now.downloads.known) {
+      // There is no archive to read, or the rules cannot change.
+    } else if (!before->downloads.known) {
+      if (asks_for_more(*before, now)) rescan = Rescan::archived;
+    } else if (wider || RaisedLimits(*before, now).any()) {
+      rescan = wider ? Rescan::all : Rescan::archived;
     }
-    if (lists_changed) requeue_excluded_urls();
+    if (summary_.books.statuses.total() > 0) summary_.rescan = std::max(summary_.rescan, rescan);
+    summary_.depths_may_shrink |= wider && rescan != Rescan::none && now.max_depth;
+
+    if (const std::string flags = changed_flags(*before, now); !flags.empty() && rescan != Rescan::all) {
+      summary_.rules_have_changed = true;
+      if (wider && rescan == Rescan::none) {
+        options_.notify("The rules differ from those of the last run in " + flags +
+                        ". That counts for links found from now on, and `seine forget` has a page's links "
+                        "read again.");
+      }
+    }
+    requeue_refused_urls(*before, now);
     offer_cut_links(*before);
   }
   ledger_.write<RuleSettings>(Table::settings, {}, now);
 }
 
-// So a pattern that was too wide for one run costs the crawl none of its queue.
-void Partition::requeue_excluded_urls() {
-  if (summary_.books.urls.dropped_as_excluded == 0) return;
-  const std::uint64_t count =
-      requeue_if([](const UrlRecord& url) { return url.fault == Fault::excluded; }, Revisit::forgotten);
-  if (count > 0)
-    options_.notify("URLs that were dropped as excluded, and are now queued again: " + std::to_string(count));
+// So a setting that was too narrow for one run costs the crawl none of its URLs.
+void Partition::requeue_refused_urls(const RuleSettings& before, const RuleSettings& now) {
+  const DownloadSettings& old = before.downloads;
+  const DownloadSettings& downloads = now.downloads;
+  std::vector<Fault> lifted;
+  const auto lift = [&](Fault fault, bool is_lifted) {
+    if (is_lifted && summary_.books.faults[fault] > 0) lifted.push_back(fault);
+  };
+  lift(Fault::excluded, before.exclude != now.exclude || before.blocklist_digest != now.blocklist_digest);
+  lift(Fault::private_address, downloads.allow_private && !old.allow_private);
+  lift(Fault::unwanted_type, downloads.known && allows_more(old.types, downloads.types));
+  lift(Fault::too_large, old.known && downloads.max_body > old.max_body);
+  if (lifted.empty()) return;
+  const std::uint64_t count = requeue_if(
+      [&](const UrlRecord& url) { return std::ranges::count(lifted, url.fault) > 0; }, Revisit::forgotten);
+  if (count > 0) {
+    options_.notify("URLs that the last run's settings left out, and that are now queued again: " +
+                    std::to_string(count));
+  }
 }
 
 void Partition::offer_cut_links(const RuleSettings& before) {
@@ -83,6 +136,7 @@ void Partition::offer_cut_links(const RuleSettings& before) {
   if (!raised.any()) return;
   RaisedLimits cleared = raised;  // no longer keep any URL out
   LinkBooks& books = summary_.books.links;
+  LinkBooks& withdrawn = summary_.withdrawn.links;
   const std::uint64_t accepted_before = books.verdicts[Verdict::accepted];
 
   store_.scan(Table::refusals, [&](Key fingerprint, std::string_view bytes) {
@@ -94,24 +148,28 @@ void Partition::offer_cut_links(const RuleSettings& before) {
 
     LinkList link;
     link.add(refusal.url, static_cast<LinkKind>(refusal.link_kind));
-    Candidates again = judge_links({UrlView(page.url), page.depth, {}, page.sitemap}, link);
+    Candidates again = judge_links({UrlView(page.url), page.depth, page.trail, page.sitemap}, link);
     if (refusal.reason == Verdict::trap ? again.books.traps[refusal.trap] > 0
                                         : again.books.verdicts[Verdict::too_deep] > 0) {
       cleared[refusal] = false;
       return;
     }
     commit_if_backlogged();
-    const auto pass = seen_.admit(again);
-    --books.verdicts[refusal.reason];
-    if (refusal.reason == Verdict::trap) --books.traps[refusal.trap];
-    ledger_.erase(Table::refusals, fingerprint);
-    enqueue(again, page.url);
+    admit(again, [&] {
+      --books.verdicts[refusal.reason];
+      ++withdrawn.verdicts[refusal.reason];
+      if (refusal.reason == Verdict::trap) --books.traps[refusal.trap];
+      ledger_.erase(Table::refusals, fingerprint);
+      enqueue(again, page.url, options_.skip_log);
+    });
   });
 
   // What is left under such a limit are further links to the URLs that have just been offered.
   const auto make_repeats = [&](Verdict reason, std::uint64_t count) {
     books.verdicts[reason] -= count;
     books.verdicts[Verdict::seen] += count;
+    withdrawn.verdicts[reason] += count;
+    withdrawn.verdicts[Verdict::seen] -= count;
   };
   if (cleared.depth) make_repeats(Verdict::too_deep, books.verdicts[Verdict::too_deep]);
   for (std::size_t i = 0; i < cleared.traps.size(); ++i) {

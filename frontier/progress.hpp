@@ -24,6 +24,7 @@ struct ClusterReport {
 
 struct Progress {
   Books books;
+  Books counters;                  // the same, with nothing ever taken out again
   std::vector<LayerStats> layers;  // of the filter, oldest first
   std::uint64_t hosts = 0;
   std::size_t active_hosts = 0;

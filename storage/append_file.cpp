@@ -1,6 +1,7 @@
 #include "storage/append_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +40,12 @@ void AppendFile::sync() {
   if (synced_length_ == length_) return;
   if (::fdatasync(descriptor_) != 0) fail("sync");
   synced_length_ = length_;
+}
+
+bool AppendFile::was_deleted() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0) fail("write");
+  return status.st_nlink == 0;
 }
 
 void AppendFile::fail(const char* action) const {

@@ -21,6 +21,8 @@ class AppendFile {
   // Makes all that was appended survive a power cut.
   void sync();
   std::uint64_t length() const { return length_; }
+  // It then has no name, and goes on taking writes that nobody can read.
+  bool was_deleted() const;
 
  private:
   [[noreturn]] void fail(const char* action) const;

@@ -92,6 +92,15 @@ struct UrlBooks {
   std::uint64_t dropped_as_excluded = 0;
 
   std::uint64_t dropped() const { return dropped_by_robots + dropped_as_private + dropped_as_excluded; }
+  void operator+=(const UrlBooks& other) {
+    queued += other.queued;
+    in_flight += other.in_flight;
+    fetched += other.fetched;
+    failed += other.failed;
+    dropped_by_robots += other.dropped_by_robots;
+    dropped_as_private += other.dropped_as_private;
+    dropped_as_excluded += other.dropped_as_excluded;
+  }
   void fields(auto& io) {
     io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private, dropped_as_excluded);
   }
@@ -109,6 +118,10 @@ struct ResponseTimes {
     const auto ms = std::chrono::ceil<std::chrono::milliseconds>(time).count();
     ++counts[std::lower_bound(bounds_ms.begin(), bounds_ms.end(), ms) - bounds_ms.begin()];
     sum += time;
+  }
+  void operator+=(const ResponseTimes& other) {
+    for (std::size_t i = 0; i < counts.size(); ++i) counts[i] += other.counts[i];
+    sum += other.sum;
   }
   void fields(auto& io) { io(counts, sum); }
 };

@@ -88,6 +88,18 @@ constexpr std::string_view name_of(UrlState state) {
 // One for each URL that was asked for; nothing for one that was never accepted.
 using UrlStates = std::vector<std::optional<UrlState>>;
 
+// The last good answer of a URL whose later visit brought a worse one, or none.
+struct GoodCopy {
+  std::uint16_t status = 0;  // 0: there is none
+  Time time;
+  std::string type;
+  std::uint64_t bytes = 0;
+  ArchivePlace archive;
+  bool whole = false;
+
+  void fields(auto& io) { io(status, time, type, bytes, archive, whole); }
+};
+
 // Every accepted URL has one, under its fingerprint. Until the URL is first settled only `depth`
 // and `via` are set: its text is in the queue, and is not worth storing twice.
 struct UrlRecord {
@@ -106,10 +118,12 @@ struct UrlRecord {
   bool revisited_with_cookie = false;
   Label label;
   Key location;  // where it redirects to
+  Trail trail;
+  GoodCopy last_good;
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie, label, location);
+       revisited_with_cookie, label, location, trail, last_good);
   }
 };
 
@@ -151,10 +165,29 @@ struct OriginRecord {
 };
 
 enum class Standing : std::uint8_t {
-  idle,     // has nothing queued
-  waiting,  // stands in the line of hosts that have not been started on
-  active,   // is in memory and on the schedule
-  shelved,  // has URLs queued, and has used up its budget
+  idle,      // has nothing queued
+  waiting,   // stands in the line of hosts that have not been started on
+  active,    // is in memory and on the schedule
+  shelved,   // has URLs queued, and has used up its budget
+  sleeping,  // has to wait, and has left its place among the active hosts to another
+};
+
+// robots.txt has moved, and the next lease for it follows.
+struct RobotsRedirect {
+  std::string url;      // empty: it has not moved
+  bool secure = false;  // whose rules these will be
+  std::uint32_t hops = 0;
+  Time not_before;  // while it waits for the host of `url`
+
+  void fields(auto& io) { io(url, secure, hops, not_before); }
+};
+
+// The sitemaps that one robots.txt names, as it wrote them.
+struct SitemapList {
+  std::string robots_url;
+  std::vector<std::string> links;
+
+  void fields(auto& io) { io(robots_url, links); }
 };
 
 struct HostRecord {
@@ -177,12 +210,15 @@ struct HostRecord {
   OriginRecord https;
   std::uint64_t fetched = 0;
   std::uint64_t failed = 0;
+  RobotsRedirect robots_redirect;
+  Time wake_at;  // while it is sleeping
 
   OriginRecord& origin(bool secure) { return secure ? https : http; }
 
   void fields(auto& io) {
     io(name, id, standing, lanes, held, queued, trusted, taken, address, last_contact, hold_until,
-       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed);
+       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect,
+       wake_at);
   }
 };
 

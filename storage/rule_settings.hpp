@@ -26,6 +26,17 @@ struct TrapLimits {
   void fields(auto& io) { io(repeats, growth, years_ahead, run, subdomains, redirects); }
 };
 
+// The settings of the built-in crawler that decide which links and bodies it takes.
+struct DownloadSettings {
+  bool known = false;  // not for a client's crawler, or from a folder of format 3
+  bool assets = false;
+  std::vector<std::string> types;
+  std::uint64_t max_body = 0;
+  bool allow_private = false;
+
+  void fields(auto& io) { io(known, assets, types, max_body, allow_private); }
+};
+
 struct RuleSettings {
   ScopeKind scope = ScopeKind::host;
   std::vector<std::string> include;  // RE2 patterns, searched for in the canonical URL
@@ -34,8 +45,11 @@ struct RuleSettings {
   std::optional<std::uint32_t> max_depth;
   TrapLimits traps;
   std::uint64_t blocklist_digest = 0;  // 0 for no blocklist
+  DownloadSettings downloads;
 
-  void fields(auto& io) { io(scope, include, exclude, strip_parameters, max_depth, traps, blocklist_digest); }
+  void fields(auto& io) {
+    io(scope, include, exclude, strip_parameters, max_depth, traps, blocklist_digest, downloads);
+  }
 };
 
 }  // namespace seine

@@ -28,9 +28,11 @@ enum class Table : std::uint8_t {
   settings,
   // Only in a cluster.
   outbox,
-  inbox  // others add to it, and a commit can only erase from it
+  inbox,  // others add to it, and a commit can only erase from it
+  // Only on one machine.
+  sitemaps,
 };
-constexpr std::size_t table_count = 13;
+constexpr std::size_t table_count = 14;
 
 // Changes that are committed together. A later change to a key replaces the earlier one.
 struct Batch {

@@ -12,7 +12,7 @@
 
 namespace seine {
 
-constexpr std::uint32_t crawl_format_version = 3;
+constexpr std::uint32_t crawl_format_version = 4;
 
 struct Books {
   LinkBooks links;
@@ -23,6 +23,15 @@ struct Books {
   std::uint64_t bytes = 0;            // of all bodies, as sent
   ResponseTimes response_times;
 
+  // Of all but the filter.
+  void operator+=(const Books& other) {
+    links += other.links;
+    urls += other.urls;
+    faults += other.faults;
+    statuses += other.statuses;
+    bytes += other.bytes;
+    response_times += other.response_times;
+  }
   void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times); }
 };
 
@@ -89,6 +98,13 @@ struct LayerBooks {
   void fields(auto& io) { io(keys, capacity, bytes, fill); }
 };
 
+// Whether the pages that were fetched may have links that the rules have come to allow since.
+enum class Rescan : std::uint8_t {
+  none,
+  archived,  // those in the archive are to be scanned again
+  all,       // and the others are to be fetched again
+};
+
 struct Summary {
   std::uint32_t version = crawl_format_version;
   std::uint64_t seed = 0;  // of every hash in this crawl
@@ -112,10 +128,16 @@ struct Summary {
   std::uint64_t next_batch = 0;    // of the outbox
   std::vector<LayerBooks> layers;  // of the filter, for the other nodes' dashboards
 
+  // What was counted and later taken out of the books, as when a URL is queued again. With it they make
+  // counters that never go down. A count here may wrap around, to stand for less than zero.
+  Books withdrawn;
+  Rescan rescan = Rescan::none;
+  bool depths_may_shrink = false;  // wider rules may lead to a known URL by a shorter way
+
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark, skip_examples,
-       filter_was_rebuilt, rules_have_changed, next_batch, layers);
+       filter_was_rebuilt, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink);
   }
 };
 

@@ -18,4 +18,12 @@ std::string rfc_3339(Time time) {
   return text.data();
 }
 
+std::optional<Time> parse_rfc_3339(const std::string& text) {
+  std::tm parts{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  int milliseconds = 0;
+  if (rest == nullptr || (*rest != 'Z' && std::sscanf(rest, ".%3d", &milliseconds) != 1)) return {};
+  return Time(std::chrono::seconds(timegm(&parts)) + std::chrono::milliseconds(milliseconds));
+}
+
 }  // namespace seine

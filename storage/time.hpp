@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 
 namespace seine {
@@ -13,5 +14,7 @@ constexpr Time never = Time::max();
 
 // "2026-01-31T12:00:00.000Z"
 std::string rfc_3339(Time);
+// The way back, with or without the milliseconds. Nothing for any other text.
+std::optional<Time> parse_rfc_3339(const std::string&);
 
 }  // namespace seine

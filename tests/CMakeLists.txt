@@ -25,7 +25,9 @@ set_source_files_properties(support/catch_main.cpp PROPERTIES COMPILE_OPTIONS -O
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC SEINE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(test_support PUBLIC Catch2::Catch2 Threads::Threads)
-if(NOT SEINE_SANITIZE)
+if(SEINE_SANITIZE)
+  target_compile_definitions(test_support PUBLIC SEINE_SANITIZED)
+else()
   # Catch2's macros take several times longer to optimise than the tests take to run.
   target_compile_options(test_support PUBLIC -O0)
 endif()

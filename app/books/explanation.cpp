@@ -7,6 +7,7 @@
 #include "app/quantities.hpp"
 #include "crawler/robots/robots.hpp"
 #include "frontier/fault_policy.hpp"
+#include "frontier/last_good.hpp"
 
 namespace seine {
 namespace {
@@ -31,6 +32,11 @@ std::string robots_rule(const Explanation& found) {
   return check_robots(found.robots_rules, UrlView(found.url).target()).rule;
 }
 
+std::string fetch_text(Time time, int status, const std::string& type, std::uint64_t bytes) {
+  return "Fetched at " + rfc_3339(time) + ": status " + std::to_string(status) +
+         (type.empty() ? "" : ", " + type) + ", " + show_bytes(bytes);
+}
+
 std::string fate_text(const Explanation& found) {
   const UrlRecord& record = found.record;
   const std::string fault(policy_for(record.fault).name);
@@ -39,10 +45,13 @@ std::string fate_text(const Explanation& found) {
     return record.url.empty() ? "Queued: it has not been fetched yet."
                               : "Queued again; it was last tried at " + when + '.';
   }
+  if (const GoodCopy& good = record.last_good; good.status != 0 && record.state != UrlState::dropped) {
+    return fetch_text(good.time, good.status, good.type, good.bytes) + ".\n" + later_visit_text(record) +
+           (good.archive.stored ? " `seine cat` prints the earlier copy." : "");
+  }
   if (record.state == UrlState::failed) return "Failed at " + when + ": no answer came (" + fault + ").";
   if (record.state == UrlState::fetched) {
-    return "Fetched at " + when + ": status " + std::to_string(record.status) +
-           (record.type.empty() ? "" : ", " + record.type) + ", " + show_bytes(record.bytes) +
+    return fetch_text(record.time, record.status, record.type, record.bytes) +
            (record.fault == Fault::none ? "." : " (" + fault + ").");
   }
   if (record.fault == Fault::private_address) {
@@ -103,6 +112,17 @@ std::string finding_text(const Explanation& found) {
 
 }  // namespace
 
+std::string later_visit_text(const UrlRecord& record) {
+  const std::string visit = "A later visit, at " + rfc_3339(record.time) + ", ";
+  const std::string status = "status " + std::to_string(record.status);
+  const std::string fault(policy_for(record.fault).name);
+  if (is_gone(record))
+    return visit + "got " + status +
+           (record.status / 100 == 3 ? ": the page has moved." : ": the page is gone.");
+  if (record.status / 100 != 2) return visit + "failed with " + status + '.';
+  return visit + (is_error(record.fault) ? "failed (" : "was not made (") + fault + ").";
+}
+
 std::string explanation_text(const Explanation& found) {
   std::string text = (found.url.empty() ? "" : found.url + '\n') + finding_text(found) + '\n';
   if (found.path.empty() && found.path_is_whole) {
@@ -125,6 +145,10 @@ std::string explanation_json(const Explanation& found) {
       all["bytes"] = record.bytes;
     }
     if (record.fault != Fault::none) all["error"] = policy_for(record.fault).name;
+    if (const GoodCopy& good = record.last_good; good.status != 0) {
+      all["last_good"] = {
+          {"time", rfc_3339(good.time)}, {"status", good.status}, {"type", good.type}, {"bytes", good.bytes}};
+    }
     if (record.fault == Fault::robots) all["rule"] = robots_rule(found);
   } else if (const Refusal& refusal = found.refusal; found.finding == Finding::kept_out) {
     all["reason"] = name_of(refusal.reason);

@@ -9,14 +9,14 @@ NodeJournal::NodeJournal(const CrawlFolder& folder, CrawlFiles& files)
   std::string mark;
   std::getline(std::ifstream(mark_file_), mark);
   files_.open(mark);
-  keep(files_.sync({}, {}));
+  keep(files_.sync({}));
 }
 
-std::string NodeJournal::sync(std::span<const Report> reports, std::span<const SkippedLink> skips) {
+std::string NodeJournal::sync(const JournalEntries& entries) {
   const std::scoped_lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   try {
-    if (!reports.empty() || !skips.empty()) keep(files_.sync(reports, skips));
+    if (!entries.reports.empty() || !entries.skips.empty()) keep(files_.sync(entries));
   } catch (...) {
     failure_ = std::current_exception();
     throw;

@@ -15,7 +15,7 @@ class NodeJournal final : public Journal {
   NodeJournal(const CrawlFolder&, CrawlFiles&);
 
   void open(std::string_view) override {}
-  std::string sync(std::span<const Report>, std::span<const SkippedLink>) override;
+  std::string sync(const JournalEntries&) override;
 
  private:
   void keep(const std::string& mark) const;

@@ -11,7 +11,7 @@ namespace seine {
 void add_crawl_command(CLI::App& program);
 void add_demo_command(CLI::App& program);
 void add_serve_command(CLI::App& program);
-void add_folder_commands(CLI::App& program);  // stats, explain, export, cat and forget
+void add_folder_commands(CLI::App& program);  // stats, explain, export, cat, forget and repair
 void add_links_command(CLI::App& program);
 void add_robots_command(CLI::App& program);
 void add_dedup_command(CLI::App& program);

@@ -7,6 +7,7 @@
 #include "app/books/explanation.hpp"
 #include "app/commands/commands.hpp"
 #include "app/crawl/forget.hpp"
+#include "app/crawl/repair.hpp"
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/export/export.hpp"
@@ -14,6 +15,7 @@
 #include "app/seeds/seed_reader.hpp"
 #include "crawler/archive/stored_page.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
+#include "frontier/last_good.hpp"
 
 namespace seine {
 namespace {
@@ -60,10 +62,16 @@ void cat(const FolderCall& call) {
   const auto record = decode<UrlRecord>(*bytes);
   if (const std::string why = crawl.why_not_archived(record); !why.empty())
     throw std::runtime_error(url + " is not in the archive: " + why);
-  StoredPage page = read_page(crawl.folder.archive(), {record.archive.file, record.archive.offset});
+  const ArchivePlace& place = best_copy(record);
+  StoredPage page = read_page(crawl.folder.archive(), {place.file, place.offset});
   const bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
   std::cout << page.body;
-  if (record.status / 100 != 2) std::cerr << "seine: the answer had status " << record.status << '\n';
+  if (record.last_good.archive.stored) {
+    std::cerr << "seine: this is the copy of " << rfc_3339(record.last_good.time) << ". "
+              << later_visit_text(record) << '\n';
+  } else if (record.status / 100 != 2) {
+    std::cerr << "seine: the answer had status " << record.status << '\n';
+  }
   if (!whole) std::cerr << "seine: this is only the start of the page\n";
 }
 
@@ -134,6 +142,11 @@ void add_folder_commands(CLI::App& program) {
       ->allow_extra_args(false);
   again.add_flag("--failed", call->forgotten.failed,
                  "Every URL that got no answer; with --host, only those of that host");
+  again.add_flag("--missing", call->forgotten.missing,
+                 "Every page whose archive file is no longer in the folder");
+
+  add_folder_command(program, "repair", "Rebuild a crawl's damaged state from its archive and its log", call,
+                     [](const FolderCall& given) { repair(given.dir); });
 }
 
 void add_rebuild_command(CLI::App& filter) {

@@ -6,7 +6,9 @@
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "crawler/archive/warc_record.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
+#include "frontier/last_good.hpp"
 
 namespace seine {
 namespace {
@@ -18,6 +20,20 @@ struct Forgetting {
   UrlStates states;  // that `urls` had
   std::uint64_t further = 0;
 };
+
+bool has_failed(const UrlRecord& record) {
+  return record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
+}
+
+// The page was archived in this folder, and the file that has its body is gone or damaged.
+bool is_missing(const StoredCrawl& crawl, const UrlRecord& record) {
+  if (!crawl.why_not_archived(record).empty()) return false;
+  const ArchivePlace& place = best_copy(record);
+  const auto stored = peek_record(crawl.folder.archive(), {place.file, place.offset});
+  if (!stored || stored->field("WARC-Target-URI") != record.url) return true;
+  const auto original = stored->original();
+  return original && !peek_record(crawl.folder.archive(), *original);
+}
 
 void forget_here(const std::string& dir, Forgetting& work) {
   StoppedCrawl crawl(dir, Partition::Start::as_saved);
@@ -48,15 +64,15 @@ void forget_in_cluster(WholeCrawl& crawl, Forgetting& work) {
 }  // namespace
 
 void forget(const std::string& dir, const ForgetCall& call) {
-  if (call.urls.empty() && call.hosts.empty() && !call.failed)
-    throw WrongCall("say what to forget: URLs, --host or --failed");
+  if (call.urls.empty() && call.hosts.empty() && !call.failed && !call.missing)
+    throw WrongCall("say what to forget: URLs, --host, --failed or --missing");
   Forgetting work;
   const StoredCrawl crawl(dir);
   for (const std::string& typed : call.urls) work.urls.push_back(crawl.url_for(typed));
-  if (call.failed || !call.hosts.empty()) {
-    work.chosen = [&call, hosts = known_hosts(crawl, call.hosts)](const UrlRecord& record) {
-      const bool failed = record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
-      return (failed || !call.failed) &&
+  if (call.failed || call.missing || !call.hosts.empty()) {
+    work.chosen = [&, hosts = known_hosts(crawl, call.hosts)](const UrlRecord& record) {
+      const bool picked = (call.failed && has_failed(record)) || (call.missing && is_missing(crawl, record));
+      return (picked || (!call.failed && !call.missing)) &&
              (hosts.empty() || std::ranges::count(hosts, UrlView(record.url).authority()) > 0);
     };
   }

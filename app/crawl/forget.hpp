@@ -10,6 +10,7 @@ struct ForgetCall {
   std::vector<std::string> urls;
   std::vector<std::string> hosts;
   bool failed = false;
+  bool missing = false;
 };
 
 // `seine forget`. One machine's crawl has to be stopped; a cluster's may be running.

@@ -4,6 +4,7 @@
 
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "crawler/replay.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -35,8 +36,32 @@ CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklis
   return folder;
 }
 
-std::unique_ptr<Blocklist> open_blocklist(const std::vector<std::string>& lists, const CrawlFolder& folder,
+ArchiveOptions archive_options(const CrawlSettings& settings) {
+  ArchiveOptions options = settings.archive_options;
+  options.user_agent = settings.crawler.fetching.user_agent;
+  options.tracks_commits = !settings.cluster.redis;
+  return options;
+}
+
+std::unique_ptr<Store> open_own_store(const CrawlFolder& folder, Console& console) {
+  if (const auto node = NodeFile::read(folder)) {
+    throw WrongCall(printable(folder.path.string() + " is a node's folder: add --cluster " + node->redis +
+                              " --name " + node->name));
+  }
+  if (!has_rocks_store(folder.state()) && std::filesystem::exists(folder.archive())) {
+    console.warn(folder.path.string() +
+                 " has an archive and no state/, so a new crawl begins beside it. To resume the earlier one "
+                 "instead, stop this run and use `seine repair " +
+                 folder.path.string() + "`.");
+  }
+  return open_rocks_store(folder.state());
+}
+
+}  // namespace
+
+std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings& settings, const CrawlFolder& folder,
                                           Console& console) {
+  const std::vector<std::string>& lists = settings.blocklists;
   if (lists.empty()) return nullptr;
   std::uint64_t bad_lines = 0;
   Blocklist::Handlers handlers;
@@ -58,39 +83,37 @@ std::unique_ptr<Blocklist> open_blocklist(const std::vector<std::string>& lists,
   return blocklist;
 }
 
-ArchiveOptions archive_options(const CrawlSettings& settings) {
-  ArchiveOptions options = settings.archive_options;
-  options.user_agent = settings.crawler.fetching.user_agent;
-  return options;
-}
-
-std::unique_ptr<Store> open_own_store(const CrawlFolder& folder) {
-  if (const auto node = NodeFile::read(folder)) {
-    throw WrongCall(printable(folder.path.string() + " is a node's folder: add --cluster " + node->redis +
-                              " --name " + node->name));
-  }
-  return open_rocks_store(folder.state());
-}
-
-}  // namespace
-
 OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console& console) try
     : folder_(checked(std::move(folder), settings.blocklists)),
       membership_(settings.cluster.redis ? std::make_unique<Membership>(folder_, settings, console)
                                          : nullptr),
-      store_(membership_ ? nullptr : open_own_store(folder_)),
+      store_(membership_ ? nullptr : open_own_store(folder_, console)),
       disk_(folder_.path, settings.disk_reserve, console),
-      blocklist_(open_blocklist(settings.blocklists, folder_, console)),
+      blocklist_(open_blocklist(settings, folder_, console)),
       files_(folder_, archive_options(settings)),
-      frontier_(start(frontier_options(settings, console))) {
+      frontier_(start(frontier_options(settings, blocklist_.get(), console))),
+      crawler_options_(settings.crawler),
+      stored_page_reader_(crawler_options_.reading, crawler_options_.fetching, nullptr) {
+  if (local() == nullptr) return;
+  Partition& partition = local()->partition();
+  if (const std::uint64_t pages = replay_uncommitted(partition, files_, folder_, stored_page_reader_))
+    console.info("Recovered " + show_counted(pages, "page") +
+                 " from the archive, which the last run fetched just before it ended.");
+  rescanner_.emplace(partition, folder_, stored_page_reader_);
 } catch (const std::invalid_argument& error) {
   throw WrongCall(error.what());
 }
 
-FrontierOptions OpenCrawl::frontier_options(const CrawlSettings& settings, Console& console) const {
+FrontierOptions frontier_options(const CrawlSettings& settings, const Blocklist* blocklist,
+                                 Console& console) {
   FrontierOptions options = settings.frontier;
   options.notify = [&console](const std::string& message) { console.warn(message); };
-  options.rules.blocklist = blocklist_.get();
+  options.rules.blocklist = blocklist;
+  if (!options.politeness.outside_clients && !settings.cluster.redis) {
+    const FetchOptions& fetching = settings.crawler.fetching;
+    options.rules.downloads = {true, settings.crawler.reading.assets, fetching.types, fetching.max_body,
+                               fetching.allow_private};
+  }
   if (settings.log_skips) options.skip_log = SkipLog::without_repeats;
   if (settings.log_repeats) options.skip_log = SkipLog::all;
   return options;

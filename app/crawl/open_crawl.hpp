@@ -5,12 +5,18 @@
 #include "app/cluster/membership.hpp"
 #include "app/console.hpp"
 #include "app/crawl/process.hpp"
+#include "app/crawl/rescan.hpp"
 #include "app/settings/settings.hpp"
 #include "crawler/crawl_files.hpp"
 #include "frontier/blocklist/blocklist.hpp"
 #include "frontier/live_partition.hpp"
 
 namespace seine {
+
+// As the crawl's frontier takes them. The blocklist may be null.
+FrontierOptions frontier_options(const CrawlSettings&, const Blocklist*, Console&);
+// Null if the settings name none.
+std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings&, const CrawlFolder&, Console&);
 
 // A crawl folder that this process writes, with its frontier running.
 class OpenCrawl {
@@ -24,11 +30,12 @@ class OpenCrawl {
   LivePartition* local() { return dynamic_cast<LivePartition*>(frontier_.get()); }
   Archive& archive() { return files_.archive(); }
   DiskWatch& disk() { return disk_; }
+  // Null in a cluster.
+  Rescanner* rescanner() { return rescanner_ ? &*rescanner_ : nullptr; }
 
   void close();
 
  private:
-  FrontierOptions frontier_options(const CrawlSettings&, Console&) const;
   std::unique_ptr<RunningFrontier> start(FrontierOptions);
 
   CrawlFolder folder_;
@@ -39,6 +46,9 @@ class OpenCrawl {
   std::unique_ptr<Blocklist> blocklist_;
   CrawlFiles files_;
   std::unique_ptr<RunningFrontier> frontier_;
+  const CrawlerOptions crawler_options_;
+  const PageReader stored_page_reader_;
+  std::optional<Rescanner> rescanner_;
 };
 
 }  // namespace seine

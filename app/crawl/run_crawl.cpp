@@ -47,7 +47,11 @@ class Run {
     // First, so that a port that is taken leaves no folder behind.
     if (settings_.listen) server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token);
     prepare();
-    if (LivePartition* local = crawl_->local()) requeue_earlier_pages(local->partition());
+    if (LivePartition* local = crawl_->local()) {
+      crawl_->rescanner()->scan_all_if_needed(console_);
+      requeue_earlier_pages(local->partition());
+      local->sync();  // after a crash, an archived page is taken up only if the store leads to it
+    }
     stop_gently_on_signal();
     const Ending ending = crawl();
     crawl_->close();
@@ -177,8 +181,8 @@ class Run {
         books.statuses[2] + books.statuses[3] == 0 &&
         books.urls.fetched + books.urls.failed + books.urls.dropped() > 0) {
       partition.requeue_if(may_have_been_mended, Revisit::forgotten);
-      fetched_before_ = partition.progress().books.urls.fetched;
     }
+    fetched_before_ = partition.progress().books.urls.fetched;
     if (!settings_.recrawl_after) return;
     const Time oldest_kept = crawl_->frontier().now() - *settings_.recrawl_after;
     const std::uint64_t count = partition.requeue_if(
@@ -195,6 +199,7 @@ class Run {
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
       const bool finished = crawler.wait_until_finished(watch_interval);
+      if (Rescanner* rescanner = crawl_->rescanner()) rescanner->scan_shallower_pages();
       const bool at_rest = finished && come_to_rest(settings_.stay);
       if (at_rest && !settings_.stay) return Ending::finished;
       if (!at_rest) control_.set_state(working_state());

@@ -7,6 +7,7 @@
 #include "app/seeds/seed_reader.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
 #include "frontier/fault_policy.hpp"
+#include "frontier/last_good.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -17,7 +18,10 @@ std::filesystem::path state_of_existing(const std::string& dir) {
   std::filesystem::path state = CrawlFolder{dir}.state();
   if (NodeFile::read({dir}))
     throw WrongCall(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
-  if (!has_rocks_store(state)) throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/");
+  const bool can_be_rebuilt = std::filesystem::exists(CrawlFolder{dir}.archive());
+  const std::string advice = can_be_rebuilt ? ". `seine repair` rebuilds that from the archive" : "";
+  if (!has_rocks_store(state))
+    throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/" + advice);
   return state;
 }
 
@@ -49,9 +53,10 @@ std::string StoredCrawl::url_for(const std::string& typed) const {
 }
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
-  if (record.fault == Fault::unwanted_type) return "its type was not among --types";
-  if (record.archive.stored)
-    return !node || node->archive == record.archive.node ? "" : "another node fetched it";
+  if (record.fault == Fault::unwanted_type && !record.last_good.archive.stored)
+    return "its type was not among --types";
+  if (const ArchivePlace& place = best_copy(record); place.stored)
+    return !node || node->archive == place.node ? "" : "another node fetched it";
   if (record.state == UrlState::queued) return "it is still queued";
   if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
   return "it was not fetched (" + std::string(policy_for(record.fault).name) + ')';

@@ -14,6 +14,7 @@
 #include "crawler/media_type.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/fault_policy.hpp"
+#include "frontier/last_good.hpp"
 
 namespace seine {
 namespace {
@@ -89,7 +90,7 @@ class Exporter {
 
   void run() {
     crawl_.store->scan(Table::urls,
-                       [&](Key, std::string_view bytes) { take_settled(decode<UrlRecord>(bytes)); });
+                       [&](Key, std::string_view bytes) { take_record(decode<UrlRecord>(bytes)); });
     if (!pages_ && choice_.takes(UrlState::queued, 0)) {
       crawl_.store->scan(Table::hosts,
                          [&](Key, std::string_view bytes) { take_queued(decode<HostRecord>(bytes)); });
@@ -121,14 +122,27 @@ class Exporter {
     return refusal.reason == Verdict::trap && refusal.trap == Trap::redirects;
   }
 
-  void take_settled(const UrlRecord& url) {
+  // A revisit that failed does not stand for the page, unless such failures are what is asked for.
+  void take_record(UrlRecord url) {
+    const GoodCopy good = url.last_good;
+    if (broken_ || !revisit_has_failed(url) || !choice_.takes(url.state, good.status)) {
+      return take_settled(url, url.fault == Fault::none ? "" : policy_for(url.fault).name);
+    }
+    const bool has_answer = url.state == UrlState::fetched;
+    url.status = good.status;
+    url.type = good.type;
+    url.bytes = good.bytes;
+    if (has_answer) url.time = good.time;
+    take_settled(url, has_answer || url.fault == Fault::none ? "revisit_failed" : policy_for(url.fault).name);
+  }
+
+  void take_settled(const UrlRecord& url, std::string_view error) {
     if ((url.state == UrlState::queued && (!pages_ || url.url.empty())) ||
         !choice_.takes(url.state, url.status) || !choice_.takes_host(UrlView(url.url).authority())) {
       return;
     }
     // Whoever mends a broken link needs the page that has it, and not a redirect on the way.
     UrlRecord page = record(url.via);
-    std::string error(url.fault == Fault::none ? "" : policy_for(url.fault).name);
     if (broken_ && url.state == UrlState::fetched && url.status / 100 == 3) {
       // One row for the link, and not one for each turn of the loop.
       if (page.status / 100 == 3 || !redirects_without_end(url)) return;
@@ -147,7 +161,7 @@ class Exporter {
     std::vector<Cell> row = {url.url,
                              std::string(name_of(url.state)),
                              if_fetched(url.status),
-                             error,
+                             std::string(error),
                              rfc_3339(url.time),
                              url.depth,
                              url.type,
@@ -180,14 +194,16 @@ class Exporter {
       ++unstored_;
       return {};
     }
-    if (const auto file = crawl_.folder.archive() / warc_name(url.archive.file);
-        !std::filesystem::exists(file)) {
+    const ArchivePlace& place = best_copy(url);
+    if (const auto file = crawl_.folder.archive() / warc_name(place.file); !std::filesystem::exists(file)) {
       ++moved_away_[file.string()];
       return {};
     }
-    StoredPage page = read_page(crawl_.folder.archive(), {url.archive.file, url.archive.offset});
+    StoredPage page = read_page(crawl_.folder.archive(), {place.file, place.offset});
     if (!decode_page(page)) std::cerr << "seine: " << url.url << " is stored only in part\n";
-    return pages_->add(UrlView(url.url), format_of(url.type) == Format::html, page.body);
+    return pages_->add(
+        UrlView(url.url),
+        format_of(url.last_good.archive.stored ? url.last_good.type : url.type) == Format::html, page.body);
   }
 
   const StoredCrawl& crawl_;

@@ -12,26 +12,14 @@
 namespace seine {
 namespace {
 
-// Forgetting a URL takes it out of `fetched` again. Prometheus would read that as a restart from zero and
-// the whole count as new, so a counter keeps what the books give back.
-class Ratchet {
- public:
-  double next(double value) {
-    if (value < last_) given_back_ += last_ - value;
-    last_ = value;
-    return value + given_back_;
-  }
-
- private:
-  double last_ = 0;
-  double given_back_ = 0;
-};
-using Ratchets = std::map<std::string, Ratchet>;
+// The highest value of each counter so far. A cluster's Redis may lose its last commits, whose pages are then
+// counted again. Prometheus would read the dip as a restart from zero, and the whole count as new.
+using Peaks = std::map<std::string, double>;
 
 // One scrape. `counter` and `gauge` begin a metric, and `is` gives its value or values.
 class Scrape {
  public:
-  explicit Scrape(Ratchets& ratchets) : ratchets_(ratchets) {}
+  explicit Scrape(Peaks& peaks) : peaks_(peaks) {}
 
   Scrape& counter(const char* name, const char* help) {
     return begin(name, help, prometheus::MetricType::Counter);
@@ -75,19 +63,20 @@ class Scrape {
     prometheus::ClientMetric& metric = family.metric.emplace_back();
     if (!label.empty()) metric.label.push_back({std::string(label), std::string(label_value)});
     if (family.type == prometheus::MetricType::Counter) {
-      metric.counter.value = ratchets_[family.name + ' ' + std::string(label_value)].next(value);
+      double& peak = peaks_[family.name + ' ' + std::string(label_value)];
+      metric.counter.value = peak = std::max(peak, value);
     } else {
       metric.gauge.value = value;
     }
     return *this;
   }
 
-  Ratchets& ratchets_;
+  Peaks& peaks_;
   std::vector<prometheus::MetricFamily> families_;
 };
 
-void add_links_and_urls(Scrape& scrape, const Books& books) {
-  const auto& verdicts = books.links.verdicts;
+void add_links_and_urls(Scrape& scrape, const Progress& progress) {
+  const auto& verdicts = progress.counters.links.verdicts;
   scrape.counter("seine_links_offered_total", "Links and seeds that were accepted or skipped.")
       .is(verdicts.total());
   scrape.counter("seine_links_accepted_total", "Links that became queued URLs.")
@@ -96,9 +85,9 @@ void add_links_and_urls(Scrape& scrape, const Books& books) {
   for (std::size_t i = 1; i < verdict_names.size(); ++i)
     scrape.is(verdicts.values[i], "reason", verdict_names[i]);
 
-  const UrlBooks& urls = books.urls;
-  scrape.gauge("seine_urls_queued", "URLs that wait to be fetched.").is(urls.queued);
-  scrape.gauge("seine_urls_in_flight", "URLs that are being fetched.").is(urls.in_flight);
+  const UrlBooks& urls = progress.counters.urls;
+  scrape.gauge("seine_urls_queued", "URLs that wait to be fetched.").is(progress.books.urls.queued);
+  scrape.gauge("seine_urls_in_flight", "URLs that are being fetched.").is(progress.books.urls.in_flight);
   scrape.counter("seine_urls_fetched_total", "URLs that got an HTTP response.").is(urls.fetched);
   scrape.counter("seine_urls_failed_total", "URLs that got no response in any try.").is(urls.failed);
   scrape.counter("seine_urls_dropped_total", "Accepted URLs that may not be fetched, by reason.")
@@ -202,14 +191,16 @@ void add_run(Scrape& scrape, const LiveCrawl& crawl, RunState state, const Progr
 Route metrics_route(const LiveCrawl& crawl) {
   struct Memory {
     std::mutex mutex;
-    Ratchets ratchets;
+    Peaks peaks;
   };
   const auto answer = [&crawl, memory = std::make_shared<Memory>()](const HttpRequest&) {
     const std::scoped_lock lock(memory->mutex);
     const auto [state, progress] = crawl.moment();
-    Scrape scrape(memory->ratchets);
-    add_links_and_urls(scrape, progress.books);
-    add_responses(scrape, progress.books);
+    // What is shown must outlast a crash, or the next run would show less. A cluster's figures are committed.
+    if (!progress.cluster) crawl.control.unless_ended([&] { crawl.frontier.sync(); });
+    Scrape scrape(memory->peaks);
+    add_links_and_urls(scrape, progress);
+    add_responses(scrape, progress.counters);
     add_filter(scrape, progress, crawl.filter_memory_limit);
     if (crawl.named_filters) add_named_filters(scrape, crawl.named_filters());
     add_run(scrape, crawl, state, progress);

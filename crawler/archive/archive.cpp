@@ -52,14 +52,14 @@ class Archive::Writer {
       : folder_(std::filesystem::absolute(folder)),
         options_(std::move(options)),
         mark_(ArchiveMark::parse(mark)) {
-    const std::uint32_t highest = recover_archive(folder_, mark_);
-    if (highest != mark_.file) mark_.length = ArchiveMark::whole_file;
-    mark_.file = highest;
+    mark_ = {mark_.crawl, recover_archive(folder_, mark_)};
   }
 
   ArchiveLocation add(const Exchange& exchange) {
     const std::string digest = warc_digest(exchange.body);
-    const bool can_repeat = !exchange.body.empty() && exchange.truncation == Truncation::none;
+    // Replay tools take the status of a repeated body from its original, and for a redirect its target too.
+    const bool can_repeat =
+        exchange.status / 100 == 2 && !exchange.body.empty() && exchange.truncation == Truncation::none;
     const std::size_t hash = can_repeat ? hash_key(exchange.body).low : 0;
     std::optional<Original> original;
     if (exchange.status == 304) {
@@ -74,18 +74,23 @@ class Archive::Writer {
     return location;
   }
 
-  std::string sync() {
+  std::string sync(std::span<const ArchiveLocation> committed) {
     const std::lock_guard sync_lock(sync_mutex_);
     // After a failed sync the kernel may have dropped the data, and a second sync would not say so.
     if (sync_failure_) std::rethrow_exception(sync_failure_);
     std::unique_lock lock(mutex_);
+    for (const ArchiveLocation location : committed) mark_.uncommitted.erase(location);
     std::string mark = mark_.text();
     const std::vector<std::shared_ptr<WarcFile>> full = std::exchange(full_, {});
-    const std::shared_ptr<WarcFile> growing = std::exchange(unsynced_, false) ? growing_ : nullptr;
+    const std::shared_ptr<WarcFile> growing = growing_;
+    const bool unsynced = std::exchange(unsynced_, false);
+    const bool has_folder = has_folder_;
     lock.unlock();
     try {
+      if (has_folder) check_folder();
       for (const std::shared_ptr<WarcFile>& file : full) file->seal();
-      if (growing) growing->sync();
+      if (growing) growing->check_present();
+      if (growing && unsynced) growing->sync();
     } catch (...) {
       sync_failure_ = std::current_exception();
       throw;
@@ -99,12 +104,18 @@ class Archive::Writer {
   }
 
  private:
+  void check_folder() const {
+    if (!std::filesystem::exists(folder_)) throw ArchiveDeleted(folder_);
+  }
+
   // The header is read from the file, so nothing refers to a record that the user has moved away.
   std::optional<Original> original_at(std::optional<ArchiveLocation> location) const {
+    std::string head;
     for (int step = 0; location && step < 2; ++step) {
       std::optional<WarcRecord> record = peek_record(folder_, *location);
       if (!record) break;
-      if (record->field("WARC-Type") == "response") return Original{*location, std::move(*record)};
+      if (step == 0) head = record->block;
+      if (record->field("WARC-Type") == "response") return Original{*location, std::move(*record), head};
       location = record->original();
     }
     return {};
@@ -113,12 +124,15 @@ class Archive::Writer {
   ArchiveLocation append(const ExchangeRecords& records, std::chrono::system_clock::time_point time) {
     const std::lock_guard lock(mutex_);
     if (!growing_) {
+      if (has_folder_) check_folder();
       if (std::filesystem::create_directories(folder_)) sync_folder(folder_ / "..");
+      has_folder_ = true;
       growing_ = std::make_shared<WarcFile>(folder_, mark_.file + 1, mark_.crawl, options_, time);
     }
     const ArchiveLocation location = growing_->append(records);
     mark_.file = growing_->number();
     mark_.length = growing_->length();
+    if (options_.tracks_commits) mark_.uncommitted.insert(location);
     unsynced_ = true;
     if (growing_->length() >= options_.rotation_bytes || growing_->journal_length() >= max_index_bytes) {
       full_.push_back(std::move(growing_));
@@ -135,6 +149,7 @@ class Archive::Writer {
   std::shared_ptr<WarcFile> growing_;
   std::vector<std::shared_ptr<WarcFile>> full_;
   bool unsynced_ = false;
+  bool has_folder_ = false;  // this run has written to it
 
   std::mutex sync_mutex_;
   std::exception_ptr sync_failure_;
@@ -147,11 +162,11 @@ Archive::~Archive() = default;
 
 ArchiveLocation Archive::add(const Exchange& exchange) { return writer_->add(exchange); }
 
-std::string Archive::sync() { return writer_->sync(); }
+std::string Archive::sync(std::span<const ArchiveLocation> committed) { return writer_->sync(committed); }
 
 void Archive::finish() {
   writer_->close_file();
-  writer_->sync();
+  writer_->sync({});
 }
 
 }  // namespace seine

@@ -1,7 +1,7 @@
 // A crawl's WARC 1.1 files and their indexes. docs/crawl-folder.md describes what is written.
 //
 // The archive has no commit of its own. `sync` returns a mark, the crawl stores that in its commit, and the
-// next run hands it back: the archive then holds exactly what was added before the mark.
+// next run hands it back, to learn which answers no commit holds. No whole record is ever removed.
 //
 // `add` may be called from any number of threads, and `sync` from another beside them. One process at a time
 // may write to a folder. A write that fails throws std::system_error, leaves no trace, and may be tried
@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -24,12 +26,20 @@ struct ArchiveOptions {
   // For each file's warcinfo record.
   std::string software = "seine";
   std::string user_agent;
+  // Whether a mark lists the answers before it that `sync` has not been told are in a commit.
+  bool tracks_commits = false;
+};
+
+// The folder, or the file that is being written, is gone.
+struct ArchiveDeleted : std::runtime_error {
+  explicit ArchiveDeleted(const std::filesystem::path& path)
+      : std::runtime_error(path.string() + " was deleted or moved while the crawl was writing to it") {}
 };
 
 class Archive {
  public:
-  // `mark` is the last that was committed, or empty for a new crawl. What this crawl wrote after it is cut
-  // off. Files of any other crawl keep every whole exchange. Nothing is created before the first `add`.
+  // `mark` is the last that was committed, or empty for a new crawl. Files that a crash left open are closed.
+  // Nothing is created before the first `add`.
   Archive(const std::filesystem::path& folder, ArchiveOptions options, std::string_view mark);
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
@@ -39,8 +49,9 @@ class Archive {
   // `read_page` can read the location as soon as this returns.
   ArchiveLocation add(const Exchange& exchange);
   // Makes all that was added survive a power cut, and returns a short line of ASCII that covers it.
-  // It also writes the index of each file that has become full.
-  std::string sync();
+  // It also writes the index of each file that has become full. The commit that gets the mark holds the
+  // answers at `committed`. Throws ArchiveDeleted.
+  std::string sync(std::span<const ArchiveLocation> committed = {});
   // Syncs, closes the present file and writes its index. Marks stay good; a later `add` begins a new file.
   void finish();
 

@@ -5,10 +5,12 @@
 #include <fstream>
 #include <optional>
 #include <stdexcept>
-#include <vector>
+#include <utility>
 
+#include "crawler/archive/http_head.hpp"
 #include "crawler/archive/surt.hpp"
 #include "crawler/archive/warc_record.hpp"
+#include "crawler/media_type.hpp"
 #include "frontier/ascii.hpp"
 #include "storage/append_file.hpp"
 
@@ -30,45 +32,16 @@ std::optional<std::uint64_t> number_after(std::string_view line, std::string_vie
   return number;
 }
 
-// Nothing for a line that a crash has torn.
-std::optional<std::uint64_t> end_of_record(std::string_view line) {
-  const auto offset = number_after(line, R"("offset": ")");
-  const auto length = number_after(line, R"("length": ")");
-  if (!offset || !length || !line.ends_with("\"}") || line.find('\0') != std::string_view::npos) return {};
-  return *offset + *length;
-}
-
-std::string read_whole(const fs::path& path) {
-  std::string text(fs::file_size(path), '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(text.size()))) {
-    throw std::runtime_error("cannot read " + path.string());
-  }
-  return text;
-}
-
-void replace_with_lines(const fs::path& path, const std::vector<std::string_view>& lines) {
-  const fs::path draft = fs::path(path) += ".new";
-  AppendFile file(draft, 0);
-  std::string batch;
-  for (const std::string_view line : lines) {
-    batch.append(line) += '\n';
-    if (batch.size() < 1 << 20) continue;
-    file.append(batch);
-    batch.clear();
-  }
-  file.append(batch);
-  file.sync();
-  fs::rename(draft, path);
-  sync_folder(path.parent_path());
-}
-
 }  // namespace
 
-IndexEntry::IndexEntry(std::string_view url, std::string_view date, std::string_view type, int status,
+IndexEntry::IndexEntry(std::string_view url, std::string_view date, std::string_view head, bool revisit,
                        std::string_view digest)
     : start_(surt_key(url) + ' ') {
   std::copy_if(date.begin(), date.end(), std::back_inserter(start_), ascii::is_digit);
-  const bool usable_type = !type.empty() && type.find_first_of("\"\\") == std::string_view::npos;
+  const std::string type = revisit ? "warc/revisit" : media_type_of(field_of(head, "Content-Type"));
+  const bool usable_type = !type.empty() && type.find_first_of("\"\\") == std::string::npos;
+  // A revisit without a head is replayed with that of its original.
+  const int status = head.empty() ? 200 : status_of(head);
   start_ += " {" + member("url", url) + ", " + member("mime", usable_type ? type : "unk") + ", " +
             member("status", std::to_string(status)) + ", ";
   if (!digest.empty()) start_ += member("digest", digest.substr(digest.find(':') + 1)) + ", ";
@@ -88,29 +61,27 @@ fs::path journal_path(const fs::path& folder, std::uint32_t file) {
   return index_path(folder, file) += ".open";
 }
 
-IndexExtent write_index(const fs::path& folder, std::uint32_t file, std::uint64_t length) {
-  const fs::path index = index_path(folder, file);
-  const fs::path journal = journal_path(folder, file);
-  const fs::path& source = fs::exists(journal) ? journal : index;
-  if (!fs::exists(source)) return {};
-
-  const std::string text = read_whole(source);
-  std::vector<std::string_view> lines;
-  IndexExtent extent;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view line = ascii::take_until(rest, '\n');
-    const std::optional<std::uint64_t> end = end_of_record(line);
-    if (!end) continue;
-    if (*end > length) {
-      extent.left_out = true;
-      continue;
-    }
-    lines.push_back(line);
-    extent.end = std::max(extent.end, *end);
+std::vector<IndexLine> read_index(const fs::path& path) {
+  std::vector<IndexLine> lines;
+  if (!fs::exists(path)) return lines;
+  std::ifstream file(path, std::ios::binary);
+  for (std::string line; std::getline(file, line);) {
+    const auto offset = number_after(line, R"("offset": ")");
+    const auto length = number_after(line, R"("length": ")");
+    if (offset && length && line.ends_with("\"}") && line.find('\0') == std::string::npos)
+      lines.push_back({line, *offset, *length});
   }
-  std::sort(lines.begin(), lines.end());
-  replace_with_lines(index, lines);
-  return extent;
+  if (!file.eof()) throw std::runtime_error("cannot read " + path.string());
+  std::ranges::stable_sort(lines, {}, &IndexLine::offset);
+  return lines;
+}
+
+void write_index(const fs::path& folder, std::uint32_t file, std::vector<IndexLine> lines) {
+  std::ranges::sort(lines, {}, &IndexLine::text);
+  std::string text;
+  for (IndexLine& line : lines) text.append(std::exchange(line.text, {})) += '\n';
+  replace_file(index_path(folder, file), text);
+  sync_folder(folder);
 }
 
 }  // namespace seine

@@ -5,8 +5,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "crawler/archive/exchange.hpp"
 
@@ -16,8 +18,8 @@ namespace seine {
 class IndexEntry {
  public:
   IndexEntry() = default;
-  // `date` and `digest` are as in the record's header. `type` and `digest` may be empty.
-  IndexEntry(std::string_view url, std::string_view date, std::string_view type, int status,
+  // `head` is the HTTP head in the record's block. `date` and `digest` are as in its header.
+  IndexEntry(std::string_view url, std::string_view date, std::string_view head, bool revisit,
              std::string_view digest);
 
   std::string line(ArchiveLocation location, std::uint64_t length) const;
@@ -29,15 +31,15 @@ class IndexEntry {
 std::filesystem::path journal_path(const std::filesystem::path& folder, std::uint32_t file);
 std::filesystem::path index_path(const std::filesystem::path& folder, std::uint32_t file);
 
-struct IndexExtent {
-  // Where the last record of the index ends.
-  std::uint64_t end = 0;
-  // Whether lines were left out because their records end later.
-  bool left_out = false;
+struct IndexLine {
+  std::string text;  // without its line feed
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
 };
 
-// Writes the sorted index of the records that end within `length` bytes, from the journal or else from the
-// present index. The journal stays. Safe to repeat after a crash.
-IndexExtent write_index(const std::filesystem::path& folder, std::uint32_t file, std::uint64_t length);
+// The lines of an index or a journal, by offset, but for any that a crash has torn. None if it is missing.
+std::vector<IndexLine> read_index(const std::filesystem::path&);
+// Sorts the lines, and makes them the file's index in one step.
+void write_index(const std::filesystem::path& folder, std::uint32_t file, std::vector<IndexLine>);
 
 }  // namespace seine

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -15,7 +16,7 @@ struct ArchiveLocation {
   std::uint32_t file = 0;
   std::uint64_t offset = 0;
 
-  bool operator==(const ArchiveLocation&) const = default;
+  auto operator<=>(const ArchiveLocation&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // One request and its response. The texts are borrowed.

@@ -1,9 +1,23 @@
 #include "crawler/archive/exchange_records.hpp"
 
 #include "crawler/archive/http_head.hpp"
-#include "crawler/media_type.hpp"
+#include "frontier/ascii.hpp"
 
 namespace seine {
+namespace {
+
+// Replay tools answer with the head of a revisit, and pywb takes any 3xx for a redirect without a body. So a
+// 304 is stored under the head of the answer that it confirms, with its own lines renamed.
+std::string confirmed_head(std::string_view earlier, std::string_view not_modified) {
+  if (earlier.empty()) return {};
+  std::string head(earlier.substr(0, earlier.size() - 2));
+  head.append("X-Crawler-304: ").append(ascii::take_until(not_modified, '\n')) += '\n';
+  while (not_modified.size() > 2)
+    head.append("X-Crawler-304-").append(ascii::take_until(not_modified, '\n')) += '\n';
+  return head + "\r\n";
+}
+
+}  // namespace
 
 ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_digest,
                            const std::optional<Original>& original) {
@@ -39,13 +53,14 @@ ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_
     response.field("WARC-Refers-To-Target-URI", exchange.url)
         .field("WARC-Refers-To-Date", warc_date(*exchange.earlier_fetch));
   }
+  const std::string stored =
+      not_modified ? confirmed_head(original ? original->head : "", head.text) : head.text;
   response.field("WARC-Payload-Digest", digest)
       .field("WARC-Truncated", name_of(exchange.truncation))
-      .append_to(records.members, "application/http; msgtype=response", head.text,
+      .append_to(records.members, "application/http; msgtype=response", stored,
                  revisit ? std::string_view() : exchange.body);
 
-  const std::string type = revisit ? "warc/revisit" : media_type_of(field_of(head.text, "Content-Type"));
-  records.entry = IndexEntry(exchange.url, date, type, exchange.status, digest);
+  records.entry = IndexEntry(exchange.url, date, stored, revisit, digest);
   return records;
 }
 

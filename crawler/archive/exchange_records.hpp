@@ -12,7 +12,8 @@ namespace seine {
 // A stored response that a revisit can refer to.
 struct Original {
   ArchiveLocation location;
-  WarcRecord record;  // without its block
+  WarcRecord record;  // without its body
+  std::string head;   // of the answer that led here, which may itself be a revisit of this one
 };
 
 // An exchange as it goes into a file.

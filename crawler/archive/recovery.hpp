@@ -3,8 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "crawler/archive/exchange.hpp"
 
 namespace seine {
 
@@ -16,15 +20,35 @@ struct ArchiveMark {
   std::string crawl;
   std::uint32_t file = 0;
   std::uint64_t length = whole_file;
+  // Answers within that length that were still being read, and so are in no commit.
+  std::set<ArchiveLocation> uncommitted;
 
-  // "1 urn:uuid:… 7 52100", where 1 is the version of this form.
+  // "2 urn:uuid:… 7 52100 7 50300", where 2 is the version of this form.
   std::string text() const;
   // An empty text gives the mark of a new crawl. Throws std::runtime_error for one that `text` did not make.
   static ArchiveMark parse(std::string_view text);
 };
 
-// Cuts the folder back to `mark`, and closes every file that a crash left open. Returns the highest file
+// Closes every file that a crash left open: it gets its index, and loses a torn end. Returns the highest file
 // number that is taken. Safe to repeat after a crash of its own.
 std::uint32_t recover_archive(const std::filesystem::path& folder, const ArchiveMark& mark);
+
+// The answers in closed files, in the order in which they were written.
+class ArchivedAnswers {
+ public:
+  // Those of the mark's crawl that it does not cover.
+  ArchivedAnswers(std::filesystem::path folder, const ArchiveMark& mark);
+  // All. A file whose index is missing gets one.
+  explicit ArchivedAnswers(std::filesystem::path folder);
+
+  // Nothing at the end.
+  std::optional<ArchiveLocation> next();
+
+ private:
+  std::filesystem::path folder_;
+  ArchiveMark mark_;
+  std::set<std::uint32_t> files_;       // not begun yet
+  std::vector<ArchiveLocation> ready_;  // the next one last
+};
 
 }  // namespace seine

@@ -81,15 +81,22 @@ void WarcFile::undo_failed_append() {
   torn_ = false;
 }
 
+void WarcFile::check_present() const {
+  for (const auto& path : {folder_ / warc_name(number_), journal_path(folder_, number_)}) {
+    if (!std::filesystem::exists(path)) throw ArchiveDeleted(path);
+  }
+}
+
 void WarcFile::sync() const {
   journal_sync_.sync();
   warc_sync_.sync();
 }
 
 void WarcFile::seal() {
+  check_present();
   undo_failed_append();
   sync();
-  write_index(folder_, number_, length_);
+  write_index(folder_, number_, read_index(journal_path(folder_, number_)));
   std::filesystem::remove(journal_path(folder_, number_));
 }
 

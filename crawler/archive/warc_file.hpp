@@ -28,7 +28,7 @@ class SyncHandle {
 };
 
 // One WARC file that is being written, and the journal of its index.
-// For one thread at a time, except that `sync` may run beside `append`.
+// For one thread at a time, except that `sync` and `check_present` may run beside `append`.
 class WarcFile {
  public:
   // Creates the file, with a warcinfo record that names `crawl`.
@@ -38,6 +38,8 @@ class WarcFile {
   // Appends all or, once the next call has tidied up, nothing.
   ArchiveLocation append(const ExchangeRecords& records);
   void sync() const;
+  // Throws ArchiveDeleted. A file that has lost its name goes on taking writes, which nobody can read.
+  void check_present() const;
   // After the last `append`: syncs the file, and turns its journal into its index.
   void seal();
 

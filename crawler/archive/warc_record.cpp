@@ -40,30 +40,44 @@ void append_gzip_member(std::string_view bytes, std::string& out) {
                                               out.size() - start));
 }
 
-enum class Extent { header, all };
+enum class Extent { heads, all };
+
+bool has_both_heads(std::string_view text) {
+  const std::string_view block = text.substr(head_length(text));
+  return head_length(block) < block.size();
+}
 
 // Nothing if no record begins there. The gzip checksum vouches only for a record that is read to its end.
 std::optional<WarcRecord> read_member(std::ifstream& file, std::uint64_t offset, Extent extent) {
-  constexpr std::size_t longest_header = 64 << 10;
-  const std::size_t step = extent == Extent::header ? 2 << 10 : 256 << 10;
+  constexpr std::size_t longest_heads = 512 << 10;
+  const std::size_t step = extent == Extent::heads ? 2 << 10 : 16 << 10;
+  file.clear();
   file.seekg(static_cast<std::streamoff>(offset));
   Inflater inflater(Inflater::Format::gzip_member);
   std::string piece(step, '\0');
   std::string_view input;
   std::string text;
+  std::uint64_t bytes_read = 0;
   for (auto stop = Inflater::Stop::out_of_input; stop != Inflater::Stop::ended;) {
     if (stop == Inflater::Stop::out_of_input) {
       file.read(piece.data(), static_cast<std::streamsize>(step));
       input = {piece.data(), static_cast<std::size_t>(file.gcount())};
+      if (file.bad()) throw std::runtime_error("cannot read the archive");
       if (input.empty()) return {};
+      bytes_read += input.size();
     }
     stop = inflater.inflate(input, step, text);
     if (stop == Inflater::Stop::damaged) return {};
-    if (extent == Extent::header && (head_length(text) < text.size() || text.size() > longest_header)) break;
+    if (extent == Extent::heads && (has_both_heads(text) || text.size() > longest_heads)) break;
   }
   if (!text.starts_with("WARC/1.")) return {};
   WarcRecord record{text.substr(0, head_length(text)), {}};
-  if (extent == Extent::header) return record;
+  if (extent == Extent::heads) {
+    const std::string_view block = std::string_view(text).substr(record.header.size());
+    if (block != record_end) record.block = block.substr(0, head_length(block));
+    return record;
+  }
+  record.stored_length = bytes_read - input.size();
   if (text.size() < record.header.size() + record_end.size()) return {};
   text.resize(text.size() - record_end.size());
   record.block = std::move(text.erase(0, record.header.size()));
@@ -175,12 +189,7 @@ std::optional<ArchiveLocation> WarcRecord::original() const {
 
 WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation location) {
   const std::filesystem::path path = folder / warc_name(location.file);
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(), "cannot open " + path.string());
-  }
-  std::optional<WarcRecord> record = read_member(file, location.offset, Extent::all);
+  std::optional<WarcRecord> record = WarcReader(path).record_at(location.offset);
   if (!record) {
     throw DamagedRecord(path.string() + " has no whole record at offset " + std::to_string(location.offset));
   }
@@ -189,7 +198,33 @@ WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation loca
 
 std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location) {
   std::ifstream file(folder / warc_name(location.file), std::ios::binary);
-  return read_member(file, location.offset, Extent::header);
+  return read_member(file, location.offset, Extent::heads);
+}
+
+WarcReader::WarcReader(const std::filesystem::path& path) : file_(path, std::ios::binary) {
+  if (file_) return;
+  const int error = errno;
+  throw std::system_error(error, std::generic_category(), "cannot open " + path.string());
+}
+
+std::optional<WarcRecord> WarcReader::record_at(std::uint64_t offset) {
+  return read_member(file_, offset, Extent::all);
+}
+
+std::optional<std::uint64_t> WarcReader::find_record(std::uint64_t from) {
+  constexpr std::string_view gzip_start = "\x1F\x8B\x08";  // RFC 1952 section 2.3.1
+  std::string piece(1 << 20, '\0');
+  for (;; from += piece.size() - gzip_start.size() + 1) {
+    file_.clear();
+    file_.seekg(static_cast<std::streamoff>(from))
+        .read(piece.data(), static_cast<std::streamsize>(piece.size()));
+    const std::string_view bytes(piece.data(), static_cast<std::size_t>(file_.gcount()));
+    for (auto at = bytes.find(gzip_start); at != std::string_view::npos;
+         at = bytes.find(gzip_start, at + 1)) {
+      if (record_at(from + at)) return from + at;
+    }
+    if (bytes.size() < piece.size()) return {};
+  }
 }
 
 }  // namespace seine

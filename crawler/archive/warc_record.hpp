@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -51,6 +52,7 @@ class RecordBuilder {
 struct WarcRecord {
   std::string header;
   std::string block;
+  std::uint64_t stored_length = 0;  // of its gzip member, if it was read whole
 
   std::string field(std::string_view name) const;
   // Where the response lies that this revisit repeats.
@@ -63,7 +65,22 @@ struct DamagedRecord : std::runtime_error {
 
 // Throws DamagedRecord, or std::system_error if the file cannot be opened. Both name the file.
 WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation location);
-// A record without its block, if one can be read there.
+// A record with only the HTTP head of its block, if one can be read there.
 std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location);
+
+// For a file that may be damaged.
+class WarcReader {
+ public:
+  // Throws std::system_error.
+  explicit WarcReader(const std::filesystem::path&);
+
+  // Nothing unless a whole record begins there.
+  std::optional<WarcRecord> record_at(std::uint64_t offset);
+  // The first offset, from this one on, at which one does. It may lie within the body of another.
+  std::optional<std::uint64_t> find_record(std::uint64_t from);
+
+ private:
+  std::ifstream file_;
+};
 
 }  // namespace seine

@@ -35,13 +35,6 @@ std::string first_header(CURL* easy, const char* name) {
   return found ? std::string(ascii::trim(header->value)) : std::string();
 }
 
-// It is stored, and sent back in a header.
-std::string validator(CURL* easy, const char* name) {
-  std::string value = first_header(easy, name);
-  return value.size() <= longest_validator && std::all_of(value.begin(), value.end(), is_printable) ? value
-                                                                                                    : "";
-}
-
 Fault fault_of_connecting(CURL* easy, const Response& response) {
   if (response.through_proxy) return Fault::proxy;
   const long error = info_of<long>(easy, CURLINFO_OS_ERRNO);
@@ -59,7 +52,8 @@ std::size_t read_headers(CURL* easy, Response& response) {
                                     info_of<curl_off_t>(easy, CURLINFO_PRETRANSFER_TIME_T)));
   if (const char* type = info_of<const char*>(easy, CURLINFO_CONTENT_TYPE)) response.content_type = type;
   outcome.type = media_type_of(response.content_type);
-  outcome.validators = {validator(easy, "ETag"), validator(easy, "Last-Modified")};
+  outcome.validators = {as_validator(first_header(easy, "ETag")),
+                        as_validator(first_header(easy, "Last-Modified"))};
   if (outcome.status >= 300) {
     response.location = first_header(easy, "Location");
     outcome.retry_after =
@@ -73,6 +67,12 @@ std::size_t read_headers(CURL* easy, Response& response) {
 
   curl_header* cookie = nullptr;
   return curl_easy_header(easy, "Set-Cookie", 0, CURLH_HEADER, -1, &cookie) == CURLHE_OK ? cookie->amount : 0;
+}
+
+std::string as_validator(std::string value) {
+  if (value.size() > longest_validator || !std::all_of(value.begin(), value.end(), is_printable))
+    value.clear();
+  return value;
 }
 
 std::optional<Duration> parse_retry_after(const std::string& value, const std::string& date,

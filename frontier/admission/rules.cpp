@@ -170,8 +170,8 @@ void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap 
   if (url.empty() || reason == Verdict::out_of_scope || reason == Verdict::excluded) return;
   const Key fingerprint = fingerprint_(url);
   // Relaxed: a stale value costs one write more.
-  std::atomic<std::uint64_t>& noted = noted_[fingerprint.high % noted_.size()];
-  if (noted.exchange(fingerprint.low, std::memory_order_relaxed) == fingerprint.low) return;
+  const Key key = refusal_key(fingerprint, reason);
+  if (noted_[key.low % noted_.size()].exchange(key.high, std::memory_order_relaxed) == key.high) return;
   Refusal refusal{reason, {}, trap, rule_against(UrlView(url), reason)};
   if (reason == Verdict::too_deep || reason == Verdict::trap) {
     refusal.url = url;

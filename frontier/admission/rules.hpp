@@ -40,6 +40,12 @@ struct Candidates {
   std::vector<std::pair<Key, Refusal>> refusals;  // to be stored; without `via`
 };
 
+// Where a URL's Refusal is stored. One page's nofollow must not hide that another page's link was only cut
+// off by a limit, so it has a key of its own.
+inline Key refusal_key(Key fingerprint, Verdict reason) {
+  return {fingerprint.high, reason == Verdict::nofollow ? ~fingerprint.low : fingerprint.low};
+}
+
 // The document that links were found in.
 struct Referrer {
   UrlView url;

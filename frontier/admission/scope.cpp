@@ -61,6 +61,13 @@ void Scope::restore(std::string_view additions) {
   }
 }
 
+bool Scope::widens(std::string_view additions) {
+  for (std::size_t at = 0; at < additions.size(); at += addition_size) {
+    if (static_cast<Level>(additions[at]) != Level::origin) return true;
+  }
+  return false;
+}
+
 bool Scope::insert(Level level, std::uint64_t hash) {
   if (level == Level::host) return hosts_.insert(hash).second;
   if (level == Level::origin) return origins_.insert(hash).second;

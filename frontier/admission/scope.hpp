@@ -18,6 +18,8 @@ class Scope {
   // Widens the scope by a seed, and appends to `additions` what `restore` needs to do the same.
   void add_seed(UrlView seed, std::string& additions);
   void restore(std::string_view additions);
+  // Whether those cover any URL that was not covered before.
+  static bool widens(std::string_view additions);
 
   // Whether a seed has this host, with or without "www.".
   bool has_seed_on(UrlView) const;

@@ -38,8 +38,7 @@ AdmissionGate::Pass SeenSet::enter(std::size_t keys) {
   return gate_.enter();
 }
 
-AdmissionGate::Pass SeenSet::admit(Candidates& candidates) {
-  AdmissionGate::Pass pass = enter(candidates.items.size());
+void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered*/) {
   const std::uint32_t below = audited_below_;
   const double share = static_cast<double>(below) / audit_range;
   LinkBooks& books = candidates.books;
@@ -82,7 +81,6 @@ AdmissionGate::Pass SeenSet::admit(Candidates& candidates) {
     }
   }
   if (count > 0) probe();
-  return pass;
 }
 
 SeenSet::Audit SeenSet::audit(Key fingerprint) {

@@ -27,9 +27,11 @@ class SeenSet {
   // `store_all` commits what has been admitted. It is called at most once, at the memory limit.
   SeenSet(ScalableBloom filter, const Store&, double audit_share, std::function<void()> store_all);
 
-  // Turns each candidate that has passed the rules into accepted or seen. Keep the pass until the
-  // accepted ones are in the open batch. Safe from any thread.
-  [[nodiscard]] AdmissionGate::Pass admit(Candidates&);
+  // Begins an admission of so many candidates. Keep the pass until the accepted ones are in the open batch,
+  // or it is certain that nothing more is committed.
+  [[nodiscard]] AdmissionGate::Pass enter(std::size_t keys);
+  // Turns each candidate that has passed the rules into accepted or seen. Both are safe from any thread.
+  void admit(Candidates&, const AdmissionGate::Pass&);
 
   // Call with the accepted fingerprints of each commit, once it is made.
   void stored(std::span<const Key> fingerprints);
@@ -57,7 +59,6 @@ class SeenSet {
   static std::uint32_t audit_bound(double share);
   Stripe& stripe_of(Key fingerprint) { return stripes_[fingerprint.low % stripes_.size()]; }
 
-  AdmissionGate::Pass enter(std::size_t keys);
   Audit audit(Key fingerprint);
 
   ScalableBloom filter_;

@@ -64,22 +64,21 @@ void Rounds::read_inboxes(const TenureList& tenures) try {
 
 void Rounds::commit(const TenureList& tenures) {
   std::vector<std::pair<Tenure*, std::unique_ptr<Partition::Commit>>> commits;
-  std::vector<Report> reports;
-  std::vector<SkippedLink> skips;
+  JournalEntries entries;
   std::vector<RedisCall> calls;
   for (const auto& tenure : tenures) {
     tenure->with_partition([&](Partition& partition) {
       auto commit = partition.begin_commit();
       // Asked after sealing: a failed read marks the store before it leaves a change half made.
       if (!commit || tenure->is_lost()) return;
-      std::ranges::move(commit->pending.reports, std::back_inserter(reports));
-      std::ranges::move(commit->pending.skips, std::back_inserter(skips));
+      std::ranges::move(commit->pending.reports, std::back_inserter(entries.reports));
+      std::ranges::move(commit->pending.skips, std::back_inserter(entries.skips));
       calls.push_back(tenure->store.commit_call(*commit->batch, encode(commit->summary)));
       commits.emplace_back(tenure.get(), std::move(commit));
     });
   }
-  std::ranges::stable_sort(reports, {}, &Report::time);
-  parts_.journal.sync(reports, skips);
+  std::ranges::stable_sort(entries.reports, {}, &Report::time);
+  parts_.journal.sync(entries);
 
   std::vector<RedisReply> replies;
   try {

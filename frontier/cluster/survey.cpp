@@ -26,22 +26,12 @@ void add(FilterBooks& sum, const FilterBooks& part) {
 }
 
 void add(Books& sum, const Books& part, bool owned) {
-  sum.links += part.links;
-  sum.urls.queued += part.urls.queued;
-  // What a dead node had under way is queued for the next owner.
-  (owned ? sum.urls.in_flight : sum.urls.queued) += part.urls.in_flight;
-  sum.urls.fetched += part.urls.fetched;
-  sum.urls.failed += part.urls.failed;
-  sum.urls.dropped_by_robots += part.urls.dropped_by_robots;
-  sum.urls.dropped_as_private += part.urls.dropped_as_private;
-  sum.urls.dropped_as_excluded += part.urls.dropped_as_excluded;
+  sum += part;
   add(sum.filter, part.filter);
-  sum.faults += part.faults;
-  sum.statuses += part.statuses;
-  sum.bytes += part.bytes;
-  for (std::size_t i = 0; i < sum.response_times.counts.size(); ++i)
-    sum.response_times.counts[i] += part.response_times.counts[i];
-  sum.response_times.sum += part.response_times.sum;
+  if (owned) return;
+  // What a dead node had under way is queued for the next owner.
+  sum.urls.in_flight -= part.urls.in_flight;
+  sum.urls.queued += part.urls.in_flight;
 }
 
 void add(std::vector<LayerStats>& sum, const std::vector<LayerBooks>& part) {
@@ -83,6 +73,8 @@ Progress Survey::progress(const Roster& roster) const {
   for (const PartitionState& state : partitions) {
     const Summary& part = *state.summary;
     add(whole.books, part.books, !state.owner.empty());
+    whole.counters += part.books;
+    whole.counters += part.withdrawn;
     add(whole.layers, part.layers);
     whole.hosts += part.hosts;
     whole.active_hosts += state.active_hosts;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontier/admission/skip_examples.hpp"
+#include "frontier/last_good.hpp"
 
 namespace seine {
 namespace {
@@ -27,6 +28,23 @@ std::uint64_t UrlBooks::*dropped_count(Fault fault) {
 UrlState state_after(Fault fault, int status) {
   if (dropped_count(fault) != nullptr) return UrlState::dropped;
   return status != 0 ? UrlState::fetched : UrlState::failed;
+}
+
+void count(Books& books, const UrlRecord& url, int change) {
+  books.faults[url.fault] += change;
+  if (url.state == UrlState::fetched) {
+    books.urls.fetched += change;
+    books.statuses[url.status < 600 ? url.status / 100 : 0] += change;
+  } else if (url.state == UrlState::failed) {
+    books.urls.failed += change;
+  } else {
+    books.urls.*dropped_count(url.fault) += change;
+  }
+}
+
+void count(HostRecord& host, const UrlRecord& url, int change) {
+  if (url.state == UrlState::fetched) host.fetched += change;
+  if (url.state == UrlState::failed) host.failed += change;
 }
 
 void remove_held(Host& host, QueueEntry& entry) {
@@ -64,7 +82,7 @@ void Bookkeeper::note_skips(const Candidates& candidates, std::string_view via, 
                             SkipLog log) {
   for (auto [fingerprint, refusal] : candidates.refusals) {
     refusal.via = via_fingerprint;
-    ledger_.write(Table::refusals, fingerprint, refusal);
+    ledger_.write(Table::refusals, refusal_key(fingerprint, refusal.reason), refusal);
   }
 
   // Once there are examples, one page in many is enough to keep them fresh.
@@ -116,8 +134,15 @@ void Bookkeeper::stop(QueueEntry& entry) {
 void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now) {
   std::string url = host.url_of(entry);
   const Key fingerprint = fingerprint_(url);
-  UrlRecord settled = entry.revisit == Revisit::no ? UrlRecord() : record(fingerprint).value();
-  const bool unchanged = outcome.status == 304 && entry.revisit == Revisit::if_changed;
+  const bool is_news = entry.revisit == Revisit::no && !summary_.depths_may_shrink;
+  UrlRecord settled = is_news ? UrlRecord() : record(fingerprint).value();
+  if (summary_.depths_may_shrink && settled.depth < entry.depth) {
+    entry.depth = settled.depth;
+    entry.via = settled.via == Key() ? "" : record(settled.via).value_or(UrlRecord()).url;
+    shallower_pages_.push_back(fingerprint);
+  }
+  const bool unchanged = outcome.status == 304 && settled.status / 100 == 2;
+  keep_last_good(settled, outcome, unchanged);
   // Without any answer, the record keeps that of an earlier visit, which a later 304 may confirm.
   const std::uint16_t status = outcome.status != 0 ? outcome.status : entry.last_status;
   if (!unchanged && status != 0) {
@@ -127,8 +152,9 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   if (!unchanged && outcome.status != 0) {
     settled.type = outcome.type;
     settled.bytes = outcome.bytes;
-    // A part of a page must not pass for the page when the server says that nothing has changed.
-    if (outcome.fault == Fault::none) settled.validators = outcome.validators;
+    // Neither an error nor a part of a page must pass for the page when the server says that nothing has
+    // changed.
+    if (outcome.status / 100 == 2 && outcome.fault == Fault::none) settled.validators = outcome.validators;
     settled.archive = outcome.archive;
     const bool redirects = outcome.status / 100 == 3 && !outcome.location.empty();
     settled.location = redirects ? fingerprint_(outcome.location) : Key();
@@ -136,15 +162,18 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;
   settled.depth = entry.depth;
-  settled.via = entry.via.empty() ? Key() : fingerprint_(entry.via);
+  // A revisit's entry cannot name a robots.txt, which has no record.
+  if (!entry.via.empty()) settled.via = fingerprint_(entry.via);
   settled.url = url;
   settled.time = now;
   settled.sitemap = entry.sitemap;
   settled.label = entry.label;
+  settled.trail = entry.trail;
   settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
   ledger_.write(Table::urls, fingerprint, settled);
 
   --summary_.books.urls.queued;
+  count(summary_.books, settled, +1);
   count(host.record, settled, +1);
   ++pending_.settled;
   if (entry.depth == 0 && settled.state != UrlState::fetched) {
@@ -176,26 +205,48 @@ Host* Bookkeeper::requeue(Key fingerprint, Revisit why) {
   if (!known || known->state == UrlState::queued) return nullptr;
   if (why == Revisit::with_cookie && known->revisited_with_cookie) return nullptr;
 
-  const UrlView url(known->url);
-  Host& host = hosts_.find_or_add(url.authority(), false);
-  const auto via = known->via == Key() ? std::nullopt : record(known->via);
-  queues_.push(host.record, {.secure = url.secure(),
-                             .target = std::string(url.target()),
-                             .depth = known->depth,
-                             .via = via ? via->url : std::string(),
-                             .sitemap = known->sitemap,
-                             .revisit = why,
-                             .label = known->label});
-  hosts_.touch(host);
-  if (known->state != UrlState::dropped) hosts_.charge(host, -1);
-  std::erase_if(summary_.seed_problems,
-                [&](const SeedProblem& problem) { return problem.url == known->url; });
-
-  count(host.record, *known, -1);
-  ++summary_.books.urls.queued;
-  known->state = UrlState::queued;
-  ledger_.write(Table::urls, fingerprint, *known);
+  Host& host = hosts_.find_or_add(UrlView(known->url).authority(), false);
+  queues_.push(host.record, unsettle(host, fingerprint, std::move(*known), why));
   return &host;
+}
+
+QueueEntry& Bookkeeper::requeue_held(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
+  hosts_.charge(host, +1);
+  return host.record.held.emplace_back(unsettle(host, fingerprint, std::move(known), why));
+}
+
+QueueEntry Bookkeeper::unsettle(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
+  hosts_.touch(host);
+  if (known.state != UrlState::dropped) hosts_.charge(host, -1);
+  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) { return problem.url == known.url; });
+
+  count(summary_.books, known, -1);
+  count(summary_.withdrawn, known, +1);
+  count(host.record, known, -1);
+  ++summary_.books.urls.queued;
+  known.state = UrlState::queued;
+  ledger_.write(Table::urls, fingerprint, known);
+
+  const UrlView url(known.url);
+  const auto via = known.via == Key() ? std::nullopt : record(known.via);
+  return {.secure = url.secure(),
+          .target = std::string(url.target()),
+          .depth = known.depth,
+          .via = via ? via->url : std::string(),
+          .trail = why == Revisit::with_cookie ? Trail() : known.trail,
+          .sitemap = known.sitemap,
+          .revisit = why,
+          .label = known.label};
+}
+
+void Bookkeeper::shorten_way(Key fingerprint, std::uint32_t depth, Key via) {
+  auto known = record(fingerprint);
+  if (!known || known->depth <= depth) return;
+  known->depth = depth;
+  known->via = via;
+  ledger_.write(Table::urls, fingerprint, *known);
+  // The entry of a queued URL keeps the old depth until the URL is settled.
+  if (known->state != UrlState::queued) shallower_pages_.push_back(fingerprint);
 }
 
 bool Bookkeeper::is_in_chain(Key target, Key from, std::uint32_t hops) const {
@@ -206,21 +257,6 @@ bool Bookkeeper::is_in_chain(Key target, Key from, std::uint32_t hops) const {
 void Bookkeeper::note_seed_problem(SeedProblem problem) {
   if (summary_.seed_problems.size() < most_seed_problems)
     summary_.seed_problems.push_back(std::move(problem));
-}
-
-void Bookkeeper::count(HostRecord& host, const UrlRecord& url, int change) {
-  Books& books = summary_.books;
-  books.faults[url.fault] += change;
-  if (url.state == UrlState::fetched) {
-    books.urls.fetched += change;
-    host.fetched += change;
-    books.statuses[url.status < 600 ? url.status / 100 : 0] += change;
-  } else if (url.state == UrlState::failed) {
-    books.urls.failed += change;
-    host.failed += change;
-  } else {
-    books.urls.*dropped_count(url.fault) += change;
-  }
 }
 
 void Bookkeeper::report(std::string url, QueueEntry& entry, const Outcome& outcome, bool will_retry,

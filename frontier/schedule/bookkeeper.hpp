@@ -1,11 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "frontier/admission/rules.hpp"
-#include "frontier/lease.hpp"
+#include "frontier/journal.hpp"
 #include "frontier/schedule/host_queue.hpp"
 #include "frontier/schedule/host_table.hpp"
 
@@ -18,10 +19,8 @@ namespace seine {
 class Bookkeeper {
  public:
   // What the coming commit holds beside its batch.
-  struct Pending {
+  struct Pending : JournalEntries {
     std::vector<Key> accepted;
-    std::vector<Report> reports;
-    std::vector<SkippedLink> skips;  // for the journal
     std::size_t skip_bytes = 0;
     std::size_t settled = 0;
   };
@@ -42,6 +41,13 @@ class Bookkeeper {
 
   // Queues a settled URL again, and returns its host. Null if it is unknown or queued.
   Host* requeue(Key fingerprint, Revisit);
+  // The same, but the entry is held at once, ahead of its host's queue.
+  QueueEntry& requeue_held(Host&, Key fingerprint, UrlRecord, Revisit);
+  // A link leads to a known URL. If that is a shorter way than the known one, it takes its place.
+  void shorten_way(Key fingerprint, std::uint32_t depth, Key via);
+  // The pages whose depth has shrunk since their links were read, so that more of those may be in reach.
+  std::deque<Key>& shallower_pages() { return shallower_pages_; }
+  void note_archived(const ArchivePlace& place) { pending_.archived.push_back(place); }
   // Whether `target` is one of the `hops` URLs that redirected, in a row, to `from`, or is `from`.
   bool is_in_chain(Key target, Key from, std::uint32_t hops) const;
   std::optional<UrlRecord> record(Key fingerprint) const {
@@ -54,7 +60,7 @@ class Bookkeeper {
   Pending take_pending() { return std::exchange(pending_, {}); }
 
  private:
-  void count(HostRecord&, const UrlRecord&, int change);
+  QueueEntry unsettle(Host&, Key fingerprint, UrlRecord, Revisit);
   void report(std::string url, QueueEntry&, const Outcome&, bool will_retry, Time now);
 
   Ledger& ledger_;
@@ -63,6 +69,7 @@ class Bookkeeper {
   HostQueues& queues_;
   Fingerprinter fingerprint_;
   Pending pending_;
+  std::deque<Key> shallower_pages_;
   QueueEntry scratch_;
 };
 

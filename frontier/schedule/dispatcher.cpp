@@ -9,10 +9,11 @@ namespace {
 // Bounds how long one call holds the lock, when hosts yield no lease: they are given up, or share an address.
 constexpr std::size_t most_fruitless_steps = 500;
 
-const std::string& address_for(const Host& host, bool secure, bool robots) {
-  const RobotsRedirect* redirect = robots ? RobotsKeeper::elsewhere(host, secure) : nullptr;
-  return redirect != nullptr ? redirect->address : host.record.address;
-}
+// How often a host that is busy is asked whether it can take another host's request for robots.txt.
+constexpr Duration between_turns = std::chrono::milliseconds(10);
+// A host that gives up waiting for its address sleeps this long for each that waits or sleeps. So however
+// many they are, 4,000 at most come back in a second.
+constexpr Duration sleep_for_each_waiting = std::chrono::microseconds(250);
 
 void describe(const Host& host, const QueueEntry& entry, Lease& lease) {
   lease.kind = entry.sitemap ? LeaseKind::sitemap : LeaseKind::page;
@@ -56,6 +57,7 @@ void Dispatcher::reconsider(Host& host) {
     timetable_.schedule(host, next_lease_at(host));
     if (host.leases > 0 || (has_work && !turn_is_over(host))) return;
   }
+  if (standing == Standing::sleeping && has_work && next_lease_at(host) >= host.record.wake_at) return;
   const Standing without_work = host.record.queued > 0 ? Standing::shelved : Standing::idle;
   hosts_.set_standing(host, has_work ? Standing::waiting : without_work);
 }
@@ -78,7 +80,8 @@ bool Dispatcher::turn_is_over(const Host& host) const {
 Time Dispatcher::next_lease_at(const Host& host) const {
   const bool busy = host.robots_leased || host.transfers >= politeness_.most_transfers(host.record);
   if (busy || turn_is_over(host)) return never;
-  return std::max(HostQueues::due(host.record, reach(host)), politeness_.ready_at(host));
+  return std::max({HostQueues::due(host.record, reach(host)), politeness_.ready_at(host), host.reserved_until,
+                   host.record.robots_redirect.not_before});
 }
 
 bool Dispatcher::within_budgets() const {
@@ -96,8 +99,11 @@ bool Dispatcher::is_excluded(const Host& host, const QueueEntry& entry) const {
 
 Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
   expire(now);
+  hosts_.wake(now);
   Leases out;
-  const auto has_work = [&] { return within_budgets() && (hosts_.active() > 0 || hosts_.any_waiting()); };
+  const auto has_work = [&] {
+    return within_budgets() && (hosts_.active() + hosts_.sleeping() > 0 || hosts_.any_waiting());
+  };
   // While all wait out a crash, the search for a ready host would only draw the whole line into memory.
   if (now < politeness_.first_ready() && has_work()) return {.ask_again = politeness_.first_ready()};
   if (network_.down() && most > 0) {
@@ -106,11 +112,13 @@ Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
     most = due ? 1 : 0;
   }
 
-  std::size_t steps = 0;
-  for (; out.leases.size() < most && steps < most + most_fruitless_steps && within_budgets(); ++steps) {
+  bool line_is_stuck = false;
+  for (std::size_t steps = 0;
+       out.leases.size() < most && steps < most + most_fruitless_steps && within_budgets(); ++steps) {
     Host* host = timetable_.pop(now);
-    if (host == nullptr) host = hosts_.activate_next();
-    if (host == nullptr) break;
+    if (host == nullptr) host = next_from_line(now);
+    line_is_stuck = host == nullptr;
+    if (line_is_stuck) break;
     if (next_lease_at(*host) <= now) serve(*host, deadline, now, out);
     reconsider(*host);
   }
@@ -118,11 +126,48 @@ Leases Dispatcher::lease(std::size_t most, Time deadline, Time now) {
   out.any_out = !loans_.empty();
   out.finished = loans_.empty() && !has_work();
   if (has_work()) {
-    const bool more_to_start = hosts_.any_waiting() && hosts_.active() < options_.limits.active_hosts;
-    out.ask_again = network_.down() ? network_.next_probe() : more_to_start ? now : timetable_.next_time();
+    const bool more_to_start = hosts_.any_waiting() && !line_is_stuck;
+    out.ask_again = network_.down() ? network_.next_probe()
+                    : more_to_start ? now
+                                    : std::min(timetable_.next_time(), hosts_.next_wake());
   }
   if (!deadlines_.empty()) out.ask_again = std::min(out.ask_again, deadlines_.begin()->first);
   return out;
+}
+
+// No active host is ready, so any that has no lease out can do without its place.
+Host* Dispatcher::next_from_line(Time now) {
+  if (hosts_.any_waiting() && hosts_.is_full()) {
+    const auto crowd = static_cast<Duration::rep>(timetable_.waiting_for_room() + hosts_.sleeping());
+    const Time until_room = now + crowd * sleep_for_each_waiting;
+    Host* const latest = timetable_.latest();
+    if (Host* host =
+            latest != nullptr && latest->scheduled > until_room ? nullptr : timetable_.take_last_waiting()) {
+      hosts_.put_to_sleep(*host, until_room);
+    } else if (latest != nullptr) {
+      hosts_.put_to_sleep(*latest, latest->scheduled);
+      timetable_.schedule(*latest, never);
+    }
+  }
+  return hosts_.activate_next();
+}
+
+std::optional<Lease> Dispatcher::lease_past_page(Host& host, UrlView url, std::uint32_t depth, Time time) {
+  const auto [entry, first_try] = queues_.take(host.record, url.secure(), url.target(), depth);
+  if (entry == nullptr) return {};
+  hosts_.touch(host);
+  if (first_try) hosts_.charge(host, +1);
+  Leases out;
+  lend_page(host, *entry, never, time, out);
+  loans_.at(out.leases.front().id).past = true;
+  return std::move(out.leases.front());
+}
+
+std::optional<Lease> Dispatcher::lease_past_robots(Host& host, bool secure, std::string_view url, Time time) {
+  if (!robots_.is_due(host, secure, time) || RobotsKeeper::url(host, secure) != url) return {};
+  Leases out;
+  loans_.at(lend(host, secure, true, never, time, out).id).past = true;
+  return std::move(out.leases.front());
 }
 
 std::optional<Lease> Dispatcher::find(std::uint64_t id) const {
@@ -150,23 +195,53 @@ void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
     return;
   }
   const bool robots = options_.politeness.robots && robots_.is_due(host, entry->secure, now);
-  if (const std::string& address = address_for(host, entry->secure, robots); !timetable_.has_room(address)) {
+  Host& target = target_of(host, entry->secure, robots);
+  if (&target != &host && !takes_turn_at(target, host, now)) return;
+  if (const std::string& address = target.record.address; !timetable_.has_room(address)) {
     timetable_.wait_for_room(host, address);
-    return;
+  } else if (robots) {
+    lend(host, entry->secure, true, deadline, now, out);
+  } else {
+    lend_page(host, *entry, deadline, now, out);
   }
+}
 
-  Lease& lease = lend(host, entry->secure, robots, deadline, now, out);
-  if (robots) return;
-  bookkeeper_.start(*entry, lease.id);
-  loans_.at(lease.id).first_attempt = entry->failures() == 0;
-  describe(host, *entry, lease);
-  lease.robots_rules = robots_.rules(host, entry->secure);
-  if (entry->revisit == Revisit::if_changed) {
-    UrlRecord earlier = bookkeeper_.record(lease.url).value();
-    lease.validators = std::move(earlier.validators);
-    lease.earlier_fetch = earlier.time;
-    lease.earlier_place = earlier.archive;
+Host& Dispatcher::target_of(Host& host, bool secure, bool robots) {
+  if (!robots || !RobotsKeeper::is_elsewhere(host, secure)) return host;
+  return hosts_.find_or_add_target(UrlView(host.record.robots_redirect.url));
+}
+
+// The guest's robots.txt redirects to the target, whose delay and limit hold for that request too. If the
+// target is not ready, the guest is told when to come back.
+bool Dispatcher::takes_turn_at(Host& target, Host& guest, Time now) {
+  const bool busy = target.transfers >= politeness_.most_transfers(target.record);
+  const Time ready = std::max(politeness_.ready_at(target), busy ? now + between_turns : now);
+  if (ready == now) return true;
+
+  Time& turn = guest.record.robots_redirect.not_before;
+  if (target.reserved_until <= now || target.reserved_by == &guest) {
+    turn = ready;
+    target.reserved_by = &guest;
+    target.reserved_until = ready + between_turns;
+  } else {
+    turn = target.last_turn_given =
+        std::max(target.last_turn_given, ready) + std::max(politeness_.delay(target.record), between_turns);
   }
+  return false;
+}
+
+void Dispatcher::lend_page(Host& host, QueueEntry& entry, Time deadline, Time now, Leases& out) {
+  Lease& lease = lend(host, entry.secure, false, deadline, now, out);
+  bookkeeper_.start(entry, lease.id);
+  loans_.at(lease.id).first_attempt = entry.failures() == 0;
+  describe(host, entry, lease);
+  lease.robots_rules = robots_.rules(host, entry.secure);
+  if (entry.revisit != Revisit::if_changed) return;
+  UrlRecord earlier = bookkeeper_.record(lease.url).value();
+  if (earlier.status / 100 != 2) return;
+  lease.validators = std::move(earlier.validators);
+  lease.earlier_fetch = earlier.time;
+  lease.earlier_place = earlier.archive;
 }
 
 void Dispatcher::probe_witness(const std::string& origin, Time deadline, Time now, Leases& out) {
@@ -174,7 +249,7 @@ void Dispatcher::probe_witness(const std::string& origin, Time deadline, Time no
   const UrlView url(root);
   Host* host = hosts_.find(url.authority());
   if (host == nullptr || host->leases > 0 || politeness_.ready_at(*host) > now ||
-      !timetable_.has_room(address_for(*host, url.secure(), true))) {
+      RobotsKeeper::is_elsewhere(*host, url.secure()) || !timetable_.has_room(host->record.address)) {
     return;
   }
   lend(*host, url.secure(), true, deadline, now, out);
@@ -183,30 +258,31 @@ void Dispatcher::probe_witness(const std::string& origin, Time deadline, Time no
 }
 
 Lease& Dispatcher::lend(Host& host, bool secure, bool robots, Time deadline, Time now, Leases& out) {
+  Host& target = target_of(host, secure, robots);
   Lease& lease = out.leases.emplace_back();
   lease.id = ++last_lease_;
-  lease.address = address_for(host, secure, robots);
-  lease.trusted = host.record.trusted;
+  lease.address = target.record.address;
+  lease.trusted = target.record.trusted;
   if (robots) {
     host.robots_leased = true;
     lease.kind = LeaseKind::robots;
     lease.url = RobotsKeeper::url(host, secure);
-    const Host* target = hosts_.find(UrlView(lease.url).authority());
-    lease.trusted = target != nullptr && target->record.trusted;
   }
 
   loans_[lease.id] = {.host = &host,
+                      .target = &target,
                       .robots = robots,
                       .secure = secure,
                       .address = lease.address,
                       .start = now,
-                      .start_before = std::exchange(host.last_start, now),
+                      .start_before = std::exchange(target.last_start, now),
                       .deadline = deadline,
                       .setbacks = host.setbacks};
   if (deadline != never) deadlines_.emplace(deadline, lease.id);
   timetable_.occupy(lease.address);
   ++host.leases;
-  ++host.transfers;
+  if (&target != &host) ++target.leases;  // which keeps it in memory
+  ++target.transfers;
   ++host.turn;
   return lease;
 }

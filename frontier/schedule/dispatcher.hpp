@@ -17,7 +17,7 @@ namespace seine {
 // Hands out leases and takes them back. The caller locks.
 //
 // After anything happens to a host, `reconsider` puts it in the one place that fits: on the
-// timetable, in the line, on the shelf, or nowhere until one of its leases returns.
+// timetable, in the line, asleep, on the shelf, or nowhere until one of its leases returns.
 class Dispatcher {
  public:
   // Says whether --exclude or the blocklist names a URL, which an earlier run may have accepted.
@@ -34,6 +34,10 @@ class Dispatcher {
   Leases lease(std::size_t most, Time deadline, Time now);
   // As much of a page's lease as completing it needs. Nothing if it is not out any more.
   std::optional<Lease> find(std::uint64_t id) const;
+  // Leases for fetches that an earlier run has made at `time`. They wait for nothing, and their outcomes
+  // count as of then. Nothing if the URL is not queued, or the origin's robots.txt was not due.
+  std::optional<Lease> lease_past_page(Host&, UrlView, std::uint32_t depth, Time time);
+  std::optional<Lease> lease_past_robots(Host&, bool secure, std::string_view url, Time time);
   // Frees the slots of a lease whose transfer has ended, and applies what the outcome says of the host.
   void release(std::uint64_t lease, const Outcome&, Time now);
   // Releases it if need be, and keeps it from expiring. False if it is unknown, expired or claimed.
@@ -50,6 +54,7 @@ class Dispatcher {
  private:
   struct Loan {
     Host* host = nullptr;
+    Host* target = nullptr;  // that gets the request: the host, unless its robots.txt redirects to another
     bool robots = false;
     bool secure = false;
     bool first_attempt = true;
@@ -62,6 +67,7 @@ class Dispatcher {
     bool released = false;
     bool claimed = false;
     bool excused = false;  // it failed while the network was down
+    bool past = false;     // the fetch was made at `start`, by an earlier run
   };
 
   // dispatcher.cpp
@@ -70,7 +76,11 @@ class Dispatcher {
   Time next_lease_at(const Host&) const;
   bool within_budgets() const;
   bool is_excluded(const Host&, const QueueEntry&) const;
+  Host* next_from_line(Time now);
   void serve(Host&, Time deadline, Time now, Leases&);
+  Host& target_of(Host&, bool secure, bool robots);
+  bool takes_turn_at(Host& target, Host& guest, Time now);
+  void lend_page(Host&, QueueEntry&, Time deadline, Time now, Leases&);
   void probe_witness(const std::string& origin, Time deadline, Time now, Leases&);
   Lease& lend(Host&, bool secure, bool robots, Time deadline, Time now, Leases&);
 

@@ -16,6 +16,14 @@ HostReport figures_of(const HostRecord& record, const Politeness& politeness) {
           .delay = politeness.delay(record)};
 }
 
+std::pair<HostWait, Time> wait_of_sleeper(const HostRecord& record, const Politeness& politeness, Time now) {
+  if (record.wake_at <= now) return {HostWait::in_line, never};
+  if (politeness.ready_at(Host{{}, record}) >= record.wake_at)
+    return {politeness.reason_to_wait(record, now), record.wake_at};
+  if (HostQueues::due(record, UINT32_MAX) > now) return {HostWait::retries, record.wake_at};
+  return {HostWait::address, never};
+}
+
 }  // namespace
 
 HostReport report_stored_host(const HostRecord& record, const PolitenessOptions& options, Time now) {
@@ -23,7 +31,9 @@ HostReport report_stored_host(const HostRecord& record, const PolitenessOptions&
   HostReport report = figures_of(record, politeness);
   report.queued += record.held.size();
   const Time polite = politeness.ready_at(Host{{}, record});
-  if (record.standing == Standing::active) {
+  if (record.standing == Standing::sleeping) {
+    std::tie(report.wait, report.until) = wait_of_sleeper(record, politeness, now);
+  } else if (record.standing == Standing::active) {
     report.wait = polite > now ? politeness.reason_to_wait(record, now) : HostWait::ready;
     report.until = polite > now ? polite : never;
   } else if (record.standing != Standing::idle) {
@@ -44,6 +54,7 @@ std::pair<HostWait, Time> Dispatcher::wait_of(const Host& host, Time now) const 
   const HostRecord& record = host.record;
   if (record.standing == Standing::waiting) return {HostWait::in_line, never};
   if (record.standing == Standing::shelved) return {HostWait::budget, never};
+  if (record.standing == Standing::sleeping) return wait_of_sleeper(record, politeness_, now);
   const bool given_up = Politeness::given_up(host, false, now) || Politeness::given_up(host, true, now);
   if (given_up) return {HostWait::given_up, never};
   if (record.standing == Standing::idle) return {HostWait::done, never};

@@ -12,27 +12,36 @@ void Dispatcher::release(std::uint64_t lease, const Outcome& outcome, Time now) 
   if (found == loans_.end() || std::exchange(found->second.released, true)) return;
   Loan& loan = found->second;
   Host& host = *loan.host;
-  --host.transfers;
+  Host& target = *loan.target;
+  if (loan.past) now = loan.start;
+  --target.transfers;
   loan.bytes = outcome.bytes;
   unbooked_bytes_ += loan.bytes;
   timetable_.vacate(loan.address);
 
   if (policy_for(outcome.fault).contacted || outcome.cut_off) {
-    host.record.last_contact = now;
-  } else if (host.last_start == loan.start && host.transfers == 0) {
-    host.last_start = loan.start_before;
+    target.record.last_contact = std::max(target.record.last_contact, now);
+  } else if (target.last_start == loan.start && target.transfers == 0) {
+    target.last_start = loan.start_before;
   }
-  note_outcome(loan, outcome, now);
+  // That nobody answered an earlier run says nothing about the host or the network now.
+  if (!loan.past || outcome.status != 0) note_outcome(loan, outcome, now);
   hosts_.touch(host);
   reconsider(host);
+  if (&target == &host) return;
+  --target.leases;
+  hosts_.touch(target);
+  reconsider(target);
 }
 
 void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
   Host& host = *loan.host;
-  RobotsRedirect* elsewhere = loan.robots ? RobotsKeeper::elsewhere(host, loan.secure) : nullptr;
-  if (!outcome.address.empty())
-    (elsewhere != nullptr ? elsewhere->address : host.record.address) = outcome.address;
-  if (outcome.retry_after) Politeness::hold(host.record, *outcome.retry_after, now);
+  Host& target = *loan.target;
+  const bool elsewhere = &target != &host;
+  if (!outcome.address.empty()) target.record.address = outcome.address;
+  if (outcome.retry_after) Politeness::hold(target.record, *outcome.retry_after, now);
+  if (elsewhere && outcome.status != 0)
+    politeness_.note_answer(target, UrlView(host.record.robots_redirect.url).secure(), outcome, true, now);
   if (outcome.crawl_delay && !loan.robots) host.record.crawl_delay = *outcome.crawl_delay;
 
   const FaultPolicy& policy = policy_for(outcome.fault);
@@ -51,7 +60,7 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
     // Whatever is wrong with the host that robots.txt redirects to, this one merely has no robots.txt to
     // give.
     Outcome seen = outcome;
-    if (elsewhere != nullptr && policy.retry != Retry::for_free && outcome.fault != Fault::none) {
+    if (elsewhere && policy.retry != Retry::for_free && outcome.fault != Fault::none) {
       seen.fault = Fault::robots_unavailable;
     }
     // The blocklist holds for this request too. A site whose rules cannot be read is left alone.
@@ -62,7 +71,7 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
     }
     if (!robots_.note(host, loan.secure, seen, now)) {
       note_failure(host, loan.secure, seen, true, now);
-    } else if (seen.fault != Fault::deferred && !host.robots_redirect) {
+    } else if (seen.fault != Fault::deferred && host.record.robots_redirect.url.empty()) {
       politeness_.note_answer(host, loan.secure, seen, counts, now);
     }
   } else if (outcome.status != 0) {
@@ -103,6 +112,8 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
   Host& host = *loan.host;
   --host.leases;
   unbooked_bytes_ -= loan.bytes;
+  if (loan.past) now = loan.start;
+  if (outcome.archive.stored) bookkeeper_.note_archived(outcome.archive);
   if (loan.robots) {
     host.robots_leased = false;
   } else {
@@ -111,7 +122,9 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
     bookkeeper_.stop(entry);
     const Retry retry = policy_for(outcome.fault).retry;
     const std::uint32_t failures = outcome.fault == Fault::lease_expired ? entry.expiries : entry.failures();
-    if (loan.excused || retry == Retry::for_free || retry == Retry::origin) {
+    if (loan.past && outcome.status == 0 && retry != Retry::for_free) {
+      bookkeeper_.settle(host, entry, outcome, now);  // only the last of such tries is replayed
+    } else if (loan.excused || retry == Retry::for_free || retry == Retry::origin) {
       // It stays held, and is next.
     } else if (failures < politeness_.retries_for(outcome.fault)) {
       const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(failures + 1);

@@ -16,14 +16,6 @@ struct GivenUp {
   std::string detail;
 };
 
-// robots.txt has moved, and the next lease for it follows.
-struct RobotsRedirect {
-  bool secure = false;  // whose rules these will be
-  std::string url;
-  std::uint32_t hops = 0;
-  std::string address;  // where the URL is on another host
-};
-
 // A host in memory: its record, and what need not outlast the process.
 struct Host {
   Key key;
@@ -39,7 +31,12 @@ struct Host {
   bool waits_for_address = false;
   bool changed = false;
   std::array<std::unique_ptr<GivenUp>, 2> given_up;  // http, https
-  std::unique_ptr<RobotsRedirect> robots_redirect;
+  // Other hosts' robots.txt may redirect here. This host takes no lease of its own before `reserved_until`,
+  // so that the first of those gets its turn. The others have been told to come back up to `last_turn_given`.
+  const Host* reserved_by = nullptr;
+  Time reserved_until;
+  Time last_turn_given;
+  bool foreign = false;  // it lies in another partition, and is not stored
 
   std::string origin(bool secure) const { return (secure ? "https://" : "http://") + record.name; }
   std::string url_of(const QueueEntry& entry) const { return origin(entry.secure) + entry.target; }

@@ -8,6 +8,9 @@ namespace {
 
 constexpr std::size_t chunk_bytes = 4000;
 constexpr std::size_t most_heads = 1024;
+// Entries that `take` leaves in front of the one that it wants. Those before them go to the back of the lane,
+// or a growing run of URLs that nobody takes would be searched again and again.
+constexpr std::size_t most_passed_over = 128;
 
 // A rank is a class in its top byte, and a depth below. Classes under 128 count failed attempts.
 constexpr std::uint32_t deepest_rank = (1 << 24) - 1;
@@ -81,6 +84,60 @@ HostQueues::Next HostQueues::next(HostRecord& host, Reach reach, Time now) {
     }
   }
   return {};
+}
+
+HostQueues::Next HostQueues::take(HostRecord& host, bool secure, std::string_view target,
+                                  std::uint32_t depth) {
+  const Match wanted = [&](const QueueEntry& entry) {
+    return entry.secure == secure && entry.target == target;
+  };
+  if (const auto held = std::ranges::find_if(host.held, wanted); held != host.held.end())
+    return {is_free(*held) ? &*held : nullptr};
+  for (const bool everywhere : {false, true}) {
+    for (std::size_t index = 0; index < host.lanes.size(); ++index) {
+      const Lane& lane = host.lanes[index];
+      if (!everywhere && lane.rank >= untried && lane.rank != rank_of_depth(depth)) continue;
+      if (const auto found = search(host, lane, wanted, everywhere ? SIZE_MAX : 4 * most_passed_over)) {
+        QueueEntry& entry = host.held.emplace_back(remove(host, index, *found));
+        return {&entry, entry.attempts == 0};
+      }
+    }
+  }
+  return {};
+}
+
+std::optional<HostQueues::Position> HostQueues::search(const HostRecord& host, const Lane& lane,
+                                                       const Match& wanted, std::size_t most_entries) {
+  QueueEntry entry;
+  for (Position at{.chunk = lane.first_chunk}; at.chunk != lane.end_chunk; ++at.chunk) {
+    at.start = at.chunk == lane.first_chunk ? lane.offset : 0;
+    const std::string_view chunk = read_chunk(chunk_key(host, lane, at.chunk), at.start, host);
+    for (; at.start < chunk.size(); at.start += at.length) {
+      Decoder decoder(chunk.substr(at.start));
+      decoder(entry);
+      at.length = chunk.size() - at.start - decoder.remaining();
+      if (wanted(entry)) return at;
+      if (++at.ahead == most_entries) return {};
+    }
+  }
+  return {};
+}
+
+// The head of the lane takes the entry's place, so no chunk is ever left empty.
+QueueEntry HostQueues::remove(HostRecord& host, std::size_t lane, Position at) {
+  for (; at.ahead > most_passed_over; --at.ahead) push(host, pop(host, lane, never).value());
+  QueueEntry head = pop(host, lane, never).value();
+  if (at.ahead == 0) return head;
+
+  const Key key = chunk_key(host, host.lanes[lane], at.chunk);
+  std::string chunk = read_chunk(key, at.start, host);
+  QueueEntry entry;
+  Decoder(std::string_view(chunk).substr(at.start))(entry);
+  scratch_.clear();
+  Encoder(scratch_).framed(head);
+  heads_.erase(key);
+  ledger_.put(Table::queues, key, std::move(chunk.replace(at.start, at.length, scratch_)));
+  return entry;
 }
 
 std::optional<QueueEntry> HostQueues::pop(HostRecord& host, std::size_t index, Time now) {

@@ -32,11 +32,24 @@ class HostQueues {
     bool first_try = false;       // it has just left a lane of untried URLs
   };
   Next next(HostRecord&, Reach, Time now);
+  // Takes one URL out of its turn, as `next` would. It is quick for one that is near the head of its lane.
+  Next take(HostRecord&, bool secure, std::string_view target, std::uint32_t depth);
 
   // Visits all that a committed host has queued or holds.
   static void for_each(const Store&, const HostRecord&, const std::function<void(const QueueEntry&)>& visit);
 
  private:
+  // Where an entry lies in its lane.
+  struct Position {
+    std::size_t ahead = 0;  // entries before it
+    std::uint32_t chunk = 0;
+    std::size_t start = 0;
+    std::size_t length = 0;
+  };
+  using Match = std::function<bool(const QueueEntry&)>;
+
+  std::optional<Position> search(const HostRecord&, const Lane&, const Match&, std::size_t most_entries);
+  QueueEntry remove(HostRecord&, std::size_t lane, Position);
   std::optional<QueueEntry> pop(HostRecord&, std::size_t lane, Time now);
   const std::string& read_chunk(Key, std::size_t offset, const HostRecord&);
 

@@ -11,6 +11,16 @@ struct LinePlace {
   void fields(auto& io) { io(host); }
 };
 
+// The value of a sleeping host in the table of active ones.
+struct Sleep {
+  Time until;
+  // What that time was worked out with.
+  Duration delay{};
+  Duration max_crawl_delay{};
+
+  void fields(auto& io) { io(until, delay, max_crawl_delay); }
+};
+
 Host& required(Host* host) {
   if (host == nullptr) throw std::runtime_error("the store is damaged: a host's record is missing");
   return *host;
@@ -24,7 +34,14 @@ HostTable::HostTable(Ledger& ledger, Summary& summary, const FrontierOptions& op
 std::vector<Host*> HostTable::restore_active(const Store& store) {
   constexpr std::size_t read_ahead = 1000;
   std::vector<Key> keys;
-  store.scan(Table::active, [&](Key key, std::string_view) { keys.push_back(key); });
+  store.scan(Table::active, [&](Key key, std::string_view bytes) {
+    if (bytes.empty()) return keys.push_back(key);
+    const auto sleep = decode<Sleep>(bytes);
+    const PolitenessOptions& now = options_.politeness;
+    const bool still_right = now.delay >= sleep.delay && now.max_crawl_delay >= sleep.max_crawl_delay;
+    alarms_.emplace(still_right ? sleep.until : Time(), key);
+    ++sleeping_;
+  });
   std::vector<Host*> hosts;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (i % read_ahead == 0) store.expect(Table::hosts, {&keys[i], std::min(read_ahead, keys.size() - i)});
@@ -64,6 +81,18 @@ Host& HostTable::find_or_add(std::string_view name, bool linked) {
   return host;
 }
 
+Host& HostTable::find_or_add_target(UrlView url) {
+  const auto& seat = options_.seat;
+  if (!seat || partition_of(url, fingerprint_, seat->partitions) == seat->partition)
+    return find_or_add(url.authority(), false);
+  const Key key = fingerprint_(url.authority());
+  std::unique_ptr<Host>& host = resident_[key];
+  if (!host)
+    host =
+        std::make_unique<Host>(Host{.key = key, .record = {std::string(url.authority())}, .foreign = true});
+  return *host;
+}
+
 void HostTable::list_unknown(std::string_view name, std::vector<Key>& hosts,
                              std::vector<Key>& domains) const {
   const Key key = fingerprint_(name);
@@ -78,7 +107,7 @@ bool HostTable::is_one_too_many(UrlView url) {
 }
 
 void HostTable::touch(Host& host) {
-  if (!std::exchange(host.changed, true)) changed_.push_back(&host);
+  if (!host.foreign && !std::exchange(host.changed, true)) changed_.push_back(&host);
 }
 
 void HostTable::set_standing(Host& host, Standing standing) {
@@ -86,8 +115,9 @@ void HostTable::set_standing(Host& host, Standing standing) {
   if (before == standing) return;
   touch(host);
   host.turn = 0;
-  if (before == Standing::active) {
-    --active_;
+  if (before == Standing::active || before == Standing::sleeping) {
+    --(before == Standing::active ? active_ : sleeping_);
+    host.record.wake_at = {};
     ledger_.erase(Table::active, host.key);
   }
   if (standing == Standing::active) {
@@ -98,8 +128,28 @@ void HostTable::set_standing(Host& host, Standing standing) {
     ledger_.write(Table::line, {summary_.line.end++, 0}, LinePlace{host.key});
 }
 
+void HostTable::put_to_sleep(Host& host, Time until) {
+  set_standing(host, Standing::sleeping);
+  host.record.wake_at = until;
+  ledger_.write(Table::active, host.key,
+                Sleep{until, options_.politeness.delay, options_.politeness.max_crawl_delay});
+  alarms_.emplace(until, host.key);
+  ++sleeping_;
+}
+
+void HostTable::wake(Time now) {
+  constexpr int most_at_a_time = 500;  // bounds how long the lock is held
+  for (int i = 0; i < most_at_a_time && !alarms_.empty() && alarms_.top().first <= now; ++i) {
+    const auto [time, key] = alarms_.top();
+    alarms_.pop();
+    Host& host = required(find(key));
+    if (host.record.standing == Standing::sleeping && (time == host.record.wake_at || time == Time()))
+      set_standing(host, Standing::waiting);
+  }
+}
+
 Host* HostTable::activate_next() {
-  if (!any_waiting() || active_ >= options_.limits.active_hosts) return nullptr;
+  if (!any_waiting() || is_full()) return nullptr;
   const Key ticket{summary_.line.first++, 0};
   const auto place = ledger_.read<LinePlace>(Table::line, ticket);
   Host& host = required(place ? find(place->host) : nullptr);

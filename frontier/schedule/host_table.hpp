@@ -3,11 +3,15 @@
 // Hosts with work wait in a line on disk, and become active when those before them cannot keep the
 // fetchers busy. So memory, and the time that a restart takes, depend on the crawl's speed and not on
 // its size. Active hosts stay in memory; the others are a cache.
+//
+// The places for active hosts are limited. When they are all taken by hosts that have to wait, the one that
+// waits longest goes to sleep: only its key and its time stay in memory, and it then joins the line again.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <memory>
+#include <queue>
 #include <string_view>
 #include <vector>
 
@@ -24,7 +28,7 @@ class HostTable {
  public:
   HostTable(Ledger&, Summary&, const FrontierOptions&);
 
-  // The hosts that were active at the last commit.
+  // The hosts that were active at the last commit. Those that were sleeping sleep on.
   std::vector<Host*> restore_active(const Store&);
 
   Host* find(std::string_view name) { return find(fingerprint_(name)); }
@@ -33,6 +37,8 @@ class HostTable {
   Host* resident(Key) const;
   // `linked`: a new host counts towards its domain's limit.
   Host& find_or_add(std::string_view name, bool linked);
+  // A host that is to get a request on behalf of another. One of another partition is kept in memory only.
+  Host& find_or_add_target(UrlView);
   // The keys that `find_or_add` and `charge` would have to read for this name: the host's, and its domain's.
   void list_unknown(std::string_view name, std::vector<Key>& hosts, std::vector<Key>& domains) const;
   bool is_one_too_many(UrlView);
@@ -44,6 +50,14 @@ class HostTable {
   Host* activate_next();
   bool any_waiting() const { return summary_.line.first != summary_.line.end; }
   std::size_t active() const { return active_; }
+  bool is_full() const { return active_ >= options_.limits.active_hosts; }
+
+  void put_to_sleep(Host&, Time until);
+  // Puts some of the hosts whose time has come in the line.
+  void wake(Time now);
+  // No host wakes before this.
+  Time next_wake() const { return sleeping_ == 0 ? never : alarms_.top().first; }
+  std::size_t sleeping() const { return sleeping_; }
 
   bool within_budget(const Host&) const;
   void charge(Host&, int pages);
@@ -66,6 +80,10 @@ class HostTable {
   mutable boost::unordered_flat_map<Key, DomainRecord> domains_;  // a cache: each lease is charged to one
   boost::unordered_flat_set<Key> crowded_domains_;                // found to be at their limit in this run
   std::size_t active_ = 0;
+  std::size_t sleeping_ = 0;
+  // One for each sleeping host, and stale ones of hosts that were woken early.
+  using Alarm = std::pair<Time, Key>;
+  std::priority_queue<Alarm, std::vector<Alarm>, std::greater<>> alarms_;
 };
 
 }  // namespace seine

@@ -66,8 +66,8 @@ void Politeness::note_answer(Host& host, bool secure, const Outcome& outcome, bo
   HostRecord& record = host.record;
   record.origin(secure).answered = true;
   record.origin(secure).failures = 0;
-  record.response_time =
-      record.response_time == 0s ? outcome.response_time : (record.response_time + outcome.response_time) / 2;
+  if (const Duration time = outcome.response_time; time > 0s)  // not every outcome tells it
+    record.response_time = record.response_time == 0s ? time : (record.response_time + time) / 2;
 
   const Duration first_slowdown = options_.retry_wait / first_slowdown_divisor;
   if (fault_of_status(outcome.status) != Fault::overloaded) {

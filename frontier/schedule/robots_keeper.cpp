@@ -15,9 +15,9 @@ constexpr Duration lifetime = 24h;
 constexpr Duration lifetime_of_stale_rules = 1h;  // while the file answers with an error
 constexpr std::uint32_t most_redirects = 5;
 
-RobotsRedirect* redirect_of(const Host& host, bool secure) {
-  return host.robots_redirect && host.robots_redirect->secure == secure ? host.robots_redirect.get()
-                                                                        : nullptr;
+const RobotsRedirect* redirect_of(const Host& host, bool secure) {
+  const RobotsRedirect& redirect = host.record.robots_redirect;
+  return !redirect.url.empty() && redirect.secure == secure ? &redirect : nullptr;
 }
 
 }  // namespace
@@ -44,9 +44,9 @@ std::string RobotsKeeper::url(const Host& host, bool secure) {
   return redirect != nullptr ? redirect->url : host.origin(secure) + "/robots.txt";
 }
 
-RobotsRedirect* RobotsKeeper::elsewhere(const Host& host, bool secure) {
-  RobotsRedirect* redirect = redirect_of(host, secure);
-  return redirect != nullptr && UrlView(redirect->url).authority() != host.record.name ? redirect : nullptr;
+bool RobotsKeeper::is_elsewhere(const Host& host, bool secure) {
+  const RobotsRedirect* redirect = redirect_of(host, secure);
+  return redirect != nullptr && UrlView(redirect->url).authority() != host.record.name;
 }
 
 std::string RobotsKeeper::rules(Host& host, bool secure) const {
@@ -60,7 +60,7 @@ bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time no
   OriginRecord& origin = host.record.origin(secure);
   const RobotsRedirect* earlier = redirect_of(host, secure);
   const std::uint32_t hops = earlier != nullptr ? earlier->hops : 0;
-  host.robots_redirect.reset();
+  host.record.robots_redirect = {};
 
   if (outcome.fault != Fault::none) {
     if (outcome.fault != Fault::robots_unavailable || origin.robots_expire == Time()) return false;
@@ -68,8 +68,7 @@ bool RobotsKeeper::note(Host& host, bool secure, const Outcome& outcome, Time no
     return true;
   }
   if (!outcome.location.empty() && hops < most_redirects) {
-    host.robots_redirect =
-        std::make_unique<RobotsRedirect>(RobotsRedirect{secure, outcome.location, hops + 1});
+    host.record.robots_redirect = {outcome.location, secure, hops + 1};
     origin.robots_expire = std::min(origin.robots_expire, now);
     return true;
   }

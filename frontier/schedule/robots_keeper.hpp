@@ -16,8 +16,8 @@ class RobotsKeeper {
 
   bool is_due(Host&, bool secure, Time now) const;
   static std::string url(const Host&, bool secure);
-  // The redirect that is being followed for this origin, if it leads to another host.
-  static RobotsRedirect* elsewhere(const Host&, bool secure);
+  // Whether a redirect is being followed for this origin, and leads to another host.
+  static bool is_elsewhere(const Host&, bool secure);
 
   std::string rules(Host&, bool secure) const;
   // Takes the outcome of a lease for robots.txt. False if the origin is left without usable rules

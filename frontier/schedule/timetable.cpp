@@ -1,5 +1,6 @@
 #include "frontier/schedule/timetable.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace seine {
@@ -40,6 +41,7 @@ Host* Timetable::pop(Time now) {
       Host* host = address.waiting.front();
       address.waiting.pop_front();
       host->waits_for_address = false;
+      --waiting_for_room_;
       return host;
     }
     if (address.transfers == 0 && address.waiting.empty()) addresses_.erase(found);
@@ -55,6 +57,26 @@ Time Timetable::next_time() const {
   return hosts_.empty() ? never : std::get<Time>(*hosts_.begin());
 }
 
+Host* Timetable::latest() const {
+  const auto found = std::find_if(hosts_.rbegin(), hosts_.rend(),
+                                  [](const auto& entry) { return std::get<Host*>(entry)->leases == 0; });
+  return found == hosts_.rend() ? nullptr : std::get<Host*>(*found);
+}
+
+Host* Timetable::take_last_waiting() {
+  if (waiting_for_room_ == 0) return nullptr;
+  const auto length = [](const auto& address) { return address.second.waiting.size(); };
+  std::deque<Host*>& line = std::ranges::max_element(addresses_, {}, length)->second.waiting;
+  const auto last =
+      std::find_if(line.rbegin(), line.rend(), [](const Host* host) { return host->leases == 0; });
+  if (last == line.rend()) return nullptr;
+  Host* host = *last;
+  line.erase(std::next(last).base());
+  host->waits_for_address = false;
+  --waiting_for_room_;
+  return host;
+}
+
 bool Timetable::has_room(const std::string& address) const {
   const auto found = addresses_.find(address);
   return (found == addresses_.end() || found->second.transfers < per_address_) &&
@@ -64,6 +86,7 @@ bool Timetable::has_room(const std::string& address) const {
 void Timetable::wait_for_room(Host& host, const std::string& address) {
   schedule(host, never);
   host.waits_for_address = true;
+  ++waiting_for_room_;
   addresses_[address].waiting.push_back(&host);
   if (shared_ != nullptr) crowded_.insert(address);
 }

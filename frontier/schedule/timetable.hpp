@@ -27,10 +27,15 @@ class Timetable {
   // Takes off a host whose time has come or whose address has room again. Null if there is none.
   Host* pop(Time now);
   Time next_time() const;
+  // The host without leases whose time is furthest off. Null if there is none.
+  Host* latest() const;
 
   // An empty address stands for an unknown one, and always has room.
   bool has_room(const std::string& address) const;
   void wait_for_room(Host&, const std::string& address);
+  // Takes the last host without leases off the longest line for an address. Null if there is none.
+  Host* take_last_waiting();
+  std::size_t waiting_for_room() const { return waiting_for_room_; }
   void occupy(const std::string& address);
   void vacate(const std::string& address);
 
@@ -45,6 +50,7 @@ class Timetable {
   std::uint32_t per_address_;
   AddressSlots* shared_;
   std::uint64_t openings_seen_ = 0;
+  std::size_t waiting_for_room_ = 0;
   std::set<std::string> crowded_;  // the addresses that hosts may be waiting for, if they are shared
   std::set<std::tuple<Time, std::uint64_t, Host*>> hosts_;  // the host's id makes the order repeatable
   std::unordered_map<std::string, Address> addresses_;      // those in use

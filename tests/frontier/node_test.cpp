@@ -20,7 +20,7 @@ std::string url_of(int page) {
 
 struct NoJournal final : Journal {
   void open(std::string_view) override {}
-  std::string sync(std::span<const Report>, std::span<const SkippedLink>) override { return {}; }
+  std::string sync(const JournalEntries&) override { return {}; }
 };
 
 struct Site {

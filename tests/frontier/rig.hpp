@@ -27,9 +27,9 @@ struct MemoryJournal final : Journal {
   void open(std::string_view mark) override {
     reports.resize(mark.empty() ? 0 : std::stoul(std::string(mark)));
   }
-  std::string sync(std::span<const Report> more, std::span<const SkippedLink> skipped) override {
-    reports.insert(reports.end(), more.begin(), more.end());
-    skips.insert(skips.end(), skipped.begin(), skipped.end());
+  std::string sync(const JournalEntries& more) override {
+    reports.insert(reports.end(), more.reports.begin(), more.reports.end());
+    skips.insert(skips.end(), more.skips.begin(), more.skips.end());
     return std::to_string(reports.size());
   }
   std::vector<Report> reports;
@@ -87,7 +87,7 @@ inline bool on_redis() {
   return store != nullptr && store == std::string_view("redis");
 }
 inline std::unique_ptr<Store> new_store(const TempFolder& folder) {
-  return on_redis() ? new_redis_store(folder / "cache") : open_rocks_store(folder.path());
+  return on_redis() ? new_redis_store(folder / "cache") : open_rocks_store(folder / "state");
 }
 
 // The options count from the first use of the partition, or its next
@@ -160,6 +160,7 @@ class MemoryStore final : public Store {
 
   std::optional<std::string> summary() const override { return summary_; }
   std::optional<std::string> get(Table table, Key key) const override {
+    if (reads_until_failure >= 0 && reads_until_failure-- == 0) throw std::runtime_error("cannot read");
     const auto found = tables_[table].find(key);
     return found == tables_[table].end() ? std::nullopt : found->second;
   }
@@ -180,6 +181,7 @@ class MemoryStore final : public Store {
   std::filesystem::path cache_folder() const override { return folder_.path(); }
 
   Failure failure = Failure::none;
+  mutable int reads_until_failure = -1;  // that one read fails, and no other
 
  private:
   TempFolder folder_;

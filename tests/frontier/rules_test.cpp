@@ -69,15 +69,16 @@ TEST_CASE("a higher limit takes up the links that a lower one cut off") {
   CHECK(rig.books().links.verdicts.total() == 9);
 }
 
-TEST_CASE("a run names the rules that it cannot apply to earlier links") {
+TEST_CASE("a client's run names the rules that it cannot apply to earlier links") {
   Rig rig;
   rig.options.rules.exclude = {"private"};
+  rig.seed({"http://a.test/private"});
   rig.restart();
   rig.restart();
   CHECK(rig.notices.empty());
   rig.options.rules.exclude.clear();
   rig.restart();
-  CHECK(rig.notices.starts_with("Changed since the last run: --exclude."));
+  CHECK(rig.notices.starts_with("The rules differ from those of the last run in --exclude."));
 }
 
 TEST_CASE("queued URLs that a later run excludes are dropped, and come back when it no longer does") {
@@ -90,7 +91,6 @@ TEST_CASE("queued URLs that a later run excludes are dropped, and come back when
   rig.options.rules.exclude = {"cart"};
   rig.options.rules.blocklist = &blocklist;
   CHECK(rig.crawl().urls == Urls{"http://a.test/robots.txt", "http://a.test/page"});
-  CHECK(rig.notices.starts_with("Changed since the last run: --exclude, --blocklist."));
   CHECK(rig.books().urls.dropped_as_excluded == 2);
   CHECK(rig.books().urls.queued == 0);
 

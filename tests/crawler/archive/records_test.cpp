@@ -115,19 +115,20 @@ TEST_CASE("a repeated body becomes a revisit of the first") {
 TEST_CASE("a 304 is a revisit of the earlier fetch") {
   const TempFolder folder;
   Archive archive(folder.path(), {}, "");
-  Exchange unchanged = exchange_of("http://a.test/page", "", "HTTP/1.1 304 Not Modified\r\n\r\n", 304);
+  Exchange unchanged =
+      exchange_of("http://a.test/page", "", "HTTP/1.1 304 Not Modified\r\nAge: 5\r\n\r\n", 304);
   unchanged.time += std::chrono::hours(24);
   unchanged.earlier_fetch = some_time;
-  CHECK(read_page(folder.path(), archive.add(unchanged)).status == 304);
+  archive.add(unchanged);
 
   unchanged.earlier_location = add_page(archive, "page");
-  for (int visit = 0; visit < 3; ++visit) {
-    const ArchiveLocation location = archive.add(unchanged);
-    const StoredPage page = read_page(folder.path(), location);
-    CHECK(std::tie(page.status, page.content_type, page.body) == std::tuple(200, "text/html", "page"));
-    unchanged.earlier_location = location;
-  }
+  const StoredPage page = read_page(folder.path(), archive.add(unchanged));
+  CHECK(std::tie(page.status, page.content_type, page.body) == std::tuple(200, "text/html", "page"));
   std::vector<Record> records = records_in(folder / "seine-00001.warc.gz");
+  CHECK(records[2].block.empty());
+  CHECK(records.back().block ==
+        "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nX-Crawler-304: HTTP/1.1 304 Not Modified\r\n"
+        "X-Crawler-304-Age: 5\r\n\r\n");
   for (Record* revisit : {&records[2], &records.back()}) {
     CHECK(revisit->fields["WARC-Profile"] == "http://netpreserve.org/warc/1.1/revisit/server-not-modified");
     CHECK(revisit->fields["WARC-Refers-To-Date"] == "2020-09-13T12:26:40Z");

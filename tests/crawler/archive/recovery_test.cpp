@@ -5,6 +5,7 @@
 #include <random>
 #include <thread>
 
+#include "crawler/archive/recovery.hpp"
 #include "tests/crawler/archive/archive_support.hpp"
 
 using namespace seine;
@@ -53,24 +54,32 @@ class FileSizeLimit {
 
 }  // namespace
 
-TEST_CASE("after any run of adds, syncs and crashes the archive holds what was committed") {
+TEST_CASE("after any run of adds, syncs and crashes the archive holds all, and knows what no commit holds") {
   std::mt19937 random(GENERATE(1, 2, 3));
   const TempFolder folder;
   std::string mark;
-  Names committed;
+  Names added;
+  std::set<ArchiveLocation> uncommitted;
   for (int run = 0; run < 10; ++run) {
-    Archive archive(folder.path(), {.rotation_bytes = 2500}, mark);
-    REQUIRE(pages_in(folder.path()) == committed);
-    if (mark.empty()) mark = archive.sync();
-    Names added = committed;
+    Archive archive(folder.path(), {.rotation_bytes = 2500, .tracks_commits = true}, mark);
+    REQUIRE(pages_in(folder.path()) == added);
+    ArchivedAnswers answers(folder.path(), ArchiveMark::parse(mark));
+    for (const ArchiveLocation expected : std::exchange(uncommitted, {}))
+      REQUIRE((answers.next() == expected));
+    REQUIRE(!answers.next());
+    mark = archive.sync();
     for (auto steps = random() % 14; steps > 0; --steps) {
       const auto action = random() % 10;
-      if (action < 7) {
+      if (action < 6) {
         added.push_back(std::to_string(random() % 20));
-        REQUIRE(read_page(folder.path(), add_page(archive, added.back())).body == added.back());
-      } else if (action == 7) {
-        mark = archive.sync();
-        committed = added;
+        const ArchiveLocation location = *uncommitted.insert(add_page(archive, added.back())).first;
+        REQUIRE(read_page(folder.path(), location).body == added.back());
+      } else if (action < 8) {
+        std::vector<ArchiveLocation> committed;
+        std::erase_if(uncommitted, [&](ArchiveLocation location) {
+          return random() % 2 == 0 && (committed.push_back(location), true);
+        });
+        mark = archive.sync(committed);
       } else if (action == 8) {
         archive.sync();  // its commit never lands
       } else {
@@ -84,12 +93,28 @@ TEST_CASE("a torn record is cut off") {
   const TempFolder folder;
   const std::string mark = crash(folder.path());
   const fs::path warc = folder / "seine-00001.warc.gz";
+  const Record torn = records_in(warc).back();
   fs::resize_file(warc, fs::file_size(warc) - 9);
+  append_bytes(warc, std::string(GENERATE(0, 5000), '\0'));
   append_bytes(folder / "seine-00001.cdxj.open", "test,a)/torn 2020");
-  SECTION("under a mark") { CHECK(pages_after_resuming(folder.path(), mark) == Names{"kept", "new"}); }
-  SECTION("before the first commit") {
-    CHECK(pages_after_resuming(folder.path(), "") == Names{"kept", "new"});
-  }
+  CHECK(pages_after_resuming(folder.path(), GENERATE(true, false) ? mark : "") == Names{"kept", "new"});
+  CHECK(fs::file_size(warc) == torn.offset);
+}
+
+TEST_CASE("damage in the middle of an open file costs none of the records after it") {
+  const TempFolder folder;
+  crash(folder.path());
+  const fs::path warc = folder / "seine-00001.warc.gz";
+  const std::vector<Record> records = records_in(warc);
+  std::string bytes = read_file(warc);
+  bytes[records[2].offset + 50] ^= 1;
+  write_file(warc, bytes);
+  const bool has_journal = GENERATE(true, false);
+  if (!has_journal) fs::resize_file(folder / "seine-00001.cdxj.open", 0);
+
+  const Archive archive(folder.path(), {}, "");
+  CHECK((read_file(warc) == bytes));
+  CHECK((ArchivedAnswers(folder.path()).next() == ArchiveLocation{1, records.back().offset}) == has_journal);
 }
 
 TEST_CASE("a file that a crash left without a record goes") {
@@ -99,7 +124,7 @@ TEST_CASE("a file that a crash left without a record goes") {
   const std::uint64_t warcinfo = records_in(folder / "seine-00001.warc.gz").front().length;
   const std::uint64_t written = GENERATE_COPY(as<std::uint64_t>(), 0, 2, warcinfo - 9);
   write_file(folder / "seine-00002.warc.gz", read_file(folder / "seine-00001.warc.gz").substr(0, written));
-  CHECK(pages_after_resuming(folder.path(), mark) == Names{"kept", "new"});
+  CHECK(pages_after_resuming(folder.path(), mark) == Names{"kept", "late", "new"});
 }
 
 TEST_CASE("the files of another crawl stay whole") {
@@ -112,21 +137,23 @@ TEST_CASE("the files of another crawl stay whole") {
   CHECK(pages_after_resuming(folder.path(), mark) == Names{"kept", "late", "new"});
 }
 
-TEST_CASE("records of another crawl that its journal does not know of are kept") {
+TEST_CASE("records that the journal does not know of are kept, and get their lines") {
   const TempFolder folder;
   crash(folder.path());
   const std::string before = read_file(folder / "seine-00001.warc.gz");
   fs::resize_file(folder / "seine-00001.cdxj.open", GENERATE(0, 300));
   const Archive archive(folder.path(), {}, "");
   CHECK((read_file(folder / "seine-00001.warc.gz") == before));
+  CHECK(pages_in(folder.path()) == Names{"kept", "late"});
 }
 
 TEST_CASE("an archive that version 1 left open is still resumed and read") {
   const TempFolder folder;
   const fs::path fixture = SEINE_FIXTURES "/archive_v1";
   fs::copy(fixture / "warc", folder.path());
-  CHECK(pages_after_resuming(folder.path(), read_file(fixture / "mark")) == Names{"first", "repeat", "new"});
-  const Record revisit = records_in(folder / "seine-00001.warc.gz").back();
+  CHECK(pages_after_resuming(folder.path(), read_file(fixture / "mark")) ==
+        Names{"first", "repeat", "late", "new"});
+  const Record revisit = records_in(folder / "seine-00001.warc.gz").at(4);
   CHECK(read_page(folder.path(), {1, revisit.offset}).body == "<p>same");
 }
 
@@ -141,7 +168,7 @@ TEST_CASE("a file that was moved away is not made again, and its number is not u
 TEST_CASE("a mark of an unknown form is refused before anything is cut") {
   const TempFolder folder;
   const std::string mark = crash(folder.path());
-  CHECK_THROWS_WITH(Archive(folder.path(), {}, "2" + mark.substr(1)), ContainsSubstring("later release"));
+  CHECK_THROWS_WITH(Archive(folder.path(), {}, "3" + mark.substr(1)), ContainsSubstring("later release"));
   CHECK(pages_after_resuming(folder.path(), "") == Names{"kept", "late", "new"});
 }
 

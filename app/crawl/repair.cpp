@@ -1,0 +1,122 @@
+#include "app/crawl/repair.hpp"
+
+#include <iostream>
+
+#include "app/crawl/open_crawl.hpp"
+#include "app/quantities.hpp"
+#include "app/settings/kept_settings.hpp"
+#include "crawler/replay.hpp"
+#include "frontier/library/front_desk.hpp"
+#include "storage/rocks_store.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+namespace fs = std::filesystem;
+
+CrawlFolder repairable(const std::string& dir) {
+  CrawlFolder folder{dir};
+  if (!fs::exists(folder.path)) throw WrongCall("there is no folder " + printable(dir));
+  if (NodeFile::read(folder))
+    throw WrongCall(printable(dir) +
+                    " is a node's folder. Its crawl is in Redis, and is not repaired from here");
+  if (!has_rocks_store(folder.state()) && !fs::exists(folder.archive()) && !fs::exists(folder.log()))
+    throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/, no warc/ and no crawl.jsonl");
+  return folder;
+}
+
+// Where nothing tells the crawl's rules, it follows no link of its own accord. The next run is then wider,
+// and reads the links under the rules that it is given.
+FrontierOptions options_without_settings(const Store& store) {
+  if (const auto summary = read_summary(store)) return options_of_last_run(store, *summary);
+  FrontierOptions options;
+  options.rules.scope = ScopeKind::prefix;
+  options.rules.max_depth = 0;
+  options.rules.downloads = {.known = true, .max_body = FetchOptions().max_body};
+  return options;
+}
+
+// Seeds that were still queued are in neither the archive nor the log. Returns whether all could be read.
+bool salvage_seeds(const Store& damaged, Partition& partition) {
+  bool whole = true;
+  const auto as_far_as_it_goes = [&](const auto& read) {
+    try {
+      read();
+    } catch (const DamagedStore&) {
+      whole = false;
+    }
+  };
+  as_far_as_it_goes([&] {
+    damaged.scan(Table::hosts, [&](Key, std::string_view bytes) {
+      const Host host{{}, decode<HostRecord>(bytes)};
+      const SeedSource source = host.record.trusted ? SeedSource::command_line : SeedSource::list;
+      as_far_as_it_goes([&] {
+        HostQueues::for_each(damaged, host.record, [&](const QueueEntry& entry) {
+          const std::string url = host.url_of(entry);
+          if (entry.depth > 0 || !entry.via.empty() || partition.has_url(url)) return;
+          partition.offer(std::array<std::string_view, 1>{url}, source, {&entry.label, 1});
+          partition.commit_if_backlogged();
+        });
+      });
+    });
+  });
+  return whole;
+}
+
+}  // namespace
+
+void repair(const std::string& dir) {
+  const CrawlFolder folder = repairable(dir);
+  const std::optional<CrawlSettings> kept = kept_settings(folder);
+  const CrawlSettings settings = kept.value_or(default_crawl_settings());
+  stop_at_once_on_signal(true);
+  Console console(false);
+
+  StoreRepair repairing(folder.state());
+  const bool is_new = !repairing.store().summary();
+  if (!repairing.damage().empty())
+    console.warn(repairing.damage() + ". It was moved to " + repairing.damaged_folder().string() +
+                 ", and a new one is being built.");
+  Replayed replayed;
+  UrlBooks urls;
+  bool has_all_seeds = !is_new;
+  {
+    const std::unique_ptr<Blocklist> blocklist = open_blocklist(settings, folder, console);
+    CrawlSettings for_frontier = settings;
+    if (settings.call.command == Command::serve) set_for_outside_clients(for_frontier.frontier);
+    FrontierOptions options = kept ? frontier_options(for_frontier, blocklist.get(), console)
+                                   : options_without_settings(repairing.store());
+    options.skip_log = SkipLog::none;
+
+    const SystemClock clock;
+    CrawlFiles files(folder, {});
+    Partition partition(repairing.store(), clock, std::move(options), &files);
+    if (const auto damaged = is_new ? repairing.open_damaged() : nullptr)
+      has_all_seeds = salvage_seeds(*damaged, partition);
+    const PageReader reader(settings.crawler.reading, settings.crawler.fetching, nullptr);
+    replayed = replay_all(partition, folder, reader, [&](std::uint64_t pages) {
+      if (pages % 64 == 0 && console.status_due(10s))
+        console.status("Reading the archive: " + show_counted(pages, "page"));
+    });
+    partition.commit();
+    files.end_logs();
+    partition.close();
+    urls = partition.progress().books.urls;
+  }
+  repairing.finish();
+  console.clear_status();
+
+  std::cout << "Repaired " << printable(dir) << ": " << show_counted(replayed.pages, "page was", "pages were")
+            << " taken from the archive. The crawl has " << show_counted(urls.fetched, "URL")
+            << " fetched and " << show_count(urls.queued) << " queued.\n";
+  if (replayed.bad_lines > 0)
+    std::cout << show_counted(replayed.bad_lines, "line") << " of " << printable(folder.log().string())
+              << " could not be read.\n";
+  std::cout << (has_all_seeds && kept
+                    ? "Resume it with the same command as before, or with --dir alone.\n"
+                    : "Resume it with the command that began it, with its seeds and flags. A seed that was "
+                      "never fetched is in neither the archive nor the log.\n");
+}
+
+}  // namespace seine

@@ -1,0 +1,25 @@
+// Answers as the archive has them, in the form in which the fetcher gave them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "crawler/archive/exchange.hpp"
+#include "crawler/fetch/response.hpp"
+
+namespace seine {
+
+struct StoredAnswer {
+  std::string url;
+  Time time;  // of the request, to the second
+  ArchiveLocation location;
+  Response response;  // without its body
+};
+
+// Nothing if the file is missing, or has no answer there.
+std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder, ArchiveLocation);
+// With its content coding. Nothing if it, or the original that it repeats, is missing or damaged.
+std::optional<std::string> read_stored_body(const std::filesystem::path& folder, const StoredAnswer&);
+
+}  // namespace seine

@@ -1,0 +1,134 @@
+// How a Partition whose rules have become wider gets the links of the pages that it has fetched before.
+#include <algorithm>
+
+#include "frontier/last_good.hpp"
+#include "frontier/partition.hpp"
+
+namespace seine {
+namespace {
+
+// Pages are scanned by depth, as they were fetched, and within a depth in the order of the archive.
+struct StoredPage {
+  std::uint32_t depth;
+  std::uint32_t file;
+  std::uint64_t offset;
+  Key fingerprint;
+
+  auto operator<=>(const StoredPage&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+constexpr std::size_t most_pages_sorted = 2'000'000;  // 64 MB
+
+}  // namespace
+
+bool Partition::needs_rescan() const {
+  return locked([&] { return summary_.rescan != Rescan::none; });
+}
+
+// The page's links were counted when it was fetched, so only the new URLs go into the books now.
+LinkBooks Partition::offer_again(const Referrer& page, const LinkList& links) {
+  commit_if_backlogged();
+  Candidates candidates = judge_links(page, links);
+  LinkBooks all;
+  admit(candidates, [&] {
+    all = std::exchange(candidates.books, {.audit = candidates.books.audit});
+    candidates.books.audit.unchecked = 0;
+    candidates.books.verdicts[Verdict::accepted] = all.verdicts[Verdict::accepted];
+    enqueue(candidates, page.url.text(), SkipLog::none);
+    std::erase_if(summary_.seed_problems, [&](const SeedProblem& stray) {
+      return stray.fault == Fault::none && stray.url == page.url.text() &&
+             all.verdicts[Verdict::out_of_scope] == 0;
+    });
+  });
+  return all;
+}
+
+void Partition::rescan_page(Key fingerprint, bool or_requeue, const LinkReader& read_links,
+                            LinkBooks& recount, Rescanned& result) {
+  const UrlRecord page = locked([&] { return bookkeeper_.record(fingerprint).value(); });
+  const UrlView url(page.url);
+  // A crawl with these rules from its start would not have had this page.
+  if (rules_.judge_lists(url) != Verdict::accepted) return;
+  if (LinkList links; read_links(page, links)) {
+    const LinkBooks counts = offer_again({url, page.depth, page.trail, page.sitemap}, links);
+    recount += counts;
+    result.accepted += counts.verdicts[Verdict::accepted];
+    ++result.pages;
+  } else if (or_requeue) {
+    commit_if_backlogged();
+    locked([&] { requeue(fingerprint, Revisit::forgotten); });
+    ++result.requeued;
+  } else {
+    ++result.left_out;
+  }
+}
+
+Partition::Rescanned Partition::rescan(const std::function<bool(const UrlRecord&)>& has_links,
+                                       const LinkReader& read_links) {
+  commit();
+  const auto [or_requeue, accepted_before] = locked([&] {
+    return std::pair(summary_.rescan == Rescan::all, summary_.books.links.verdicts[Verdict::accepted]);
+  });
+  Rescanned result;
+  LinkBooks recount;
+  std::uint64_t seeds = 0;
+  std::vector<StoredPage> pages;
+  const auto scan_pages = [&] {
+    std::sort(pages.begin(), pages.end());
+    for (const StoredPage& page : std::exchange(pages, {}))
+      rescan_page(page.fingerprint, or_requeue, read_links, recount, result);
+  };
+  store_.scan(Table::urls, [&](Key fingerprint, std::string_view bytes) {
+    const auto record = decode<UrlRecord>(bytes);
+    seeds += record.via == Key() ? 1 : 0;
+    if (!has_links(record)) return;
+    pages.push_back({record.depth, best_copy(record).file, best_copy(record).offset, fingerprint});
+    if (pages.size() == most_pages_sorted) scan_pages();
+  });
+  scan_pages();
+  store_.scan(Table::sitemaps, [&](Key, std::string_view bytes) {
+    const auto list = decode<SitemapList>(bytes);
+    LinkList links;
+    for (const std::string& link : list.links) links.add(link, LinkKind::sitemap);
+    const LinkBooks counts = offer_again({UrlView(list.robots_url)}, links);
+    recount += counts;
+    result.accepted += counts.verdicts[Verdict::accepted];
+  });
+
+  locked([&] {
+    if (result.requeued + result.left_out == 0) replace_link_books(recount, accepted_before - seeds);
+    summary_.rescan = Rescan::none;
+    summary_changed_ = true;
+  });
+  rescan_shallower_pages(has_links, read_links);
+  return result;
+}
+
+// Of the links that the rescan has counted as seen, one for each URL was counted as accepted before.
+void Partition::replace_link_books(LinkBooks recount, std::uint64_t accepted_links) {
+  LinkBooks& books = summary_.books.links;
+  std::uint64_t& seen = recount.verdicts[Verdict::seen];
+  seen -= std::min(seen, accepted_links);
+  recount.verdicts[Verdict::accepted] = books.verdicts[Verdict::accepted];
+  for (std::size_t i = 0; i < verdict_names.size(); ++i)
+    summary_.withdrawn.links.verdicts.values[i] += books.verdicts.values[i] - recount.verdicts.values[i];
+  books.verdicts = recount.verdicts;
+  books.traps = recount.traps;
+}
+
+void Partition::rescan_shallower_pages(const std::function<bool(const UrlRecord&)>& has_links,
+                                       const LinkReader& read_links) {
+  std::deque<Key>& pages = bookkeeper_.shallower_pages();
+  const auto first = [&] { return pages.empty() ? std::nullopt : std::optional(pages.front()); };
+  LinkBooks uncounted;
+  Rescanned result;
+  while (const std::optional<Key> page = locked(first)) {
+    if (has_links(locked([&] { return bookkeeper_.record(*page).value(); })))
+      rescan_page(*page, true, read_links, uncounted, result);
+    locked([&] {
+      pages.pop_front();
+      summary_changed_ = true;
+    });
+  }
+}
+
+}  // namespace seine
