@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 
 import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
 
 import python_package
 import redises
@@ -36,6 +39,19 @@ def seine(tmp_path):
 def package(tmp_path_factory):
     """The Python package, as a python_package.Installed."""
     return python_package.Installed(tmp_path_factory.mktemp("python"))
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    options = webdriver.ChromeOptions()
+    # Its sandbox does not start as root. It can reach no address but this one.
+    for flag in ["--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+                 "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
+        options.add_argument(flag)
+    options.ignore_local_proxy_environment_variables()
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
 
 
 @pytest.fixture

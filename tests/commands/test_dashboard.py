@@ -6,9 +6,7 @@ import shutil
 import signal
 
 import pytest
-from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -81,19 +79,6 @@ class Tab:
             assert figure == f"{functools.reduce(dict.get, path.split('.'), stats):,}", path
         assert self.text("#skipped") == f"{sum(stats['links']['skipped'].values()):,}"
         assert len(self.texts("#layers tr")) == stats["filter"]["layers"]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    options = webdriver.ChromeOptions()
-    # Its sandbox does not start as root. It can reach no address but this one.
-    for flag in ["--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
-                 "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
-        options.add_argument(flag)
-    options.ignore_local_proxy_environment_variables()
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
 
 
 @pytest.fixture
