@@ -5,12 +5,12 @@
 #include <openssl/x509_vfy.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "app/crawl/cookie_file.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "app/settings/header_flag.hpp"
+#include "app/settings/proxy_variables.hpp"
 #include "crawler/fetch/ip_address.hpp"
 #include "crawler/fetch/resolver.hpp"
 #include "frontier/ascii.hpp"
@@ -39,13 +39,6 @@ std::vector<std::string> sort_headers(const std::vector<std::string>& given, Fet
   return credentials;
 }
 
-std::string first_variable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
-  }
-  return {};
-}
-
 // Checked here, because libcurl's own complaint would quote the password.
 std::string checked_proxy(std::string proxy) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
@@ -63,12 +56,10 @@ std::string checked_proxy(std::string proxy) {
   return proxy;
 }
 
-// As in curl, HTTP_PROXY in capitals is not read: a CGI script's caller could set it.
 Proxies proxies_from(const std::optional<std::string>& flag) {
-  return {
-      checked_proxy(flag.value_or(first_variable({"http_proxy", "all_proxy", "ALL_PROXY"}))),
-      checked_proxy(flag.value_or(first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}))),
-      first_variable({"no_proxy", "NO_PROXY"})};
+  const Proxies variables = proxy_variables();
+  return {checked_proxy(flag.value_or(variables.http)), checked_proxy(flag.value_or(variables.https)),
+          variables.exceptions};
 }
 
 void add_resolve_entry(const std::string& entry, FetchOptions& options) {

@@ -11,6 +11,7 @@
 #include "app/crawl/status_line.hpp"
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
+#include "app/seeds/seed_reader.hpp"
 #include "app/settings/cluster_flags.hpp"
 #include "app/settings/kept_settings.hpp"
 #include "frontier/fault_policy.hpp"
@@ -91,6 +92,7 @@ class Run {
     }
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
+    if (std::string& host = settings_.access.auth_host; !host.empty()) host = typed_url(host);
     credential_lines_ = apply_access(settings_.access, fetching);
     if (const std::size_t fit = connections_that_fit(settings_.crawler.connections);
         fit < settings_.crawler.connections) {

@@ -20,12 +20,15 @@ constexpr std::size_t most_hosts_with_credentials = 1000;
 struct TakenBefore : std::exception {};
 
 // Of a list's bytes, and of the settings that decide what becomes of a seed. Nothing for a pipe.
-std::optional<Key> digest_of(const std::string& path, const FrontierOptions& options) {
+std::optional<Key> digest_of(const std::string& path, const CrawlSettings& run) {
+  const FrontierOptions& options = run.frontier;
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing)) return {};
   std::string settings =
       std::to_string(static_cast<int>(options.rules.scope)) + ' ' + std::to_string(options.audit_share);
   for (const std::string& name : options.rules.strip_parameters) settings += ' ' + name;
+  // Such headers need each seed's scheme, which a crawl that an earlier release began has not recorded.
+  if (!run.crawler.fetching.seed_headers.empty()) settings += " with headers";
   return file_digest(path, Fingerprinter(0)(settings));
 }
 
@@ -59,7 +62,7 @@ void SeedIntake::take_list(const std::string& path) {
     add(url);
     if (++seeds == 1) {
       RunningFrontier& frontier = crawl().frontier();  // first, for the folder's settings
-      digest = digest_of(path, settings_.frontier);
+      digest = digest_of(path, settings_);
       if (digest && frontier.has_seed_list(*digest)) throw TakenBefore();
     }
     if (batch_.size() == batch_size) flush(SeedSource::list);

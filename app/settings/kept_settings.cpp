@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
 #include "app/settings/flag_keeping.hpp"
 #include "app/settings/flags.hpp"
 #include "app/settings/settings_changes.hpp"
@@ -18,6 +17,11 @@ constexpr std::size_t most_secrets_named = 5;
 
 std::string password_name(const Credentials& credentials) {
   return std::string(seed_password) + ':' + credentials.host;
+}
+
+const char* other_source_of(const std::string& secret) {
+  if (secret == "token") return " (or SEINE_TOKEN)";
+  return secret == "proxy" ? " (or a proxy variable) with a password" : "";
 }
 
 // The file has only values that a run has taken, unless someone has changed it.
@@ -59,18 +63,17 @@ SettingsKeeper::SettingsKeeper(const CrawlFolder& folder, CrawlSettings& setting
   for (const auto& [flag, values] : current_.flags) {
     if (call.flags.contains(flag) && !call.given.contains(flag)) inherited_[flag] = values;
   }
-  // The kept headers that the given ones have not replaced go beside them.
-  const std::vector<std::string> given_headers = settings.access.headers;
+  require_files();
+  const std::vector<std::string> given_headers = std::exchange(settings.access.headers, {});
+  // Secret headers replace none of the kept ones, and go beside them.
   if (const auto kept = current_.flags.find("header");
       kept != current_.flags.end() && !given_headers.empty() &&
-      std::ranges::count(given_headers, kept->second[0]) == 0) {
-    inherited_["header"] = kept->second;
-    settings.access.headers.insert(settings.access.headers.end(), kept->second.begin(), kept->second.end());
+      std::ranges::count(given_headers, kept->second.front()) == 0) {
+    inherited_.insert(*kept);
   }
-  require_files();
-  FlagValues missing = inherited_;
-  if (!given_headers.empty()) missing.erase("header");
-  apply_kept(missing, path_, settings);
+  apply_kept(inherited_, path_, settings);
+  settings.access.headers.insert(settings.access.headers.end(), given_headers.begin(), given_headers.end());
+  derive_robots_token(settings);
   robots_token_has_changed_ =
       robots_token_of(saved_ ? saved_->flags : FlagValues()) != robots_token_of(current_.flags);
 }
@@ -102,8 +105,7 @@ void SettingsKeeper::refuse_without(const std::vector<std::string>& secrets) con
   std::vector<std::string> shown;
   std::set<std::string> to_unset;
   for (const std::string& name : secrets) {
-    if (shown.size() < most_secrets_named)
-      shown.push_back(show_secret(name) + (name == "token" ? " (or SEINE_TOKEN)" : ""));
+    if (shown.size() < most_secrets_named) shown.push_back(show_secret(name) + other_source_of(name));
     to_unset.insert(too_many ? flag_of_secret(name) : name);
   }
   if (too_many) shown.push_back(show_count(secrets.size() - shown.size()) + " more");
@@ -133,7 +135,7 @@ std::string SettingsKeeper::choose_auth_host(const std::string& auth_host, const
   std::string& earlier = current_.credentials_for;
   if (!auth_host.empty()) {
     earlier.clear();
-    return typed_url(auth_host);
+    return auth_host;
   }
   if (first_seed.empty() && earlier.empty())
     throw WrongCall("say with --auth-host which host the credentials are for");

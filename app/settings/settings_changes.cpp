@@ -9,6 +9,7 @@
 #include "app/seeds/seed_reader.hpp"
 #include "app/settings/flag_keeping.hpp"
 #include "app/settings/header_flag.hpp"
+#include "app/settings/proxy_variables.hpp"
 
 namespace seine {
 namespace {
@@ -31,10 +32,12 @@ std::string absolute_path(const std::string& path) {
   return fs::weakly_canonical(whole.parent_path()) / whole.filename();
 }
 
+bool has_password(const std::string& proxy) { return proxy.find('@') != std::string::npos; }
+
 bool is_secret(Keeping keeping, const Texts& values) {
   if (values.empty()) return false;
   if (keeping == Keeping::files) return std::ranges::any_of(values, is_fleeting);
-  if (keeping == Keeping::proxy) return values.back().find('@') != std::string::npos;
+  if (keeping == Keeping::proxy) return has_password(values.back());
   return keeping == Keeping::secret && !values.back().empty();
 }
 
@@ -135,6 +138,7 @@ SettingsFile changed_by(const CrawlSettings& run, SettingsFile kept) {
     }
   }
   kept.needs.merge(secrets_of(run));
+  if (kept.flags.contains("proxy")) kept.needs.erase("proxy");  // it wins over the variables
   return kept;
 }
 
@@ -146,7 +150,11 @@ SecretNames secrets_of(const CrawlSettings& run) {
   for (const std::string& typed : run.access.headers) {
     if (!is_open_header(typed)) names.insert("header:" + HeaderFlag(typed).name);
   }
-  // It may come from the environment.
+  // These two may come from the environment.
+  if (run.call.flags.contains("proxy") && !run.access.proxy) {
+    const Proxies variables = proxy_variables();
+    if (has_password(variables.http) || has_password(variables.https)) names.insert("proxy");
+  }
   if (run.listens() && !run.token.empty()) names.insert("token");
   return names;
 }

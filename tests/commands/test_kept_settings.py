@@ -179,6 +179,17 @@ def test_a_proxy_is_not_gone_round(seine, server, tmp_path):
     assert through.targets()[-2:] == ["http://site.test/a", "http://site.test/b"]
 
 
+def test_a_password_in_a_proxy_variable_is_asked_for(seine, site, server):
+    through = server({site.url(): page("/a", "/b")})
+    variable = {"http_proxy": f"http://ann:walnut@{through.host}"}
+    begin(seine, site.url(), env=variable)
+    assert "--unset proxy" in said(seine(*RESUME), 2)
+    succeeded(seine(*RESUME, "--max-pages", 2, env=variable))
+    succeeded(seine(*RESUME, "--proxy", "", "--max-pages", 2))
+    assert "Changed" not in said(seine(*RESUME, env=variable))
+    assert site.targets() == ["/b"]
+
+
 def test_cookies_from_a_pipe_are_asked_for(seine, site):
     begin(seine, site.url(), "--cookies", "/dev/stdin", stdin=b"127.0.0.1\tFALSE\t/\tFALSE\t0\tid\twalnut\n")
     assert "--unset cookies" in said(seine(*RESUME), 2)
@@ -208,15 +219,21 @@ def test_a_run_that_does_not_listen_needs_no_token(seine, site):
     assert "--token" in said(seine(*RESUME, "--listen", 0), 2)
 
 
-def test_serve_keeps_its_settings_and_those_of_a_crawl(seine, site, listening, tmp_path):
+def test_serve_keeps_its_settings_and_those_of_a_crawl(seine, site, listening):
     begin(seine, site.url(), "--assets", "--user", "ann:walnut")
-    listening("--exclude", "/no", "--redis-filters", 1, command="serve").stop(signal.SIGKILL)
+    listening("--exclude", "/no", command="serve").stop(signal.SIGKILL)
     service = listening(command="serve")
     assert service.post("/v1/urls", urls=[site.url("/no")])["results"] == ["excluded"]
     service.stop()
     succeeded(seine(*RESUME, "--user", "ann:walnut"))
     assert sorted(site.targets()) == ["/", "/a", "/b", "/c", "/i"]
-    assert kept(tmp_path)["redis-filters"] == "1"
+
+
+def test_serve_keeps_the_limits_of_its_filters(filter_server):
+    filter_server("--redis-filters", 1).stop(signal.SIGKILL)
+    wire = filter_server().wire()
+    assert wire.ask("BF.ADD a x") == ":1"
+    assert "raise --redis-filters" in wire.ask("BF.ADD b x")
 
 
 def test_a_node_keeps_its_cluster_without_the_password(seine, site, redis_server, tmp_path):
