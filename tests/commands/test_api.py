@@ -71,7 +71,7 @@ def test_an_accepted_url_survives_a_kill(listening, server):
     crawl.post("/v1/urls", urls=[site.url()])
     crawl.stop(signal.SIGKILL)
     assert site.log() == []
-    listening("--stay").wait_for("idle", fetched=1)
+    listening("--stay", "--resume").wait_for("idle", fetched=1)
 
 
 def test_a_url_accepted_as_the_crawl_ends_is_fetched(listening, server):

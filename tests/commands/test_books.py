@@ -64,7 +64,7 @@ def test_explain(seine, site):
     explain("http://elsewhere.invalid/", "skipped", "--scope host")
     explain("mailto:someone", "skipped", "neither http nor https")
     assert "have changed" not in explain("/unheard-of", "never_linked", "Never linked")["text"]
-    succeeded(seine(*CRAWL, "--max-depth", 2))
+    succeeded(seine(*CRAWL, "--unset", "exclude"))
     explain("/secret", "never_linked", "have changed")
 
 

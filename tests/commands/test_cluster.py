@@ -329,7 +329,7 @@ def test_folders_and_crawls_are_not_mixed_up(seine, server, redis):
     succeeded(seine(*CRAWL, web.url(), "--dir", "alone"))
     assert "crawl of one machine" in refusal(seine(*on(redis, web.url(), "--dir", "alone")))
     succeeded(seine(*on(redis, web.url())))
-    assert f"add --cluster {redis.url} --name test" in refusal(seine(*CRAWL))
+    assert f"add --cluster {redis.url} --name test" in refusal(seine(*CRAWL, "--unset", "all"))
     assert "belongs to the crawl test" in refusal(seine(*on(redis, web.url(), "--name", "second")))
     assert "node's folder" in refusal(seine("filter", "rebuild", "crawl"))
     assert "which serve cannot use" in refusal(seine("serve", "--dir", "crawl", "--listen", 0))

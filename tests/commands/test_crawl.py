@@ -80,14 +80,14 @@ def test_a_budget_leaves_the_rest_for_a_later_run(seine, simulator, flag, value,
     web = simulator(hosts=3, pages_per_host=50)
     assert f"Stopped by {flag}" in succeeded(seine(*CRAWL, "--seeds", web.seed_file, flag, value))
     assert least <= len(web.targets()) == books(seine)["urls"]["fetched"] <= most
-    succeeded(seine(*CRAWL))
+    succeeded(seine(*CRAWL, "--unset", "max-host-pages"))
     assert pages_asked(web) == Counter(pages_of(web))
 
 
 def test_a_later_run_may_go_deeper(seine, simulator):
     web = simulator(hosts=3, pages_per_host=200, links_per_page=10)
     assert "lie too deep (--max-depth)" in succeeded(seine(*CRAWL, *web.seeds, "--max-depth", 1))
-    assert "too deep" not in succeeded(seine(*CRAWL))
+    assert "too deep" not in succeeded(seine(*CRAWL, "--unset", "max-depth"))
     assert pages_asked(web) == Counter(pages_of(web))
     assert books(seine)["urls"]["fetched"] == 600
 

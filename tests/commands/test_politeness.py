@@ -86,7 +86,7 @@ def test_failing_hosts_are_told_of(seine, server):
     summary = succeeded(seine(*CRAWL, broken.url(), site.url(), "--max-host-pages", 1))
     assert "1 left out since robots.txt kept failing" in summary and "forbidden" not in summary
     site.stop()
-    log = seine(*CRAWL, "--retry-wait", 0.001).stderr.decode()
+    log = seine(*CRAWL, "--retry-wait", 0.001, "--unset", "max-host-pages").stderr.decode()
     assert f"{site.host} keeps failing (connect). Trying" in log and "Giving it up" in log
     assert books(seine)["urls"]["failed"] == 3
 

@@ -179,7 +179,7 @@ def test_a_recrawl_archives_an_unchanged_page_that_the_archive_lacks(seine, serv
     site = server({"/": lambda request: (Reply(status=304) if "if-none-match" in request.headers
                                          else Reply("the same", headers={"ETag": '"1"'}))})
     succeeded(seine(*CRAWL, site.url(), "--no-warc"))
-    succeeded(seine(*CRAWL, "--recrawl-after", 0))
+    succeeded(seine(*CRAWL, "--recrawl-after", 0, "--unset", "no-warc"))
     assert succeeded(seine("cat", "crawl", site.url())) == "the same"
 
 
