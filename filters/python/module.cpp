@@ -127,6 +127,22 @@ std::vector<Hash128> hashes_of(PyObject* keys, std::uint64_t seed) {
   return hashes;
 }
 
+Owned list_of(std::span<const bool> answers) {
+  Owned list = own(PyList_New(static_cast<Py_ssize_t>(answers.size())));
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    PyList_SetItem(list.get(), static_cast<Py_ssize_t>(i), Py_NewRef(answers[i] ? Py_True : Py_False));
+  }
+  return list;
+}
+
+// The keys that went in before the filter failed to grow count as seen, so their answers must get out.
+[[noreturn]] void raise_with_results(const seine::OutOfMemory& cause, const Owned& results) {
+  const Owned error = own(PyObject_CallFunction(PyExc_MemoryError, "N", message_of(cause)));
+  if (PyObject_SetAttrString(error.get(), "results", results.get()) == 0)
+    PyErr_SetObject(PyExc_MemoryError, error.get());
+  throw Raised();
+}
+
 // Every key is read before the first is added. Otherwise a bad one would leave those before it marked
 // as seen, with nobody told that they were new.
 template <class Probe>
@@ -137,14 +153,16 @@ PyObject* answer_batch(PyObject* self, PyObject* keys, Probe probe) {
     const std::size_t count = hashes.size();
     const auto answers = std::make_unique<bool[]>(count);
     const auto work = [&] { probe(filter, hashes, std::span(answers.get(), count)); };
-    count < least_unlocked_batch ? work() : unlocked(work);
-    hashes = std::vector<Hash128>();  // makes room for the list
-
-    Owned list = own(PyList_New(static_cast<Py_ssize_t>(count)));
-    for (std::size_t i = 0; i < count; ++i) {
-      PyList_SetItem(list.get(), static_cast<Py_ssize_t>(i), Py_NewRef(answers[i] ? Py_True : Py_False));
+    const auto results = [&] {
+      hashes = std::vector<Hash128>();  // makes room for the list
+      return list_of({answers.get(), count});
+    };
+    try {
+      count < least_unlocked_batch ? work() : unlocked(work);
+    } catch (const seine::OutOfMemory& error) {
+      raise_with_results(error, results());
     }
-    return list.release();
+    return results().release();
   });
 }
 
@@ -247,8 +265,9 @@ PyObject* size_in_memory(PyObject* self, PyObject* /*none*/) {
 PyObject* describe(PyObject* self) {
   return guarded([&] {
     const Owned rate = own(PyFloat_FromDouble(filter_of(self).options().error_rate));
-    return PyUnicode_FromFormat("<seine.ScalableBloom of %zd keys, error rate under %R>", length(self),
-                                rate.get());
+    const Py_ssize_t keys = length(self);
+    return PyUnicode_FromFormat("<seine.ScalableBloom of %zd %s, error rate under %R>", keys,
+                                keys == 1 ? "key" : "keys", rate.get());
   });
 }
 

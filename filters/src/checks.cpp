@@ -10,6 +10,10 @@ std::string to_text(double number) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
 }
 
+std::string counted(std::uint64_t count, const std::string& noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
 void check_rate(double error_rate) {
   if (!(error_rate > 0 && error_rate < 1)) {
     throw std::invalid_argument("the error rate must lie between 0 and 1, and " + to_text(error_rate) +
@@ -28,9 +32,9 @@ void check_sizing(std::uint64_t capacity, double error_rate) {
 
 void check_memory_limit(const FilterOptions& options, std::uint64_t bytes) {
   if (options.memory_limit == 0 || bytes <= options.memory_limit) return;
-  throw std::invalid_argument("a capacity of " + std::to_string(options.capacity) +
-                              " keys at an error rate of " + to_text(options.error_rate) + " needs " +
-                              std::to_string(bytes) + " bytes, which is over the memory limit of " +
+  throw std::invalid_argument("a capacity of " + counted(options.capacity, "key") + " at an error rate of " +
+                              to_text(options.error_rate) + " needs " + std::to_string(bytes) +
+                              " bytes, which is over the memory limit of " +
                               std::to_string(options.memory_limit));
 }
 

@@ -14,6 +14,8 @@ inline constexpr std::uint64_t max_table_bytes = std::uint64_t{1} << 50;
 
 // The shortest text that reads back as the number.
 std::string to_text(double number);
+// "1 key", "2 keys".
+std::string counted(std::uint64_t count, const std::string& noun);
 
 // These throw std::invalid_argument.
 void check_rate(double error_rate);

@@ -179,8 +179,8 @@ class CuckooCore final : public Core {
                            " copies of it, which is the most it can",
                        0);
     }
-    throw FilterFull("the cuckoo filter is full: it holds " + std::to_string(table_->stats().keys) +
-                         " keys, and was sized for " + std::to_string(options.capacity),
+    throw FilterFull("the cuckoo filter is full: it holds " + counted(table_->stats().keys, "key") +
+                         ", and was sized for " + std::to_string(options.capacity),
                      0);
   }
 

@@ -9,8 +9,8 @@ namespace {
 
 bool* room_for(std::size_t keys, std::span<bool> results) {
   if (results.size() < keys) {
-    throw std::invalid_argument(std::to_string(keys) + " keys need as many results, but there is room for " +
-                                std::to_string(results.size()));
+    throw std::invalid_argument("each key needs a result, but there is room for " +
+                                std::to_string(results.size()) + " and not " + std::to_string(keys));
   }
   return results.data();
 }

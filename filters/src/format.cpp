@@ -16,7 +16,7 @@ namespace {
 }
 
 [[noreturn]] void refuse_as_cut(const OsFile& file, const std::string& of) {
-  refuse(file.path(), "is cut short: it has " + std::to_string(file.size()) + " bytes" + of);
+  refuse(file.path(), "is cut short: it has " + counted(file.size(), "byte") + of);
 }
 
 bool is_possible(const TableRecord& record, FilterKind kind, bool newest) {

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "checks.hpp"
+
 namespace seine::detail {
 
 TableSpec spec_of(const LayerPlan& plan) {
@@ -36,7 +38,7 @@ void Layers::grow_past(std::size_t count) {
   const Table* published = nullptr;
   if (count == max_layers || slots_[count].load() == nullptr) {
     const auto plan = plan_layer(options_, count, bytes_below(count));
-    if (!plan) throw OutOfMemory("the filter cannot grow past " + std::to_string(count) + " layers");
+    if (!plan) throw OutOfMemory("the filter cannot grow past " + counted(count, "layer"));
     auto layer = std::make_unique<Table>(FilterKind::scalable_bloom, spec_of(*plan));
     Table* none = nullptr;
     if (slots_[count].compare_exchange_strong(none, layer.get())) published = layer.release();

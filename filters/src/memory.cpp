@@ -6,6 +6,8 @@
 #include <seine/filter.hpp>
 #include <string>
 
+#include "checks.hpp"
+
 namespace seine::detail {
 namespace {
 
@@ -21,7 +23,7 @@ Memory Memory::zeroed(std::uint64_t bytes, std::uint64_t capacity) {
   void* mapped = mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) {
     throw OutOfMemory("cannot allocate " + std::to_string(bytes) + " bytes for a capacity of " +
-                      std::to_string(capacity) + " keys");
+                      counted(capacity, "key"));
   }
   auto* start = static_cast<std::byte*>(mapped);
   if (slack == 0) return {start, size};

@@ -6,11 +6,13 @@ import json
 import subprocess
 import sys
 import threading
+import time
 
 from webs import page
 
 OURS = "seine.scrapy.DupeFilter"
 OWN = "scrapy.dupefilters.RFPDupeFilter"
+AFTER_A_CHECKPOINT = 2.5  # seconds
 
 SPIDER = """
 import json, re, scrapy
@@ -27,7 +29,12 @@ class Site(scrapy.Spider):
     def parse(self, response):
         if isinstance(response, scrapy.http.HtmlResponse):
             links = LinkExtractor(allow=self.allow, unique=False).extract_links(response)
-            yield from (scrapy.Request(link.url) for link in links if link.url.startswith(self.top))
+            yield {"url": response.url, "meta": list(response.meta)}
+            yield from (self.request(link.url) for link in links if link.url.startswith(self.top))
+
+    def request(self, url):
+        unpicklable = re.search(self.settings.get("LAMBDA_FOR", "^$"), url)
+        return scrapy.Request(url, callback=(lambda response: self.parse(response)) if unpicklable else None)
 
     def __init__(self, top, **more):
         super().__init__(top=top, start_urls=[top], **more)
@@ -58,6 +65,10 @@ class Spider(contextlib.AbstractContextManager):
         printed, self.log = self.process.communicate(timeout=600)
         self.stats = json.loads(printed) if printed else None
         return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
 
     def finish(self):
         self.wait()
@@ -107,6 +118,16 @@ def hold(site, target):
         return reply
     site.routes[target] = route
     return asked, answer
+
+
+def kill_at(site, target, start, after=0):
+    """Kills the spider that `start` returns, so many seconds after it has asked for `target`."""
+    asked, answer = hold(site, target)
+    spider = start()
+    assert asked.wait(60)
+    time.sleep(after)
+    spider.kill()
+    answer.set()
 
 
 def fingerprints(count):

@@ -171,6 +171,21 @@ def test_running_out_of_memory_leaves_the_filter_usable(python):
         """) == "True\nTrue\n"
 
 
+def test_a_batch_that_runs_out_of_memory_tells_which_keys_went_in(python):
+    assert python("""if True:
+        import pathlib, resource, seine
+        seen = seine.ScalableBloom(500_000, 1e-15)
+        seen.add_many(map(str, range(499_000)))
+        keys = [f"new {n}" for n in range(3000)]
+        used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (4 << 20),) * 2)
+        try:
+            seen.add_many(keys)
+        except MemoryError as error:
+            print(sum(error.results), error.results == seen.contains_many(keys))
+        """) == "1000 True\n"
+
+
 def test_of_racing_threads_at_most_one_wins_each_key(Bloom, tmp_path):
     seen, keys = Bloom(capacity=100, error_rate=1e-12), urls(200_000)
 

@@ -5,15 +5,14 @@ import json
 import os
 import re
 import shlex
-import signal
 import subprocess
 import sys
 
 import pytest
 
 from python_package import blocks
-from spiders import OURS, OWN, fingerprints, hold, tree
-from webs import Reply, page, redirect, wait_until
+from spiders import OURS, OWN, fingerprints, tree
+from webs import Reply, page, redirect
 
 # The whole site takes Scrapy about a minute. SEINE_SCRAPY_PAGES=. crawls it all.
 REAL_PAGES = os.environ.get("SEINE_SCRAPY_PAGES", "/(tutorial|faq|using|extending|installing)/")
@@ -63,34 +62,6 @@ def test_a_paused_job_resumes_without_a_repeat(spider, server, tmp_path, first):
     assert sorted(site.targets()) == sorted([*site.routes, "/"])
     (tmp_path / "job/requests.seen").unlink(missing_ok=True)
     assert spider(site, JOBDIR="job").finish().stats["seine/accepted"] == 0
-
-
-def test_what_was_under_way_in_a_killed_run_is_asked_for_again(spider, server):
-    site = server(tree(100))
-    _, answer = hold(site, "/12")
-    killed = spider(site, JOBDIR="job")
-    # All but the 11 pages below the held one. Scrapy then has no queue file that a kill could damage.
-    wait_until(lambda: len(site.targets()) == len(site.routes) - 11, 60)
-    killed.process.kill()
-    killed.wait()
-    answer.set()
-    spider(site, JOBDIR="job").finish()
-    assert set(site.targets()) == set(site.routes)
-
-
-def test_ctrl_c_saves_the_filter_and_a_kill_leaves_it_as_it_was(spider, server, tmp_path):
-    site = server(tree(100))
-    saved = []
-    for target, how in (("/3", signal.SIGINT), ("/96", signal.SIGKILL)):
-        asked, answer = hold(site, target)
-        stopped = spider(site, JOBDIR="job", CONCURRENT_REQUESTS=1)
-        assert asked.wait(60)
-        stopped.process.send_signal(how)
-        any("Closing spider" in line for line in stopped.process.stderr)
-        answer.set()
-        stopped.process.wait(60)
-        saved.append((tmp_path / "job/seine.filter").read_bytes())
-    assert saved[0] == saved[1]
 
 
 def test_a_damaged_filter_stops_the_job_and_leaves_its_files(spider, server, tmp_path):

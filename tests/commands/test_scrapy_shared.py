@@ -13,7 +13,7 @@ import threading
 import pytest
 
 from python_package import blocks
-from spiders import fingerprints, tree
+from spiders import AFTER_A_CHECKPOINT, fingerprints, kill_at, tree
 from webs import BUILD, free_port, page, wait_until
 
 
@@ -93,6 +93,26 @@ def test_a_crawl_whose_server_is_killed_gets_every_page_and_says_so(service, spi
     away = done.stats["seine/accepted_while_away"]
     assert len(re.findall(f"WARNING: Going on alone.* {shared.url}", done.log)) == 1
     assert away > 20 and f"WARNING: Other spiders may repeat {away} requests" in done.log
+
+
+@pytest.mark.parametrize("settings, after", [
+    ({"JOBDIR": "job"}, 0), ({}, 0), ({"JOBDIR": "job", "LAMBDA_FOR": r"/\d\d$"}, AFTER_A_CHECKPOINT),
+], ids=["a job", "no job", "not picklable"])
+def test_what_a_killed_spider_had_marked_is_made_by_its_next_run(service, spider, server, settings, after):
+    site = server(tree(60))
+    settings = {"SEINE_SHARED_FILTER": service().url, "CONCURRENT_REQUESTS": 1, **settings}
+    kill_at(site, "/14", lambda: spider(site, **settings), after)
+    assert len(site.targets()) < 40
+    spider(site, **settings).finish()
+    assert set(site.targets()) == set(site.routes)
+
+
+def test_a_spider_that_stops_without_a_jobdir_leaves_its_queue_to_the_next(service, spider, server):
+    site, url = server(tree(60)), service().url
+    spider(site, SEINE_SHARED_FILTER=url, CLOSESPIDER_PAGECOUNT=10, CONCURRENT_REQUESTS=1).finish()
+    assert len(site.targets()) < 40
+    spider(site, SEINE_SHARED_FILTER=url).finish()
+    assert sorted(site.targets()) == sorted([*site.routes, "/"])
 
 
 def test_a_spider_does_not_start_without_its_server(service, spider, server):
@@ -183,7 +203,7 @@ def test_requests_seen_goes_into_the_shared_filter(service, sharing, tmp_path):
     assert all(map(sharing(url).request_seen, known[::50]))
 
 
-def test_stopping_early_without_a_jobdir_warns(service, sharing, caplog, tmp_path):
+def test_stopping_early_with_neither_a_journal_nor_a_jobdir_warns(service, sharing, caplog, tmp_path):
     url = service().url
     sharing(url).close("finished")
     sharing(url, JOBDIR=str(tmp_path)).close("shutdown")

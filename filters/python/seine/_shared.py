@@ -13,6 +13,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from urllib.parse import unquote_to_bytes, urlsplit
 
+from ._words import counted
+
 logger = logging.getLogger("seine.scrapy")
 
 BATCH = 10_000
@@ -76,7 +78,7 @@ class SharedFilter:
         token = unquote_to_bytes(parts.password or parts.username or "")
         self._token = token or os.environb.get(b"SEINE_TOKEN")
         size, rate = b"%d" % capacity, b"%r" % error_rate
-        # With its sizes, so that a filter deleted during the crawl is not made anew at the server's 1%.
+        # With its sizes, so that a filter deleted during the crawl is made anew as it was.
         self._insert = [b"BF.INSERT", name, b"CAPACITY", size, b"ERROR", rate, b"ITEMS"]
         self._connection: _Connection | None = None
         self._untold: list[bytes] = []
@@ -123,7 +125,8 @@ class SharedFilter:
         try:
             self._catch_up()
         except OSError as error:
-            logger.warning("Other spiders may repeat %d requests of this one: %s", len(self._untold), error)
+            logger.warning("Other spiders may repeat %s of this one: %s",
+                           counted(len(self._untold), "request"), error)
         self._hang_up()
 
     def _note_failure(self, error: OSError, began: float) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -12,14 +13,20 @@ from typing import TypeVar
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import RFPDupeFilter
+from scrapy.utils.project import data_path
 
 from ._filters import ScalableBloom
+from ._job import Job, can_follow
+from ._journal import Journal, claim_spare_journal
+from ._queue_folder import QueueFolder
 from ._requests_seen import read_fingerprints
 from ._shared import BATCH, SharedFilter
+from ._words import counted
 
 __all__ = ["DupeFilter"]
 
 _logger = logging.getLogger(__name__)
+_JOURNAL_BYTES_A_KEY = 50
 _Number = TypeVar("_Number", int, float)
 _Self = TypeVar("_Self", bound="DupeFilter")
 
@@ -30,6 +37,11 @@ def _setting(crawler: Crawler, name: str, convert: Callable[[str], _Number], def
         return convert(value)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must be a number, such as {default}, not {value!r}") from None
+
+
+def _batches(keys: Iterator[bytes]) -> Iterator[list[bytes]]:
+    while batch := list(islice(keys, BATCH)):
+        yield batch
 
 
 class DupeFilter(RFPDupeFilter):
@@ -57,6 +69,7 @@ class DupeFilter(RFPDupeFilter):
         self._expected_wrong_skips = 0.0
         for name in ("accepted", "skipped", "expected_wrong_skips"):
             self._stats.set_value(f"seine/{name}", 0)
+        self._job = self._make_job(crawler)
         if job:
             self._import(Path(job, "requests.seen"))
 
@@ -70,9 +83,13 @@ class DupeFilter(RFPDupeFilter):
             _logger.error("The spider cannot start: %s", error)
             raise
 
+    def open(self) -> None:
+        if self._job:
+            self._job.open()
+
     def request_seen(self, request: Request) -> bool:
         key = self.request_fingerprint(request).encode()
-        if not (self._seen.add(key) and self._new_to_others(key)):
+        if not (self._seen.add(key) and self._claim(request, key)):
             self._stats.inc_value("seine/skipped")
             return True
         # Of the new requests a share `rate` is skipped, so each accepted one stands for this many.
@@ -83,22 +100,57 @@ class DupeFilter(RFPDupeFilter):
         return False
 
     def close(self, reason: str) -> None:
-        # Only now has Scrapy written its queue. A filter saved any earlier would, after a kill, skip
-        # requests that are in no queue.
+        try:
+            if self._job:
+                self._job.close()
+            else:
+                # Without a journal, a filter saved any earlier would hold requests that are in no queue.
+                self._save()
+        finally:
+            if self._shared:
+                self._shared.close()
+        if self._shared and reason != "finished" and not (self._job or self._file):
+            _logger.warning("The requests that were still queued count as seen in %s. With JOBDIR, a "
+                            "spider keeps them for its next run", self._shared.name)
+
+    def _claim(self, request: Request, key: bytes) -> bool:
+        """Whether a request that is new to this spider is this spider's to make."""
+        is_owed = self._shared and self._job and self._job.journal.is_owed(key)
+        if self._job:
+            self._job.accept(request, key)
+        if not self._shared:
+            return True
+        # The server never forgets, so it hears of a request only once that is on the disk here.
+        is_new = self._shared.add(key) if not self._job or self._job.commit_accepted() else None
+        if is_new is None:
+            self._stats.inc_value("seine/accepted_while_away")
+        return is_new is not False or bool(is_owed)
+
+    def _make_job(self, crawler: Crawler) -> Job | None:
+        if not can_follow(crawler):
+            return None
+        if self._file:
+            journal, queue = Journal(self._file.with_name("seine.journal")), QueueFolder(self._file.parent)
+            for batch in _batches(journal.seen_keys()):
+                self._seen.add_many(batch)
+        elif self._shared:
+            # What a spider has marked in a shared filter no other will make, so it must outlast the spider.
+            owner = hashlib.sha256(repr((crawler.spider.name, self._shared.name)).encode()).hexdigest()[:16]
+            try:
+                journal, queue = claim_spare_journal(Path(data_path("seine"), owner).absolute()), None
+            except OSError as error:
+                raise OSError(f"{error}. Set JOBDIR to a folder that can be written") from None
+            journal.drop_seen_keys()
+        else:
+            return None
+        # So a save of the filter costs no more than the journal's keys have.
+        return Job(crawler, journal, queue, self._save,
+                   most_keys=lambda: self._seen.stats()["bytes"] // _JOURNAL_BYTES_A_KEY)
+
+    def _save(self) -> None:
         if self._file:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._seen.save(self._file)
-        if self._shared:
-            self._shared.close()
-            if reason != "finished" and not self._file:
-                _logger.warning("The requests that were still queued count as seen in %s. With JOBDIR, a "
-                                "spider keeps them for its next run", self._shared.name)
-
-    def _new_to_others(self, key: bytes) -> bool:
-        is_new = self._shared.add(key) if self._shared else True
-        if is_new is None:
-            self._stats.inc_value("seine/accepted_while_away")
-        return is_new is not False
 
     def _load_or_make(self) -> ScalableBloom:
         if self._file and self._file.exists():
@@ -106,7 +158,7 @@ class DupeFilter(RFPDupeFilter):
                 seen = ScalableBloom.load(self._file)
             except ValueError as error:
                 raise ValueError(f"{error}. Without that file the job goes on, with repeats") from None
-            _logger.info("Resuming with %d requests seen, from %s", len(seen), self._file)
+            _logger.info("Resuming with %s seen, from %s", counted(len(seen), "request"), self._file)
             return seen
         try:
             # With a seed of its own, a second crawl does not lose the requests that the first lost.
@@ -120,11 +172,12 @@ class DupeFilter(RFPDupeFilter):
         """At every start, since the job may have run with Scrapy's own filter in between."""
         if not path.exists():
             return
-        fingerprints = read_fingerprints(path)
         read = new = 0
-        while batch := list(islice(fingerprints, BATCH)):
+        for batch in _batches(read_fingerprints(path)):
             read += len(batch)
             new += sum(self._seen.add_many(batch))
             if self._shared:
                 self._shared.add_many(batch)
-        _logger.info("Read %d fingerprints from %s, of which %d were new", read, path, new)
+        if new:
+            self._save()
+        _logger.info("Read %s from %s, %d of them new", counted(read, "fingerprint"), path, new)
