@@ -72,7 +72,7 @@ class Dedup {
       failure = std::current_exception();
     }
     if (in_step_ && writer_.delivered()) {
-      if (claim_ && (read_ > 0 || filter_.stats().keys == 0)) filter_.save(call_.filter_file);
+      if (claim_ && (read_ > 0 || filter_.stats().keys == 0)) claim_->save(filter_);
       if (!call_.quiet) report();
     } else if (claim_) {
       // To remember a line that nobody got would lose it for good.

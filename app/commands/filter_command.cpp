@@ -9,6 +9,7 @@
 #include <seine/cuckoo.hpp>
 
 #include "app/commands/commands.hpp"
+#include "app/dedup/file_claim.hpp"
 #include "app/dedup/filter_flags.hpp"
 #include "app/dedup/filter_reports.hpp"
 #include "app/dedup/lines.hpp"
@@ -28,6 +29,7 @@ struct FilterCall {
   bool raw = false;
   bool json = false;
   bool quick = false;
+  bool force = false;
 };
 
 using Results = std::array<bool, LineBatch::max_lines>;
@@ -41,19 +43,24 @@ std::map<std::string, FilterKind> kinds_by_name() {
   return kinds;
 }
 
-// Arguments in the wrong order must not cost the user a file of keys.
-void require_replaceable(const std::string& path) {
-  if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path)) return;
+// `way_out` is what the user can do, beside --force, to keep the file's keys.
+void require_replaceable(const FileClaim& claim, const FilterCall& call, std::string_view way_out) {
+  if (claim.is_empty()) return;
+  // Arguments in the wrong order must not cost the user a file of keys, even with --force.
   try {
-    ReadOnlyFilter::open(path);
+    ReadOnlyFilter::open(call.file);
   } catch (const BadFilterFile& error) {
     throw WrongCall(printable(error.what()) +
                     ". The first argument is the filter to write: name another, or remove it.");
   }
+  if (call.force) return;
+  throw WrongCall(
+      fmt::format("{} is the filter to write, and its keys would be lost. {}, or give --force to replace it.",
+                  printable(call.file), way_out));
 }
 
-void save_and_report(const Filter& filter, const std::string& path) {
-  filter.save(path);
+void save_and_report(const Filter& filter, const FileClaim& claim, const std::string& path) {
+  claim.save(filter);
   const FilterStats stats = filter.stats();
   fmt::print(stderr, "seine: {} holds {} in {}, at an error rate of {:.3g}\n", printable(path),
              show_counted(stats.keys, "key"), show_bytes(stats.bytes), stats.error_rate);
@@ -72,7 +79,9 @@ void size(const FilterCall& call) {
 }
 
 void build(const FilterCall& call) {
-  require_replaceable(call.file);
+  constexpr std::string_view way_out = "Name another file";
+  // The claim is not held while the input is read, since Ctrl-C would then leave an empty file.
+  require_replaceable(FileClaim(call.file), call, way_out);
   LineReader reader(call.rest);
   Filter filter = call.flags.make(kinds_by_name().at(call.type));
   Results results{};
@@ -90,7 +99,9 @@ void build(const FilterCall& call) {
       throw std::runtime_error(fmt::format("{}. Nothing was saved: give a higher --capacity.", full.what()));
     }
   }
-  save_and_report(filter, call.file);
+  const FileClaim claim(call.file);
+  require_replaceable(claim, call, way_out);
+  save_and_report(filter, claim, call.file);
 }
 
 void query(const FilterCall& call) {
@@ -129,17 +140,16 @@ void info(const FilterCall& call) {
 }
 
 void merge(const FilterCall& call) {
-  require_replaceable(call.file);
-  // `merge day*.filter` names no output, and would lose the first day's keys.
+  const FileClaim claim(call.file);
   const auto is_output = [&](const std::string& input) {
     std::error_code missing;
     return std::filesystem::equivalent(input, call.file, missing);
   };
-  if (std::filesystem::is_regular_file(call.file) && !std::filesystem::is_empty(call.file) &&
-      std::ranges::none_of(call.rest, is_output)) {
-    throw WrongCall(printable(call.file) +
-                    " is the filter to write, and its keys would be lost. Name it as an input too, name "
-                    "another file, or remove it.");
+  // `merge day*.filter` names no output, and would lose the first day's keys.
+  if (std::ranges::none_of(call.rest, is_output)) {
+    require_replaceable(claim, call, "Name it as an input too, name another file");
+  } else if (claim.is_empty()) {
+    throw WrongCall(printable(call.file) + " is named as an input, and is missing or empty");
   }
   std::optional<Bloom> merged;
   for (const std::string& path : call.rest) {
@@ -157,7 +167,7 @@ void merge(const FilterCall& call) {
                                   printable(path), error.what()));
     }
   }
-  if (merged) save_and_report(*merged, call.file);
+  if (merged) save_and_report(*merged, claim, call.file);
 }
 
 }  // namespace
@@ -171,6 +181,9 @@ CLI::App& add_filter_command(CLI::App& program) {
   };
   const auto add_file = [&](CLI::App& command, const char* help) {
     command.add_option("FILE", call->file, help)->type_name("")->required();
+  };
+  const auto add_force = [&](CLI::App& command) {
+    command.add_flag("--force", call->force, "Replace a filter that is there already, and lose its keys");
   };
 
   CLI::App& sizing = add("size", size, "Show the memory that each type needs, beside the textbook filter's");
@@ -190,6 +203,7 @@ CLI::App& add_filter_command(CLI::App& program) {
       ->capture_default_str();
   call->flags.add_to(building, "1e-6");
   building.add_flag("--raw", call->raw, raw_flag_help);
+  add_force(building);
 
   CLI::App& querying = add("query", query, "Answer maybe or no for each key");
   add_file(querying, "The filter to ask");
@@ -211,6 +225,7 @@ CLI::App& add_filter_command(CLI::App& program) {
       ->type_name("")
       ->expected(2, -1)
       ->required();
+  add_force(merging);
   return filter;
 }
 

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <system_error>
 
 #include "app/quantities.hpp"
+#include "storage/append_file.hpp"
 
 namespace seine {
 
@@ -20,11 +22,49 @@ FileClaim::FileClaim(std::string path) : path_(std::move(path)) {
       release();
       lock();
     } while (!still_named());
-    check(access(std::filesystem::canonical(path_).parent_path().c_str(), W_OK) == 0);
+    if (!std::filesystem::is_regular_file(path_))
+      throw std::runtime_error("cannot save " + printable(path_) + ", which is not a regular file");
+    claimed_ = FileStamp::of(descriptor_);
+    target_ = std::filesystem::canonical(path_);
+    check(access(target_.parent_path().c_str(), W_OK) == 0);
   } catch (...) {
     release();
     throw;
   }
+}
+
+void FileClaim::save(const ReadOnlyFilter& filter) const {
+  // The claim keeps this name to one run too, and what a killed run leaves is reused by the next.
+  const std::filesystem::path draft = target_.string() + ".seine-draft";
+  try {
+    // A save takes its permissions from the file that it replaces. Some file systems keep none.
+    const int empty = open(draft.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    check(empty >= 0);
+    if (struct stat old{}; fstat(descriptor_, &old) == 0) fchmod(empty, old.st_mode & 0777);
+    close(empty);
+    filter.save(draft);
+    put_in_place(draft);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
+  unlink(draft.c_str());
+  sync_folder(target_.parent_path());
+}
+
+// An exchange shows afterwards what it has displaced, so nothing can slip in between the check and the write.
+void FileClaim::put_in_place(const std::filesystem::path& draft) const {
+  const auto exchange = [&] {
+    return renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0;
+  };
+  if (FileStamp::of(target_).value_or(claimed_) == claimed_) {
+    // It fails if the file has been deleted, and on file systems that have no exchange.
+    if (!exchange()) return check(std::rename(draft.c_str(), target_.c_str()) == 0);
+    if (FileStamp::of(draft) == claimed_) return;
+    check(exchange());
+  }
+  throw std::runtime_error(printable(path_) +
+                           " was written by another program during this run, and is left as it is now");
 }
 
 void FileClaim::lock() {
@@ -34,7 +74,7 @@ void FileClaim::lock() {
   check(descriptor_ >= 0);
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
     check(errno == EWOULDBLOCK);
-    throw std::runtime_error(printable(path_) + " is in use by another seine dedup. Wait until that ends.");
+    throw std::runtime_error(printable(path_) + " is in use by another run of seine. Wait until that ends.");
   }
   made_ = absent;
 }

@@ -1,6 +1,9 @@
 import json
+import subprocess
 
 import pytest
+
+from webs import BUILD
 
 
 def lines(numbers):
@@ -59,10 +62,72 @@ def test_build_tells_when_the_keys_do_not_fit(seine, tmp_path):
     assert not (tmp_path / "g").exists()
 
 
-def test_build_does_not_overwrite_a_file_of_keys(seine, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--force"]])
+def test_build_does_not_overwrite_a_file_of_keys(seine, tmp_path, flags):
     (tmp_path / "urls.txt").write_bytes(b"precious\n")
-    assert seine("filter", "build", "urls.txt").returncode == 2
+    assert seine("filter", "build", "urls.txt", *flags).returncode == 2
     assert (tmp_path / "urls.txt").read_bytes() == b"precious\n"
+
+
+@pytest.mark.parametrize("command, inputs", [("build", ["keys"]), ("merge", ["a", "b"])])
+def test_a_filter_is_replaced_only_with_force(seine, tmp_path, command, inputs):
+    (tmp_path / "keys").write_bytes(b"new\n")
+    for name, key in [("a", b"new"), ("b", b"new"), ("real", b"old")]:
+        seine("filter", "build", name, "--type", "bloom", "--capacity", 100, stdin=key)
+    (tmp_path / "f").symlink_to("real")
+    (tmp_path / "real").chmod(0o640)
+    refused = seine("filter", command, "f", *inputs)
+    assert refused.returncode == 2 and b"--force" in refused.stderr
+    assert seine("filter", "query", "f", "old", "new").stdout == b"maybe\told\nno\tnew\n"
+
+    assert seine("filter", command, "f", *inputs, "--force").returncode == 0
+    assert seine("filter", "query", "real", "old", "new").stdout == b"no\told\nmaybe\tnew\n"
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o640
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a", "b", "f", "keys", "real"]
+
+
+@pytest.fixture
+def reading(running, tmp_path):
+    """reading("dedup") returns the process once it is in the middle of its input."""
+    def start(*args):
+        process = running(subprocess.Popen([BUILD / "seine", *args], cwd=tmp_path, stdin=subprocess.PIPE,
+                                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE))
+        process.stdin.write(b"slow\n" * 100_000)  # more than a pipe holds
+        process.stdin.flush()
+        return process
+    return start
+
+
+@pytest.mark.parametrize("command", [["filter", "build", "f"], ["dedup", "--filter", "f"]])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_filter_that_appears_during_the_run_is_kept(seine, reading, tmp_path, command, in_place):
+    seine("filter", "build", "other", "--capacity", 100, stdin=b"precious\n")
+    precious = (tmp_path / "other").read_bytes()
+    slow = reading(*command)
+    (tmp_path / "f").write_bytes(precious) if in_place else (tmp_path / "other").replace(tmp_path / "f")
+    slow.communicate(timeout=20)
+    assert slow.returncode != 0 and (tmp_path / "f").read_bytes() == precious
+    assert [file.name for file in tmp_path.glob("f*")] == ["f"]
+
+
+def test_a_filter_that_dedup_is_using_is_not_written(seine, reading):
+    for name in "fg":
+        seine("filter", "build", name, "--type", "bloom", "--capacity", 100)
+    reading("dedup", "--filter", "f")
+    for args in (["merge", "f", "f", "g"], ["build", "f", "--force"]):
+        refused = seine("filter", *args)
+        assert refused.returncode == 1 and b"f is in use" in refused.stderr
+
+
+def test_a_build_that_is_killed_leaves_no_file(reading, tmp_path):
+    reading("filter", "build", "f").kill()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_one_key_and_one_byte_are_named_in_the_singular(seine, tmp_path):
+    assert b"of 1 key at" in seine("filter", "build", "f", "--capacity", 1, "--memory-limit", 1).stderr
+    (tmp_path / "f").write_bytes(b"\x89")
+    assert b"it has 1 byte," in seine("filter", "info", "f").stderr
 
 
 def test_merge(seine):
