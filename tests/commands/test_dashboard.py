@@ -108,6 +108,12 @@ def tab(chromium):
             if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
 
 
+def test_a_count_of_one_has_its_noun_in_the_singular(tab, listening, server):
+    tab.open(listening(server({"/": page()}).url(), "--stay").url)
+    tab.wait_for("#state", "Idle")
+    assert "1 link offered" in tab.texts("h3") and "1 URL in" in tab.text("header")
+
+
 def test_its_figures_are_those_of_the_api(tab, listening, simulator):
     # It has to last over two seconds: in the first, totals and rates are the same.
     web = simulator(hosts=10, pages_per_host=100, quirks=True, crawl_delay=0, slow_host_latency=0,

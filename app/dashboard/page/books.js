@@ -1,6 +1,6 @@
 // The headline, the way from links to pages, and the statuses.
 import {byId, cssPercent, dot, element, setChildren, setText} from "./dom.js";
-import {showAbout, showBytes, showCount, showCounted, showSeconds, showShare} from "./format.js";
+import {nounFor, showAbout, showBytes, showCount, showCounted, showSeconds, showShare} from "./format.js";
 import {rateAt, samplesOf} from "./history.js";
 
 // Each entry is a path into /v1/stats, a label, a tint, and for a skip its meaning.
@@ -126,6 +126,7 @@ export function showBooks(figures, ended) {
   }
   showHeadline(figures, ended);
 
+  setText("offered-noun", nounFor(links.offered, "link"));
   fillStack("links-bar", [["links.accepted", "Accepted", "queued"], ...skipReasons], stats);
   byId("funnel").style.setProperty("--accepted", cssPercent(links.accepted / links.offered));
   fillStack("urls-bar", urlFates, stats);

@@ -1,6 +1,8 @@
 // The filter, and what it loses.
 import {byId, cssPercent, element, setChildren, setText} from "./dom.js";
-import {showAbout, showBytes, showCount, showCounted, showOdds, showShare, showShort} from "./format.js";
+import {
+  nounFor, showAbout, showBytes, showCount, showCounted, showOdds, showShare, showShort,
+} from "./format.js";
 
 function layerRow({keys, capacity, bytes, fill}, index) {
   const bar = element("i", keys > capacity ? "skipped" : "queued");
@@ -30,7 +32,8 @@ function auditNote({audit_share: share, caught, low, high}) {
     const bound = ` A sample of this size rules out more than ${showCount(high)}, at 95% confidence.`;
     return `${checked}, and has found no new URL among them.${high > 0 ? bound : ""}`;
   }
-  const interval = `At 95% confidence, ${showCount(low)} to ${showCount(high)} others were lost.`;
+  const others = nounFor(high, "other") === "other" ? "other was" : "others were";
+  const interval = `At 95% confidence, ${showCount(low)} to ${showCount(high)} ${others} lost.`;
   return `${checked}, and has rescued ${showCounted(caught, "URL")}. ${interval}`;
 }
 
@@ -53,6 +56,7 @@ function showWrongSkips(wrong) {
 
 export function showFilter({stats, layers, filter_memory_limit: limit}) {
   const most = limit > 0 ? ` of at most ${showBytes(limit)}` : "";
+  setText("keys-noun", nounFor(stats.filter.keys, "URL"));
   setText("filter-size", showBytes(stats.filter.bytes) + most);
   setChildren(byId("layers"), layers.map(layerRow));
   showErrorRate(stats.filter);

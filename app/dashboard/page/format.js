@@ -7,7 +7,8 @@ const roughNumbers = new Intl.NumberFormat("en",
 
 export const showCount = (count) => wholeNumbers.format(count);
 export const showShort = (count) => shortNumbers.format(count);
-export const showCounted = (count, noun) => `${showCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const nounFor = (count, noun) => showCount(count) === "1" ? noun : `${noun}s`;
+export const showCounted = (count, noun) => `${showCount(count)} ${nounFor(count, noun)}`;
 
 // For a figure that need not be whole.
 export function showAbout(value) {
