@@ -8,8 +8,9 @@
 namespace seine::resp {
 namespace {
 
+// RedisBloom's capacity, and seine's own rate. The first layer still fits one page of memory.
 const FilterRecord usual_bloom{
-    .type = FilterType::bloom, .capacity = 100, .error_rate = 0.01, .expansion = 2};
+    .type = FilterType::bloom, .capacity = 100, .error_rate = FilterOptions().error_rate, .expansion = 2};
 
 double rate_argument(std::string_view text, const char* no_number, const char* out_of_range) {
   if (text.starts_with('+')) text.remove_prefix(1);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 #include <seine/hash.hpp>
-#include <set>
 
 #include "app/redis/request_parser.hpp"
 #include "storage/append_file.hpp"
@@ -58,11 +57,17 @@ Catalog read_catalog(const fs::path& file) {
 }  // namespace
 
 Catalog open_catalog(const fs::path& folder) {
-  const fs::path file = folder / "catalog";
+  const fs::path file = catalog_file(folder);
   if (fs::exists(file)) return read_catalog(file);
-  if (!list_logs(folder).empty())
-    throw std::runtime_error(file.string() + " is missing: restore its folder from a copy");
   Catalog catalog{.secret = random_word()};
+  const auto was_used = [&](Batch first) {
+    return first != catalog.log_start || !fs::is_empty(log_file(folder, first));
+  };
+  if (std::ranges::any_of(list_logs(folder), was_used))
+    throw std::runtime_error(file.string() + " is missing: restore its folder from a copy");
+  // The log comes first, so that a catalog without one always means a loss.
+  AppendFile(log_file(folder, catalog.log_start), 0).sync();
+  sync_folder(folder);
   write_catalog(folder, catalog);
   return catalog;
 }
@@ -73,9 +78,11 @@ void write_catalog(const fs::path& folder, const Catalog& catalog) {
   AppendFile file(draft, 0);
   file.append(std::string(signature).append(version) + checksum_of(record) + record);
   file.sync();
-  fs::rename(draft, folder / "catalog");
+  fs::rename(draft, catalog_file(folder));
   sync_folder(folder);
 }
+
+fs::path catalog_file(const fs::path& folder) { return folder / "catalog"; }
 
 fs::path snapshot_file(const fs::path& folder, const FilterRecord& filter, std::size_t part) {
   return folder / (std::to_string(filter.id) + '-' + std::to_string(filter.saved) + '-' +
@@ -93,12 +100,17 @@ std::vector<Batch> list_logs(const fs::path& folder) {
   return firsts;
 }
 
-void remove_unneeded(const fs::path& folder, const Catalog& catalog) {
+std::set<fs::path> list_snapshots(const fs::path& folder, const Catalog& catalog) {
   std::set<fs::path> needed;
   for (const FilterRecord& filter : catalog.filters) {
     for (std::size_t part = 0; part < filter.saved_files; ++part)
       needed.insert(snapshot_file(folder, filter, part));
   }
+  return needed;
+}
+
+void remove_unneeded(const fs::path& folder, const Catalog& catalog) {
+  const std::set<fs::path> needed = list_snapshots(folder, catalog);
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
     if (is_snapshot(file) ? !needed.contains(file)
                           : first_batch_of(file).value_or(UINT64_MAX) < catalog.log_start)

@@ -10,7 +10,7 @@ ChangeLog::ChangeLog(std::filesystem::path folder, const Catalog& catalog, const
                      std::function<void()> progress)
     : folder_(std::move(folder)), secret_(catalog.secret), progress_(std::move(progress)) {
   Batch newest = catalog.log_start;
-  if (newest > 1 && !std::filesystem::exists(log_file(folder_, newest)))
+  if (!std::filesystem::exists(log_file(folder_, newest)))
     throw std::runtime_error(log_file(folder_, newest).string() +
                              " is missing: restore its folder from a copy");
   LogEnd end{newest};
@@ -21,6 +21,7 @@ ChangeLog::ChangeLog(std::filesystem::path folder, const Catalog& catalog, const
                                " are damaged or missing: restore its folder from a copy");
     }
     newest = first;
+    files_.push_back(first);
     end = read_log(log_file(folder_, first), first, secret_, replay);
     bytes_ += end.length;
   }
@@ -56,6 +57,25 @@ void ChangeLog::enqueue(Entry entry, Writer writer) {
   if (writer == Writer::log_thread) queued_.notify_one();
 }
 
+void ChangeLog::fail(std::exception_ptr failure) {
+  std::unique_lock lock(mutex_);
+  if (!failure_) failure_ = std::move(failure);
+  lock.unlock();
+  written_.notify_all();
+  progress_();
+}
+
+bool ChangeLog::has_failed() const {
+  const std::scoped_lock lock(mutex_);
+  return failure_ != nullptr;
+}
+
+void ChangeLog::check_file() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  if (!writing_) file_->check_untouched();
+}
+
 Batch ChangeLog::durable() const {
   const std::scoped_lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
@@ -67,6 +87,11 @@ void ChangeLog::wait_for(Batch batch) {
   while (!failure_ && durable_ < batch) writing_ ? written_.wait(lock) : write_queue(lock);
   if (!queue_.empty()) queued_.notify_one();
   if (failure_) std::rethrow_exception(failure_);
+}
+
+std::vector<Batch> ChangeLog::closed_files() const {
+  const std::scoped_lock lock(mutex_);
+  return {files_.begin(), files_.end() - 1};
 }
 
 void ChangeLog::keep_writing() {
@@ -91,7 +116,7 @@ void ChangeLog::write_queue(std::unique_lock<std::mutex>& lock) {
   }
   lock.lock();
   durable_ = durable;
-  failure_ = failure;
+  if (!failure_) failure_ = failure;
   writing_ = false;
   lock.unlock();
   written_.notify_all();
@@ -112,7 +137,11 @@ Batch ChangeLog::write(const std::vector<Entry>& entries, Batch synced) {
       append_frame(frames, ++batch, synced, *entry, secret_);
     } else {
       flush();
+      // In a folder that has been replaced, the new file could take the place of one that is needed.
+      file_->check_untouched();
       file_ = std::make_unique<LogFile>(log_file(folder_, batch + 1), 0);
+      const std::scoped_lock lock(mutex_);
+      files_.push_back(batch + 1);
     }
   }
   flush();

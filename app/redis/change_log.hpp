@@ -32,11 +32,19 @@ class ChangeLog {
   // Begins a new file with an empty batch.
   void begin_file();
 
-  // These two throw what made a write fail.
+  // Ends the log as a failed write does.
+  void fail(std::exception_ptr);
+  bool has_failed() const;
+
+  // These three throw what made a write fail.
   Batch durable() const;
   // Does the writing itself unless another thread is at it.
   void wait_for(Batch);
+  // Also if another program has touched the open file, which each write checks by itself.
+  void check_file() const;
 
+  // The first batch of each file before the open one, since the catalog that it was opened with.
+  std::vector<Batch> closed_files() const;
   // Of all that was replayed and appended.
   std::uint64_t bytes() const { return bytes_; }
   std::uint64_t syncs() const { return syncs_; }
@@ -62,6 +70,7 @@ class ChangeLog {
   std::condition_variable queued_;
   std::condition_variable written_;
   std::vector<Entry> queue_;
+  std::vector<Batch> files_;  // the first batch of each, with the open one last
   Batch durable_ = 0;
   std::exception_ptr failure_;
   bool writing_ = false;

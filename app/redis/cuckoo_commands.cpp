@@ -81,8 +81,9 @@ void cf_insert(Session& session, Arguments request) {
   Replies& replies = session.replies;
   replies.array(outcomes.size());
   for (const Outcome outcome : outcomes) {
-    if (adding == Adding::always && outcome == Outcome::added) {
-      replies.boolean(true);
+    // CF.INSERTNX has three answers, so it keeps to integers in RESP3 too.
+    if (adding == Adding::always && replies.protocol == 3) {
+      replies.boolean(outcome == Outcome::added);
     } else {
       replies.integer(is_refusal(outcome) ? -1 : outcome == Outcome::added ? 1 : 0);
     }

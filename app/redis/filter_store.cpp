@@ -51,7 +51,7 @@ FilterStore::FilterStore(const std::filesystem::path& folder, StoreLimits limits
     filter->skipped_logged = filter->record.skipped;
   }
   // A killed process may have left its last catalog's name unsynced. Opening the log has synced it.
-  remove_unneeded(folder_, catalog_);
+  tidy_folder();
   look_at_disk();
   housekeeper_ = std::thread([this] { keep_house(); });
 }
@@ -60,9 +60,7 @@ FilterStore::FilterStore(const std::filesystem::path& folder, StoreLimits limits
 FilterStore::~FilterStore() {
   std::unique_lock held = lock();
   closing_ = true;
-  for (const auto& [id, filter] : filters_) {
-    if (filter->skipped_logged != filter->record.skipped) note(Change::Kind::add, *filter);
-  }
+  note_repeats();
   seal();
   held.unlock();
   closed_.notify_all();
@@ -85,10 +83,14 @@ FilterReport FilterStore::report(const NamedFilter& filter) const {
   return whole;
 }
 
-StoreReport FilterStore::report() const {
-  const auto held = lock();
+StoreReport FilterStore::report() {
+  auto held = lock();
   StoreReport whole{.memory = memory_, .memory_limit = limits_.memory};
   for (const auto& [id, filter] : filters_) whole.filters.push_back(report(*filter));
+  note_repeats();
+  const Batch counted = seal();
+  held.unlock();
+  if (!log_->has_failed()) log_->wait_for(counted);
   return whole;
 }
 
@@ -97,7 +99,7 @@ NamedFilter& FilterStore::create(FilterRecord record) {
   if (record.name.size() > longest_key)
     throw Refusal("ERR a key may have " + show_count(longest_key) + " bytes");
   if (filters_.size() >= limits_.filters)
-    throw Refusal("ERR there may be " + show_count(limits_.filters) + " filters: raise --redis-filters");
+    throw Refusal("ERR there may be " + show_counted(limits_.filters, "filter") + ": raise --redis-filters");
   record.id = next_id_;
   record.seed = random_word();
   std::shared_ptr<NamedFilter> filter;
@@ -188,6 +190,12 @@ Change& FilterStore::note(Change::Kind kind, NamedFilter& filter) {
   }
   change_.skipped = filter.skipped_logged = filter.record.skipped;
   return change_;
+}
+
+void FilterStore::note_repeats() {
+  for (const auto& [id, filter] : filters_) {
+    if (filter->skipped_logged != filter->record.skipped) note(Change::Kind::add, *filter);
+  }
 }
 
 void FilterStore::close_change() {

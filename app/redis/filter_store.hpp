@@ -9,6 +9,8 @@
 //    filter would count it twice, and is frozen meanwhile.
 // 4. A catalog is written only when all that its snapshots hold is durable in the log as well, so that no
 //    half of a transaction survives in a snapshot.
+// 5. If another program takes away or changes a file that a restart needs, the log fails. Nothing in the
+//    folder is written or removed after that, since it may be a copy that someone has put back.
 #pragma once
 
 #include <array>
@@ -37,10 +39,13 @@ class FilterStore {
   FilterStore(const std::filesystem::path& folder, StoreLimits, std::function<void()> progress, Warn warn);
   ~FilterStore();
 
-  // Any thread may call these four, without the lock. They throw if the log cannot be written.
+  // Any thread may call these five, without the lock. They throw if the log cannot be written.
   Batch durable() const { return log_->durable(); }
   void wait_for(Batch batch) { log_->wait_for(batch); }
-  StoreReport report() const;
+  // Returns once its counts are durable, so that no crash takes back a figure that has been shown.
+  StoreReport report();
+  // Looks at every file that a restart needs. The store does so by itself several times a second.
+  void check_files();
   // Replaces the log by snapshots. The store does so by itself when the log is long.
   void compact();
 
@@ -73,11 +78,14 @@ class FilterStore {
   void require_disk() const;
 
   Change& note(Change::Kind, NamedFilter&);
+  void note_repeats();
   void close_change();
   void replay(Batch, const Change&);
 
   // In filter_store_snapshots.cpp.
   void keep_house();
+  void check_watched();
+  void tidy_folder();
   std::uint64_t look_at_disk();
   bool is_worth_compacting(std::uint64_t free_space) const;
   std::optional<FilterRecord> save(std::uint64_t id);
@@ -90,6 +98,9 @@ class FilterStore {
 
   std::mutex compacting_;  // taken before `mutex_`, and guards the catalog
   Catalog catalog_;
+
+  std::mutex watching_;               // taken between the two, and held while the set of files changes
+  std::vector<WatchedFile> watched_;  // all but the open log
 
   mutable std::mutex mutex_;  // guards this block
   std::map<std::uint64_t, std::shared_ptr<NamedFilter>> filters_;

@@ -1,4 +1,6 @@
-// The part of FilterStore that replaces its log by snapshots.
+// The part of FilterStore that looks after its files, and replaces its log by snapshots.
+#include <ctime>
+
 #include "app/redis/catalog.hpp"
 #include "app/redis/filter_store.hpp"
 
@@ -8,26 +10,75 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto between_looks = 200ms;
+// Very many files are checked less often, so that it takes at most one part in so many of the time.
+constexpr int rest_per_check = 100;
 constexpr auto after_failure = 30s;
 // Snapshots leave this much of the disk to the log, whose failure would end the server.
 constexpr std::uint64_t room_for_log = 32 << 20;
 constexpr std::uint64_t least_gain = 1 << 20;
 
+// Of this thread. The clock on the wall would also count the time that it spends waiting for its turn.
+std::chrono::nanoseconds processor_time() {
+  timespec used{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
+
 }  // namespace
 
 void FilterStore::keep_house() {
-  std::chrono::steady_clock::time_point next_try;
+  using SteadyClock = std::chrono::steady_clock;
+  SteadyClock::time_point next_try;
+  SteadyClock::time_point next_check;
   while (true) {
     if (auto held = lock(); closed_.wait_for(held, between_looks, [&] { return closing_.load(); })) return;
     const std::uint64_t free_space = look_at_disk();
-    if (std::chrono::steady_clock::now() < next_try || !is_worth_compacting(free_space)) continue;
     try {
-      compact();
+      if (const auto began = SteadyClock::now(); began >= next_check) {
+        const std::chrono::nanoseconds used = processor_time();
+        check_files();
+        next_check = began + rest_per_check * (processor_time() - used);
+      }
+      if (SteadyClock::now() >= next_try && is_worth_compacting(free_space)) compact();
     } catch (const std::exception& error) {
+      if (log_->has_failed()) return;
       warn_(std::string("The filters' log goes on growing, since no snapshot was written: ") + error.what());
-      next_try = std::chrono::steady_clock::now() + after_failure;
+      next_try = SteadyClock::now() + after_failure;
     }
   }
+}
+
+void FilterStore::check_files() {
+  const std::scoped_lock watching(watching_);
+  check_watched();
+}
+
+// This and the next need `watching_`.
+void FilterStore::check_watched() {
+  try {
+    log_->check_file();
+    for (const WatchedFile& file : watched_) file.check();
+  } catch (const std::runtime_error&) {
+    log_->fail(std::current_exception());
+    throw;
+  }
+}
+
+// Watches the files that the catalog needs, and removes the others.
+void FilterStore::tidy_folder() {
+  try {
+    log_->check_file();
+    std::vector<WatchedFile> needed{WatchedFile(catalog_file(folder_))};
+    for (const auto& file : list_snapshots(folder_, catalog_)) needed.emplace_back(file);
+    for (const Batch first : log_->closed_files()) {
+      if (first >= catalog_.log_start) needed.emplace_back(log_file(folder_, first));
+    }
+    watched_ = std::move(needed);
+  } catch (const std::runtime_error&) {
+    log_->fail(std::current_exception());
+    throw;
+  }
+  remove_unneeded(folder_, catalog_);
 }
 
 std::uint64_t FilterStore::look_at_disk() {
@@ -58,15 +109,22 @@ void FilterStore::compact() {
   std::vector<std::uint64_t> ids;
   for (const auto& [id, filter] : filters_) ids.push_back(id);
   held.unlock();
+  log_->wait_for(next.log_start);
 
+  const auto give_up = [&] {
+    const std::scoped_lock watching(watching_);
+    check_watched();
+    tidy_folder();
+  };
   try {
     for (const std::uint64_t id : ids) {
-      if (closing_) return remove_unneeded(folder_, catalog_);
+      if (closing_) return give_up();
+      log_->check_file();
       if (auto record = save(id)) next.filters.push_back(std::move(*record));
       look_at_disk();
     }
   } catch (...) {
-    remove_unneeded(folder_, catalog_);
+    give_up();
     throw;
   }
   held.lock();
@@ -74,9 +132,16 @@ void FilterStore::compact() {
   held.unlock();
   log_->wait_for(reached);
 
+  const std::scoped_lock watching(watching_);
+  check_watched();
   // From here on the disk may hold either catalog, so after a failure the files of both stay.
   catalog_.filters.insert(catalog_.filters.end(), next.filters.begin(), next.filters.end());
-  write_catalog(folder_, next);
+  try {
+    write_catalog(folder_, next);
+  } catch (...) {
+    tidy_folder();
+    throw;
+  }
   catalog_ = std::move(next);
 
   held.lock();
@@ -89,7 +154,7 @@ void FilterStore::compact() {
   log_bytes_replaced_ = log_bytes;
   dropped_bytes_ -= dropped_bytes;
   held.unlock();
-  remove_unneeded(folder_, catalog_);
+  tidy_folder();
 }
 
 // Returns what the catalog is to say of the filter, or nothing if it has been dropped.

@@ -116,6 +116,7 @@ LogFile::LogFile(std::filesystem::path path, std::uint64_t length)
     // What a killed process wrote may not be on the disk yet, and replies are about to rest on it.
     check(::fsync(descriptor_) == 0, "sync");
     sync_folder(path_.parent_path());
+    watched_ = std::make_unique<WatchedFile>(path_);
   } catch (...) {
     ::close(descriptor_);
     throw;
@@ -123,12 +124,15 @@ LogFile::LogFile(std::filesystem::path path, std::uint64_t length)
 }
 
 LogFile::~LogFile() {
-  // The zeros do no harm if they stay.
-  [[maybe_unused]] const int cut = ::ftruncate(descriptor_, static_cast<off_t>(length_));
+  // The zeros do no harm if they stay, and what another program has written there is not ours to cut.
+  if (watched_->is_untouched()) {
+    [[maybe_unused]] const int cut = ::ftruncate(descriptor_, static_cast<off_t>(length_));
+  }
   ::close(descriptor_);
 }
 
 void LogFile::append(std::string_view frames) {
+  check_untouched();
   write_at(length_, frames);
   const std::uint64_t end = length_ + frames.size();
   // Long writes would pay more for the zeros than they save.
@@ -137,6 +141,7 @@ void LogFile::append(std::string_view frames) {
     size_ = end + zeros_ahead;
   }
   check(::fdatasync(descriptor_) == 0, "sync");
+  watched_->note_write();
   length_ = end;
 }
 

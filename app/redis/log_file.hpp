@@ -3,9 +3,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string_view>
 
 #include "app/redis/records.hpp"
+#include "app/redis/watched_file.hpp"
 
 namespace seine::resp {
 
@@ -24,7 +26,7 @@ using VisitBatch = std::function<void(Batch, std::string_view changes)>;
 LogEnd read_log(const std::filesystem::path&, Batch first, std::uint64_t secret, const VisitBatch&);
 
 // Unlike an AppendFile it writes zeros ahead of its end. A sync then rarely has a new length to record,
-// which would cost it a commit of the file system's journal. Failures are std::system_errors.
+// which would cost it a commit of the file system's journal. Failures are std::runtime_errors.
 class LogFile {
  public:
   // Opens or creates the file, cuts it to `length`, and syncs what stays.
@@ -33,8 +35,10 @@ class LogFile {
   LogFile& operator=(const LogFile&) = delete;
   ~LogFile();
 
-  // Returns once the frames are durable.
+  // Returns once the frames are durable, in a file that a restart will find.
   void append(std::string_view frames);
+  // Throws if another program has deleted, replaced or changed it.
+  void check_untouched() const { watched_->check(); }
 
  private:
   void write_at(std::uint64_t offset, std::string_view bytes) const;
@@ -44,6 +48,7 @@ class LogFile {
   const int descriptor_;
   std::uint64_t length_;
   std::uint64_t size_;  // with the zeros
+  std::unique_ptr<WatchedFile> watched_;
 };
 
 }  // namespace seine::resp

@@ -203,7 +203,8 @@ class Server::Listener {
     running_.wait();
   }
 
-  StoreReport report() const { return store_.report(); }
+  StoreReport report() { return store_.report(); }
+  void check_files() { store_.check_files(); }
   void check() const {
     if (running_.wait_for(0s) == std::future_status::ready) running_.get();
   }
@@ -309,5 +310,7 @@ void Server::serve(ServerOptions options) {
 StoreReport Server::report() const { return listener_->report(); }
 
 void Server::check() const { listener_->check(); }
+
+void Server::check_files() const { listener_->check_files(); }
 
 }  // namespace seine::resp

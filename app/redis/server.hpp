@@ -30,13 +30,16 @@ class Server {
   // With the port that it got.
   const ListenAddress& address() const;
 
-  // Loads the filters, or throws. Once, and before the two below.
+  // Loads the filters, or throws. Once, and before those below.
   void serve(ServerOptions);
   // Any thread may ask.
   StoreReport report() const;
-  // Throws what has stopped the server, if anything has: a log that cannot be written. Its clients are
-  // cut off then, and none was told of a change that is not on the disk.
+  // Throws what has stopped the server, if anything has: a log that cannot be written, or a file that
+  // another program has taken away. Its clients are cut off then, and none was told of a change that is not
+  // on the disk.
   void check() const;
+  // Looks at every file now, so that a stop does not call kept what has just been deleted.
+  void check_files() const;
 
  private:
   struct Port;

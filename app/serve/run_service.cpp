@@ -92,6 +92,7 @@ class Service {
     control_.set_state(RunState::interrupted);
     crawl_->close();
     dashboard_->close();
+    if (redis_) redis_->check_files();
     console_.info("Stopped. The same command carries on.", books_json(live().progress().books));
   }
 

@@ -11,7 +11,7 @@ from webs import free_port, wait_until
 WRONG_TYPE = "-WRONGTYPE Operation against a key holding the wrong kind of value"
 CUCKOO_INFO = ("+Size :4960 +Number of buckets :310 +Number of filters :1 +Number of items inserted :4 "
                "+Number of items deleted :1 +Bucket size :2 +Expansion rate :1 +Max iterations :20")
-BLOOM_INFO = "+Capacity :100 +Size :192 +Number of filters :1 +Number of items inserted :2 +Expansion rate :2"
+BLOOM_INFO = "+Capacity :100 +Size :512 +Number of filters :1 +Number of items inserted :2 +Expansion rate :2"
 
 # A request, its reply, and its reply in RESP3 if that differs.
 MODULE_COMMANDS = [
@@ -27,7 +27,7 @@ MODULE_COMMANDS = [
     ("BF.CARD b", ":2"),
     ("BF.INFO b", "*10 " + BLOOM_INFO, "%5 " + BLOOM_INFO),
     ("BF.INFO b capacity", "*1 :100", "%1 +Capacity :100"),
-    ("BF.INFO b error", "$4 0.01"),
+    ("BF.INFO b error", "$5 1e-06"),
     ("BF.INFO b colour", "-Invalid information value"),
     ("BF.RESERVE b 0.01 10", "-ERR item exists"),
     ("BF.RESERVE r x 10", "-ERR bad error rate"),
@@ -82,7 +82,8 @@ MODULE_COMMANDS = [
     ("CF.RESERVE s 9 MAXITERATIONS x", "-Couldn't parse MAXITERATIONS"),
     ("CF.RESERVE s 9 EXPANSION", "-ERR wrong number of arguments for 'cf.reserve' command"),
     ("CF.RESERVE s 2 BUCKETSIZE 1 EXPANSION 0", "+OK"),
-    ("CF.INSERT s ITEMS 1 1 1 1", "*4 :1 :1 :-1 :-1", "*4 #t #t :-1 :-1"),
+    ("CF.INSERT s ITEMS 1 1 1 1", "*4 :1 :1 :-1 :-1", "*4 #t #t #f #f"),
+    ("CF.INSERTNX s ITEMS 1 2", "*2 :0 :-1"),
     ("CF.ADD s x", "-Filter is full"),
     ("CF.DEL s 1", ":1", "#t"),
     ("CF.ADD s x", ":1", "#t"),

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import random
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +64,47 @@ def test_a_write_that_fails_ends_the_server_and_loses_nothing(filter_server):
     assert "cannot write" in server.output() and "1.log" in server.output()
     assert len(acknowledged) > 1000
     assert_kept(filter_server(), acknowledged)
+
+
+def replace_by_copy(folder):
+    shutil.copytree(folder, folder.with_name("copy"))
+    folder.rename(folder.with_name("aside"))
+    folder.with_name("copy").rename(folder)
+
+
+@pytest.mark.parametrize("harm, cause", [
+    (shutil.rmtree, "was deleted or moved"),
+    (lambda folder: folder.rename(folder.with_name("aside")), "filters was deleted or moved"),
+    (lambda folder: (folder / "catalog").unlink(), "filters/catalog was deleted or moved"),
+    (lambda folder: (folder / "1.log").write_bytes(b""), "filters/1.log was replaced or changed"),
+    (replace_by_copy, "while the filters were served"),
+], ids=["deleted", "moved", "catalog", "emptied log", "replaced"])
+@pytest.mark.parametrize("stopped_at_once", [False, True])
+def test_losing_its_files_ends_the_server_with_the_cause(filter_server, harm, cause, stopped_at_once):
+    server = filter_server("--listen", 0)
+    assert server.wire().ask("BF.ADD k a") == ":1"
+    harm(server.folder / "filters")
+    assert (server.stop(signal.SIGTERM) if stopped_at_once else server.process.wait(5)) == 1
+    assert cause in server.output() and "Stopped." not in server.output()
+
+
+@pytest.mark.parametrize("command", ["BF.MADD k", "BF.INSERT k ITEMS"])
+def test_a_filter_that_is_not_reserved_skips_about_one_in_a_million(filter_server, command):
+    answers = filter_server().client().execute_command(*command.split(), *range(100_000))
+    # At that rate, more than 5 of these are skipped in one run of a billion.
+    assert answers.count(0) <= 5
+
+
+def test_a_small_filter_that_is_not_reserved_takes_one_page(filter_server):
+    wire = filter_server("--redis-memory", "40K").wire()
+    items = " ".join(map(str, range(100)))
+    assert [wire.ask(f"BF.MADD {key} {items}")[:4] for key in range(11)] == ["*100"] * 10 + ["-OOM"]
+
+
+def test_a_limit_of_one_filter_is_named_in_the_singular(filter_server):
+    wire = filter_server("--redis-filters", 1).wire()
+    assert [wire.ask(f"BF.ADD {key} x") for key in "ab"] == [
+        ":1", "-ERR there may be 1 filter: raise --redis-filters"]
 
 
 def test_a_nearly_full_disk_leaves_reading_and_deleting(filter_server):

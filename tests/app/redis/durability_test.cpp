@@ -297,6 +297,82 @@ TEST_CASE("the store replaces a long log, and frees a dropped filter's file, by 
   comes_to({"4.log", "catalog", "lock"});
 }
 
+TEST_CASE("no change is acknowledged once the log's name leads elsewhere") {
+  const TempFolder folder;
+  Rig rig(folder / "live");
+  Client client(rig);
+  client.ask("BF.ADD k a");
+  rig.copy_to(folder / "copy");
+  SECTION("deleted") { fs::remove(folder / "live/1.log"); }
+  SECTION("emptied") { fs::resize_file(folder / "live/1.log", 0); }
+  SECTION("replaced") { fs::rename(folder / "copy/1.log", folder / "live/1.log"); }
+  CHECK_THROWS_AS(client.ask("BF.ADD k b"), std::runtime_error);
+}
+
+TEST_CASE("each file that a restart needs is watched") {
+  const std::string name = GENERATE("catalog", "1-1-0.filter", "2.log", "4.log");
+  const TempFolder folder;
+  Rig rig(folder.path());
+  Client client(rig);
+  client.ask("BF.ADD k a");
+  rig.store.compact();
+  client.ask("BF.ADD k b");
+  {
+    const DiskFault fault(snapshot_syncs, Disk::fails);
+    CHECK_THROWS_AS(rig.store.compact(), std::system_error);
+  }
+  CHECK_NOTHROW(rig.store.check_files());
+  REQUIRE(fs::remove(rig.folder / name));
+  CHECK_THROWS_WITH(rig.store.check_files(),
+                    Catch::Matchers::StartsWith((rig.folder / name).string() + " was deleted"));
+  CHECK_THROWS_AS(client.ask("BF.ADD k c"), std::runtime_error);
+}
+
+TEST_CASE("a compaction leaves a folder alone that has taken the place of its own") {
+  const TempFolder folder;
+  Rig rig(folder / "live");
+  Client client(rig);
+  client.ask("BF.ADD k old");
+  rig.store.compact();
+  rig.copy_to(folder / "backup");
+  const std::set<std::string> backed_up = files_in(folder / "backup");
+  client.ask("BF.ADD k new");
+
+  std::future<void> compacting;
+  {
+    DiskFault fault(snapshot_syncs, Disk::hangs);
+    compacting = std::async(std::launch::async, [&] { rig.store.compact(); });
+    fault.wait_until_hit();
+    fs::rename(folder / "live", folder / "aside");
+    fs::rename(folder / "backup", folder / "live");
+  }
+  CHECK_THROWS_AS(compacting.get(), std::runtime_error);
+  CHECK_THROWS_AS(rig.store.compact(), std::runtime_error);
+  CHECK(files_in(folder / "live") == backed_up);
+  rig.copy_to(folder / "copy");
+  Rig restarted(folder / "copy");
+  CHECK(Client(restarted).ask("BF.MEXISTS k old new") == "*2 :1 :0");
+}
+
+TEST_CASE("a lost first log is refused, and a start that was cut off before its catalog is not") {
+  const TempFolder folder;
+  write_file(folder / "1.log", "");
+  CHECK(failure_to_open(folder.path()) == "none");
+  fs::remove(folder / "1.log");
+  CHECK(has(failure_to_open(folder.path()), "1.log is missing"));
+}
+
+TEST_CASE("a crash takes back no count that was reported") {
+  const TempFolder folder;
+  Rig rig(folder / "live");
+  Client client(rig);
+  client.ask("BF.ADD k a");
+  client.ask("BF.MADD k a a a");
+  CHECK(rig.store.report().filters.at(0).record.skipped == 3);
+  rig.copy_to(folder / "copy");
+  CHECK(Rig(folder / "copy").store.report().filters.at(0).record.skipped == 3);
+}
+
 TEST_CASE("the first format is read, and damage to it is named") {
   const TempFolder folder;
   const fs::path copy = folder / "filters";
