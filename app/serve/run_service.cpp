@@ -102,6 +102,7 @@ class Service {
     control_.set_state(RunState::interrupted);
     crawl_->close();
     dashboard_->close();
+    if (redis_) redis_->check_files();
     console_.info(keeper_->paused() ? "Stopped in a pause. The same command with --resume carries on."
                                     : "Stopped. The same command carries on.",
                   books_json(live().progress().books));
