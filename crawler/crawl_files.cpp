@@ -75,6 +75,7 @@ void CrawlFiles::open(std::string_view mark) {
 }
 
 std::string CrawlFiles::sync(std::span<const Report> reports, std::span<const SkippedLink> skips) {
+  cookies_.sync();
   append_durably(*log_, reports);
   if (!skips.empty()) append_durably(skips_ ? *skips_ : skips_.emplace(folder_.skips(), 0), skips);
   if (logs_have_ended_) return "- - " + archive_->sync();

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "crawler/archive/archive.hpp"
+#include "crawler/fetch/cookie_store.hpp"
 #include "frontier/journal.hpp"
 #include "storage/append_file.hpp"
 
@@ -37,6 +38,7 @@ class CrawlFiles final : public Journal {
 
   // Once open.
   Archive& archive() { return archive_.value(); }
+  CookieStore& cookies() { return cookies_; }
 
  private:
   CrawlFolder folder_;
@@ -44,6 +46,7 @@ class CrawlFiles final : public Journal {
   std::optional<AppendFile> log_;
   std::optional<AppendFile> skips_;  // made when the first skip is logged
   std::optional<Archive> archive_;
+  CookieStore cookies_{folder_.state() / "cookies"};
   std::atomic<bool> logs_have_ended_ = false;
 };
 

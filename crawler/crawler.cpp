@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 
+#include "crawler/archive/body_codings.hpp"
 #include "crawler/fetch/fetcher.hpp"
 #include "crawler/robots/robots.hpp"
 #include "crawler/worker_pool.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t most_loops = 8;
 constexpr std::size_t least_connections_per_loop = 64;  // one site may want that many
+constexpr std::size_t most_cookie_bytes = 16 << 20;     // in memory
 constexpr std::size_t most_unread_bytes = 128 << 20;
 constexpr std::size_t most_unread_per_thread = 128;
 constexpr std::size_t most_unread = 512;  // a crash fetches them again
@@ -40,7 +42,9 @@ class Crawler::Engine {
                                                       std::min(options_.threads, most_loops));
     for (std::size_t i = 0; i < count; ++i) {
       EventLoop& loop = loops_.emplace_back([this](std::exception_ptr failure) { fail(std::move(failure)); });
-      fetchers_.emplace_back(loop, options_.fetching, 2 * options_.connections / count + 1,
+      fetchers_.emplace_back(loop, options_.fetching,
+                             Fetcher::Limits{2 * options_.connections / count + 1, most_cookie_bytes / count},
+                             working_proxies_,
                              [this, i](std::shared_ptr<Visit> visit) { fetched(i, std::move(visit)); });
     }
     bundles_.resize(count);
@@ -167,8 +171,11 @@ class Crawler::Engine {
       thread_local LinkList links;
       for (const std::shared_ptr<Visit>& visit : bundle.visits) {
         if (abandoned_) return;
+        settle_codings(*visit);
         reader_.read(*visit, links);
         frontier_.complete(visit->lease, visit->response.outcome, links);
+        visit->response.body = {};
+        visit->response.room = {};
       }
     } catch (...) {
       fail(std::current_exception());
@@ -176,6 +183,18 @@ class Crawler::Engine {
     unread_bytes_ -= bundle.bytes;
     unread_ -= bundle.visits.size();
     wake();
+  }
+
+  void settle_codings(Visit& visit) const {
+    Response& response = visit.response;
+    response.content_encoding = codings_of(visit.lease.url, response.head, response.body.bytes());
+    if (!options_.fetching.keep_all_bodies || response.outcome.fault != Fault::none) return;
+    if (std::optional<DecodedReply> decoded = decode_for_replay(
+            response.head, response.content_encoding, response.body.bytes(), options_.fetching.max_body)) {
+      response.head = std::move(decoded->head);
+      response.body = Body(std::move(decoded->body));
+      response.content_encoding.clear();
+    }
   }
 
   void fail(std::exception_ptr failure) {
@@ -196,6 +215,7 @@ class Crawler::Engine {
   std::atomic<bool> paused_ = true;
   std::atomic<bool> woken_ = false;
   std::atomic<bool> abandoned_ = false;
+  WorkingProxies working_proxies_{};
 
   std::mutex mutex_;
   std::condition_variable changed_;

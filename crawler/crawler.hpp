@@ -31,7 +31,7 @@ class Crawler {
 
   // It starts paused. While paused it takes no lease, and finishes those it has.
   void pause(bool paused);
-  // Waits at most so long. True once nothing is left to fetch. Throws what ended a worker.
+  // Waits at most so long. True once nothing is left to fetch. Throws what ended a loop or a worker.
   bool wait_until_finished(std::chrono::milliseconds);
   // The same, until no lease is held.
   bool wait_until_idle(std::chrono::milliseconds);

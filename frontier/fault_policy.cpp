@@ -16,7 +16,7 @@ constexpr std::array<FaultPolicy, fault_count> policies = {{
     {Fault::dns,                "dns",                Retry::origin,   as_configured, Silence::local,  false},
     {Fault::no_route,           "no_route",           Retry::origin,   as_configured, Silence::local,  false},
     {Fault::connect,            "connect",            Retry::origin,   as_configured, Silence::remote, true},
-    {Fault::proxy,              "proxy",              Retry::origin,   as_configured, Silence::local,  false},
+    {Fault::proxy,              "proxy",              Retry::origin,   as_configured, Silence::proxy,  false},
     {Fault::certificate,        "certificate",        Retry::origin,   0,             Silence::none,   true},
     {Fault::tls,                "tls",                Retry::origin,   1,             Silence::remote, true},
     {Fault::timeout,            "timeout",            Retry::url,      as_configured, Silence::remote, true},

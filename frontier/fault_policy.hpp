@@ -21,6 +21,7 @@ enum class Silence : std::uint8_t {
   none,
   remote,  // no answer came, which may be the host's doing
   local,   // no route or no resolver, which is hardly the host's doing
+  proxy,   // the proxy is out of reach, which is never the host's doing
 };
 
 struct FaultPolicy {

@@ -61,7 +61,8 @@ struct Leases {
 struct Outcome {
   std::uint16_t status = 0;  // 0: no HTTP response
   Fault fault = Fault::none;
-  std::string detail;  // the fault, in words
+  std::string detail;          // the fault, in words
+  bool may_be_remote = false;  // it points at our own network, and yet a host alone can cause it
 
   // About the host.
   std::string address;

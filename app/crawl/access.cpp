@@ -1,7 +1,6 @@
 #include "app/crawl/access.hpp"
 
 #include <curl/curl.h>
-#include <openssl/evp.h>
 #include <openssl/x509_vfy.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "crawler/fetch/ip_address.hpp"
+#include "crawler/fetch/request.hpp"
 #include "crawler/fetch/resolver.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/canonical.hpp"
@@ -135,12 +135,7 @@ Credentials credentials_for(UrlView url, std::vector<std::string> headers) {
 }
 
 std::string basic_authentication(std::string_view user, std::string_view password) {
-  const std::string plain = std::string(user) + ':' + std::string(password);
-  std::string coded((plain.size() + 2) / 3 * 4 + 1, '\0');
-  coded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
-                               reinterpret_cast<const unsigned char*>(plain.data()),
-                               static_cast<int>(plain.size())));
-  return "Authorization: Basic " + coded;
+  return "Authorization: " + basic_credentials(user, password);
 }
 
 }  // namespace seine

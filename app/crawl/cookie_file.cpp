@@ -5,6 +5,7 @@
 
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "crawler/fetch/cookie.hpp"
 #include "frontier/ascii.hpp"
 #include "storage/text_file.hpp"
 
@@ -12,9 +13,7 @@ namespace seine {
 namespace {
 
 constexpr std::size_t most_cookies = 100'000;
-constexpr std::size_t longest_name_and_value = 4096;  // RFC 6265, section 6.1; libcurl drops a longer one
 
-// libcurl passes over a line that it cannot read, and takes empty fields for none. So each is checked here.
 std::string cookie_of(std::string_view line) {
   // Exporters write a session's expiry as 0, -1 or nothing, and some give fractions of a second.
   static const RE2 form(
@@ -31,7 +30,7 @@ std::string cookie_of(std::string_view line) {
         "not a cookie in Netscape's format, which has tabs between domain, TRUE or FALSE, path, TRUE or "
         "FALSE, expiry in seconds, name and value");
   }
-  if (name.size() + value.size() > longest_name_and_value) throw WrongCall("the cookie is longer than 4 KiB");
+  if (name.size() + value.size() > longest_cookie) throw WrongCall("the cookie is longer than 4 KiB");
   return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}", domain, subdomains, path, secure,
                      expiry.empty() ? "0" : expiry, name, value);
 }

@@ -23,6 +23,7 @@ class OpenCrawl {
   // The same, with what only one machine can do. Null in a cluster.
   LivePartition* local() { return dynamic_cast<LivePartition*>(frontier_.get()); }
   Archive& archive() { return files_.archive(); }
+  CookieStore& cookies() { return files_.cookies(); }
   DiskWatch& disk() { return disk_; }
 
   void close();

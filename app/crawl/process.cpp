@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <stdexcept>
 #include <string_view>
 
 #include "app/exit.hpp"
@@ -25,6 +26,28 @@ void on_signal(int) {
   ::_exit(static_cast<int>(ExitStatus::interrupted));
 }
 
+// RocksDB keeps up to a quarter of the limit open for each store, and no fewer than this.
+constexpr std::size_t least_files_per_store = 20;
+constexpr std::size_t stores = 2;        // the frontier's and the cookies'
+constexpr std::size_t other_files = 20;  // the logs, the archive, and an event loop with its resolver
+// A transfer may have an idle twin, and a file for its body. Every 64 may have a loop of their own.
+constexpr double files_per_transfer = 3.25;
+constexpr std::size_t least_files = stores * least_files_per_store + other_files + 4;
+
+std::size_t raise_limit_on_files() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  getrlimit(RLIMIT_NOFILE, &files);
+  if (files.rlim_cur < least_files) {
+    throw std::runtime_error("the limit on open files is " + std::to_string(files.rlim_cur) +
+                             ", and at least " + std::to_string(least_files) +
+                             " are needed. Raise it with ulimit -n.");
+  }
+  return files.rlim_cur;
+}
+
 }  // namespace
 
 void stop_at_once_on_signal(bool with_words) {
@@ -40,29 +63,31 @@ void stop_gently_on_signal() { gently = true; }
 
 bool stop_requested() { return requested; }
 
-std::size_t connections_that_fit(std::size_t wanted) {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-  getrlimit(RLIMIT_NOFILE, &files);
-  // Each may have an idle twin, and a file for its body. A quarter is left to the store.
-  return std::clamp<std::size_t>(files.rlim_cur / 4, 1, wanted);
+std::size_t connections_that_fit(std::size_t wanted) { return std::min(raise_limit_on_files() / 4, wanted); }
+
+std::size_t transfers_that_fit(std::size_t wanted) {
+  const std::size_t files = raise_limit_on_files();
+  const std::size_t left = files - stores * std::max(files / 4, least_files_per_store) - other_files;
+  return std::min(static_cast<std::size_t>(static_cast<double>(left) / files_per_transfer), wanted);
 }
 
 DiskWatch::DiskWatch(std::filesystem::path folder, std::optional<std::uint64_t> reserve, Console& console)
     : folder_(std::move(folder)),
       reserve_(reserve.value_or(
           std::min<std::uint64_t>(256 << 20, std::filesystem::space(folder_).capacity / 10))),
+      budget_(folder_, reserve_),
       console_(console) {}
 
 bool DiskWatch::low() {
   const std::uint64_t free = std::filesystem::space(folder_).available;
+  const std::uint64_t awaited = budget_.awaited();
   // It takes a little more to carry on than to pause, so that it does not flutter.
-  const bool low_now = free < reserve_ + (low_ ? std::min<std::uint64_t>(reserve_ / 16, 16 << 20) : 0);
+  const bool low_now =
+      free < reserve_ + std::max(awaited, low_ ? std::min<std::uint64_t>(reserve_ / 16, 16 << 20) : 0);
   if (low_now && !low_) {
-    console_.warn("Paused: the disk of " + folder_.string() + " has " + show_bytes(free) +
-                  " free, and the reserve is " + show_bytes(reserve_) +
+    console_.warn("Paused: the disk of " + folder_.string() + " has " + show_bytes(free) + " free, " +
+                  (awaited > 0 ? "the next body needs " + show_bytes(awaited) + ", " : "") +
+                  "and the reserve is " + show_bytes(reserve_) +
                   ". Free some space, or lower --disk-reserve.");
   } else if (low_ && !low_now) {
     console_.warn("There is room on the disk again. Carrying on.");

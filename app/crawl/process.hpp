@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "app/console.hpp"
+#include "crawler/fetch/disk_budget.hpp"
 
 namespace seine {
 
@@ -16,21 +17,25 @@ void stop_at_once_on_signal(bool with_words);
 void stop_gently_on_signal();
 bool stop_requested();
 
-// Raises the limit on open files, and returns how many of the wanted connections it has room for.
-std::size_t connections_that_fit(std::size_t wanted);
+// Each raises the limit on open files, and returns how many of the wanted it has room for. They throw if the
+// limit is too low for a crawl folder.
+std::size_t connections_that_fit(std::size_t wanted);  // of a server's clients
+std::size_t transfers_that_fit(std::size_t wanted);
 
 class DiskWatch {
  public:
   // With no `reserve`: 256 MiB, or a tenth of a smaller disk.
   DiskWatch(std::filesystem::path folder, std::optional<std::uint64_t> reserve, Console&);
 
-  // Whether less than the reserve is free. It tells the user of each change.
+  // Whether less is free than the reserve and a body that waits for room. It tells the user of each change.
   bool low();
   std::uint64_t reserve() const { return reserve_; }
+  DiskBudget& budget() { return budget_; }
 
  private:
   std::filesystem::path folder_;
   std::uint64_t reserve_;
+  DiskBudget budget_;
   Console& console_;
   bool low_ = false;
 };

@@ -12,6 +12,7 @@
 #include "app/dashboard/dashboard.hpp"
 #include "app/quantities.hpp"
 #include "app/seeds/seed_reader.hpp"
+#include "crawler/fetch/fetcher.hpp"
 #include "frontier/fault_policy.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -61,10 +62,10 @@ class Run {
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
     std::vector<std::string> secrets = apply_access(settings_.access, fetching);
-    if (const std::size_t fit = connections_that_fit(settings_.crawler.connections);
+    if (const std::size_t fit = transfers_that_fit(settings_.crawler.connections);
         fit < settings_.crawler.connections) {
-      console_.warn(
-          fmt::format("The limit on open files allows only {} connections. Raise it with ulimit -n.", fit));
+      console_.warn("The limit on open files allows only " + show_counted(fit, "connection") +
+                    ". Raise it with ulimit -n.");
       settings_.crawler.connections = fit;
     }
     const std::string auth_host =
@@ -76,6 +77,8 @@ class Run {
     seeds.take_all();
     if (!crawl_) open(folder_without_seeds());
     fetching.body_folder = crawl_->folder().path;
+    fetching.disk = &crawl_->disk().budget();
+    fetching.cookie_store = &crawl_->cookies();
 
     if (!secrets.empty()) {
       const std::string& owner = auth_host.empty() ? seeds.first_seed() : auth_host;
@@ -134,7 +137,7 @@ class Run {
     console_.info("Revisiting " + show_counted(count, "URL") + '.');
   }
 
-  Ending crawl() {
+  Ending crawl() try {
     Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
     control_.set_state(working_state());
     const RunControl::Steering steering(control_, [&](bool hold) { crawler.pause(hold); });
@@ -156,6 +159,10 @@ class Run {
     control_.set_state(interrupted ? RunState::interrupted : RunState::stopped);
     crawler.wait_until_idle(settings_.cluster.redis ? grace_for_a_nodes_transfers : grace_for_transfers);
     return interrupted ? Ending::interrupted : Ending::out_of_time;
+  } catch (const ProxyFailure&) {
+    control_.set_state(RunState::stopped);
+    crawl_->close();
+    throw;
   }
 
   RunState working_state() { return crawl_->disk().low() ? RunState::disk_low : RunState::running; }

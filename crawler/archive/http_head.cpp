@@ -1,7 +1,7 @@
 #include "crawler/archive/http_head.hpp"
 
+#include <algorithm>
 #include <charconv>
-#include <vector>
 
 #include "frontier/ascii.hpp"
 
@@ -14,7 +14,24 @@ std::string_view take_line(std::string_view& rest) {
   return line;
 }
 
-// The lines of the last head. Interim responses and a proxy's answer come before it, and trailers after.
+// RFC 9110 section 5.6.2
+bool is_token(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) {
+    return ascii::is_letter(c) || ascii::is_digit(c) ||
+           std::string_view("-!#$%&'*+.^_`|~").find(c) != ascii::npos;
+  });
+}
+
+std::string_view protocol_of(std::string_view status_line) {
+  if (status_line.starts_with("HTTP/1.0 ")) return "http/1.0";
+  if (status_line.starts_with("HTTP/1.1 ")) return "http/1.1";
+  if (status_line.starts_with("HTTP/2")) return "h2";
+  if (status_line.starts_with("HTTP/3")) return "h3";
+  return {};
+}
+
+}  // namespace
+
 std::vector<std::string> last_head(std::string_view heads) {
   std::vector<std::string> lines;
   bool ended = true;
@@ -34,15 +51,11 @@ std::vector<std::string> last_head(std::string_view heads) {
   return lines;
 }
 
-std::string_view protocol_of(std::string_view status_line) {
-  if (status_line.starts_with("HTTP/1.0 ")) return "http/1.0";
-  if (status_line.starts_with("HTTP/1.1 ")) return "http/1.1";
-  if (status_line.starts_with("HTTP/2")) return "h2";
-  if (status_line.starts_with("HTTP/3")) return "h3";
-  return {};
+Field split_field(std::string_view line) {
+  const std::size_t colon = line.find(':');
+  if (colon == ascii::npos) return {};
+  return {ascii::trim(line.substr(0, colon)), ascii::trim(line.substr(colon + 1))};
 }
-
-}  // namespace
 
 StoredHead stored_response_head(const Exchange& exchange) {
   const std::vector<std::string> lines = last_head(exchange.response_head);
@@ -52,23 +65,25 @@ StoredHead stored_response_head(const Exchange& exchange) {
                                                   : "HTTP/1.1 " + std::to_string(exchange.status) + ' ';
   head.text += "\r\n";
 
-  // RFC 9112 section 6.3: these have no body, whatever length they state.
-  const bool has_body = exchange.status >= 200 && exchange.status != 204 && exchange.status != 304;
   const std::string length = std::to_string(exchange.body.size());
   bool length_stated = false;
   bool renamed = false;
   for (std::size_t i = 1; i < lines.size(); ++i) {
-    std::string_view value = lines[i];
-    const std::string_view name = ascii::trim(ascii::take_until(value, ':'));
+    const auto [name, value] = split_field(lines[i]);
+    if (!is_token(name)) {
+      head.text.append("X-Crawler-Invalid-Line: ").append(lines[i]).append("\r\n");
+      continue;
+    }
     bool untrue = ascii::same(name, "Transfer-Encoding");
-    if (has_body && ascii::same(name, "Content-Length")) {
-      untrue = length_stated || ascii::trim(value) != length;
+    if (has_body(exchange.status) && ascii::same(name, "Content-Length")) {
+      untrue = length_stated || value != length;
       length_stated = length_stated || !untrue;
     }
     renamed = renamed || untrue;
     head.text.append(untrue ? "X-Crawler-" : "").append(lines[i]).append("\r\n");
   }
-  if (has_body && renamed && !length_stated) head.text += "Content-Length: " + length + "\r\n";
+  if (has_body(exchange.status) && renamed && !length_stated)
+    head.text += "Content-Length: " + length + "\r\n";
   head.text += "\r\n";
   return head;
 }

@@ -3,10 +3,25 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "crawler/archive/exchange.hpp"
 
 namespace seine {
+
+// The lines of the last head, unfolded and without their ends. Interim responses and a proxy's answer come
+// before it, and trailers after.
+std::vector<std::string> last_head(std::string_view heads);
+
+struct Field {
+  std::string_view name;
+  std::string_view value;
+};
+// Both are empty for a line without a colon.
+Field split_field(std::string_view line);
+
+// RFC 9112 section 6.3: the others have none, whatever length they state.
+constexpr bool has_body(int status) { return status >= 200 && status != 204 && status != 304; }
 
 struct StoredHead {
   // A head of HTTP/1 that is true of the stored body. A field that is not keeps its value under a name that

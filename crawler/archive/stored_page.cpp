@@ -1,5 +1,6 @@
 #include "crawler/archive/stored_page.hpp"
 
+#include "crawler/archive/body_codings.hpp"
 #include "crawler/archive/http_head.hpp"
 #include "crawler/archive/warc_record.hpp"
 #include "crawler/coding/content_coding.hpp"
@@ -9,13 +10,14 @@ namespace seine {
 StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation location) {
   WarcRecord record = read_record(folder, location);
   std::string head = record.block.substr(0, head_length(record.block));
+  const std::string url = record.field("WARC-Target-URI");
   if (const std::optional<ArchiveLocation> original = record.original()) {
     const bool not_modified = record.field("WARC-Profile") == not_modified_profile;
     record = read_record(folder, *original);
     if (not_modified) head = record.block.substr(0, head_length(record.block));
   }
   record.block.erase(0, head_length(record.block));
-  return {status_of(head), field_of(head, "Content-Type"), field_of(head, "Content-Encoding"),
+  return {status_of(head), field_of(head, "Content-Type"), codings_of(url, head, record.block),
           std::move(record.block), truncation_named(record.field("WARC-Truncated"))};
 }
 

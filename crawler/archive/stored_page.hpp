@@ -10,9 +10,9 @@ namespace seine {
 struct StoredPage {
   int status = 0;
   std::string content_type;
-  // Every Content-Encoding line, joined by commas, for `decode_body`.
+  // All of the body's codings, for `decode_body`.
   std::string content_encoding;
-  // As it was sent, content coding included.
+  // As it is stored, with those codings.
   std::string body;
   Truncation truncation = Truncation::none;
 };

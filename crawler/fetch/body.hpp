@@ -15,6 +15,10 @@ class Body {
  public:
   static constexpr std::size_t most_in_memory = 1 << 20;
 
+  Body() = default;
+  // A whole body that is in memory already.
+  explicit Body(std::string bytes) : size_(bytes.size()), memory_(std::move(bytes)) {}
+
   // A hint, from the length that the server announces.
   void expect(std::size_t size);
   // The file, if one is needed, is made in `folder`.

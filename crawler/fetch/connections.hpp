@@ -1,8 +1,10 @@
 #pragma once
 
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include <unordered_set>
+#include <memory>
+#include <unordered_map>
 
 #include "crawler/fetch/event_loop.hpp"
 
@@ -14,28 +16,36 @@ class Connections {
   // libcurl keeps at most `limit` open.
   Connections(EventLoop& loop, std::size_t limit) : loop_(loop), limit_(limit) {}
 
-  // Returns whether it should stay open after its transfer.
+  // Returns whether it should stay open after its transfer. `connected` may be null, and is set if the socket
+  // has a peer when it is closed: libcurl does not tell how far a connection had come that timed out.
   //
   // Where more hosts take turns than connections fit, keeping each would push every one out before its host's
   // next turn, and libcurl searches them all for the one to close. So near the limit only a few are kept:
   // enough that a busy host soon gets in, and that those of finished hosts leave.
-  bool add(int socket) {
+  bool add(int socket, std::shared_ptr<bool> connected) {
     constexpr std::size_t made_for_each_kept = 16;
-    sockets_.insert(socket);
+    sockets_[socket] = std::move(connected);
     return 4 * sockets_.size() <= 3 * limit_ || ++made_near_limit_ % made_for_each_kept == 0;
   }
   bool has(int socket) const { return sockets_.contains(socket); }
   int close(int socket) {
-    sockets_.erase(socket);
+    if (const auto entry = sockets_.extract(socket); entry && entry.mapped() && has_peer(socket))
+      *entry.mapped() = true;
     loop_.watch(socket, {}, {});
     return ::close(socket);
   }
 
  private:
+  static bool has_peer(int socket) {
+    sockaddr_storage address{};
+    socklen_t size = sizeof address;
+    return ::getpeername(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0;
+  }
+
   EventLoop& loop_;
   std::size_t limit_;
   std::size_t made_near_limit_ = 0;
-  std::unordered_set<int> sockets_;
+  std::unordered_map<int, std::shared_ptr<bool>> sockets_;
 };
 
 }  // namespace seine

@@ -1,34 +1,34 @@
 #pragma once
 
-#include <curl/curl.h>
-
-#include <memory>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "crawler/fetch/cookie_jar.hpp"
+#include "crawler/fetch/cookie_store.hpp"
 #include "crawler/fetch/lru_cache.hpp"
-#include "frontier/url/url_view.hpp"
 
 namespace seine {
 
-// A jar for each registered domain, so that cookies cost bounded memory and no request searches
-// those of other sites. The jars of the sites that were visited longest ago are dropped. For one thread.
+// A jar for each registered domain, so that no request searches the cookies of other sites. Only the jars of
+// the latest sites are in memory, and each change goes to the store. For one thread.
 class CookieJars {
  public:
-  struct Jar;
+  // `lines` are those of a cookie file. Without a `store`, a jar that leaves memory is lost.
+  CookieJars(const std::vector<std::string>& lines, CookieStore* store, std::size_t most_bytes);
 
-  // `lines` are those of a cookie file, and start each site's jar.
-  explicit CookieJars(const std::vector<std::string>& lines);
-
-  // Makes `easy` use the jar of the URL's site. Keep the result until `detach`.
-  std::shared_ptr<Jar> attach(CURL* easy, UrlView);
-  // `cookies_set` by the response.
-  static void detach(CURL* easy, Jar&, std::size_t cookies_set);
+  // The value of a request's one Cookie header. `given` is the user's, or empty.
+  std::string header(const CookieOrigin&, std::string_view given);
+  // Takes the Set-Cookie headers of the reply to such a request.
+  void set(std::span<const std::string> set_cookies, const CookieOrigin&, std::string_view given);
 
  private:
-  std::unordered_map<std::string, std::vector<std::string>> lines_;  // by registered domain
-  LruCache<std::shared_ptr<Jar>> jars_;
+  CookieJar& jar_of(std::string_view site);
+
+  std::unordered_map<std::string, std::vector<Cookie>> from_file_;  // by registered domain
+  CookieStore* store_;
+  LruCache<CookieJar> jars_;
 };
 
 }  // namespace seine

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "crawler/archive/http_head.hpp"
 #include "crawler/media_type.hpp"
 #include "frontier/ascii.hpp"
 
@@ -13,66 +14,64 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_lines_of_one_header = 16;  // libcurl searches all headers for each
+constexpr std::size_t most_robots_tags = 16;
 constexpr std::size_t longest_validator = 256;
 
 bool is_printable(char c) { return c >= ' ' && c < 0x7F; }
 
-std::vector<std::string> header_lines(CURL* easy, const char* name) {
-  std::vector<std::string> values;
-  curl_header* header = nullptr;
-  while (values.size() < most_lines_of_one_header &&
-         curl_easy_header(easy, name, values.size(), CURLH_HEADER, -1, &header) == CURLHE_OK) {
-    values.emplace_back(ascii::trim(header->value));
-    if (values.size() == header->amount) break;
+std::string first_value(std::span<const std::string> lines, std::string_view name) {
+  for (const std::string& line : lines) {
+    if (!ascii::starts_with(line, name)) continue;
+    if (const Field field = split_field(line); field.name.size() == name.size())
+      return std::string(field.value);
   }
-  return values;
-}
-
-std::string first_header(CURL* easy, const char* name) {
-  curl_header* header = nullptr;
-  const bool found = curl_easy_header(easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
-  return found ? std::string(ascii::trim(header->value)) : std::string();
+  return {};
 }
 
 // It is stored, and sent back in a header.
-std::string validator(CURL* easy, const char* name) {
-  std::string value = first_header(easy, name);
+std::string validator(std::span<const std::string> lines, std::string_view name) {
+  std::string value = first_value(lines, name);
   return value.size() <= longest_validator && std::all_of(value.begin(), value.end(), is_printable) ? value
                                                                                                     : "";
 }
 
-Fault fault_of_connecting(CURL* easy, const Response& response) {
-  if (response.through_proxy) return Fault::proxy;
+Fault fault_of_connecting(CURL* easy) {
   const long error = info_of<long>(easy, CURLINFO_OS_ERRNO);
-  const bool ours = error == ENETUNREACH || error == ENETDOWN || error == EMFILE || error == ENFILE;
+  const bool ours = error == ENETUNREACH || error == ENETDOWN || error == EADDRNOTAVAIL;
   return ours ? Fault::no_route : Fault::connect;
 }
 
 }  // namespace
 
-std::size_t read_headers(CURL* easy, Response& response) {
+std::vector<std::string> read_head(int status, std::span<const std::string> lines, Response& response) {
+  std::vector<std::string> set_cookies;
+  for (const std::string& line : lines) {
+    const auto [name, value] = split_field(line);
+    if (value.empty()) continue;
+    if (ascii::same(name, "Content-Type")) {
+      response.content_type = value;
+    } else if (ascii::same(name, "Set-Cookie")) {
+      set_cookies.emplace_back(value);
+    } else if (ascii::same(name, "X-Robots-Tag") && response.robots_tags.size() < most_robots_tags) {
+      response.robots_tags.emplace_back(value);
+    }
+  }
   Outcome& outcome = response.outcome;
-  outcome.status = static_cast<std::uint16_t>(info_of<long>(easy, CURLINFO_RESPONSE_CODE));
-  outcome.response_time =
-      std::max(Duration(), Duration(info_of<curl_off_t>(easy, CURLINFO_STARTTRANSFER_TIME_T) -
-                                    info_of<curl_off_t>(easy, CURLINFO_PRETRANSFER_TIME_T)));
-  if (const char* type = info_of<const char*>(easy, CURLINFO_CONTENT_TYPE)) response.content_type = type;
+  outcome.status = static_cast<std::uint16_t>(status);
   outcome.type = media_type_of(response.content_type);
-  outcome.validators = {validator(easy, "ETag"), validator(easy, "Last-Modified")};
-  if (outcome.status >= 300) {
-    response.location = first_header(easy, "Location");
+  outcome.validators = {validator(lines, "ETag"), validator(lines, "Last-Modified")};
+  if (status >= 300) {
+    response.location = first_value(lines, "Location");
     outcome.retry_after =
-        parse_retry_after(first_header(easy, "Retry-After"), first_header(easy, "Date"), std::time(nullptr));
+        parse_retry_after(first_value(lines, "Retry-After"), first_value(lines, "Date"), std::time(nullptr));
   }
-  for (const std::string& coding : header_lines(easy, "Content-Encoding")) {
-    response.content_encoding += (response.content_encoding.empty() ? "" : ",") + coding;
-  }
-  response.refresh = first_header(easy, "Refresh");
-  response.robots_tags = header_lines(easy, "X-Robots-Tag");
+  response.refresh = first_value(lines, "Refresh");
+  return set_cookies;
+}
 
-  curl_header* cookie = nullptr;
-  return curl_easy_header(easy, "Set-Cookie", 0, CURLH_HEADER, -1, &cookie) == CURLHE_OK ? cookie->amount : 0;
+Duration time_to_first_byte(CURL* easy) {
+  return std::max(Duration(), Duration(info_of<curl_off_t>(easy, CURLINFO_STARTTRANSFER_TIME_T) -
+                                       info_of<curl_off_t>(easy, CURLINFO_PRETRANSFER_TIME_T)));
 }
 
 std::optional<Duration> parse_retry_after(const std::string& value, const std::string& date,
@@ -91,23 +90,17 @@ std::optional<Duration> parse_retry_after(const std::string& value, const std::s
   return std::chrono::ceil<Duration>(std::chrono::duration<double>(std::clamp(seconds, 0.0, a_year)));
 }
 
-Fault fault_of(CURLcode code, CURL* easy, const Response& response, Duration timeout) {
-  if (response.outcome.status != 0) {
-    const bool out_of_time = code == CURLE_OPERATION_TIMEDOUT && response.outcome.elapsed + 50ms >= timeout;
+Fault fault_of(CURLcode code, CURL* easy, const Outcome& outcome, Duration timeout) {
+  if (outcome.status != 0) {
+    const bool out_of_time = code == CURLE_OPERATION_TIMEDOUT && outcome.elapsed + 50ms >= timeout;
     return out_of_time ? Fault::too_slow : Fault::cut_body;
   }
-  if (const long tunnel = info_of<long>(easy, CURLINFO_HTTP_CONNECTCODE); tunnel >= 300) {
-    return tunnel == 401 || tunnel == 407 ? Fault::proxy : Fault::connect;
-  }
+  if (info_of<long>(easy, CURLINFO_HTTP_CONNECTCODE) >= 300) return Fault::connect;
   switch (code) {
-    case CURLE_COULDNT_RESOLVE_PROXY:
-      return Fault::proxy;
-    case CURLE_COULDNT_RESOLVE_HOST:  // only behind a SOCKS proxy does libcurl resolve
-      return Fault::no_such_host;
     case CURLE_PROXY:
       return Fault::connect;
     case CURLE_COULDNT_CONNECT:
-      return fault_of_connecting(easy, response);
+      return fault_of_connecting(easy);
     case CURLE_OPERATION_TIMEDOUT:
       return info_of<curl_off_t>(easy, CURLINFO_PRETRANSFER_TIME_T) == 0 ? Fault::connect : Fault::timeout;
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -121,7 +114,6 @@ Fault fault_of(CURLcode code, CURL* easy, const Response& response, Duration tim
     case CURLE_PARTIAL_FILE:
     case CURLE_HTTP2:
     case CURLE_HTTP2_STREAM:
-    case CURLE_OK:
       return Fault::connection_lost;
     default:
       return Fault::bad_reply;

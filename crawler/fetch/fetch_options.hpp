@@ -10,6 +10,9 @@
 
 namespace seine {
 
+class CookieStore;
+class DiskBudget;
+
 // Header lines that only one host may see, and that are never written down.
 struct Credentials {
   std::string host;         // with its port, unless that is the default
@@ -31,6 +34,7 @@ struct FetchOptions {
 
   bool cookies = true;
   std::vector<std::string> cookie_lines;  // of a file in Netscape's format
+  CookieStore* cookie_store = nullptr;    // without one, the cookies of idle sites are lost
 
   Proxies proxies;
   std::string ca_file;
@@ -43,6 +47,7 @@ struct FetchOptions {
   std::vector<std::string> types;           // "text/css" or "image/*"; empty for all. HTML is always wanted.
   bool keep_all_bodies = true;              // otherwise only those that may hold links
   std::filesystem::path body_folder = ".";  // where large bodies wait
+  DiskBudget* disk = nullptr;               // of that folder and the archive; null for no limit
 };
 
 }  // namespace seine

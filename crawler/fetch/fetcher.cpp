@@ -1,10 +1,10 @@
 #include "crawler/fetch/fetcher.hpp"
 
-#include <stdexcept>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "crawler/fetch/curl_results.hpp"
+#include "crawler/fetch/fallbacks.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/fetch/resolver.hpp"
 #include "crawler/fetch/transfer.hpp"
@@ -12,8 +12,9 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t most_odd_replies = 10'000;
-constexpr std::chrono::milliseconds between_permit_checks(100);
+constexpr std::chrono::milliseconds between_polls(100);
+// No site is behind this name (RFC 6761, section 6.4), so whatever answers for it is the proxy.
+constexpr const char* url_of_no_site = "http://proxy-check.invalid/";
 
 void check(CURLMcode code) {
   if (code != CURLM_OK) throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
@@ -30,15 +31,16 @@ CURLM* new_multi() {
 
 class Fetcher::Multi {
  public:
-  Multi(EventLoop& loop, const FetchOptions& options, std::size_t open_connections, Done done)
+  Multi(EventLoop& loop, const FetchOptions& options, Limits limits, WorkingProxies& proxies, Done done)
       : loop_(loop),
         options_(options),
+        working_proxies_(proxies),
         done_(std::move(done)),
         resolver_(loop, options),
-        jars_(options.cookie_lines),
+        jars_(options.cookie_lines, options.cookie_store, limits.cookie_bytes),
         timer_(loop, [this] { on_timer(); }),
-        permit_timer_(loop, [this] { check_permits(); }),
-        connections_(loop, open_connections) {
+        poll_timer_(loop, [this] { poll(); }),
+        connections_(loop, limits.open_connections) {
     // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
     // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL*, curl_socket_t socket, int what, void* self,
@@ -55,74 +57,146 @@ class Fetcher::Multi {
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timeout);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
-    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(open_connections));
+    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(limits.open_connections));
   }
   ~Multi() {
     for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
   }
 
   void fetch(std::shared_ptr<Visit> visit) {
+    const std::optional<RoomNeeded> room = fallbacks_.room_needed(visit->lease.url);
+    if (room && !options_.disk->readmit(visit->response.room, room->least, room->most)) {
+      without_room_.push_back(std::move(visit));
+      poll_timer_.at_most(between_polls);
+      return;
+    }
     const UrlView url(visit->lease.url);
-    const bool may_be_private = visit->lease.trusted || options_.allow_private;
-    if (const std::string proxy = proxy_for(options_.proxies, url); !proxy.empty()) {
-      start(std::move(visit), Resolver::check_name(url, may_be_private), proxy);
+    Route route{.proxy = proxy_for(options_.proxies, url), .protocol = fallbacks_.protocol_for(url)};
+    route.by_address = route.proxy.empty() || takes_addresses(route.proxy);
+    if (route.by_address) {
+      resolver_.resolve(url, visit->lease.trusted, [this, visit, route](Resolver::Answer answer) {
+        start(visit, std::move(answer), route);
+      });
     } else {
-      resolver_.resolve(url, may_be_private,
-                        [this, visit](Resolver::Answer answer) { start(visit, std::move(answer), {}); });
+      start(visit, resolver_.check_name(url, visit->lease.trusted), std::move(route));
     }
   }
 
  private:
-  void start(std::shared_ptr<Visit> visit, Resolver::Answer answer, const std::string& proxy) {
-    Outcome& outcome = visit->response.outcome;
-    outcome = {
-        .fault = answer.fault, .detail = std::move(answer.detail), .address = std::move(answer.address)};
+  void start(const std::shared_ptr<Visit>& visit, Resolver::Answer answer, Route route) {
+    Outcome& outcome = visit->response.outcome = std::move(answer);
     if (outcome.fault == Fault::none && outcome.address != visit->lease.address)
       outcome.fault = Fault::deferred;
-    if (outcome.fault != Fault::none) {
-      done_(std::move(visit));
-      return;
-    }
+    if (outcome.fault != Fault::none) return done_(visit);
+    request(visit, std::move(route), options_.cookies ? &jars_ : nullptr);
+  }
+
+  void request(std::shared_ptr<Visit> visit, Route route, CookieJars* jars) {
     if (idle_.empty())
       idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, connections_)).get());
     Transfer& transfer = *idle_.back();
     idle_.pop_back();
-    const bool until_close = !odd_replies_.empty() && odd_replies_.erase(visit->lease.url) > 0;
-    transfer.begin(std::move(visit), proxy, options_.cookies ? &jars_ : nullptr, until_close);
+    transfer.begin(std::move(visit), std::move(route), jars);
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
-    if (transfer.has_permit()) permit_timer_.at_most(between_permit_checks);
+    if (transfer.has_permit()) poll_timer_.at_most(between_polls);
   }
 
-  void check_permits() {
-    for (const auto& transfer : transfers_) {
-      if (!transfer->is_permitted()) finish(*transfer, CURLE_ABORTED_BY_CALLBACK);
+  // For what no socket tells of: permits, the time limits of lenient transfers, and room on the disk.
+  void poll() {
+    // By index, since finishing one transfer may add another.
+    for (std::size_t i = 0; i < transfers_.size(); ++i) {
+      Transfer& transfer = *transfers_[i];
+      if (!transfer.is_permitted()) {
+        finish(transfer, CURLE_ABORTED_BY_CALLBACK);
+      } else if (transfer.has_permit()) {
+        poll_timer_.at_most(between_polls);
+      }
+      if (transfer.exchange() != nullptr) advance(transfer);
     }
-    if (idle_.size() < transfers_.size()) permit_timer_.at_most(between_permit_checks);
+    for (std::shared_ptr<Visit>& visit : std::exchange(without_room_, {})) {
+      if (!visit->lease.permit || visit->lease.permit->holds()) {
+        fetch(std::move(visit));
+      } else {
+        visit->response.outcome.fault = Fault::deferred;
+        done_(std::move(visit));
+      }
+    }
+  }
+
+  void advance(Transfer& transfer) {
+    curl_socket_t socket = CURL_SOCKET_BAD;
+    curl_easy_getinfo(transfer.handle(), CURLINFO_ACTIVESOCKET, &socket);
+    if (const std::optional<CURLcode> code = transfer.exchange()->advance()) {
+      loop_.rest(socket);
+      return finish(transfer, *code);
+    }
+    const bool sending = transfer.exchange()->is_sending();
+    loop_.watch(socket, {!sending, sending}, [this, &transfer](EventLoop::Readiness) {
+      if (transfer.exchange() != nullptr) advance(transfer);
+    });
+    poll_timer_.at_most(between_polls);
   }
 
   void finish(Transfer& transfer, CURLcode code) {
     check(curl_multi_remove_handle(multi_.get(), transfer.handle()));
-    std::shared_ptr<Visit> visit = transfer.end(code);
+    Transfer::Ended ended = transfer.end(code);
     idle_.push_back(&transfer);
-    if (code == CURLE_WEIRD_SERVER_REPLY) {
-      if (odd_replies_.size() == most_odd_replies) odd_replies_.clear();
-      odd_replies_.insert(visit->lease.url);
-    }
-    Outcome& outcome = visit->response.outcome;
+    if (!ended.route.proxy.empty() && !clear_proxy(ended)) return;
+
+    const Lease& lease = ended.visit->lease;
+    Outcome& outcome = ended.visit->response.outcome;
     const bool unreachable = outcome.fault == Fault::connect || outcome.fault == Fault::no_route;
-    if (unreachable && !visit->response.through_proxy &&
-        resolver_.rule_out(UrlView(visit->lease.url), outcome.address)) {
+    if (fallbacks_.note(ended, code)) {
+      defer(outcome);
+    } else if (unreachable && ended.route.by_address &&
+               resolver_.rule_out(UrlView(lease.url), lease.trusted, outcome)) {
       outcome.fault = Fault::deferred;
     }
-    done_(std::move(visit));
+    done_(std::move(ended.visit));
+  }
+
+  // Returns whether the outcome stands. Outside a tunnel, a demand for a password may be the proxy's or the
+  // site's, and a site must not be able to end the crawl. So the visit waits while the proxy alone is asked.
+  bool clear_proxy(Transfer::Ended& ended) {
+    const UrlView url(ended.visit->lease.url);
+    const Outcome& outcome = ended.visit->response.outcome;
+    std::atomic<bool>& has_worked = working_proxies_[url.secure() ? 1 : 0];
+    const auto fail = [&](const std::string& cause) {
+      throw ProxyFailure("cannot use the proxy " + proxy_name(ended.route.proxy) + ": " + cause +
+                         ". Mend that, and the same command carries on.");
+    };
+    if (ended.proxy_fault == ProxyFault::lasting || (ended.proxy_fault != ProxyFault::none && !has_worked))
+      fail(outcome.detail);
+
+    if (auto suspect = suspects_.extract(ended.visit.get())) {
+      if (asks_for_password(outcome.status)) fail("it wants a user name and password that it accepts");
+      has_worked = true;
+      if (outcome.fault == Fault::proxy) defer(suspect.mapped().visit->response.outcome);
+      ended = std::move(suspect.mapped());
+    } else if (forwards(ended.route.proxy, url) && asks_for_password(outcome.status) &&
+               (outcome.status == 407 || !has_worked)) {
+      auto question = std::make_shared<Visit>(Visit{{.kind = LeaseKind::robots, .url = url_of_no_site}});
+      Route route{.proxy = ended.route.proxy, .by_address = false};
+      suspects_.emplace(question.get(), std::move(ended));
+      request(std::move(question), std::move(route), nullptr);
+      return false;
+    } else if (outcome.fault != Fault::proxy && outcome.fault != Fault::deferred) {
+      has_worked = true;
+    }
+    return true;
   }
 
   void act(curl_socket_t socket, int events) {
     int count = 0;
     check(curl_multi_socket_action(multi_.get(), socket, events, &count));
     while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {
-      finish(*static_cast<Transfer*>(info_of<void*>(message->easy_handle, CURLINFO_PRIVATE)),
-             message->data.result);
+      auto& transfer = *static_cast<Transfer*>(info_of<void*>(message->easy_handle, CURLINFO_PRIVATE));
+      if (transfer.is_lenient() && message->data.result == CURLE_OK) {
+        transfer.begin_exchange();
+        advance(transfer);
+      } else {
+        finish(transfer, message->data.result);
+      }
     }
   }
 
@@ -149,22 +223,24 @@ class Fetcher::Multi {
 
   EventLoop& loop_;
   const FetchOptions& options_;
+  WorkingProxies& working_proxies_;
   Done done_;
   Resolver resolver_;
   CookieJars jars_;
   EventLoop::Timer timer_;
-  EventLoop::Timer permit_timer_;
+  EventLoop::Timer poll_timer_;
   Connections connections_;  // outlasts the multi handle, which closes them
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::vector<std::unique_ptr<Transfer>> transfers_;
   std::vector<Transfer*> idle_;
-  // libcurl refuses a Content-Length such as -1, where browsers read until the connection closes. So does
-  // the next attempt at these URLs.
-  std::unordered_set<std::string> odd_replies_;
+  Fallbacks fallbacks_;
+  std::vector<std::shared_ptr<Visit>> without_room_;
+  std::unordered_map<const Visit*, Transfer::Ended> suspects_;  // by the question to the proxy
 };
 
-Fetcher::Fetcher(EventLoop& loop, const FetchOptions& options, std::size_t open_connections, Done done)
-    : multi_(std::make_unique<Multi>(loop, options, open_connections, std::move(done))) {}
+Fetcher::Fetcher(EventLoop& loop, const FetchOptions& options, Limits limits, WorkingProxies& proxies,
+                 Done done)
+    : multi_(std::make_unique<Multi>(loop, options, limits, proxies, std::move(done))) {}
 
 Fetcher::~Fetcher() = default;
 

@@ -1,5 +1,7 @@
 #include "crawler/fetch/request.hpp"
 
+#include <openssl/evp.h>
+
 #include <algorithm>
 
 #include "crawler/fetch/ip_address.hpp"
@@ -36,7 +38,8 @@ std::vector<std::string> open_headers(const FetchOptions& options, const Validat
   };
   add("User-Agent:", options.user_agent);
   add("Accept:", "text/html,application/xhtml+xml,*/*;q=0.8");
-  add("Accept-Encoding:", "gzip, deflate, br, zstd");
+  // Only these two are decoded by every reader of archives.
+  add("Accept-Encoding:", options.keep_all_bodies ? "gzip, deflate" : "gzip, deflate, br, zstd");
   add("If-None-Match:", validators.etag);
   add("If-Modified-Since:", validators.last_modified);
   lines.insert(lines.end(), options.headers.begin(), options.headers.end());
@@ -48,7 +51,8 @@ std::vector<std::string> secret_headers(const FetchOptions& options, UrlView url
   for (const Credentials& credentials : options.credentials) {
     if (credentials.host != url.authority() || (credentials.https_only && !url.secure())) continue;
     for (const std::string& line : credentials.headers) {
-      if (!has_header(lines, line.substr(0, line.find(':') + 1))) lines.push_back(line);
+      if (ascii::starts_with(line, "Cookie:") || !has_header(lines, line.substr(0, line.find(':') + 1)))
+        lines.push_back(line);
     }
   }
   return lines;
@@ -74,6 +78,15 @@ void withhold_cookies(const FetchOptions& options, std::string& head) {
     kept.append(in_cookie ? "X-Crawler-Set-Cookie: withheld\r" : line) += '\n';
   }
   head = std::move(kept);
+}
+
+std::string basic_credentials(std::string_view user, std::string_view password) {
+  const std::string plain = std::string(user) + ':' + std::string(password);
+  std::string coded((plain.size() + 2) / 3 * 4 + 1, '\0');
+  coded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
+                               reinterpret_cast<const unsigned char*>(plain.data()),
+                               static_cast<int>(plain.size())));
+  return "Basic " + coded;
 }
 
 std::string proxy_for(const Proxies& proxies, UrlView url) {

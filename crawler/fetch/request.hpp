@@ -19,6 +19,9 @@ std::string request_head(const FetchOptions&, UrlView, const Validators&);
 // Takes the cookies out of a reply's head, if the crawl has credentials: they may stand for the login.
 void withhold_cookies(const FetchOptions&, std::string& head);
 
+// The value of a header that logs in with these (RFC 7617).
+std::string basic_credentials(std::string_view user, std::string_view password);
+
 // Empty for a direct connection.
 std::string proxy_for(const Proxies&, UrlView);
 

@@ -21,6 +21,9 @@ constexpr std::size_t most_per_family = 2;  // each dead one costs a connect tim
 
 std::string key_of(UrlView url) { return std::string(url.name()) + ':' + std::to_string(url.port()); }
 
+// A trusted host's name may stand for another machine than the same name on a page.
+std::string cache_key(UrlView url, bool trusted) { return key_of(url) + (trusted ? "!" : ""); }
+
 bool is_under(std::string_view name, std::string_view top_level) {
   if (name.ends_with('.')) name.remove_suffix(1);
   return name.substr(name.rfind('.') + 1) == top_level;
@@ -54,13 +57,32 @@ std::vector<std::string> addresses_in(const ares_addrinfo& answer, std::chrono::
   return all;
 }
 
+Resolver::Answer failure_of(int status) {
+  switch (status) {
+    case ARES_SUCCESS:
+    case ARES_ENOTFOUND:
+    case ARES_ENODATA:
+    case ARES_EBADNAME:
+      return {.fault = Fault::no_such_host, .detail = "the name is not in the DNS"};
+    case ARES_ESERVFAIL:
+      return {.fault = Fault::dns, .detail = "the DNS server answers SERVFAIL", .may_be_remote = true};
+    case ARES_EREFUSED:
+      return {.fault = Fault::dns, .detail = "the DNS server answers REFUSED"};
+    default:
+      return {.fault = Fault::dns,
+              .detail = std::string("the name cannot be looked up: ") + ares_strerror(status)};
+  }
+}
+
 }  // namespace
 
 struct Resolver::Query {
   Resolver* resolver;
+  std::string name;
   std::string key;
   bool may_be_private;
   std::function<void(Answer)> done;
+  Lookup lookup = Lookup::exact;
 };
 
 bool Resolver::takes_servers(const std::string& list) {
@@ -75,66 +97,100 @@ bool Resolver::takes_servers(const std::string& list) {
 Resolver::Resolver(EventLoop& loop, const FetchOptions& options)
     : loop_(loop),
       options_(options),
-      timer_(loop, [this] { process(ARES_SOCKET_BAD, ARES_SOCKET_BAD); }),
+      timer_(loop,
+             [this] {
+               for (const Channel& made : channels_) {
+                 if (made.handle != nullptr) process(made.handle, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
+               }
+             }),
       cache_(cached_names) {
-  ares_options settings{};
-  settings.timeout = 3000;
-  settings.tries = 2;
-  settings.sock_state_cb_data = this;
-  settings.sock_state_cb = [](void* data, ares_socket_t socket, int read, int write) {
-    auto* self = static_cast<Resolver*>(data);
-    self->loop_.watch(socket, {read != 0, write != 0}, [self, socket](EventLoop::Readiness ready) {
-      self->process(ready.read ? socket : ARES_SOCKET_BAD, ready.write ? socket : ARES_SOCKET_BAD);
-    });
-  };
-  const int status =
-      ares_init_options(&channel_, &settings, ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB);
-  if (status != ARES_SUCCESS)
-    throw std::runtime_error(std::string("cannot set up DNS: ") + ares_strerror(status));
-  if (!options.dns_servers.empty() &&
-      ares_set_servers_ports_csv(channel_, options.dns_servers.c_str()) != ARES_SUCCESS) {
-    ares_destroy(channel_);
-    throw std::invalid_argument('"' + options.dns_servers + "\" is not a list of DNS servers' addresses");
+  channel(Lookup::exact);
+}
+
+Resolver::~Resolver() {
+  for (const Channel& made : channels_) {
+    if (made.handle != nullptr) ares_destroy(made.handle);
   }
 }
 
-Resolver::~Resolver() { ares_destroy(channel_); }
+ares_channeldata* Resolver::channel(Lookup lookup) {
+  Channel& place = channels_.at(static_cast<std::size_t>(lookup));
+  if (place.handle != nullptr) return place.handle;
+  place.resolver = this;
+  ares_options settings{};
+  int given = ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB;
+  settings.timeout = 3000;
+  settings.tries = 2;
+  settings.sock_state_cb_data = &place;
+  settings.sock_state_cb = [](void* data, ares_socket_t socket, int read, int write) {
+    const auto* own = static_cast<Channel*>(data);
+    own->resolver->loop_.watch(socket, {read != 0, write != 0}, [own, socket](EventLoop::Readiness ready) {
+      own->resolver->process(own->handle, ready.read ? socket : ARES_SOCKET_BAD,
+                             ready.write ? socket : ARES_SOCKET_BAD);
+    });
+  };
+  if (lookup != Lookup::with_search_list) {
+    // ares_getaddrinfo of version 1.18 searches in spite of the flag, so the list is empty too.
+    given |= ARES_OPT_FLAGS | ARES_OPT_DOMAINS;
+    settings.flags =
+        ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES | (lookup == Lookup::diagnosis ? ARES_FLAG_NOCHECKRESP : 0);
+  }
+  ares_channeldata* made = nullptr;
+  if (const int status = ares_init_options(&made, &settings, given); status != ARES_SUCCESS)
+    throw std::runtime_error(std::string("cannot set up DNS: ") + ares_strerror(status));
+  if (!options_.dns_servers.empty() &&
+      ares_set_servers_ports_csv(made, options_.dns_servers.c_str()) != ARES_SUCCESS) {
+    ares_destroy(made);
+    throw std::invalid_argument('"' + options_.dns_servers + "\" is not a list of DNS servers' addresses");
+  }
+  return place.handle = made;
+}
 
-void Resolver::resolve(UrlView url, bool may_be_private, std::function<void(Answer)> done) {
-  std::string key = key_of(url);
+void Resolver::resolve(UrlView url, bool trusted, std::function<void(Answer)> done) {
+  std::string key = cache_key(url, trusted);
   const std::vector<std::string>* given = given_addresses(url);
-  may_be_private |= given != nullptr;  // the user chose the address
+  const bool may_be_private = trusted || options_.allow_private || given != nullptr;  // the user chose it
 
   if (const Entry& cached = cache_[key]; cached.expires > std::chrono::steady_clock::now()) {
     done(choose(cached, may_be_private));
   } else if (const auto known = given != nullptr ? *given : evident_addresses(url.name()); !known.empty()) {
     done(choose(remember(key, known, longest_ttl), may_be_private));
   } else if (is_under(url.name(), "invalid") || is_under(url.name(), "onion")) {  // RFC 6761, RFC 7686
-    done({.fault = Fault::no_such_host, .detail = "the name is not in the DNS"});
+    done(failure_of(ARES_ENOTFOUND));
   } else {
-    look_up(std::make_unique<Query>(Query{this, std::move(key), may_be_private, std::move(done)}),
-            std::string(url.name()));
+    // The system's search list belongs with the system's servers.
+    look_up(std::make_unique<Query>(
+                Query{this, std::string(url.name()), std::move(key), may_be_private, std::move(done)}),
+            trusted && options_.dns_servers.empty() ? Lookup::with_search_list : Lookup::exact);
   }
 }
 
-Resolver::Answer Resolver::check_name(UrlView url, bool may_be_private) {
+Resolver::Answer Resolver::check_name(UrlView url, bool trusted) const {
   const std::vector<std::string> evident = evident_addresses(url.name());
-  if (evident.empty()) return {std::string(url.name())};
-  return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}}, may_be_private);
+  if (evident.empty()) return {.address = std::string(url.name())};
+  return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}},
+                trusted || options_.allow_private);
 }
 
-bool Resolver::rule_out(UrlView url, const std::string& address) {
-  Entry& entry = cache_[key_of(url)];
-  const auto dead = std::find_if(entry.addresses.begin(), entry.addresses.end(),
-                                 [&](const Address& other) { return other.text == address; });
-  if (dead == entry.addresses.end()) return !entry.addresses.empty();
-  const bool was_public = dead->is_public;
-  std::erase_if(entry.addresses, [&](const Address& other) {
-    return other.text == address || (was_public && !other.is_public);
-  });
-  // The entry must outlast the tries, or they would start over for ever.
-  entry.expires = std::chrono::steady_clock::now() + (entry.addresses.empty() ? 0s : shortest_ttl);
-  return !entry.addresses.empty();
+bool Resolver::rule_out(UrlView url, bool trusted, Outcome& outcome) {
+  Entry& entry = cache_[cache_key(url, trusted)];
+  // That one address has no route says nothing of our network if another had one.
+  if (!entry.failure || (entry.failure->fault == Fault::no_route && outcome.fault != Fault::no_route))
+    entry.failure = std::make_unique<Outcome>(outcome);
+  if (const auto dead = std::ranges::find(entry.addresses, outcome.address, &Address::text);
+      dead != entry.addresses.end()) {
+    const bool was_public = dead->is_public;
+    std::erase_if(entry.addresses, [&](const Address& other) {
+      return other.text == outcome.address || (was_public && !other.is_public);
+    });
+    // The entry must outlast the tries, or they would start over for ever.
+    entry.expires = std::chrono::steady_clock::now() + (entry.addresses.empty() ? 0s : shortest_ttl);
+  }
+  if (!entry.addresses.empty()) return true;
+  outcome = *entry.failure;
+  // Many machines that are online have no IPv6.
+  outcome.may_be_remote = outcome.address.find(':') != std::string::npos;
+  return false;
 }
 
 const std::vector<std::string>* Resolver::given_addresses(UrlView url) const {
@@ -144,34 +200,39 @@ const std::vector<std::string>* Resolver::given_addresses(UrlView url) const {
   return found == options_.addresses.end() ? nullptr : &found->second;
 }
 
-void Resolver::look_up(std::unique_ptr<Query> query, const std::string& name) {
+void Resolver::look_up(std::unique_ptr<Query> query, Lookup lookup) {
   ares_addrinfo_hints hints{};
   hints.ai_flags = ARES_AI_NOSORT;
   hints.ai_socktype = SOCK_STREAM;
+  // Of two queries, c-ares would report the one that ends last.
+  if (lookup == Lookup::diagnosis) hints.ai_family = AF_INET;
   const auto answered = [](void* data, int status, int, ares_addrinfo* answer) {
-    const std::unique_ptr<Query> asked(static_cast<Query*>(data));
+    std::unique_ptr<Query> asked(static_cast<Query*>(data));
     const std::unique_ptr<ares_addrinfo, decltype(&ares_freeaddrinfo)> owned(answer, ares_freeaddrinfo);
-    if (status != ARES_EDESTRUCTION) asked->resolver->finish(*asked, status, answer);
+    Resolver& resolver = *asked->resolver;
+    if (status != ARES_EDESTRUCTION) resolver.finish(std::move(asked), status, answer);
   };
-  ares_getaddrinfo(channel_, name.c_str(), nullptr, &hints, answered, query.release());
-  process(ARES_SOCKET_BAD, ARES_SOCKET_BAD);
+  ares_channeldata* handle = channel(lookup);
+  const std::string name = query->name;
+  query->lookup = lookup;
+  ares_getaddrinfo(handle, name.c_str(), nullptr, &hints, answered, query.release());
+  process(handle, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
 }
 
-void Resolver::finish(const Query& query, int status, const ares_addrinfo* found) {
+// What follows is posted, since it may throw, and this runs inside c-ares.
+void Resolver::finish(std::unique_ptr<Query> query, int status, const ares_addrinfo* found) {
+  if (query->lookup == Lookup::diagnosis) {
+    if (status != ARES_ESERVFAIL && status != ARES_EREFUSED) status = ARES_ECONNREFUSED;
+  } else if (status == ARES_ECONNREFUSED) {
+    loop_.post([this, again = *query] { look_up(std::make_unique<Query>(again), Lookup::diagnosis); });
+    return;
+  }
   std::chrono::seconds ttl = longest_ttl;
   const auto addresses = status == ARES_SUCCESS ? addresses_in(*found, ttl) : std::vector<std::string>();
-  Answer answer;
-  if (!addresses.empty()) {
-    answer = choose(remember(query.key, addresses, ttl), query.may_be_private);
-  } else if (status == ARES_SUCCESS || status == ARES_ENOTFOUND || status == ARES_ENODATA ||
-             status == ARES_EBADNAME) {
-    answer = {.fault = Fault::no_such_host, .detail = "the name is not in the DNS"};
-  } else {
-    answer = {.fault = Fault::dns,
-              .detail = std::string("the name cannot be looked up: ") + ares_strerror(status)};
-  }
-  // Not from inside c-ares: the handler may throw.
-  loop_.post([done = query.done, answer] { done(answer); });
+  const Answer answer = addresses.empty()
+                            ? failure_of(status)
+                            : choose(remember(query->key, addresses, ttl), query->may_be_private);
+  loop_.post([done = std::move(query->done), answer] { done(answer); });
 }
 
 Resolver::Entry& Resolver::remember(const std::string& key, const std::vector<std::string>& addresses,
@@ -186,16 +247,16 @@ Resolver::Entry& Resolver::remember(const std::string& key, const std::vector<st
 
 Resolver::Answer Resolver::choose(const Entry& entry, bool may_be_private) {
   for (const Address& address : entry.addresses) {
-    if (may_be_private || address.is_public) return {address.text};
+    if (may_be_private || address.is_public) return {.address = address.text};
   }
   return {.fault = Fault::private_address,
           .detail = entry.addresses.front().text + " is not a public address"};
 }
 
-void Resolver::process(int readable, int writable) {
-  ares_process_fd(channel_, readable, writable);
+void Resolver::process(ares_channeldata* handle, int readable, int writable) {
+  ares_process_fd(handle, readable, writable);
   timeval wait{};
-  if (ares_timeout(channel_, nullptr, &wait) != nullptr) {
+  if (ares_timeout(handle, nullptr, &wait) != nullptr) {
     timer_.at_most(std::chrono::seconds(wait.tv_sec) + std::chrono::microseconds(wait.tv_usec) + 1ms);
   }
 }

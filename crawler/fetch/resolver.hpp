@@ -1,15 +1,17 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "crawler/fetch/event_loop.hpp"
 #include "crawler/fetch/fetch_options.hpp"
 #include "crawler/fetch/lru_cache.hpp"
+#include "frontier/lease.hpp"
 #include "frontier/url/url_view.hpp"
-#include "storage/fault.hpp"
 
 struct ares_channeldata;
 struct ares_addrinfo;
@@ -20,11 +22,8 @@ namespace seine {
 // nothing up, so a second DNS answer cannot slip past the check. For one loop's thread.
 class Resolver {
  public:
-  struct Answer {
-    std::string address;  // empty with a fault
-    Fault fault = Fault::none;
-    std::string detail;
-  };
+  // Only its address, or else its fault, is set.
+  using Answer = Outcome;
 
   // Whether this is a list of DNS servers, as FetchOptions holds one.
   static bool takes_servers(const std::string& list);
@@ -36,11 +35,13 @@ class Resolver {
   ~Resolver();
 
   // `done` may be called before this returns. It is not called once the resolver is going away.
-  void resolve(UrlView, bool may_be_private, std::function<void(Answer)> done);
+  // Only a `trusted` host, which the user has named, may be private or be completed by the search list.
+  void resolve(UrlView, bool trusted, std::function<void(Answer)> done);
   // For a URL that a proxy resolves: its name stands in for an address, unless it is plainly private.
-  static Answer check_name(UrlView, bool may_be_private);
-  // Nobody answered at the address. Returns whether the host has another that is worth a try.
-  bool rule_out(UrlView, const std::string& address);
+  Answer check_name(UrlView, bool trusted) const;
+  // Nobody answered at the outcome's address. Returns whether the host has another that is worth a try.
+  // If not, the outcome becomes the failure that says most about the host.
+  bool rule_out(UrlView, bool trusted, Outcome&);
 
  private:
   struct Address {
@@ -50,21 +51,33 @@ class Resolver {
   struct Entry {
     std::vector<Address> addresses;  // in the order to try them
     std::chrono::steady_clock::time_point expires;
+    std::unique_ptr<Outcome> failure;  // of those that are ruled out
   };
   struct Query;
+  // c-ares has its options for a whole channel.
+  enum class Lookup : std::uint8_t {
+    exact,
+    with_search_list,
+    diagnosis,  // passes on a server's error, where the others try the next server and then name no cause
+  };
+  struct Channel {
+    Resolver* resolver = nullptr;
+    ares_channeldata* handle = nullptr;  // made when it is first needed
+  };
 
   const std::vector<std::string>* given_addresses(UrlView) const;
-  void look_up(std::unique_ptr<Query>, const std::string& name);
-  void finish(const Query&, int status, const ares_addrinfo*);
+  ares_channeldata* channel(Lookup);
+  void look_up(std::unique_ptr<Query>, Lookup);
+  void finish(std::unique_ptr<Query>, int status, const ares_addrinfo*);
   Entry& remember(const std::string& key, const std::vector<std::string>& addresses,
                   std::chrono::seconds ttl);
   static Answer choose(const Entry&, bool may_be_private);
-  void process(int readable, int writable);
+  void process(ares_channeldata*, int readable, int writable);
 
   EventLoop& loop_;
   const FetchOptions& options_;
   EventLoop::Timer timer_;
-  ares_channeldata* channel_ = nullptr;
+  std::array<Channel, 3> channels_;  // by Lookup
   LruCache<Entry> cache_;
 };
 

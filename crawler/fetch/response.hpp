@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "crawler/fetch/body.hpp"
+#include "crawler/fetch/disk_budget.hpp"
 #include "frontier/lease.hpp"
 
 namespace seine {
@@ -16,15 +17,24 @@ struct Response {
   std::chrono::system_clock::time_point start;
   bool through_proxy = false;
 
-  std::string head;  // the status line and the headers
-  Body body;         // with its content coding; empty where it was not kept
+  std::string head;        // the status line and the headers
+  DiskBudget::Claim room;  // for the body, until that is archived and gone
+  Body body;               // with its codings; empty where it was not kept
 
   std::string content_type;
-  std::string content_encoding;
+  std::string content_encoding;  // all of the body's codings, for `decode_body`
   std::string location;
   std::string refresh;
   std::vector<std::string> robots_tags;
 };
+
+// The request has gone out, and is to be made again at no cost to its URL.
+inline void defer(Outcome& outcome) {
+  outcome.status = 0;
+  outcome.fault = Fault::deferred;
+  outcome.detail.clear();
+  outcome.cut_off = true;
+}
 
 // A lease on its way through the crawler.
 struct Visit {

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <new>
 
+#include "crawler/archive/http_head.hpp"
+#include "crawler/coding/content_coding.hpp"
 #include "crawler/fetch/curl_results.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/media_type.hpp"
 #include "crawler/robots/robots.hpp"
 #include "crawler/sitemap/sitemap.hpp"
+#include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {
@@ -15,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration connect_timeout = 15s;
-constexpr long seconds_without_a_byte = 30;
+constexpr std::chrono::seconds longest_silence = 30s;
 constexpr std::size_t usual_head_bytes = 1000;
 constexpr long receive_buffer_bytes = 96 << 10;  // under the size that malloc maps afresh each time
 
@@ -57,12 +60,13 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, milliseconds(options.timeout));
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, milliseconds(std::min(options.timeout, connect_timeout)));
   curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, seconds_without_a_byte);
+  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, static_cast<long>(longest_silence.count()));
   // libcurl parses the certificate bundle once only if it has no folder of certificates as well.
   curl_easy_setopt(easy, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-  if (!options.ca_file.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, options.ca_file.c_str());
-  // A shared jar alone only collects cookies. It takes a file's name, even an empty one, to have them sent.
-  if (options.cookies) curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
+  if (!options.ca_file.empty()) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, options.ca_file.c_str());
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, options.ca_file.c_str());
+  }
 
   const curl_write_callback on_head = [](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
     return static_cast<Transfer*>(self)->take_head({bytes, size}) ? size : 0;
@@ -76,8 +80,14 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   };
   // NOLINTBEGIN(bugprone-exception-escape): nothing may unwind through libcurl
   const curl_sockopt_callback on_socket = [](void* self, curl_socket_t socket, curlsocktype) noexcept {
-    const auto& transfer = *static_cast<Transfer*>(self);
-    if (!transfer.connections_.add(socket)) curl_easy_setopt(transfer.handle(), CURLOPT_FORBID_REUSE, 1L);
+    auto& transfer = *static_cast<Transfer*>(self);
+    Progress& progress = transfer.progress_;
+    progress.socket_made = true;
+    if (!transfer.route_.proxy.empty() && !progress.proxy_connected)
+      progress.proxy_connected = std::make_shared<bool>(false);
+    // To libcurl, a lenient transfer is over once it is connected.
+    if (!transfer.connections_.add(socket, progress.proxy_connected) && !transfer.is_lenient())
+      curl_easy_setopt(transfer.handle(), CURLOPT_FORBID_REUSE, 1L);
     return CURL_SOCKOPT_OK;
   };
   const curl_closesocket_callback on_close = [](void* all, curl_socket_t socket) noexcept {
@@ -96,93 +106,179 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
 }
 
-void Transfer::begin(std::shared_ptr<Visit> visit, const std::string& proxy, CookieJars* jars,
-                     bool until_close) {
+void Transfer::begin(std::shared_ptr<Visit> visit, Route route, CookieJars* jars) {
   visit_ = std::move(visit);
+  route_ = std::move(route);
+  jars_ = jars;
   const Lease& lease = visit_->lease;
   const UrlView url(lease.url);
-  head_bytes_ = 0;
-  head_complete_ = body_begun_ = false;
-  body_limit_ = lease.kind == LeaseKind::robots    ? max_robots_bytes
-                : lease.kind == LeaseKind::sitemap ? max_sitemap_bytes
-                                                   : options_.max_body;
-
-  const std::vector<std::string> secrets = secret_headers(options_, url);
-  const bool usual = secrets.empty() && !until_close && lease.validators.etag.empty() &&
-                     lease.validators.last_modified.empty();
-  if (!std::exchange(has_usual_headers_, usual) || !usual) {
-    headers_.reset();
-    for (const std::string& line : open_headers(options_, lease.validators)) append(headers_, line);
-    for (const std::string& line : secrets) append(headers_, line);
-    if (until_close) append(headers_, "Connection: close");
-  }
-  route_.reset();
-  if (const std::string& address = visit_->response.outcome.address; proxy.empty() && address != url.name()) {
-    append(route_, address.find(':') == std::string::npos ? "::" + address + ':' : "::[" + address + "]:");
+  progress_ = {.body_limit = lease.kind == LeaseKind::robots    ? max_robots_bytes
+                             : lease.kind == LeaseKind::sitemap ? max_sitemap_bytes
+                                                                : options_.max_body};
+  set_headers();
+  cookies_ = jars != nullptr ? jars->header(cookie_origin(), given_cookies_) : given_cookies_;
+  address_.reset();
+  if (const std::string& address = visit_->response.outcome.address;
+      route_.by_address && address != url.name()) {
+    append(address_, address.find(':') == std::string::npos ? "::" + address + ':' : "::[" + address + "]:");
   }
 
   CURL* easy = handle();
+  const bool http2 = route_.protocol == Protocol::any;
   curl_easy_setopt(easy, CURLOPT_URL, lease.url.c_str());
   curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 0L);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
-  curl_easy_setopt(easy, CURLOPT_CONNECT_TO, route_.get());
-  curl_easy_setopt(easy, CURLOPT_PROXY, proxy.c_str());
-  curl_easy_setopt(easy, CURLOPT_IGNORE_CONTENT_LENGTH, until_close ? 1L : 0L);
-  curl_easy_setopt(easy, CURLOPT_PIPEWAIT, url.secure() ? 1L : 0L);  // rather share an HTTP/2 connection
-  if (jars != nullptr) jar_ = jars->attach(easy, url);
+  curl_easy_setopt(easy, CURLOPT_COOKIE, cookies_.empty() ? nullptr : cookies_.c_str());
+  curl_easy_setopt(easy, CURLOPT_CONNECT_TO, address_.get());
+  curl_easy_setopt(easy, CURLOPT_PROXY, route_.proxy.c_str());
+  curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, is_lenient() ? 1L : 0L);
+  curl_easy_setopt(easy, CURLOPT_HTTP_VERSION,
+                   static_cast<long>(http2 ? CURL_HTTP_VERSION_NONE : CURL_HTTP_VERSION_1_1));
+  curl_easy_setopt(easy, CURLOPT_PIPEWAIT, http2 && url.secure() ? 1L : 0L);  // rather share a connection
   visit_->response.head.reserve(usual_head_bytes);
-  visit_->response.through_proxy = !proxy.empty();
+  visit_->response.through_proxy = !route_.proxy.empty();
   visit_->response.start = std::chrono::system_clock::now();
+}
+
+// The user's Cookie headers are left out, to become part of the one that the jar makes.
+void Transfer::set_headers() {
+  const Lease& lease = visit_->lease;
+  const std::vector<std::string> secrets = secret_headers(options_, UrlView(lease.url));
+  const bool usual =
+      secrets.empty() && lease.validators.etag.empty() && lease.validators.last_modified.empty();
+  if (std::exchange(has_usual_headers_, usual) && usual) return;
+  std::vector<std::string> lines = open_headers(options_, lease.validators);
+  lines.insert(lines.end(), secrets.begin(), secrets.end());
+  headers_.reset();
+  host_.clear();
+  given_cookies_.clear();
+  for (const std::string& line : lines) {
+    const auto [name, value] = split_field(line);
+    if (ascii::same(name, "Host")) host_ = ascii::lower(value);
+    if (!ascii::same(name, "Cookie")) {
+      append(headers_, line);
+    } else if (!value.empty()) {
+      given_cookies_.append(given_cookies_.empty() ? "" : "; ").append(value);
+    }
+  }
+}
+
+void Transfer::begin_exchange() {
+  const UrlView url(visit_->lease.url);
+  const bool forwarded = forwards(route_.proxy, url);
+  std::string request = "GET " + std::string(forwarded ? url.text() : url.target()) + " HTTP/1.1\r\n";
+  const auto add = [&](std::string_view line) {
+    if (!split_field(line).value.empty()) request.append(line).append("\r\n");
+  };
+  if (host_.empty()) add("Host: " + std::string(url.authority()));
+  if (forwarded) add(proxy_authorization(route_.proxy));
+  for (const curl_slist* line = headers_.get(); line != nullptr; line = line->next) add(line->data);
+  add("Cookie: " + cookies_);
+  request += "Connection: close\r\n\r\n";
+
+  LenientParser parser(
+      max_head_bytes, [this](std::string_view line) { return take_head(line); },
+      [this](std::string_view bytes) { return take_body(bytes); });
+  const Duration spent(info_of<curl_off_t>(handle(), CURLINFO_TOTAL_TIME_T));
+  exchange_.emplace(handle(), std::move(request), std::move(parser),
+                    LenientExchange::Limits{options_.timeout - spent, longest_silence});
 }
 
 bool Transfer::is_permitted() {
   if (!has_permit() || visit_->lease.permit->holds()) return true;
-  visit_->response.outcome.cut_off = true;
-  return abort(Fault::deferred, {});
+  defer(visit_->response.outcome);
+  return false;
 }
 
-bool Transfer::take_head(std::string_view line) {
-  head_bytes_ += line.size();
-  if (head_bytes_ > max_head_bytes) return abort(Fault::bad_reply, "the headers are longer than 128 KiB");
-  if (head_complete_) return true;  // a trailer
+bool Transfer::take_head(std::string_view line) try {
+  progress_.head_bytes += line.size();
+  if (progress_.head_bytes > max_head_bytes)
+    return abort(Fault::bad_reply, "the headers are longer than 128 KiB");
+  if (progress_.head_complete) return true;  // a trailer
   std::string& head = visit_->response.head;
   head += line;
-  if (line == "\r\n" || line == "\n") {
-    head_complete_ = info_of<long>(handle(), CURLINFO_RESPONSE_CODE) >= 200;
-    if (!head_complete_) head.clear();
-  }
+  if (line != "\r\n" && line != "\n") return true;
+  const int status =
+      is_lenient() ? status_of(head) : static_cast<int>(info_of<long>(handle(), CURLINFO_RESPONSE_CODE));
+  if (status >= 200) return end_head(status);
+  head.clear();
   return true;
+} catch (...) {
+  failure_ = std::current_exception();
+  return false;
+}
+
+bool Transfer::end_head(int status) {
+  Response& response = visit_->response;
+  const std::vector<std::string> lines = last_head(response.head);
+  const std::vector<std::string> set_cookies = read_head(status, lines, response);
+  if (jars_ != nullptr && !set_cookies.empty()) {
+    jars_->set(set_cookies, cookie_origin(), given_cookies_);
+    response.outcome.set_cookie = true;
+  }
+  progress_.head_complete = true;
+  progress_.stray_lines = is_lenient() && std::any_of(lines.begin() + 1, lines.end(), [](const auto& line) {
+                            return line.find(':') == std::string::npos;
+                          });
+  progress_.framing = framing_of(status, lines);
+  progress_.body_complete = progress_.framing.transfer_encoding && progress_.framing.length == 0;
+  return !progress_.body_complete;
 }
 
 bool Transfer::begin_body() {
-  if (!head_complete_) return abort(Fault::bad_reply, "the server switches to another protocol");
+  if (!progress_.head_complete) return abort(Fault::bad_reply, "the server switches to another protocol");
   const Lease& lease = visit_->lease;
-  const char* header = info_of<const char*>(handle(), CURLINFO_CONTENT_TYPE);
-  const std::string type = media_type_of(header != nullptr ? header : "");
+  const Outcome& outcome = visit_->response.outcome;
+  const std::string& type = outcome.type;
   const bool plain_page = lease.kind == LeaseKind::page && lease.depth > 0;  // a seed may be a sitemap
-  const bool success = info_of<long>(handle(), CURLINFO_RESPONSE_CODE) / 100 == 2;
+  const bool success = outcome.status / 100 == 2;
   const bool leads_on = lease.kind != LeaseKind::page || (!plain_page && suggests_sitemap(type, lease.url));
   if (success && !leads_on && !is_wanted(type, options_.types)) {
     return abort(Fault::unwanted_type, "its type is not among --types");
   }
   const bool may_hold_links =
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
-  keep_body_ = options_.keep_all_bodies || (success && may_hold_links);
-  const auto announced = info_of<curl_off_t>(handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
-  if (keep_body_ && announced > 0) visit_->response.body.expect(announced);
+  progress_.keep_body = options_.keep_all_bodies || (success && may_hold_links);
+  if (progress_.keep_body) visit_->response.body.expect(progress_.framing.length.value_or(0));
   return true;
 }
 
 bool Transfer::take_body(std::string_view bytes) try {
-  if (!std::exchange(body_begun_, true) && !begin_body()) return false;
+  if (!std::exchange(progress_.body_begun, true) && !begin_body()) return false;
   Response& response = visit_->response;
-  const std::string_view taken = bytes.substr(0, body_limit_ - response.outcome.bytes);
-  response.outcome.bytes += taken.size();
-  if (keep_body_) response.body.append(taken, options_.body_folder);
-  return taken.size() == bytes.size() ||
-         abort(Fault::too_large, "the body is longer than " + std::to_string(body_limit_) + " bytes");
+  std::uint64_t& size = response.outcome.bytes;
+  // libcurl would wait for the connection to close, where browsers go by the length.
+  if (const Framing& framing = progress_.framing; framing.transfer_encoding && framing.length) {
+    bytes = bytes.substr(0, *framing.length - size);
+    progress_.body_complete = size + bytes.size() == *framing.length;
+  }
+  const std::string_view taken = bytes.substr(0, progress_.body_limit - size);
+  size += taken.size();
+  if (progress_.keep_body) {
+    if (!claim_room()) return false;
+    response.body.append(taken, options_.body_folder);
+  }
+  if (taken.size() == bytes.size()) return !progress_.body_complete;
+  return abort(Fault::too_large,
+               "the body is longer than " + std::to_string(progress_.body_limit) + " bytes");
 } catch (...) {
   failure_ = std::current_exception();
+  return false;
+}
+
+// For the body's own file, and for its copy in the archive.
+bool Transfer::claim_room() {
+  if (options_.disk == nullptr) return true;
+  const auto room_for = [&](std::uint64_t size) {
+    size = std::min(size, progress_.body_limit);
+    return (size > Body::most_in_memory ? size : 0) + (options_.keep_all_bodies ? size : 0);
+  };
+  Response& response = visit_->response;
+  const std::optional<std::uint64_t>& length = progress_.framing.length;
+  const std::uint64_t size = std::max(response.outcome.bytes, length.value_or(0));
+  if (options_.disk->raise(response.room, room_for(size))) return true;
+  progress_.lacks_room = {room_for(size), room_for(length ? size : progress_.body_limit)};
+  defer(response.outcome);
   return false;
 }
 
@@ -192,26 +288,47 @@ bool Transfer::abort(Fault fault, std::string detail) {
   return false;
 }
 
-std::shared_ptr<Visit> Transfer::end(CURLcode code) {
+Transfer::Ended Transfer::end(CURLcode code) {
   if (failure_) std::rethrow_exception(failure_);
   Response& response = visit_->response;
   response.body.finish();
   Outcome& outcome = response.outcome;
   outcome.elapsed = Duration(info_of<curl_off_t>(handle(), CURLINFO_TOTAL_TIME_T));
-  const std::size_t cookies_set = head_complete_ ? read_headers(handle(), response) : 0;
-  if (jar_) CookieJars::detach(handle(), *std::exchange(jar_, nullptr), cookies_set);
-  outcome.set_cookie = options_.cookies && cookies_set > 0;
+  if (exchange_) outcome.elapsed += exchange_->elapsed();
+  if (progress_.head_complete)
+    outcome.response_time = exchange_ ? exchange_->time_to_first_byte() : time_to_first_byte(handle());
 
-  if (outcome.cut_off) {
-    outcome.status = 0;
-  } else if (outcome.status == 407 && response.through_proxy) {
-    outcome.status = 0;
-    abort(Fault::proxy, "the proxy wants a user name and password that it accepts");
-  } else if (outcome.fault == Fault::none && (code != CURLE_OK || !head_complete_)) {
-    abort(fault_of(code, handle(), response, options_.timeout),
-          detail_of(code == CURLE_OK ? CURLE_WEIRD_SERVER_REPLY : code, error_.data()));
+  Ended ended{.lacks_room = progress_.lacks_room, .stray_lines = progress_.stray_lines};
+  if (code == CURLE_OK && !progress_.head_complete) {
+    abort(Fault::connection_lost, "the reply ends within its head");
+  } else if (code != CURLE_OK && outcome.fault == Fault::none && !progress_.body_complete) {
+    note_failure(code, ended);
+  } else if (outcome.fault == Fault::none && !is_lenient() && progress_.framing.transfer_encoding &&
+             outcome.bytes < progress_.framing.length.value_or(0) &&
+             !is_coded(
+                 field_of(response.head, "Transfer-Encoding"))) {  // or the length may be the decoded one
+    note_failure(CURLE_PARTIAL_FILE, ended);
   }
-  return std::move(visit_);
+  exchange_.reset();
+  ended.visit = std::move(visit_);
+  ended.route = std::move(route_);
+  return ended;
+}
+
+void Transfer::note_failure(CURLcode code, Ended& ended) {
+  Response& response = visit_->response;
+  abort(fault_of(code, handle(), response.outcome, options_.timeout), detail_of(code, error_.data()));
+  if (progress_.head_complete) return;
+  if (exchange_) {
+    if (code == CURLE_OPERATION_TIMEDOUT) response.outcome.fault = Fault::timeout;
+  } else if (!route_.proxy.empty()) {
+    ended.proxy_fault = proxy_fault_of(code, handle(), route_.proxy, UrlView(visit_->lease.url),
+                                       !progress_.proxy_connected || *progress_.proxy_connected);
+    if (ended.proxy_fault != ProxyFault::none) response.outcome.fault = Fault::proxy;
+  } else if (code == CURLE_COULDNT_CONNECT && !progress_.socket_made) {
+    // There is no descriptor left, or no such family of addresses.
+    response.outcome.fault = Fault::no_route;
+  }
 }
 
 }  // namespace seine

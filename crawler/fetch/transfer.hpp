@@ -5,19 +5,51 @@
 #include <array>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "crawler/fetch/connections.hpp"
 #include "crawler/fetch/cookie_jars.hpp"
 #include "crawler/fetch/fetch_options.hpp"
+#include "crawler/fetch/framing.hpp"
+#include "crawler/fetch/lenient_exchange.hpp"
+#include "crawler/fetch/proxy.hpp"
 #include "crawler/fetch/response.hpp"
 
 namespace seine {
+
+enum class Protocol : std::uint8_t {
+  any,      // HTTP/2 where an https server offers it
+  http1,    // HTTP/1.1
+  lenient,  // the same, through a LenientExchange
+};
+
+// How one request is made.
+struct Route {
+  std::string proxy;       // empty for none
+  bool by_address = true;  // it goes to the address in the visit's outcome, and no name is looked up
+  Protocol protocol = Protocol::any;
+};
+
+// What a body needs of the disk, as far as that is known.
+struct RoomNeeded {
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+};
 
 // One libcurl handle, used for one request after another, each under the limits on size and time.
 class Transfer {
  public:
   static constexpr std::size_t max_head_bytes = 128 << 10;
+
+  // A visit with its response, and what only the fetcher needs to know of it.
+  struct Ended {
+    std::shared_ptr<Visit> visit;
+    Route route;
+    ProxyFault proxy_fault = ProxyFault::none;
+    std::optional<RoomNeeded> lacks_room;  // it is deferred for that
+    bool stray_lines = false;              // the head has a line that is no field
+  };
 
   Transfer(const FetchOptions&, Connections&);
   Transfer(const Transfer&) = delete;
@@ -25,12 +57,16 @@ class Transfer {
 
   CURL* handle() const { return easy_.get(); }
 
-  // Without a `proxy`, it connects to the address in the visit's outcome. `jars` may be null.
-  // `until_close` passes over the reply's Content-Length, and asks the server to close the connection.
-  void begin(std::shared_ptr<Visit>, const std::string& proxy, CookieJars* jars, bool until_close);
+  // `jars` may be null.
+  void begin(std::shared_ptr<Visit>, Route, CookieJars* jars);
+  // For a lenient request, once libcurl has made its connection.
+  void begin_exchange();
   // Completes the visit's response, once libcurl is done with the handle. Throws if the disk failed.
-  std::shared_ptr<Visit> end(CURLcode);
+  Ended end(CURLcode);
 
+  bool is_lenient() const { return route_.protocol == Protocol::lenient; }
+  // Null unless one is under way.
+  LenientExchange* exchange() { return exchange_ ? &*exchange_ : nullptr; }
   // Whether a transfer is under way that depends on a permit.
   bool has_permit() const { return visit_ && visit_->lease.permit; }
   // False, and the outcome is set, if it must not go on.
@@ -39,26 +75,44 @@ class Transfer {
  private:
   using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
+  void set_headers();
+  CookieOrigin cookie_origin() const { return CookieOrigin(UrlView(visit_->lease.url), host_); }
   bool take_head(std::string_view line);
+  bool end_head(int status);
   bool take_body(std::string_view bytes);
   bool begin_body();
+  bool claim_room();
   bool abort(Fault, std::string detail);
+  void note_failure(CURLcode, Ended&);
 
   const FetchOptions& options_;
   Connections& connections_;
-  std::shared_ptr<CookieJars::Jar> jar_;  // outlasts the handle
   List headers_{nullptr, curl_slist_free_all};
   bool has_usual_headers_ = false;  // which serve one request after another
-  List route_{nullptr, curl_slist_free_all};
+  std::string host_;                // the values of the user's Host and Cookie headers among them
+  std::string given_cookies_;
+  List address_{nullptr, curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
 
   std::shared_ptr<Visit> visit_;
-  std::size_t head_bytes_ = 0;  // of interim heads and trailers too
-  bool head_complete_ = false;
-  bool body_begun_ = false;
-  bool keep_body_ = false;
-  std::uint64_t body_limit_ = 0;
+  Route route_;
+  CookieJars* jars_ = nullptr;
+  std::string cookies_;
+  std::optional<LenientExchange> exchange_;
+  struct Progress {
+    bool socket_made = false;
+    std::shared_ptr<bool> proxy_connected;
+    std::size_t head_bytes = 0;  // of interim heads and trailers too
+    bool head_complete = false;
+    bool stray_lines = false;
+    Framing framing;
+    bool body_begun = false;
+    bool keep_body = false;
+    std::uint64_t body_limit = 0;
+    bool body_complete = false;  // and libcurl is stopped, since it does not know that
+    std::optional<RoomNeeded> lacks_room;
+  } progress_;
   std::exception_ptr failure_;  // none may pass through libcurl
 };
 

@@ -41,8 +41,7 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
     network_.note_answer(origin);
     if (options_.seat) own_network_.note_answer(origin);
   } else if (policy.silence != Silence::none) {
-    loan.excused = network_.down();
-    network_.note_silence(policy.silence, host.record.origin(loan.secure).answered, now);
+    loan.excused = network_.note_silence(outcome, host.record.origin(loan.secure).answered, now);
     if (loan.excused) return;
   }
 

@@ -15,9 +15,10 @@ constexpr std::uint32_t longest_interval_factor = 12;
 
 void NetworkWatch::note_answer(const std::string& origin) {
   const std::scoped_lock lock(mutex_);
-  if (told_) options_.notify("The network is back. Carrying on.");
+  if (told_)
+    options_.notify(std::string(lost_the_proxy_ ? "The proxy" : "The network") + " is back. Carrying on.");
   if (down_) down_ = asked_a_witness_ = false;
-  lost_a_working_host_ = told_ = false;
+  lost_a_working_host_ = lost_the_proxy_ = told_ = false;
   witness_to_ask_.reset();
   silences_ = probes_ = 0;
   if (std::find(witnesses_.begin(), witnesses_.end(), origin) != witnesses_.end()) return;
@@ -25,17 +26,25 @@ void NetworkWatch::note_answer(const std::string& origin) {
   witnesses_.resize(std::min(witnesses_.size(), most_witnesses));
 }
 
-void NetworkWatch::note_silence(Silence silence, bool had_answered, Time now) {
+bool NetworkWatch::note_silence(const Outcome& outcome, bool had_answered, Time now) {
   const std::scoped_lock lock(mutex_);
-  if (down_ || options_.politeness.outside_clients) return;
+  if (down_ || options_.politeness.outside_clients) return down_;
+  const Silence silence = policy_for(outcome.fault).silence;
+  if (silence == Silence::proxy) {
+    down_ = lost_the_proxy_ = true;
+    next_probe_ = now + options_.politeness.retry_wait;
+    return true;
+  }
   ++silences_;
   lost_a_working_host_ |= had_answered;
   const bool suspicious =
       silences_ >= (lost_a_working_host_ ? silences_of_working_hosts : silences_of_any_hosts);
-  if (suspicious && (silence == Silence::local || has_witnesses_on_two_hosts())) {
+  const bool ours = silence == Silence::local && (had_answered || !outcome.may_be_remote);
+  if (suspicious && (ours || has_witnesses_on_two_hosts())) {
     down_ = true;
     next_probe_ = now;
   }
+  return false;
 }
 
 bool NetworkWatch::has_witnesses_on_two_hosts() const {
@@ -51,8 +60,8 @@ bool NetworkWatch::start_probe(Time now) {
   // The first witness to be asked often shows that only some hosts were dead, which is not worth a message.
   if (!told_ && (asked_a_witness_ || probes_ >= turns)) {
     told_ = true;
-    options_.notify(
-        "No host answers: the network or DNS seems to be down. Pausing, and probing until it is back.");
+    options_.notify(std::string(lost_the_proxy_ ? "The proxy" : "No host answers: the network or DNS") +
+                    " seems to be down. Pausing, and probing until it is back.");
   }
   const std::uint32_t turn = probes_ % turns;
   const std::uint32_t factor = std::min(1U << std::min(probes_ / turns, 8U), longest_interval_factor);

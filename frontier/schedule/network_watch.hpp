@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "frontier/fault_policy.hpp"
+#include "frontier/lease.hpp"
 #include "frontier/options.hpp"
 
 namespace seine {
@@ -30,7 +31,8 @@ class NetworkWatch {
       : options_(options), witnesses_(witnesses) {}
 
   void note_answer(const std::string& origin);
-  void note_silence(Silence, bool had_answered, Time now);
+  // Returns whether the failure is excused, so that it costs the host and the URL nothing.
+  bool note_silence(const Outcome&, bool had_answered, Time now);
 
   bool down() const { return down_; }
   Time next_probe() const { return next_probe_; }
@@ -58,6 +60,7 @@ class NetworkWatch {
   std::optional<std::string> witness_to_ask_;
   std::uint32_t silences_ = 0;  // since the last answer
   bool lost_a_working_host_ = false;
+  bool lost_the_proxy_ = false;
   bool told_ = false;
   std::uint32_t probes_ = 0;
 };

@@ -12,10 +12,10 @@ from webs import BUILD, Raw, Reply
 
 
 class Crawl:
-    """Runs `seine crawl` in `cwd`, into a new folder, without delays or retries unless `args` say so."""
+    """Runs `seine crawl` in `cwd`, by default into a new folder and without delays or retries."""
 
-    def __init__(self, cwd, *args, status=0):
-        self.folder = Path(tempfile.mkdtemp(dir=cwd))
+    def __init__(self, cwd, *args, status=0, folder=None):
+        self.folder = folder or Path(tempfile.mkdtemp(dir=cwd))
         memory = self.folder.with_suffix(".memory")
         command = ["time", "--quiet", "--format=%M", f"--output={memory}", "timeout", 60,
                    BUILD / "seine", "crawl", "--dir", self.folder, "--delay", 0, "--retries", 0,
@@ -40,9 +40,10 @@ class Crawl:
     def stored(self, url):
         return subprocess.check_output([BUILD / "seine", "cat", self.folder, url])
 
-    def everything_written(self):
-        """The terminal's text and each file of the folder, the archive inflated."""
-        files = {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}
+    def everything_written(self, cookies=True):
+        """The terminal's text and each file, the archive inflated. `cookies` includes their store."""
+        files = {path: path.read_bytes() for path in self.folder.rglob("*")
+                 if path.is_file() and (cookies or self.folder / "state" / "cookies" not in path.parents)}
         return self.output.encode() + b"".join(
             gzip.decompress(data) if path.suffix == ".gz" else data for path, data in files.items())
 

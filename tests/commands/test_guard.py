@@ -1,33 +1,15 @@
 """No page leads the crawler to a private address. Each address here is that of a server of the test."""
 
-import socket
-import socketserver
-import struct
-import threading
-
 import pytest
 
 from fetching import Crawl, sitemap_index, typed, urlset
-from webs import Reply, page, redirect, text
+from webs import NameServer, Reply, page, redirect, text
 
 
 @pytest.fixture
-def dns():
+def dns(running):
     """The address of a name server that answers 127.0.0.1 for every name but those under missing.test."""
-    class Answer(socketserver.BaseRequestHandler):
-        def handle(self):
-            query, channel = self.request
-            question = query[12:query.index(b"\0", 12) + 5]
-            missing = b"\7missing\4test" in question
-            found = not missing and question.endswith(b"\0\1\0\1")
-            head = query[:2] + struct.pack(">5H", 0x8183 if missing else 0x8180, 1, found, 0, 0)
-            record = struct.pack(">3HIH", 0xC00C, 1, 1, 60, 4) + socket.inet_aton("127.0.0.1")
-            channel.sendto(head + question + record * found, self.client_address)
-
-    with socketserver.UDPServer(("127.0.0.1", 0), Answer) as names:
-        threading.Thread(target=names.serve_forever, args=[0.02], daemon=True).start()
-        yield f"127.0.0.1:{names.server_address[1]}"
-        names.shutdown()
+    return running(NameServer(lambda name: 3 if name.endswith("missing.test") else "127.0.0.1")).host
 
 
 @pytest.fixture

@@ -140,16 +140,16 @@ def test_short_links_on_a_long_base(server, tmp_path, target, base):
     assert crawl.peak_mib < 2 * MOST_MIB
 
 
-def test_a_flood_of_cookies_is_forgotten(server, tmp_path):
+def test_a_flood_of_cookies_pushes_out_only_those_not_in_use(server, tmp_path):
     def flood(request):
         n = int(request.target[1:] or 0)
-        cookies = [f"c{n}-{i}=1; Path=/never" for i in range(40)] + ["first=1"] * (n == 0)
+        cookies = [f"c{n}-{i}=1; Path=/never" for i in range(40)] + ["first=1", "idle=1; Path=/30"] * (n == 0)
         return Reply(page(f"/{min(n + 1, 30)}").body, headers={"Set-Cookie": cookies})
 
     site = server({"/robots.txt": text("")}, default=flood)
     Crawl(tmp_path, site.url())
     cookies = {request.target: request.headers.get("cookie") for request in site.log()}
-    assert (cookies["/1"], cookies["/30"]) == ("first=1", None)
+    assert (cookies["/1"], cookies["/30"]) == ("first=1", "first=1")
 
 
 def test_a_server_cannot_write_to_the_terminal_or_break_the_log(server, tmp_path):

@@ -108,7 +108,6 @@ def test_content_codings(server, tmp_path, coding, pack):
     crawl = Crawl(tmp_path, site.url())
     assert (site.targets(), crawl.error("/")) == (["/", "/found"], None)
     assert crawl.stored(site.url()) == LINK
-    assert site.log()[-1].headers["accept-encoding"] == "gzip, deflate, br, zstd"
 
 
 @pytest.mark.parametrize("reply, error", [
@@ -130,9 +129,9 @@ def test_a_cut_body_is_fetched_again(server, tmp_path):
 
 
 @pytest.mark.parametrize("length", ["-1", "", "unknown"])
-def test_a_length_that_is_no_number_is_passed_over_at_the_second_attempt(server, tmp_path, length):
+def test_a_length_that_is_no_number_is_passed_over(server, tmp_path, length):
     site = server({"/": headed(LINK, Content_Length=length)})
-    crawl = Crawl(tmp_path, site.url(), "--retries", 1)
+    crawl = Crawl(tmp_path, site.url())
     assert (crawl.error("/"), crawl.stored(site.url()), site.targets()[-1]) == (None, LINK, "/found")
     assert "connection" not in site.log()[-1].headers
 

@@ -11,6 +11,7 @@ import re
 import shutil
 import socket
 import socketserver
+import struct
 import subprocess
 import threading
 import time
@@ -34,7 +35,7 @@ class Request:
     method: str | None = None
     protocol: str | None = None  # such as "HTTP/2.0"
     connection: int | None = None  # the same for requests that shared one
-    headers: dict | None = None  # by names in lower case
+    headers: dict | None = None  # by names in lower case; a repeated one has a line for each value
 
     @property
     def url(self):
@@ -51,11 +52,11 @@ def wait_until(condition, seconds=20):
 
 
 def free_port(address="127.0.0.1"):
-    with socket.create_server((_loopback(address), 0)) as listener:
+    with socket.create_server((loopback(address), 0)) as listener:
         return listener.getsockname()[1]
 
 
-def _loopback(address):
+def loopback(address):
     assert ipaddress.ip_address(address).is_loopback, f"{address} is not a loopback address"
     return address
 
@@ -147,7 +148,7 @@ class ScriptedServer(_Server):
     def __init__(self, routes=None, address="127.0.0.1", port=0, default=Reply(status=404)):
         self.routes = dict(routes or {})
         self.default = default
-        self.address = _loopback(address)
+        self.address = loopback(address)
         self.port = port
         self._requests = []
         self._turns = {}
@@ -174,13 +175,16 @@ class ScriptedServer(_Server):
         self.port = self._listener.server_address[1]
         threading.Thread(target=self._listener.serve_forever, args=[0.02], daemon=True).start()
 
+    def stop_listening(self):
+        """Refuses new connections."""
+        if listener := self._listener:
+            self._listener = None
+            listener.shutdown()
+            listener.server_close()
+
     def stop(self):
         """Refuses new connections, and cuts those that are open."""
-        if self._listener is None:
-            return
-        self._listener.shutdown()
-        self._listener.server_close()
-        self._listener = None
+        self.stop_listening()
         for connection in self._sockets:
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
@@ -224,7 +228,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(script.host, self.requestline.split()[1], arrived=time.monotonic(),
                           method=self.command, protocol=self.request_version,
                           connection=id(self.connection),
-                          headers={name.lower(): value for name, value in self.headers.items()})
+                          headers={name.lower(): "\n".join(self.headers.get_all(name))
+                                   for name in self.headers})
         answer = script._answer_to(request)
         if isinstance(answer, Raw):
             self.close_connection = True
@@ -252,6 +257,34 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
 
 
+class NameServer(_Server):
+    """DNS over UDP, at `host`. answer(name) gives the name's one IPv4 address, or a response code."""
+
+    def __init__(self, answer, port=0):
+        self.asked = asked = []
+
+        class Handler(socketserver.BaseRequestHandler):
+            def handle(self):
+                query, channel = self.request
+                question = query[12:query.index(b"\0", 12) + 5]
+                asked.append(re.sub(rb"[\0-\x1f]", b".", question[1:-5]).decode())
+                address = answer(asked[-1])
+                code = address if isinstance(address, int) else 0
+                found = not code and question.endswith(b"\0\1\0\1")
+                reply = query[:2] + struct.pack(">5H", 0x8180 | code, 1, found, 0, 0) + question
+                if found:
+                    reply += struct.pack(">3HIH", 0xC00C, 1, 1, 60, 4) + socket.inet_aton(loopback(address))
+                channel.sendto(reply, self.client_address)
+
+        self._listener = socketserver.UDPServer(("127.0.0.1", port), Handler)
+        self.host = f"127.0.0.1:{self._listener.server_address[1]}"
+        threading.Thread(target=self._listener.serve_forever, args=[0.02], daemon=True).start()
+
+    def stop(self):
+        self._listener.shutdown()
+        self._listener.server_close()
+
+
 class _Daemon(_Server):
     """A packaged server in the foreground, which the kernel ends if the tests are killed."""
 
@@ -270,7 +303,7 @@ class _Daemon(_Server):
         self._process.wait()
 
 
-def _make_certificates(folder, names):
+def make_certificates(folder, names):
     """Writes ca.pem, and server.pem with server.key, which that authority signed for `names`."""
     def make(name, *more):
         subprocess.run(["openssl", "req", "-x509", "-config", "/dev/null", "-days", "2", "-nodes",
@@ -297,7 +330,7 @@ class Nginx(_Daemon):
         self._scheme = "https" if tls else "http"
         self._log = folder / "access.log"
         if tls:
-            _make_certificates(folder, names or [address])
+            make_certificates(folder, names or [address])
             self.ca_file = folder / "ca.pem"
             directives += "\nssl_certificate server.pem; ssl_certificate_key server.key;"
         temp_paths = "".join(f"{kind}_temp_path temp;"

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "crawler/fetch/lenient_parser.hpp"
+#include "storage/time.hpp"
+
+namespace seine {
+
+// One request over a connection that libcurl has only made, with its proxy and its TLS.
+class LenientExchange {
+ public:
+  struct Limits {
+    Duration whole;    // from now
+    Duration silence;  // without a byte
+  };
+
+  LenientExchange(CURL* easy, std::string request, LenientParser parser, Limits limits)
+      : easy_(easy), unsent_(std::move(request)), parser_(std::move(parser)), limits_(limits) {}
+
+  // Sends and reads what it can without waiting. Call it when the socket is ready, and now and then for the
+  // limits. Once it is over, it gives what libcurl would have said of it.
+  std::optional<CURLcode> advance();
+
+  bool is_sending() const { return !unsent_.empty(); }
+  Duration elapsed() const { return since(start_); }
+  Duration time_to_first_byte() const { return first_byte_.value_or(Duration()); }
+
+ private:
+  using SteadyClock = std::chrono::steady_clock;
+
+  static Duration since(SteadyClock::time_point time) {
+    return std::chrono::duration_cast<Duration>(SteadyClock::now() - time);
+  }
+  std::optional<CURLcode> receive();
+
+  CURL* easy_;
+  std::string unsent_;
+  LenientParser parser_;
+  Limits limits_;
+  SteadyClock::time_point start_ = SteadyClock::now();
+  SteadyClock::time_point last_byte_ = start_;
+  std::optional<Duration> first_byte_;
+};
+
+}  // namespace seine
