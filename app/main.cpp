@@ -4,6 +4,7 @@
 #include "app/commands/commands.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "storage/open_files.hpp"
 
 namespace {
 
@@ -43,6 +44,7 @@ ExitStatus run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  seine::raise_open_file_limit();
   try {
     return static_cast<int>(run(argc, argv));
   } catch (const seine::Exit& exit) {

@@ -95,6 +95,7 @@ std::string CrawlFiles::sync(const JournalEntries& entries) {
   std::vector<ArchiveLocation> committed;
   committed.reserve(entries.archived.size());
   for (const ArchivePlace& place : entries.archived) committed.push_back({place.file, place.offset});
+  cookies_.sync();
   // The archive goes first, so that no line tells of an answer that a power cut takes away.
   const std::string archive_mark = archive_->sync(committed);
   write_logs(entries);

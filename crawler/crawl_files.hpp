@@ -9,6 +9,7 @@
 #include "crawler/archive/archive.hpp"
 #include "crawler/archive/recovery.hpp"
 #include "crawler/crawl_log.hpp"
+#include "crawler/fetch/cookie_store.hpp"
 #include "frontier/journal.hpp"
 #include "storage/append_file.hpp"
 
@@ -52,6 +53,7 @@ class CrawlFiles final : public Journal {
 
   // Once open.
   Archive& archive() { return archive_.value(); }
+  CookieStore& cookies() { return cookies_; }
 
  private:
   void write_logs(const JournalEntries&);
@@ -61,6 +63,7 @@ class CrawlFiles final : public Journal {
   std::optional<AppendFile> log_;
   std::optional<AppendFile> skips_;  // made when the first skip is logged
   std::optional<Archive> archive_;
+  CookieStore cookies_{folder_.state() / "cookies"};
   std::atomic<bool> logs_have_ended_ = false;
   std::uint64_t committed_log_bytes_ = 0;  // these two at the opening
   ArchiveMark committed_archive_;

@@ -19,7 +19,8 @@ struct StoredAnswer {
 
 // Nothing if the file is missing, or has no answer there.
 std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder, ArchiveLocation);
-// With its content coding. Nothing if it, or the original that it repeats, is missing or damaged.
-std::optional<std::string> read_stored_body(const std::filesystem::path& folder, const StoredAnswer&);
+// With its codings, which it notes in the answer. Nothing if it, or the original that it repeats, is missing
+// or damaged.
+std::optional<std::string> read_stored_body(const std::filesystem::path& folder, StoredAnswer&);
 
 }  // namespace seine

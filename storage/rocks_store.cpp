@@ -6,7 +6,6 @@
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
@@ -16,6 +15,7 @@
 #include "storage/append_file.hpp"
 #include "storage/commit_counter.hpp"
 #include "storage/folder_lock.hpp"
+#include "storage/open_files.hpp"
 
 namespace seine {
 namespace {
@@ -96,13 +96,12 @@ std::size_t count_tables(const fs::path& folder) {
 // A writer leaves three quarters of the process's descriptors to others. A reader opens all tables at once
 // if they fit, since a writer beside it may delete any that it has not opened.
 int most_open_files(const fs::path& folder, bool write) {
-  constexpr rlim_t left_by_a_reader = 32;
-  constexpr rlim_t least = 20;  // RocksDB's own floor
-  constexpr rlim_t most = 1 << 20;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  if (!write && count_tables(folder) + left_by_a_reader <= files.rlim_cur) return -1;
-  return static_cast<int>(std::clamp(files.rlim_cur / 4, least, most));
+  constexpr std::size_t left_by_a_reader = 32;
+  constexpr std::size_t least = 20;  // RocksDB's own floor
+  constexpr std::size_t most = 1 << 20;
+  const std::size_t files = open_file_limit();
+  if (!write && count_tables(folder) + left_by_a_reader <= files) return -1;
+  return static_cast<int>(std::clamp(files / 4, least, most));
 }
 
 rocksdb::DBOptions database_options() {

@@ -14,6 +14,7 @@
 #include "app/seeds/seed_reader.hpp"
 #include "app/settings/cluster_flags.hpp"
 #include "app/settings/kept_settings.hpp"
+#include "crawler/fetch/fetcher.hpp"
 #include "frontier/fault_policy.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -78,6 +79,8 @@ class Run {
 
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.body_folder = crawl_->folder().path;
+    fetching.disk = &crawl_->disk().budget();
+    fetching.cookie_store = &crawl_->cookies();
     fetching.has_seed_at = [&frontier = crawl_->frontier()](UrlView url) {
       return frontier.has_seed_at(url);
     };
@@ -98,10 +101,10 @@ class Run {
     fetching.keep_all_bodies = settings_.archive;
     if (std::string& host = settings_.access.auth_host; !host.empty()) host = typed_url(host);
     credential_lines_ = apply_access(settings_.access, fetching);
-    if (const std::size_t fit = connections_that_fit(settings_.crawler.connections);
+    if (const std::size_t fit = transfers_that_fit(settings_.crawler.connections);
         fit < settings_.crawler.connections) {
-      console_.warn(
-          fmt::format("The limit on open files allows only {} connections. Raise it with ulimit -n.", fit));
+      console_.warn("The limit on open files allows only " + show_counted(fit, "connection") +
+                    ". Raise it with ulimit -n.");
       settings_.crawler.connections = fit;
     }
   }
@@ -193,7 +196,7 @@ class Run {
     console_.info("Revisiting " + show_counted(count, "URL") + '.');
   }
 
-  Ending crawl() {
+  Ending crawl() try {
     Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
     control_.set_state(working_state());
     const RunControl::Steering steering(control_, [&](bool hold) { crawler.pause(hold); });
@@ -216,6 +219,10 @@ class Run {
     control_.set_state(interrupted ? RunState::interrupted : RunState::stopped);
     crawler.wait_until_idle(settings_.cluster.redis ? grace_for_a_nodes_transfers : grace_for_transfers);
     return interrupted ? Ending::interrupted : Ending::out_of_time;
+  } catch (const ProxyFailure&) {
+    control_.set_state(RunState::stopped);
+    crawl_->close();
+    throw;
   }
 
   RunState working_state() { return crawl_->disk().low() ? RunState::disk_low : RunState::running; }

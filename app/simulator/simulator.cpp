@@ -1,7 +1,5 @@
 #include "app/simulator/simulator.hpp"
 
-#include <sys/resource.h>
-
 #include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -14,6 +12,8 @@
 #include <fstream>
 #include <iomanip>
 #include <thread>
+
+#include "storage/open_files.hpp"
 
 namespace seine {
 namespace {
@@ -96,13 +96,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   SimulatedSite::Reply reply_;
   std::string head_;
 };
-
-void raise_open_file_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 }  // namespace
 
