@@ -18,6 +18,12 @@ Failure failure_of(const std::exception& error) {
             ". The archive and the log are unchanged. To rebuild the store from them, run: seine repair " +
             printable(damage->folder.parent_path().string())};
   }
+  if (const auto* damage = dynamic_cast<const DamagedStore*>(&error);
+      damage != nullptr && damage->folder.filename() == "cookies") {
+    return {ExitStatus::failed, printable(error.what()) +
+                                    ". To go on with what is left of the cookies, run: seine repair " +
+                                    printable(damage->folder.parent_path().parent_path().string())};
+  }
   if (dynamic_cast<const ArchiveDeleted*>(&error) != nullptr) {
     return {
         ExitStatus::failed,

@@ -64,6 +64,15 @@ bool salvage_seeds(const Store& damaged, Partition& partition) {
   return whole;
 }
 
+// Nothing can rebuild these. The sites set new ones.
+void repair_cookies(const fs::path& folder, Console& console) {
+  if (!has_rocks_store(folder)) return;
+  StoreRepair repairing(folder);
+  if (!repairing.damage().empty())
+    console.warn(repairing.damage() + ". The crawl goes on without the cookies that servers had set.");
+  repairing.finish();
+}
+
 }  // namespace
 
 void repair(const std::string& dir) {
@@ -104,6 +113,7 @@ void repair(const std::string& dir) {
     partition.close();
     urls = partition.progress().books.urls;
   }
+  repair_cookies(folder.state() / "cookies", console);
   repairing.finish();
   console.clear_status();
 

@@ -8,6 +8,7 @@
 #include "crawler/fetch/cookie_jar.hpp"
 #include "frontier/fingerprint.hpp"
 #include "storage/codec.hpp"
+#include "storage/commit_counter.hpp"
 #include "storage/random.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -94,6 +95,7 @@ void CookieStore::sync() {
 
 Store& CookieStore::open() {
   if (store_) return *store_;
+  if (!std::filesystem::exists(folder_)) CommitCounter::remove(folder_);  // the user has deleted the cookies
   make_private(folder_);
   std::unique_ptr<Store> store = open_rocks_store(folder_);
   const std::optional<std::string> stored = store->summary();

@@ -24,9 +24,11 @@ std::string key_of(UrlView url) { return std::string(url.name()) + ':' + std::to
 // A trusted host's name may stand for another machine than the same name on a page.
 std::string cache_key(UrlView url, bool trusted) { return key_of(url) + (trusted ? "!" : ""); }
 
-bool is_under(std::string_view name, std::string_view top_level) {
+bool is_under(std::string_view name, std::string_view domain) {
   if (name.ends_with('.')) name.remove_suffix(1);
-  return name.substr(name.rfind('.') + 1) == top_level;
+  if (!name.ends_with(domain)) return false;
+  name.remove_suffix(domain.size());
+  return name.empty() || name.ends_with('.');
 }
 
 // The addresses of a name that needs no DNS (RFC 6761, section 6.3).
@@ -34,6 +36,14 @@ std::vector<std::string> evident_addresses(std::string_view name) {
   if (is_under(name, "localhost")) return {"127.0.0.1", "::1"};
   if (!is_address(name)) return {};
   return {std::string(name.starts_with('[') ? name.substr(1, name.size() - 2) : name)};
+}
+
+// No public site has a name of one label, or one under these (RFC 6762, appendix G; RFC 8375).
+bool is_local_name(std::string_view name) {
+  constexpr std::array<std::string_view, 9> local = {
+      "local", "localdomain", "intranet", "internal", "private", "corp", "home", "lan", "home.arpa"};
+  return name.find('.') >= name.size() - 1 ||
+         std::ranges::any_of(local, [&](std::string_view top) { return is_under(name, top); });
 }
 
 // IPv4 first, since many machines have no working IPv6. Sorted, so that a rotating answer gives the
@@ -167,9 +177,12 @@ void Resolver::resolve(UrlView url, bool trusted, std::function<void(Answer)> do
 
 Resolver::Answer Resolver::check_name(UrlView url, bool trusted) const {
   const std::vector<std::string> evident = evident_addresses(url.name());
-  if (evident.empty()) return {.address = std::string(url.name())};
-  return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}},
-                trusted || options_.allow_private);
+  const bool may_be_private = trusted || options_.allow_private;
+  if (!evident.empty())
+    return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}},
+                  may_be_private);
+  if (may_be_private || !is_local_name(url.name())) return {.address = std::string(url.name())};
+  return {.fault = Fault::private_address, .detail = std::string(url.name()) + " is not a public name"};
 }
 
 bool Resolver::rule_out(UrlView url, bool trusted, Outcome& outcome) {

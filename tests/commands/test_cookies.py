@@ -115,3 +115,24 @@ def test_the_stored_cookies_of_version_1(server, tmp_path):
           folder=folder)
     assert cookies_of(site, "/cart/1") == "cart=2; visit=1"
     assert stat.S_IMODE((folder / "state" / "cookies").stat().st_mode) == 0o700
+
+
+def test_deleting_their_folder_starts_without_cookies(server, tmp_path):
+    site = server({"/": setting("old=1"), "/again": setting("new=1", links=["/last"])}, default="ok")
+    folder = Crawl(tmp_path, site.url()).folder
+    shutil.rmtree(folder / "state" / "cookies")
+    Crawl(tmp_path, site.url("/again"), folder=folder)
+    assert (cookies_of(site, "/again"), cookies_of(site, "/last")) == (None, "new=1")
+
+
+def test_damaged_cookies_are_refused_until_a_repair(seine, server, tmp_path):
+    site = server({"/": setting("old=1")}, default="ok")
+    folder = Crawl(tmp_path, site.url()).folder
+    for table in (folder / "state" / "cookies" / "db").glob("*.sst"):
+        table.write_bytes(bytes(table.stat().st_size))
+    refused = Crawl(tmp_path, site.url("/again"), folder=folder, status=1)
+    assert f"seine repair {folder}" in refused.output and site.targets() == ["/"]
+    repaired = seine("repair", folder)
+    assert "Repaired" in succeeded(repaired) and b"without the cookies" in repaired.stderr
+    Crawl(tmp_path, site.url("/again"), folder=folder)
+    assert site.targets() == ["/", "/again"]

@@ -72,6 +72,15 @@ def test_a_proxy_is_not_asked_for_a_private_address(server, inside, proxy, tmp_p
     assert {request.host for request in through.log()} == {site.host}
 
 
+def test_a_proxy_is_not_asked_for_a_name_of_its_own_network(server, tmp_path):
+    names = ["wiki", "wiki.", "printer.local", "db.eu.internal", "nas.lan.", "router.home.arpa"]
+    links = page(*(f"http://{name}/" for name in [*names, "plan.test", "lan.test"]))
+    through = server({"http://docs/": links}, default="ok")
+    crawl = Crawl(tmp_path, "http://docs/", "--scope", "any", "--proxy", through.url())
+    assert crawl.books()["urls"]["dropped"]["private_address"] == len(names)
+    assert {request.headers["host"] for request in through.log()} == {"docs", "plan.test", "lan.test"}
+
+
 @pytest.mark.parametrize("host, in_a_list, reached", [
     ("alias.test", False, True), ("alias.test", True, False), ("127.0.0.1", True, True),
     ("localhost", True, True)])
