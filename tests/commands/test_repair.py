@@ -235,10 +235,12 @@ def test_a_kill_costs_no_record_and_leaves_none_twice(seine, simulator, tmp_path
     for moment in sorted(random.Random(2).sample(range(4500), 6)):
         before = kept_files(tmp_path) if (tmp_path / "crawl").exists() else {}
         with Background(tmp_path, *CRAWL, *web.seeds, "--warc-size", "1M") as crawl:
-            wait_until(lambda: web.request_count() > moment and "folder" in crawl.output() or crawl.has_ended())
+            wait_until(lambda: crawl.has_ended() or
+                       web.request_count() > moment and "folder" in crawl.output())
         recovered += "Recovered" in crawl.output()
         # A torn record is at most that long.
-        assert all(kept_files(tmp_path).get(name, b"").startswith(old[:-4000]) for name, old in before.items())
+        now = kept_files(tmp_path)
+        assert all(now.get(name, b"").startswith(old[:-4000]) for name, old in before.items())
     succeeded(seine(*CRAWL, *web.seeds))
     assert recovered > 0
     assert archived(tmp_path) == Counter(web.expected_urls())

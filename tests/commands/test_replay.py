@@ -27,7 +27,8 @@ fetch("/w/crawl/2999mp_/" + url).then(async (reply) => done([reply.status, await
 def test_revisits_redirects_and_codings_replay(seine, server, chromium, tmp_path):
     def tagged(request):
         known = "if-none-match" in request.headers
-        return Reply(status=304) if known else Reply("tagged", headers={"ETag": "1", "Content-Type": "text/plain"})
+        tagged = Reply("tagged", headers={"ETag": "1", "Content-Type": "text/plain"})
+        return Reply(status=304) if known else tagged
 
     def moved(target):
         return Reply("Moved", 301, {"Location": target})
@@ -49,5 +50,6 @@ def test_revisits_redirects_and_codings_replay(seine, server, chromium, tmp_path
     chromium.get(viewer.url())
     assert chromium.execute_async_script(LOAD) == ""
     assert {target: chromium.execute_async_script(REPLAY, site.url(target)) for target in pages} == {
-        "/tagged": [200, "tagged"], "/to-a": [200, "A"], "/to-b": [200, "B"], "/a": [200, "A"], "/b": [200, "B"],
+        "/tagged": [200, "tagged"], "/to-a": [200, "A"], "/to-b": [200, "B"], "/a": [200, "A"],
+        "/b": [200, "B"],
         "/copy": [200, "A"], "/gone": [404, "B"], "/packed": [200, "packed"]}

@@ -37,7 +37,8 @@ def test_a_failed_revisit_leaves_the_good_page(seine, server, tmp_path, status):
     assert (row["status"], row["bytes"], row["error"]) == (200, 4, "revisit_failed")
     assert row["time"] == found["last_good"]["time"]
     assert (tmp_path / "site" / row["file"]).read_text() == "good"
-    assert [row["status"] for flags in (["--broken"], ["--status", status]) for row in rows(seine, *flags)] == [
+    choices = (["--broken"], ["--status", status])
+    assert [row["status"] for flags in choices for row in rows(seine, *flags)] == [
         status, status]
 
 
