@@ -92,8 +92,8 @@ TEST_CASE("a repeated body becomes a revisit of the first") {
   const TempFolder folder;
   Archive archive(folder.path(), {.rotation_bytes = 1}, "");
   archive.add(exchange_of("http://a.test/first", "same"));
-  const std::string head = "HTTP/1.1 404 Gone\r\nContent-Length: 4\r\n\r\n";
-  Exchange again = exchange_of("http://a.test/again", "same", head, 404);
+  const std::string head = "HTTP/1.1 203 Copy\r\nContent-Length: 4\r\n\r\n";
+  Exchange again = exchange_of("http://a.test/again", "same", head, 203);
   const ArchiveLocation location = archive.add(again);
 
   Record first = records_in(folder / "seine-00001.warc.gz").back();
@@ -104,9 +104,10 @@ TEST_CASE("a repeated body becomes a revisit of the first") {
   CHECK(revisit.fields["WARC-Refers-To-Target-URI"] == "http://a.test/first");
   CHECK(revisit.fields["WARC-Payload-Digest"] == first.fields["WARC-Payload-Digest"]);
   CHECK(read_page(folder.path(), location).body == "same");
-  CHECK(read_page(folder.path(), location).status == 404);
+  CHECK(read_page(folder.path(), location).status == 203);
 
   SECTION("unless it is cut") { again.truncation = Truncation::disconnect; }
+  SECTION("unless its status is not 2xx") { again.status = 301; }
   SECTION("unless the first was moved away") { std::filesystem::remove(folder / "seine-00001.warc.gz"); }
   archive.add(again);
   CHECK(records_in(folder / "seine-00003.warc.gz").back().block == head + "same");
