@@ -221,6 +221,7 @@ TEST_CASE("a budget leaves the rest queued for a run without it") {
 TEST_CASE("hosts that wait in line get their turn before a large one ends") {
   Rig rig;
   rig.options.limits = {.active_hosts = 1, .resident_hosts = 1, .leases_per_turn = 5};
+  rig.options.politeness.delay = 0s;  // or the large one would give way whenever it waits
   rig.seed(numbered("http://large.test/", 50));
   rig.seed({"http://small.test/"});
   CHECK(wait_of(rig, "small.test") == HostWait::in_line);

@@ -148,15 +148,18 @@ TEST_CASE("a read that fails stops every later commit") {
 
 TEST_CASE("a store of more tables than the process may open is read and written") {
   const TempFolder folder;
-  constexpr std::uint64_t tables = 70;
-  // Tables whose keys do not overlap are moved down the levels as they are.
-  for (std::uint64_t i = 0; i < tables; ++i) {
+  const auto tables = [&] {
+    return std::ranges::count_if(std::filesystem::directory_iterator(folder / "state/db"),
+                                 [](const auto& file) { return file.path().extension() == ".sst"; });
+  };
+  // Most tables whose keys do not overlap are moved down the levels as they are.
+  std::uint64_t commits = 0;
+  for (; commits == 0 || tables() <= 100; ++commits) {
+    REQUIRE(commits < 1000);
     Batch batch;
-    batch[Table::urls][{i, 0}] = batch[Table::queues][{i, 0}] = "value";
+    batch[Table::urls][{commits, 0}] = batch[Table::queues][{commits, 0}] = "value";
     open_rocks_store(folder / "state")->commit(batch, "summary");
   }
-  const auto is_table = [](const auto& file) { return file.path().extension() == ".sst"; };
-  REQUIRE(std::ranges::count_if(std::filesystem::directory_iterator(folder / "state/db"), is_table) > 100);
 
   rlimit before{};
   getrlimit(RLIMIT_NOFILE, &before);
@@ -166,7 +169,7 @@ TEST_CASE("a store of more tables than the process may open is read and written"
   Contents found;
   CHECK_NOTHROW(found = contents_of(*read_rocks_store(folder / "state")));
   setrlimit(RLIMIT_NOFILE, &before);
-  CHECK(found.size() == 2 * tables);
+  CHECK(found.size() == 2 * commits);
 }
 
 TEST_CASE("a store of a later format is refused") {
