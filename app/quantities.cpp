@@ -1,5 +1,6 @@
 #include "app/quantities.hpp"
 
+#include <re2/re2.h>
 #include <spdlog/fmt/fmt.h>
 #include <unicode/utf8.h>
 
@@ -33,6 +34,26 @@ std::optional<long double> scaled(std::string_view typed, std::initializer_list<
   return {};
 }
 
+// Without the marks between groups of three digits, as in "5,000,000", "5 000 000" and "5.000.000". Shares
+// and times have no such groups: there "1,500" is as likely one and a half.
+std::string ungrouped(std::string_view typed) {
+  static const RE2 grouped(
+      R"(\s*([1-9]\d{0,2}(?:(?:[,' \x{A0}\x{202F}\x{2019}]\d{3})+|(?:\.\d{3}){2,}))(\s*[a-zA-Z]*\s*))");
+  std::string text(typed);
+  std::string number;
+  std::string unit;
+  if (!RE2::FullMatch(text, grouped, &number, &unit)) return text;
+  std::erase_if(number, [](char c) { return !ascii::is_digit(c); });
+  return number + unit;
+}
+
+// "5.000" is five to some people, and five thousand to others.
+void refuse_ambiguous_dot(std::string_view flag, std::string_view text) {
+  static const RE2 ambiguous(R"(\s*[1-9]\d{0,2}\.\d{3}\s*)");
+  if (RE2::FullMatch(std::string(text), ambiguous))
+    refuse_flag(flag, text, "clear: write it without the dot");
+}
+
 constexpr long double largest_count = 9e18L;
 
 }  // namespace
@@ -42,7 +63,9 @@ void refuse_flag(std::string_view flag, std::string_view text, std::string_view 
 }
 
 std::uint64_t parse_count(std::string_view flag, std::string_view text) {
-  const auto count = scaled(text, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"b", 1e9}, {"t", 1e12}});
+  refuse_ambiguous_dot(flag, text);
+  const auto count =
+      scaled(ungrouped(text), {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"b", 1e9}, {"t", 1e12}});
   if (!count || *count > largest_count || std::abs(*count - std::round(*count)) > 1e-3) {
     refuse_flag(flag, text, "a count, such as 2500, 10M or 2e9");
   }
@@ -50,7 +73,8 @@ std::uint64_t parse_count(std::string_view flag, std::string_view text) {
 }
 
 std::uint64_t parse_bytes(std::string_view flag, std::string_view text) {
-  const std::string lower = ascii::lower(ascii::trim(text));
+  refuse_ambiguous_dot(flag, text);
+  const std::string lower = ascii::lower(ascii::trim(ungrouped(text)));
   std::string_view bare = lower;
   if (bare.ends_with('b')) bare.remove_suffix(bare.ends_with("ib") ? 2 : 1);
   const auto bytes = scaled(bare, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}});

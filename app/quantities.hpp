@@ -11,7 +11,7 @@ namespace seine {
 // Throws WrongCall: `flag` was given `text`, which is not what is `wanted`.
 [[noreturn]] void refuse_flag(std::string_view flag, std::string_view text, std::string_view wanted);
 
-// "2500", "1_000_000", "10M", "2e9", "1.5G". k, M, G (or B) and T are powers of 1,000.
+// "2500", "1,000,000", "1_000_000", "10M", "2e9", "1.5G". k, M, G (or B) and T are powers of 1,000.
 std::uint64_t parse_count(std::string_view flag, std::string_view text);
 // "4096", "64K", "512MB", "2GiB". The units are powers of 1,024.
 std::uint64_t parse_bytes(std::string_view flag, std::string_view text);

@@ -63,6 +63,16 @@ std::optional<MetAs> chance_of_sitemap(const Visit& visit, Format format) {
   return {};
 }
 
+// Empty if the page has no refresh, or only reloads itself.
+std::string refresh_among(const LinkList& links, UrlView page) {
+  const UrlView base = links.base.empty() ? page : UrlView(links.base);
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (links[i].kind != LinkKind::redirect) continue;
+    if (auto url = canonical_url(links[i].text, &base); url && *url != page.text()) return std::move(*url);
+  }
+  return {};
+}
+
 void note_sitemap(Outcome& outcome, SitemapResult result) {
   switch (result) {
     case SitemapResult::whole:
@@ -189,6 +199,7 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
     // A header is relative to the URL, whatever base the page names.
     links.add(canonical_url(*target, &page.url).value_or(*target), LinkKind::redirect);
   }
+  response.outcome.refresh = refresh_among(links, page.url);
   for (const std::string& tag : response.robots_tags) {
     links.nofollow |= robots_header_forbids_links(tag, options_.robots_token);
   }

@@ -32,6 +32,13 @@ if(NOT APPLE)
   target_link_options(seine_filters_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
 endif()
 
+# A project that adds this folder may choose no optimisation at all, which makes a filter many times slower.
+if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+  foreach(target seine_filters seine_filters_c)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
+  endforeach()
+endif()
+
 # `cmake --install BUILD --component filters` installs these alone.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME filters)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/seine)

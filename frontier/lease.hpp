@@ -79,6 +79,7 @@ struct Outcome {
   bool set_cookie = false;
   std::string location;  // where it redirects to, in canonical form
   bool logged = false;   // an earlier run has written its line, and its skips
+  std::string refresh;   // where a meta refresh or a Refresh header leads, in canonical form
 
   // About robots.txt.
   std::string robots_rules;             // kept for the client, and not read

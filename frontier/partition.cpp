@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontier/outlinks.hpp"
 #include "frontier/url/host_name.hpp"
 
 namespace seine {
@@ -84,11 +85,17 @@ void Partition::release(const Lease& lease, const Outcome& outcome) {
 }
 
 bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+  const auto drop_earlier_links = [&] {
+    if (!options_.seat && replaces_outlinks(outcome)) clear_outlinks(ledger_, fingerprint_(lease.url));
+  };
   // The filter cannot take a link back, so the lease is made safe from expiry before any is offered.
   const bool claimed = locked([&] {
     if (!dispatcher_.claim(lease.id, outcome, clock_.now())) return false;
     summary_changed_ = true;
-    if (links.empty()) dispatcher_.finish(lease.id, outcome, clock_.now());
+    if (links.empty()) {
+      drop_earlier_links();
+      dispatcher_.finish(lease.id, outcome, clock_.now());
+    }
     return true;
   });
   if (!claimed || links.empty()) return claimed;
@@ -99,6 +106,7 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
   const Outbox::Foreign foreign = or_fail([&] { return outbox_.divert(candidates, page.url); });
   admit(candidates, [&] {
     outbox_.add(foreign, candidates, lease.url);
+    drop_earlier_links();
     enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : options_.skip_log);
     dispatcher_.finish(lease.id, outcome, clock_.now());
     follow_up_redirect(lease, outcome, candidates);
@@ -120,6 +128,7 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via, Skip
   summary_changed_ = true;
   const Key via_fingerprint = via.empty() ? Key() : fingerprint_(via);
   bookkeeper_.note_skips(candidates, via, via_fingerprint, log);
+  if (!via.empty() && !options_.seat) add_outlinks(ledger_, via_fingerprint, candidates);
   if (summary_.depths_may_shrink && options_.rules.max_depth) {
     for (const Candidates::Item& item : candidates.items) {
       if (item.verdict == Verdict::seen && item.depth < *options_.rules.max_depth)
@@ -152,9 +161,8 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via, Skip
 void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, const Candidates& links) {
   for (const Candidates::Item& item : links.items) {
     if (item.kind != LinkKind::redirect) continue;
-    if (item.verdict == Verdict::out_of_scope && lease.depth == 0) {
-      bookkeeper_.note_seed_problem({lease.url, Fault::none, std::string(links.url(item))});
-    }
+    if (item.verdict == Verdict::out_of_scope && lease.depth == 0)
+      bookkeeper_.note_stray_redirect(lease.url, links.url(item));
     if (!outcome.location.empty()) revisit_with_cookie(item, fingerprint_(lease.url), lease.trail.hops);
   }
 }
@@ -172,15 +180,14 @@ void Partition::revisit_with_cookie(const Candidates::Item& link, Key from, std:
 
 void Partition::offer_stray_redirects() {
   for (const SeedProblem& problem : progress().seed_problems) {
-    if (problem.fault != Fault::none) continue;
+    if (!problem.is_stray_redirect()) continue;
     LinkList links;
     links.add(problem.detail, LinkKind::redirect);
     Candidates candidates = judge_links({UrlView(problem.url)}, links);
     if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
     admit(candidates, [&] {
       enqueue(candidates, problem.url, options_.skip_log);
-      std::erase_if(summary_.seed_problems,
-                    [&](const SeedProblem& other) { return other.url == problem.url; });
+      bookkeeper_.drop_stray_redirect(problem.url);
     });
   }
 }

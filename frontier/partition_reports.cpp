@@ -13,6 +13,7 @@ Progress Partition::progress() const {
   progress.active_hosts = hosts_.active();
   progress.network_down = dispatcher_.network_down();
   progress.seed_problems = summary_.seed_problems;
+  progress.seed_problem_count = summary_.seed_problem_count;
   progress.skip_examples = summary_.skip_examples;
   return progress;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontier/last_good.hpp"
+#include "frontier/outlinks.hpp"
 #include "frontier/partition.hpp"
 
 namespace seine {
@@ -33,11 +34,10 @@ LinkBooks Partition::offer_again(const Referrer& page, const LinkList& links) {
     all = std::exchange(candidates.books, {.audit = candidates.books.audit});
     candidates.books.audit.unchecked = 0;
     candidates.books.verdicts[Verdict::accepted] = all.verdicts[Verdict::accepted];
+    clear_outlinks(ledger_, fingerprint_(page.url.text()));
     enqueue(candidates, page.url.text(), SkipLog::none);
-    std::erase_if(summary_.seed_problems, [&](const SeedProblem& stray) {
-      return stray.fault == Fault::none && stray.url == page.url.text() &&
-             all.verdicts[Verdict::out_of_scope] == 0;
-    });
+    if (page.depth == 0 && all.verdicts[Verdict::out_of_scope] == 0)
+      bookkeeper_.drop_stray_redirect(page.url.text());
   });
   return all;
 }

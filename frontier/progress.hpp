@@ -29,7 +29,8 @@ struct Progress {
   std::uint64_t hosts = 0;
   std::size_t active_hosts = 0;
   bool network_down = false;
-  std::vector<SeedProblem> seed_problems;
+  std::vector<SeedProblem> seed_problems;  // the first few
+  std::uint64_t seed_problem_count = 0;
   std::vector<SkippedLink> skip_examples;
   std::optional<ClusterReport> cluster;
 };

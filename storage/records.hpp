@@ -120,10 +120,13 @@ struct UrlRecord {
   Key location;  // where it redirects to
   Trail trail;
   GoodCopy last_good;
+  std::string leads_to;       // the target of its redirect or its refresh, which need not have a record
+  bool seed_problem = false;  // it is counted in the summary's `seed_problem_count`
+  std::string detail;         // the fault of such a URL, in words
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie, label, location, trail, last_good);
+       revisited_with_cookie, label, location, trail, last_good, leads_to, seed_problem, detail);
   }
 };
 

@@ -31,8 +31,9 @@ enum class Table : std::uint8_t {
   inbox,  // others add to it, and a commit can only erase from it
   // Only on one machine.
   sitemaps,
+  outlinks = 15,
 };
-constexpr std::size_t table_count = 14;
+constexpr std::size_t table_count = 16;
 
 // Changes that are committed together. A later change to a key replaces the earlier one.
 struct Batch {

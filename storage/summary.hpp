@@ -74,10 +74,13 @@ struct SiteBudgets {
 // Why a seed led nowhere, kept for the closing words of a crawl.
 struct SeedProblem {
   std::string url;
-  Fault fault = Fault::none;  // none: it redirects out of scope, to `detail`
+  Fault fault = Fault::none;
   std::string detail;
+  std::uint16_t status = 0;  // if that is what is wrong
 
-  void fields(auto& io) { io(url, fault, detail); }
+  // It then redirects out of scope, to `detail`.
+  bool is_stray_redirect() const { return fault == Fault::none && status == 0; }
+  void fields(auto& io) { io(url, fault, detail, status); }
 };
 
 struct SkippedLink {
@@ -117,8 +120,8 @@ struct Summary {
   std::uint64_t scope_chunks = 0;
   bool has_seeds_without_prefix = false;
   SiteBudgets budgets;
-  std::vector<std::string> witnesses;  // the origins that answered last
-  std::vector<SeedProblem> seed_problems;
+  std::vector<std::string> witnesses;      // the origins that answered last
+  std::vector<SeedProblem> seed_problems;  // the first few
   std::vector<Key> seed_lists;             // digests of those taken whole
   std::string journal_mark;                // how much of the crawl log and the archive this commit covers
   std::vector<SkippedLink> skip_examples;  // a few of each reason, the newest last
@@ -133,11 +136,13 @@ struct Summary {
   Books withdrawn;
   Rescan rescan = Rescan::none;
   bool depths_may_shrink = false;  // wider rules may lead to a known URL by a shorter way
+  std::uint64_t seed_problem_count = 0;
 
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark, skip_examples,
-       filter_was_rebuilt, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink);
+       filter_was_rebuilt, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink,
+       seed_problem_count);
   }
 };
 

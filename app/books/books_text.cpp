@@ -172,12 +172,19 @@ std::string seed_problems_text(const Progress& progress) {
   const bool in_cluster = progress.cluster.has_value();
   std::string text;
   for (const SeedProblem& problem : progress.seed_problems) {
-    if (problem.fault == Fault::none) {
+    if (problem.is_stray_redirect()) {
       text += stray_redirect_text(problem, in_cluster);
+    } else if (problem.status != 0) {
+      text += fmt::format("{} answered with status {}.\n", problem.url, problem.status);
     } else {
       text += fmt::format("{} was not fetched ({}): {}.{}\n", problem.url, policy_for(problem.fault).name,
                           printable(problem.detail), advice_for(problem.fault, in_cluster));
     }
+  }
+  if (const std::uint64_t named = progress.seed_problems.size(); progress.seed_problem_count > named) {
+    const std::uint64_t rest = progress.seed_problem_count - named;
+    text += named > 0 ? "... and " + show_count(rest) + " more" : show_counted(rest, "seed") + " led nowhere";
+    text += ". `seine export DIR --seeds` tells how each seed fared.\n";
   }
   return text;
 }

@@ -64,6 +64,11 @@ std::string fate_text(const Explanation& found) {
   return "Dropped: robots.txt forbids it" + (rule.empty() ? "." : ", by \"" + rule + "\".");
 }
 
+std::string redirect_text(const UrlRecord& record) {
+  if (record.leads_to.empty() || record.status >= 400) return {};
+  return (record.status / 100 == 3 ? "\nIt redirects to " : "\nIt refreshes to ") + record.leads_to;
+}
+
 std::string refusal_text(const Refusal& refusal) {
   switch (refusal.reason) {
     case Verdict::out_of_scope:
@@ -88,7 +93,8 @@ std::string refusal_text(const Refusal& refusal) {
 std::string finding_text(const Explanation& found) {
   switch (found.finding) {
     case Finding::accepted:
-      return fate_text(found) + "\nIt was accepted once, so any further link to it is a true repeat.";
+      return fate_text(found) + redirect_text(found.record) +
+             "\nIt was accepted once, so any further link to it is a true repeat.";
     case Finding::kept_out:
       return "Skipped: " + printable(refusal_text(found.refusal)) + '.' +
              (found.rules_have_changed
@@ -143,6 +149,7 @@ std::string explanation_json(const Explanation& found) {
       all["status"] = record.status;
       all["type"] = record.type;
       all["bytes"] = record.bytes;
+      if (!redirect_text(record).empty()) all["location"] = record.leads_to;
     }
     if (record.fault != Fault::none) all["error"] = policy_for(record.fault).name;
     if (const GoodCopy& good = record.last_good; good.status != 0) {

@@ -1,14 +1,15 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <CLI/CLI.hpp>
-#include <exception>
 #include <memory>
 
 #include "app/commands/commands.hpp"
+#include "app/dedup/error_bound.hpp"
 #include "app/dedup/file_claim.hpp"
 #include "app/dedup/filter_flags.hpp"
 #include "app/dedup/lines.hpp"
 #include "app/dedup/sightings.hpp"
+#include "app/dedup/stream_signals.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 
@@ -20,7 +21,6 @@ struct DedupCall {
   std::string filter_file;
   FilterFlags flags;
   unsigned min_count = 1;
-  bool raw = false;
   bool quiet = false;
 };
 
@@ -64,38 +64,42 @@ class Dedup {
 
   void run() {
     catch_stream_signals();
-    // Whatever ends the run, the lines that went out are remembered.
-    std::exception_ptr failure;
     try {
       copy_lines();
+    } catch (const Exit&) {
+      // A signal is how a run on an endless pipe ends.
+      finish();
+      throw;
     } catch (...) {
-      failure = std::current_exception();
+      // The corrected run replaces this one's output, so it has to print these lines again.
+      leave_file("the run failed");
+      throw;
     }
-    if (in_step_ && writer_.delivered()) {
-      if (claim_ && (read_ > 0 || filter_.stats().keys == 0)) claim_->save(filter_);
-      if (!call_.quiet) report();
-    } else if (claim_) {
-      // To remember a line that nobody got would lose it for good.
-      fmt::print(stderr, "seine: not every line went out, so {} is left as it was\n",
-                 printable(call_.filter_file));
-    }
-    if (failure) std::rethrow_exception(failure);
+    finish();
   }
 
  private:
   void copy_lines() {
-    LineBatch batch(call_.raw);
-    bool warned = false;
+    LineBatch batch(key_form_for(filter_, call_.filter_file, call_.flags.raw));
     while (reader_.next(batch)) {
-      in_step_ = false;
       const auto kept = sightings_.offer(batch.keys());
+      require_error_bound(filter_, "It would skip new lines, so the output ends early.");
       for (const std::size_t i : kept) writer_.write("", batch.lines()[i]);
-      in_step_ = true;
       read_ += batch.size();
       kept_ += kept.size();
-      warned = warned || warn_if_overfull(filter_);
       if (!reader_.has_line() && !writer_.flush()) return;
     }
+  }
+
+  void finish() const {
+    // To remember a line that nobody got would lose it for good.
+    if (!writer_.delivered()) return leave_file("not every line went out");
+    if (claim_ && (read_ > 0 || filter_.stats().keys == 0)) claim_->save(filter_);
+    if (!call_.quiet) report();
+  }
+
+  void leave_file(std::string_view why) const {
+    if (claim_) fmt::print(stderr, "seine: {}, so {} is left as it was\n", why, printable(call_.filter_file));
   }
 
   void report() const {
@@ -111,7 +115,6 @@ class Dedup {
   std::unique_ptr<FileClaim> claim_;
   Filter filter_;
   Sightings sightings_;
-  bool in_step_ = true;  // every line that the filter has passed is with the writer
   std::uint64_t read_ = 0;
   std::uint64_t kept_ = 0;
 };
@@ -122,7 +125,6 @@ void add_dedup_command(CLI::App& program) {
   const auto call = std::make_shared<DedupCall>();
   CLI::App& command = *program.add_subcommand("dedup", "Copy lines, in order, without repeated URLs");
   command.add_option("INPUT", call->inputs, "Files of lines; none, or -, is standard input")->type_name("");
-  command.add_flag("--raw", call->raw, raw_flag_help);
   command.add_option("--filter", call->filter_file, "Remember across runs in this file")->type_name("FILE");
   command
       .add_option("--min-count", call->min_count, "Print a line when it is seen for the Nth time, up to 100")

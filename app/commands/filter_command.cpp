@@ -9,10 +9,12 @@
 #include <seine/cuckoo.hpp>
 
 #include "app/commands/commands.hpp"
+#include "app/dedup/error_bound.hpp"
 #include "app/dedup/file_claim.hpp"
 #include "app/dedup/filter_flags.hpp"
 #include "app/dedup/filter_reports.hpp"
 #include "app/dedup/lines.hpp"
+#include "app/dedup/stream_signals.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 
@@ -26,7 +28,7 @@ struct FilterCall {
   FilterFlags flags;
   std::string type = "scalable";
   std::string only;
-  bool raw = false;
+  std::vector<std::string> keys;
   bool json = false;
   bool quick = false;
   bool force = false;
@@ -64,7 +66,6 @@ void save_and_report(const Filter& filter, const FileClaim& claim, const std::st
   const FilterStats stats = filter.stats();
   fmt::print(stderr, "seine: {} holds {} in {}, at an error rate of {:.3g}\n", printable(path),
              show_counted(stats.keys, "key"), show_bytes(stats.bytes), stats.error_rate);
-  warn_if_overfull(filter);
 }
 
 void size(const FilterCall& call) {
@@ -85,9 +86,10 @@ void build(const FilterCall& call) {
   LineReader reader(call.rest);
   Filter filter = call.flags.make(kinds_by_name().at(call.type));
   Results results{};
-  for (LineBatch batch(call.raw); reader.next(batch);) {
+  for (LineBatch batch(filter.options().key_form); reader.next(batch);) {
     if (filter.kind() != FilterKind::cuckoo) {
       filter.insert_many(batch.keys(), results);
+      require_error_bound(filter, "Nothing was saved.");
       continue;
     }
     // A cuckoo filter stores every copy, and a few repeats of one line would fill its buckets.
@@ -104,11 +106,25 @@ void build(const FilterCall& call) {
   save_and_report(filter, claim, call.file);
 }
 
+// Whether an argument of `query` is a file of keys, and not a key itself.
+bool names_input(const std::string& argument, const FilterCall& call) {
+  std::error_code missing;
+  const std::filesystem::file_status status = std::filesystem::status(argument, missing);
+  if (argument == "-" || (exists(status) && !is_directory(status))) return true;
+  // With --only, a misspelt name would come out as if it were a line of the file.
+  const auto ends_it = [&](std::string_view ending) { return argument.ends_with(ending); };
+  if (!call.only.empty() && argument.find("://") == std::string::npos &&
+      std::ranges::any_of(std::array{".txt", ".csv", ".tsv", ".log", ".list", ".gz"}, ends_it)) {
+    throw WrongCall("there is no file " + printable(argument) + ". If that is a key, give it with --key.");
+  }
+  return false;
+}
+
 void query(const FilterCall& call) {
   const ReadOnlyFilter filter = ReadOnlyFilter::open(call.file);
   catch_stream_signals();
   LineWriter writer;
-  LineBatch batch(call.raw);
+  LineBatch batch(key_form_for(filter, call.file, call.flags.raw));
   Results maybe{};
   const auto answer = [&] {
     filter.contains_many(batch.keys(), maybe);
@@ -122,14 +138,23 @@ void query(const FilterCall& call) {
     return writer.flush();
   };
 
-  for (const std::string& key : call.rest) {
+  const auto answer_key = [&](const std::string& key) {
     batch.clear();
     batch.add(key);
-    if (!answer()) return;
+    return answer();
+  };
+  const auto answer_lines = [&](const std::string& path) {
+    for (LineReader reader({path}); reader.next(batch);) {
+      if (!answer()) return false;
+    }
+    return true;
+  };
+
+  if (!std::ranges::all_of(call.keys, answer_key)) return;
+  for (const std::string& argument : call.rest) {
+    if (!(names_input(argument, call) ? answer_lines(argument) : answer_key(argument))) return;
   }
-  if (!call.rest.empty()) return;
-  for (LineReader reader({}); reader.next(batch) && answer();) {
-  }
+  if (call.keys.empty() && call.rest.empty()) answer_lines("-");
 }
 
 void info(const FilterCall& call) {
@@ -163,11 +188,14 @@ void merge(const FilterCall& call) {
         throw std::invalid_argument(fmt::format("this filter's type is {}", name_of(input.kind())));
       }
     } catch (const std::invalid_argument& error) {
-      throw WrongCall(fmt::format("{}: {}. Build each input with --type bloom and the same sizing flags.",
+      throw WrongCall(fmt::format("{}: {}. Build each input with --type bloom and the same flags.",
                                   printable(path), error.what()));
     }
   }
-  if (merged) save_and_report(*merged, claim, call.file);
+  if (!merged) return;
+  constexpr double error_of_estimated_keys = 0.05;
+  require_error_bound(*merged, "Nothing was saved.", error_of_estimated_keys);
+  save_and_report(*merged, claim, call.file);
 }
 
 }  // namespace
@@ -202,17 +230,21 @@ CLI::App& add_filter_command(CLI::App& program) {
       ->check(CLI::IsMember(kinds_by_name()))
       ->capture_default_str();
   call->flags.add_to(building, "1e-6");
-  building.add_flag("--raw", call->raw, raw_flag_help);
   add_force(building);
 
   CLI::App& querying = add("query", query, "Answer maybe or no for each key");
   add_file(querying, "The filter to ask");
-  querying.add_option("KEY", call->rest, "Keys; with none, the lines of standard input")->type_name("");
+  querying.add_option("INPUT", call->rest, "Files of lines, or keys; none, or -, is standard input")
+      ->type_name("");
+  querying.add_option("--key", call->keys, "A key, even if a file has that name")
+      ->type_name("KEY")
+      ->allow_extra_args(false);
   querying
       .add_option("--only", call->only, "Print just the lines with this answer, maybe or no, as they came")
       ->type_name("ANSWER")
       ->check(CLI::IsMember({"maybe", "no"}));
-  querying.add_flag("--raw", call->raw, raw_flag_help);
+  querying.add_flag("--raw", call->flags.raw,
+                    "Take lines as they are, where the file does not say so itself");
 
   CLI::App& informing = add("info", info, "Check a filter file, and describe it");
   add_file(informing, "The filter to describe");

@@ -12,6 +12,7 @@
 #include "app/exit.hpp"
 #include "app/export/export.hpp"
 #include "app/quantities.hpp"
+#include "app/seeds/refused_rows.hpp"
 #include "app/seeds/seed_reader.hpp"
 #include "crawler/archive/stored_page.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
@@ -42,15 +43,17 @@ CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* hel
 
 void stats(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
-  const Progress progress =
-      crawl.cluster != nullptr
-          ? crawl.cluster->survey().progress(crawl.cluster->directory().roster())
-          : Progress{.books = crawl.summary.books, .seed_problems = crawl.summary.seed_problems};
+  const Progress progress = crawl.cluster != nullptr
+                                ? crawl.cluster->survey().progress(crawl.cluster->directory().roster())
+                                : Progress{.books = crawl.summary.books,
+                                           .seed_problems = crawl.summary.seed_problems,
+                                           .seed_problem_count = crawl.summary.seed_problem_count};
   if (call.json) {
     std::cout << progress_json(progress) << '\n';
   } else {
     std::cout << books_text(progress.books) << limits_text(progress.books)
-              << (progress.cluster ? cluster_text(*progress.cluster) : "") << seed_problems_text(progress);
+              << (progress.cluster ? cluster_text(*progress.cluster) : "") << seed_problems_text(progress)
+              << refused_rows_text(crawl.folder);
   }
 }
 
@@ -110,6 +113,8 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
                    "Only broken links and redirect loops, each with a page that has it");
   command.add_option("--pages", call.pages, "Also write the stored pages to this new folder; 2xx by default")
       ->type_name("FOLDER");
+  command.add_flag("--seeds", call.seeds, "How each row of the seed lists fared, in place of the URLs")
+      ->excludes("--state", "--status", "--host", "--broken", "--pages");
 }
 
 }  // namespace

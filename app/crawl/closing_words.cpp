@@ -6,6 +6,7 @@
 #include "app/books/books_json.hpp"
 #include "app/books/books_text.hpp"
 #include "app/quantities.hpp"
+#include "app/seeds/refused_rows.hpp"
 
 namespace seine {
 namespace {
@@ -29,13 +30,17 @@ std::string headline(const EndedRun& run, const Budgets& budgets) {
          ". The rest stays queued for a later run" + (out_of_time ? "." : " with a larger budget.");
 }
 
+std::string seeds_text(const EndedRun& run) {
+  return seed_problems_text(run.progress) + refused_rows_text(run.folder);
+}
+
 void print_results(const EndedRun& run, const CrawlSettings& settings) {
   const Books& books = run.progress.books;
   std::cout << headline(run, settings.frontier.budgets) << '\n' << books_text(books) << limits_text(books);
   std::cout << "  Results  " << printable(run.folder.log().string())
             << (settings.archive ? " and " + printable(run.folder.archive().string()) + '/' : "") << '\n'
             << "  Report   " << printable(run.folder.report().string()) << '\n'
-            << seed_problems_text(run.progress);
+            << seeds_text(run);
   if (books.urls.failed > 0) {
     std::cout << "To try the failed URLs again: seine forget " << printable(run.folder.path.string())
               << " --failed, then this command.\n";
@@ -48,12 +53,12 @@ ExitStatus sum_up(const EndedRun& run, const CrawlSettings& settings, Console& c
   const Books& books = run.progress.books;
   const bool in_vain = run.ending == Ending::finished && books.urls.fetched == 0;
   if (console.format() == LogFormat::json) {
-    std::istringstream problems(seed_problems_text(run.progress));
+    std::istringstream problems(seeds_text(run));
     for (std::string line; std::getline(problems, line);) console.warn(line);
     in_vain ? console.error("nothing was fetched.")
             : console.info(headline(run, settings.frontier.budgets), books_json(books));
   } else if (in_vain) {
-    std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(run.progress);
+    std::cerr << "seine: nothing was fetched.\n" << seeds_text(run);
   } else if (!settings.quiet) {
     print_results(run, settings);
   }

@@ -10,6 +10,7 @@
 
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "app/stop_signals.hpp"
 #include "storage/open_files.hpp"
 
 namespace seine {
@@ -19,8 +20,9 @@ std::atomic<bool> gently = false;
 std::atomic<bool> requested = false;
 std::atomic<bool> speaks = false;
 
-void on_signal(int) {
-  if (gently && !requested.exchange(true)) return;
+void on_signal(int number) {
+  // A terminal that closes sends SIGHUP twice, from the shell and from the kernel.
+  if (gently && (!requested.exchange(true) || number == SIGHUP)) return;
   constexpr std::string_view message = "\nInterrupted. The same command carries on.\n";
   [[maybe_unused]] const auto written = ::write(STDERR_FILENO, message.data(), speaks ? message.size() : 0);
   ::_exit(static_cast<int>(ExitStatus::interrupted));
@@ -47,8 +49,7 @@ std::size_t require_files() {
 
 void stop_at_once_on_signal(bool with_words) {
   speaks = with_words;
-  std::signal(SIGINT, on_signal);
-  std::signal(SIGTERM, on_signal);
+  for (const int number : stop_signals()) std::signal(number, on_signal);
   // Both then show as errors of the write.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

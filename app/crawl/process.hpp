@@ -10,8 +10,8 @@
 
 namespace seine {
 
-// From now on Ctrl-C and SIGTERM end the process at once, which a crawl folder bears at any moment.
-// It says so only if `with_words`.
+// From now on Ctrl-C, SIGTERM and SIGHUP end the process at once, which a crawl folder bears at any
+// moment. It says so only if `with_words`.
 void stop_at_once_on_signal(bool with_words);
 // From now on the first of them only sets `stop_requested`.
 void stop_gently_on_signal();

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t batch_size = 4096;
 constexpr std::uint64_t most_lines_shown = 100;
+// They wait in memory, since only a seed opens the folder.
+constexpr std::uint64_t most_bad_lines_before_a_seed = 250'000;
 constexpr std::size_t most_hosts_with_credentials = 1000;
 
 struct TakenBefore : std::exception {};
@@ -43,9 +45,10 @@ void SeedIntake::take_all() {
     }
     const std::string url = typed_url(typed);
     if (const auto given = url_credentials(typed)) note_credentials(url, given->first, given->second);
-    add(url);
+    add({.line = batch_.size() + 1, .url = url});
   }
-  flush(SeedSource::command_line);
+  list_ = {"command line", "command line"};
+  if (!batch_.empty()) finish_list(SeedSource::command_line);
   for (const std::string& path : settings_.seed_lists) take_list(path);
 }
 
@@ -56,18 +59,31 @@ void SeedIntake::take_list(const std::string& path) {
   std::uint64_t seeds = 0;
   std::uint64_t bad_lines = 0;
   bool has_credentials = false;
+  list_ = {name};
 
   SeedHandlers handlers;
+  SeedRow row;
+  handlers.seed_row = [&](std::uint64_t line, std::string_view written) {
+    row = {.line = line, .written = std::string(written)};
+  };
   handlers.seed = [&](std::string_view url) {
-    add(url);
+    row.url = url;
+    if (row.written == url) row.written.clear();
+    add(std::exchange(row, {}));
     if (++seeds == 1) {
       RunningFrontier& frontier = crawl().frontier();  // first, for the folder's settings
       digest = digest_of(path, settings_);
-      if (digest && frontier.has_seed_list(*digest)) throw TakenBefore();
+      if (digest) list_ = {name, std::filesystem::weakly_canonical(path), *digest};
+      if (digest && frontier.has_seed_list(*digest) && !KeptSeedList::is_outdated(crawl().folder(), list_))
+        throw TakenBefore();
     }
-    if (batch_.size() == batch_size) flush(SeedSource::list);
+    if (batch_.size() >= batch_size) flush(SeedSource::list);
   };
   handlers.bad_line = [&](std::uint64_t line, std::string_view text, std::string_view why) {
+    if (seeds == 0 && bad_lines == most_bad_lines_before_a_seed)
+      throw WrongCall(printable(name) + " has no seed in its first " + show_counted(bad_lines, "row"));
+    add({.line = line, .written = std::string(text), .refusal = std::string(why)});
+    if (seeds > 0 && batch_.size() >= batch_size) flush(SeedSource::list);
     if (++bad_lines > most_lines_shown) return;
     console_.warn(name + ", line " + std::to_string(line) + ": " + std::string(why) + ": " +
                   std::string(text));
@@ -82,9 +98,9 @@ void SeedIntake::take_list(const std::string& path) {
     batch_.clear();
     return;
   }
-  flush(SeedSource::list);
-
   if (seeds == 0) throw WrongCall(printable(name) + " has no seed");
+  finish_list(SeedSource::list);
+
   console_.info(
       "Read " + show_counted(seeds, "seed") + " from " + name +
       (bad_lines > 0 ? "; " + show_counted(bad_lines, "line is no seed.", "lines are no seeds.") : "."));
@@ -101,25 +117,38 @@ void SeedIntake::note_credentials(std::string_view url, std::string_view user, s
   credentials_.push_back(credentials_for(seed, {basic_authentication(user, password)}));
 }
 
-void SeedIntake::add(std::string_view url) {
-  if (first_seed_.empty()) first_seed_ = url;
-  batch_.add(url, LinkKind::page);
+void SeedIntake::add(SeedRow row) {
+  if (first_seed_.empty()) first_seed_ = row.url;
+  batch_.push_back(std::move(row));
 }
 
 void SeedIntake::flush(SeedSource source) {
-  if (batch_.empty()) return;
   while (offered_ > 0 && crawl().disk().low()) std::this_thread::sleep_for(200ms);
   std::vector<std::string_view> urls;
-  for (std::size_t i = 0; i < batch_.size(); ++i) urls.push_back(batch_[i].text);
-  const std::vector<Verdict> verdicts = crawl().frontier().offer(urls, source);
-  for (std::size_t i = 0; i < urls.size(); ++i) {
-    if (verdicts[i] == Verdict::accepted || verdicts[i] == Verdict::seen || ++refused_ > most_lines_shown)
-      continue;
-    console_.warn("The seed " + std::string(urls[i]) + " is " + std::string(name_of(verdicts[i])) + '.');
+  for (const SeedRow& row : batch_) {
+    if (!row.url.empty()) urls.push_back(row.url);
   }
+  const std::vector<Verdict> verdicts =
+      urls.empty() ? std::vector<Verdict>() : crawl().frontier().offer(urls, source);
+  auto next = verdicts.begin();
+  for (SeedRow& row : batch_) {
+    if (row.url.empty()) continue;
+    const Verdict verdict = *next++;
+    if (verdict == Verdict::accepted || verdict == Verdict::seen) continue;
+    row.refusal = name_of(verdict);
+    if (++refused_ <= most_lines_shown) console_.warn("The seed " + row.url + " is " + row.refusal + '.');
+  }
+  if (!kept_rows_) kept_rows_.emplace(crawl().folder(), list_);
+  kept_rows_->add(batch_);
   offered_ += urls.size();
   batch_.clear();
   if (console_.status_due(2s)) console_.status("Reading seeds: " + show_count(offered_));
+}
+
+void SeedIntake::finish_list(SeedSource source) {
+  if (!batch_.empty()) flush(source);
+  if (kept_rows_) kept_rows_->finish();
+  kept_rows_.reset();
 }
 
 }  // namespace seine

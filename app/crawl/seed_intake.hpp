@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "app/crawl/open_crawl.hpp"
-#include "frontier/link.hpp"
+#include "app/seeds/seed_rows.hpp"
 
 namespace seine {
 
-// Offers a run's seeds to its crawl, in batches, however many there are.
+// Offers a run's seeds to its crawl, in batches, however many there are, and keeps their rows in its folder.
 class SeedIntake {
  public:
   // `open` is called once there is a first seed, which may give the folder its name, and again before each
@@ -30,8 +30,9 @@ class SeedIntake {
  private:
   void take_list(const std::string& path);
   void note_credentials(std::string_view url, std::string_view user, std::string_view password);
-  void add(std::string_view url);
+  void add(SeedRow);
   void flush(SeedSource);
+  void finish_list(SeedSource);
   OpenCrawl& crawl() { return open_(*this); }
 
   const CrawlSettings& settings_;
@@ -39,7 +40,9 @@ class SeedIntake {
   Open open_;
   std::string first_seed_;
   std::vector<Credentials> credentials_;
-  LinkList batch_;
+  SeedListName list_;  // the one being read
+  std::vector<SeedRow> batch_;
+  std::optional<SeedRowWriter> kept_rows_;  // from its first batch on
   std::uint64_t offered_ = 0;
   std::uint64_t refused_ = 0;
 };

@@ -34,11 +34,12 @@ void FilterFlags::add_to(CLI::App& command, const std::string& default_rate) {
   add("--error-rate", error_rate, "RATE", "The false-positive rate to stay under, such as 1e-6 or 1%");
   add("--memory-limit", memory_limit, "SIZE", "The most memory for the filter, such as 512M; 0 for no limit");
   add("--seed", seed, "NUMBER", "Seeds the hash; choose a secret one if strangers choose the keys");
+  command.add_flag("--raw", raw, "Take lines as they are, and not URLs in their canonical form");
 }
 
 FilterOptions FilterFlags::options() const {
   return {parse_count("--capacity", capacity), parse_share("--error-rate", error_rate), parse_seed(seed),
-          parse_bytes("--memory-limit", memory_limit)};
+          parse_bytes("--memory-limit", memory_limit), raw ? KeyForm::raw : KeyForm::canonical};
 }
 
 Filter FilterFlags::make(FilterKind kind) const {
@@ -57,18 +58,12 @@ Filter FilterFlags::make(FilterKind kind) const {
   }
 }
 
-bool warn_if_overfull(const ReadOnlyFilter& filter) {
-  const double rate = filter.error_rate();
-  if (rate <= filter.options().error_rate) return false;
-  // A filter that is just full is over its rate half of the time, by chance.
-  const LayerStats newest = filter.layer_stats().back();
-  if (newest.keys <= newest.capacity && rate < 2 * filter.options().error_rate) return false;
-  fmt::print(stderr,
-             "seine: the filter is overfull: its error rate, now {:.3g}, rises past the {:g} asked for. {}\n",
-             rate, filter.options().error_rate,
-             filter.kind() == FilterKind::scalable_bloom ? "Make one with a higher --memory-limit."
-                                                         : "Make one with a higher --capacity.");
-  return true;
+KeyForm key_form_for(const ReadOnlyFilter& filter, const std::string& path, bool raw) {
+  const KeyForm recorded = filter.options().key_form;
+  if (recorded == KeyForm::canonical && raw)
+    throw WrongCall(printable(path) +
+                    " holds URLs in their canonical form. Drop --raw, or use another file.");
+  return raw || recorded == KeyForm::raw ? KeyForm::raw : KeyForm::canonical;
 }
 
 }  // namespace seine

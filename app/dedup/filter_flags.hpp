@@ -23,14 +23,14 @@ struct FilterFlags {
   std::string error_rate;
   std::string memory_limit = "0";
   std::string seed = "0";
+  bool raw = false;
 
  private:
   const CLI::Option* capacity_flag_ = nullptr;
 };
 
-inline constexpr const char* raw_flag_help = "Take lines as they are, and not URLs in their canonical form";
-
-// Says on standard error that the filter errs more often than it was asked to, if so, and returns whether.
-bool warn_if_overfull(const ReadOnlyFilter& filter);
+// How lines become keys for the filter that is saved at `path`. `raw` is the flag, which decides only where
+// the file does not. Throws WrongCall if it says otherwise than the file.
+KeyForm key_form_for(const ReadOnlyFilter&, const std::string& path, bool raw);
 
 }  // namespace seine

@@ -43,6 +43,7 @@ std::string filter_description(const ReadOnlyFilter& filter) {
   };
   add("type", name_of(filter.kind()));
   add("keys", show_count(stats.keys));
+  add("key form", name_of(options.key_form));
   add("capacity", show_count(options.capacity));
   add("memory", show_bytes(stats.bytes));
   if (options.memory_limit > 0) add("memory limit", show_bytes(options.memory_limit));
@@ -67,10 +68,10 @@ std::string filter_json(const ReadOnlyFilter& filter) {
   const FilterStats stats = filter.stats();
   return fmt::format(
       R"({{"type": "{}", "keys": {}, "layers": {}, "bytes": {}, "fill": {}, "error_rate": {}, )"
-      R"("error_rate_limit": {}, "capacity": {}, "memory_limit": {}, "seed": {}}})"
+      R"("error_rate_limit": {}, "capacity": {}, "memory_limit": {}, "seed": {}, "key_form": "{}"}})"
       "\n",
       name_of(filter.kind()), stats.keys, stats.layers, stats.bytes, stats.fill, stats.error_rate,
-      options.error_rate, options.capacity, options.memory_limit, options.seed);
+      options.error_rate, options.capacity, options.memory_limit, options.seed, name_of(options.key_form));
 }
 
 }  // namespace seine

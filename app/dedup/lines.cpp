@@ -1,20 +1,17 @@
 #include "app/dedup/lines.hpp"
 
-#include <fcntl.h>
 #include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <system_error>
 
-#include "app/exit.hpp"
+#include "app/dedup/stream_signals.hpp"
 #include "app/quantities.hpp"
-#include "frontier/url/canonical.hpp"
-#include "frontier/url/plain_url.hpp"
+#include "frontier/url/line_key.hpp"
 
 namespace seine {
 namespace {
@@ -31,33 +28,14 @@ struct OtherForm {
 constexpr std::array<OtherForm, 7> other_forms{{
     {"\xFF\xFE", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
     {"\xFE\xFF", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
-    {"\x1F\x8B", "compressed", "zcat"},
+    {"\x1F\x8B", "compressed twice", "zcat"},
     {"\x28\xB5\x2F\xFD", "compressed", "zstdcat"},
     {"\xFD\x37\x7A\x58\x5A", "compressed", "xzcat"},
     {"BZh91AY&SY", "compressed", "bzcat"},
     {"PK\x03\x04", "a zip archive", "funzip"},
 }};
 
-volatile std::sig_atomic_t interrupted = 0;
-
-void stop_if_interrupted() {
-  if (interrupted != 0) throw Exit(ExitStatus::interrupted);
-}
-
-[[noreturn]] void refuse_file(const std::string& path, int error) {
-  throw WrongCall(fmt::format("cannot read {}: {}", printable(path), std::strerror(error)));
-}
-
 }  // namespace
-
-void catch_stream_signals() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { interrupted = 1; };
-  // Without SA_RESTART, a read or a write that is waiting returns.
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-}
 
 void LineBatch::clear() { lines_.clear(); }
 
@@ -74,7 +52,7 @@ std::span<const std::string_view> LineBatch::keys() {
   std::array<std::size_t, max_lines + 1> ends{};
   canonical_.clear();
   for (std::size_t i = 0; i < keys_.size(); ++i) {
-    if (!is_plainly_canonical(keys_[i])) append_canonical(keys_[i], nullptr, canonical_);
+    append_line_key(keys_[i], canonical_);
     ends.at(i + 1) = canonical_.size();
   }
   for (std::size_t i = 0; i < keys_.size(); ++i) {
@@ -97,7 +75,7 @@ bool LineReader::next(LineBatch& batch) {
   while (batch.size() < LineBatch::max_lines) {
     const std::size_t end = unread_.find('\n');
     if (end == std::string_view::npos) {
-      if (batch.size() > 0 || (descriptor_ < 0 && !open_next_file())) break;
+      if (batch.size() > 0 || (file_has_ended_ && !open_next_file())) break;
       read_more();
       continue;
     }
@@ -113,17 +91,10 @@ bool LineReader::next(LineBatch& batch) {
 
 bool LineReader::open_next_file() {
   if (opened_ == paths_.size()) return false;
-  const std::string& path = paths_[opened_++];
-  descriptor_ = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  stop_if_interrupted();
-  if (descriptor_ < 0) refuse_file(path, errno);
+  file_ = std::make_unique<InputFile>(paths_[opened_++]);
+  file_has_ended_ = false;
   line_number_ = 0;
   return true;
-}
-
-void LineReader::close_file() {
-  if (descriptor_ >= 0) close(descriptor_);
-  descriptor_ = -1;
 }
 
 // Reads until the start of a line that is left over has its end, or the file has.
@@ -134,30 +105,28 @@ void LineReader::read_more() {
   for (bool complete = false; !complete;) {
     if (size > max_line_bytes) {
       require_line_feeds({buffer_.data(), size});
-      refuse(
+      file_->refuse(
           fmt::format("has a line of more than {}: line {}", show_bytes(max_line_bytes), line_number_ + 1));
     }
     if (buffer_.size() < size + read_bytes) buffer_.resize(size + read_bytes);
-    stop_if_interrupted();
-    const ssize_t count = read(descriptor_, &buffer_[size], std::min(read_bytes, max_line_bytes + 1 - size));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) refuse_file(paths_[opened_ - 1], errno);
+    const std::size_t count = file_->read({&buffer_[size], std::min(read_bytes, max_line_bytes + 1 - size)});
     if (count == 0) {
-      close_file();
+      file_has_ended_ = true;
       require_line_feeds({buffer_.data(), size});
       if (std::string_view(buffer_.data(), size) == byte_order_mark) size = 0;
       if (size > 0) buffer_[size++] = '\n';
       break;
     }
-    complete = std::memchr(&buffer_[size], '\n', static_cast<std::size_t>(count)) != nullptr;
-    size += static_cast<std::size_t>(count);
+    complete = std::memchr(&buffer_[size], '\n', count) != nullptr;
+    size += count;
   }
   unread_ = {buffer_.data(), size};
 }
 
 void LineReader::require_plain_text(std::string_view first_line) const {
   for (const auto& [start, form, command] : other_forms) {
-    if (first_line.starts_with(start)) refuse(fmt::format("is {}. Pipe it through: {}", form, command));
+    if (first_line.starts_with(start))
+      file_->refuse(fmt::format("is {}. Pipe it through: {}", form, command));
   }
 }
 
@@ -166,13 +135,8 @@ void LineReader::require_line_feeds(std::string_view unended) const {
   if (line_number_ > 0 || unended.empty()) return;
   require_plain_text(unended);
   if (unended.find('\r') < unended.size() - 1) {
-    refuse("ends its lines with carriage returns alone. Pipe it through: tr '\\r' '\\n'");
+    file_->refuse("ends its lines with carriage returns alone. Pipe it through: tr '\\r' '\\n'");
   }
-}
-
-void LineReader::refuse(const std::string& fault) const {
-  const std::string& path = paths_[opened_ - 1];
-  throw WrongCall((path == "-" ? "the input" : printable(path)) + " " + fault);
 }
 
 bool LineWriter::flush() {

@@ -3,24 +3,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <seine/filter.hpp>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace seine {
+#include "app/dedup/input_file.hpp"
 
-// From now on Ctrl-C and SIGTERM make a LineReader or a LineWriter throw Exit(interrupted), and a closed
-// pipe is no longer fatal.
-void catch_stream_signals();
+namespace seine {
 
 // Lines, and the keys that stand for them in a filter.
 class LineBatch {
  public:
   static constexpr std::size_t max_lines = 512;
 
-  // With `raw` a key is the line itself. Otherwise it is the canonical form, if the line is a URL.
-  explicit LineBatch(bool raw) : raw_(raw) {}
+  // A raw key is the line itself. Any other is the canonical form, if the line is one URL.
+  explicit LineBatch(KeyForm form) : raw_(form == KeyForm::raw) {}
 
   void clear();
   // `line` comes without its line feed, and must outlive the batch. A last carriage return is no part of the
@@ -39,16 +39,14 @@ class LineBatch {
   std::string canonical_;
 };
 
-// Reads files one after another. No files, or "-", is standard input.
+// Reads files one after another, also gzip. No files, or "-", is standard input. Like a LineWriter, it throws
+// Exit(interrupted) at a signal that `catch_stream_signals` has caught.
 class LineReader {
  public:
   static constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
   // Throws WrongCall at once for a file that cannot be read.
   explicit LineReader(std::vector<std::string> paths);
-  LineReader(const LineReader&) = delete;
-  LineReader& operator=(const LineReader&) = delete;
-  ~LineReader() { close_file(); }
 
   // Fills the batch with the lines at hand, and waits only if there are none. False at the end of all input.
   // A byte order mark is dropped. Throws WrongCall for a line over the limit, and for a file that must be
@@ -59,15 +57,14 @@ class LineReader {
 
  private:
   bool open_next_file();
-  void close_file();
   void read_more();
   void require_plain_text(std::string_view first_line) const;
   void require_line_feeds(std::string_view unended) const;
-  [[noreturn]] void refuse(const std::string& fault) const;
 
   std::vector<std::string> paths_;
   std::size_t opened_ = 0;
-  int descriptor_ = -1;
+  std::unique_ptr<InputFile> file_;
+  bool file_has_ended_ = true;
   std::uint64_t line_number_ = 0;
   std::string buffer_;
   std::string_view unread_;

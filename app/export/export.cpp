@@ -6,7 +6,10 @@
 #include <map>
 
 #include "app/exit.hpp"
+#include "app/export/broken_links.hpp"
+#include "app/export/page_charset.hpp"
 #include "app/export/page_folder.hpp"
+#include "app/export/seed_export.hpp"
 #include "app/export/table_writer.hpp"
 #include "app/quantities.hpp"
 #include "crawler/archive/stored_page.hpp"
@@ -19,9 +22,6 @@
 namespace seine {
 namespace {
 
-// The highest --max-redirects. It also ends a chain that a cookie test has bent into a circle.
-constexpr std::size_t most_redirects = 1000;
-
 TableWriter::Format format_named(const std::string& name) {
   if (ascii::same(name, "csv")) return TableWriter::Format::csv;
   if (!ascii::same(name, "jsonl")) refuse_flag("--format", name, "csv or jsonl");
@@ -32,19 +32,16 @@ TableWriter::Format format_named(const std::string& name) {
 class Choice {
  public:
   Choice(const StoredCrawl& crawl, const ExportCall& call)
-      : broken_(call.broken), pages_(!call.pages.empty()), hosts_(known_hosts(crawl, call.hosts)) {
+      : pages_(!call.pages.empty()), hosts_(known_hosts(crawl, call.hosts)) {
     for (const std::string& name : call.states) {
       const auto* found = std::find(url_state_names.begin(), url_state_names.end(), ascii::lower(name));
       if (found == url_state_names.end()) refuse_flag("--state", name, "queued, fetched, failed or dropped");
       states_.set(found - url_state_names.begin());
     }
     for (const std::string& status : call.statuses) add_status(ascii::lower(status));
-    if (!call.pages.empty() && call.statuses.empty() && !broken_) add_status("2xx");
   }
 
   bool takes(UrlState state, int status) const {
-    // Of the redirects, the caller picks those that never end.
-    if (broken_ && state != UrlState::failed && !(state == UrlState::fetched && status >= 300)) return false;
     // A page stays in the archive while its revisit is queued, or has failed.
     const bool has_status = state == UrlState::fetched || pages_;
     return (states_.none() || states_[static_cast<std::size_t>(state)]) &&
@@ -64,7 +61,6 @@ class Choice {
     for (int i = 0; i < (whole_class ? 100 : 1); ++i) statuses_.set(std::stoi(first) + i);
   }
 
-  bool broken_;
   bool pages_;
   std::bitset<url_state_names.size()> states_;
   std::bitset<1000> statuses_;
@@ -76,6 +72,7 @@ std::vector<std::string> columns_for(const ExportCall& call) {
                                       "depth", "type",  "bytes",  "via"};
   if (call.broken) columns.emplace_back("link");
   if (!call.pages.empty()) columns.emplace_back("file");
+  columns.emplace_back("location");
   return columns;
 }
 
@@ -83,18 +80,20 @@ class Exporter {
  public:
   Exporter(const StoredCrawl& crawl, const ExportCall& call, TableWriter::Format format, std::ostream& out)
       : crawl_(crawl),
-        broken_(call.broken),
+        records_(crawl),
         choice_(crawl, call),
+        writes_any_answer_(call.broken || !call.statuses.empty()),
         pages_(call.pages.empty() ? std::nullopt : std::optional<PageFolder>(call.pages)),
-        table_(out, format, columns_for(call)) {}
+        table_(out, format, columns_for(call)) {
+    if (call.broken) broken_.emplace(crawl, records_);
+  }
 
   void run() {
-    crawl_.store->scan(Table::urls,
-                       [&](Key, std::string_view bytes) { take_record(decode<UrlRecord>(bytes)); });
-    if (!pages_ && choice_.takes(UrlState::queued, 0)) {
-      crawl_.store->scan(Table::hosts,
-                         [&](Key, std::string_view bytes) { take_queued(decode<HostRecord>(bytes)); });
-    }
+    records_.for_each(
+        [&](Key key, const UrlRecord& url) { broken_ ? take_broken(key, url) : take_record(url); });
+    if (!broken_ && choice_.takes(UrlState::queued, 0))
+      records_.for_each_queued(
+          [&](const std::string& url, const QueueEntry& entry) { take_queued(url, entry); });
     table_.finish();
     if (unstored_ > 0)
       std::cerr << "seine: " << show_counted(unstored_, "page is", "pages are") << " not in "
@@ -106,54 +105,38 @@ class Exporter {
   }
 
  private:
-  UrlRecord record(Key fingerprint) const {
-    return decode<UrlRecord>(crawl_.store->get(Table::urls, fingerprint).value_or(""));
+  static std::string_view error_of(const UrlRecord& url) {
+    return url.fault == Fault::none ? "" : policy_for(url.fault).name;
   }
 
-  // Whether the redirects from here on run in a circle, or were cut off by --max-redirects.
-  bool redirects_without_end(const UrlRecord& start) const {
-    std::vector<Key> passed;
-    for (Key next = start.location; next != Key(); next = record(next).location) {
-      if (std::ranges::count(passed, next) > 0 || passed.size() > most_redirects) return true;
-      passed.push_back(next);
-    }
-    if (passed.empty() || crawl_.store->get(Table::urls, passed.back())) return false;
-    const auto refusal = decode<Refusal>(crawl_.store->get(Table::refusals, passed.back()).value_or(""));
-    return refusal.reason == Verdict::trap && refusal.trap == Trap::redirects;
+  bool is_chosen(const UrlRecord& url) const {
+    // With --pages, a URL that is queued for a later visit has the row of its earlier one, and its file.
+    if (url.state == UrlState::queued && (!pages_ || url.url.empty())) return false;
+    return choice_.takes(url.state, url.status) && choice_.takes_host(UrlView(url.url).authority());
+  }
+
+  void take_broken(Key fingerprint, const UrlRecord& url) {
+    const BrokenLinks::Source* source = broken_->source_of(fingerprint);
+    if (source != nullptr && is_chosen(url))
+      write(url, is_redirect(url) ? "redirect_loop" : error_of(url), *source);
   }
 
   // A revisit that failed does not stand for the page, unless such failures are what is asked for.
   void take_record(UrlRecord url) {
-    const GoodCopy good = url.last_good;
-    if (broken_ || !revisit_has_failed(url) || !choice_.takes(url.state, good.status)) {
-      return take_settled(url, url.fault == Fault::none ? "" : policy_for(url.fault).name);
+    std::string_view error = error_of(url);
+    if (const GoodCopy good = url.last_good;
+        revisit_has_failed(url) && choice_.takes(url.state, good.status)) {
+      const bool has_answer = url.state == UrlState::fetched;
+      url.status = good.status;
+      url.type = good.type;
+      url.bytes = good.bytes;
+      if (has_answer) url.time = good.time;
+      if (has_answer || error.empty()) error = "revisit_failed";
     }
-    const bool has_answer = url.state == UrlState::fetched;
-    url.status = good.status;
-    url.type = good.type;
-    url.bytes = good.bytes;
-    if (has_answer) url.time = good.time;
-    take_settled(url, has_answer || url.fault == Fault::none ? "revisit_failed" : policy_for(url.fault).name);
+    if (is_chosen(url)) write(url, error, {records_.get(url.via).url});
   }
 
-  void take_settled(const UrlRecord& url, std::string_view error) {
-    if ((url.state == UrlState::queued && (!pages_ || url.url.empty())) ||
-        !choice_.takes(url.state, url.status) || !choice_.takes_host(UrlView(url.url).authority())) {
-      return;
-    }
-    // Whoever mends a broken link needs the page that has it, and not a redirect on the way.
-    UrlRecord page = record(url.via);
-    if (broken_ && url.state == UrlState::fetched && url.status / 100 == 3) {
-      // One row for the link, and not one for each turn of the loop.
-      if (page.status / 100 == 3 || !redirects_without_end(url)) return;
-      error = "redirect_loop";
-    }
-    std::string link = url.url;
-    for (std::size_t hops = 0; broken_ && page.status / 100 == 3 && hops < most_redirects; ++hops) {
-      link = page.url;
-      page = record(page.via);
-    }
-
+  void write(const UrlRecord& url, std::string_view error, const BrokenLinks::Source& source) {
     using Cell = TableWriter::Cell;
     const auto if_fetched = [&](std::uint64_t number) {
       return url.state == UrlState::fetched ? Cell(number) : Cell();
@@ -166,27 +149,20 @@ class Exporter {
                              url.depth,
                              url.type,
                              if_fetched(url.bytes),
-                             page.url};
-    if (broken_) row.emplace_back(link);
-    if (pages_) row.emplace_back(write_page(url));
+                             source.document};
+    if (broken_) row.emplace_back(source.link);
+    if (pages_)
+      row.emplace_back(url.status / 100 == 2 || (writes_any_answer_ && url.status != 0) ? write_page(url)
+                                                                                        : "");
+    row.emplace_back(records_.location_of(url));
     table_.write(row);
   }
 
-  void take_queued(const HostRecord& host) {
-    if (!choice_.takes_host(host.name)) return;
-    HostQueues::for_each(*crawl_.store, host, [&](const QueueEntry& entry) {
-      const std::array<TableWriter::Cell, 9> row = {
-          (entry.secure ? "https://" : "http://") + host.name + entry.target,
-          "queued",
-          "",
-          "",
-          "",
-          entry.depth,
-          "",
-          "",
-          entry.via};
-      table_.write(row);
-    });
+  void take_queued(const std::string& url, const QueueEntry& entry) {
+    if (!choice_.takes_host(UrlView(url).authority()) || (pages_ && entry.revisit != Revisit::no)) return;
+    std::vector<TableWriter::Cell> row = {url, "queued", "", "", "", entry.depth, "", "", entry.via};
+    row.resize(table_.width());
+    table_.write(row);
   }
 
   std::string write_page(const UrlRecord& url) {
@@ -201,14 +177,17 @@ class Exporter {
     }
     StoredPage page = read_page(crawl_.folder.archive(), {place.file, place.offset});
     if (!decode_page(page)) std::cerr << "seine: " << url.url << " is stored only in part\n";
+    keep_charset(page.content_type, page.body);
     return pages_->add(
         UrlView(url.url),
         format_of(url.last_good.archive.stored ? url.last_good.type : url.type) == Format::html, page.body);
   }
 
   const StoredCrawl& crawl_;
-  bool broken_;
+  const UrlRecords records_;
   Choice choice_;
+  bool writes_any_answer_;  // to a file, and not only those with 2xx
+  std::optional<BrokenLinks> broken_;
   std::optional<PageFolder> pages_;
   TableWriter table_;
   std::uint64_t unstored_ = 0;
@@ -218,6 +197,7 @@ class Exporter {
 }  // namespace
 
 void export_crawl(const StoredCrawl& crawl, const ExportCall& call, std::ostream& out) {
+  if (call.seeds) return export_seeds(crawl, format_named(call.format), out);
   Exporter(crawl, call, format_named(call.format), out).run();
 }
 

@@ -15,10 +15,11 @@ struct ExportCall {
   std::vector<std::string> statuses;  // "404" or "4xx"
   std::vector<std::string> hosts;
   bool broken = false;
-  std::string pages;  // the folder to write them to
+  bool seeds = false;  // in place of the URLs
+  std::string pages;   // the folder to write them to
 };
 
-// Writes a row for each chosen URL, in no order. Throws WrongCall.
+// Writes a row for each chosen URL, in no order, or for each seed. Throws WrongCall.
 void export_crawl(const StoredCrawl&, const ExportCall&, std::ostream&);
 
 }  // namespace seine

@@ -17,6 +17,8 @@ class TableWriter {
 
   TableWriter(std::ostream&, Format, std::vector<std::string> columns);
 
+  std::size_t width() const { return columns_.size(); }
+
   // These two throw std::runtime_error if the stream has failed.
   void write(std::span<const Cell> row);
   void finish();

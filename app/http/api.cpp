@@ -5,6 +5,7 @@
 
 #include "app/books/books_json.hpp"
 #include "app/books/explanation.hpp"
+#include "app/http/known_keys.hpp"
 #include "app/http/metrics.hpp"
 #include "app/http/request_json.hpp"
 #include "app/seeds/seed_reader.hpp"
@@ -25,6 +26,7 @@ double seconds(Duration time) { return std::chrono::duration<double>(time).count
 HttpReply reply_with(const json::object& object) { return {json::serialize(object)}; }
 
 std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply) {
+  refuse_unknown_parameters(request, {});
   const json::value body = parse_body(request.body);
   std::vector<Frontier::Url> urls;
   for (const json::value& item : batch_in(body, "urls", "URLs"))
@@ -87,7 +89,11 @@ HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   return std::move(reply).reply();
 }
 
-HttpReply set_paused(const LiveCrawl& crawl, bool paused) {
+HttpReply set_paused(const LiveCrawl& crawl, const HttpRequest& request, bool paused) {
+  refuse_unknown_parameters(request, {});
+  const json::value body = ascii::trim(request.body).empty() ? json::value() : parse_body(request.body);
+  if (!body.is_null() && !body.is_object()) throw HttpError(400, "the body must be empty, or {}");
+  refuse_unknown_keys(body, {}, "the body");
   change(crawl, [&] { crawl.control.pause(paused); });
   json::object reply;
   reply["state"] = name_of(crawl.moment().state);
@@ -95,6 +101,7 @@ HttpReply set_paused(const LiveCrawl& crawl, bool paused) {
 }
 
 HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
+  refuse_unknown_parameters(request, {"url"});
   const std::string typed = request.parameter("url").value_or("");
   if (typed.empty())
     throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
@@ -113,6 +120,7 @@ std::size_t count_parameter(const HttpRequest& request, const char* name, std::s
 }
 
 HostQuery host_query(const HttpRequest& request) {
+  refuse_unknown_parameters(request, {"search", "sort", "offset", "limit"});
   HostQuery query;
   query.search = ascii::lower(ascii::trim(request.parameter("search").value_or("")));
   query.offset = count_parameter(request, "offset", query.offset, most_offset);
@@ -165,7 +173,8 @@ json::object hosts_object(const HostPage& page, std::uint64_t total, Time now) {
 }
 
 Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
-  const auto stats = [&](const HttpRequest&) {
+  const auto stats = [&](const HttpRequest& request) {
+    refuse_unknown_parameters(request, {});
     const auto [state, progress] = crawl.moment();
     return reply_with(stats_object(progress, state));
   };
@@ -179,8 +188,8 @@ Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
       {"GET", "/v1/explain", [&](const HttpRequest& request) { return explain_url(crawl, request); }},
       {"POST", "/v1/urls", [&](const HttpRequest& request) { return add_urls(crawl, request); }},
       {"POST", "/v1/forget", [&](const HttpRequest& request) { return forget_urls(crawl, request); }},
-      {"POST", "/v1/pause", [&](const HttpRequest&) { return set_paused(crawl, true); }},
-      {"POST", "/v1/resume", [&](const HttpRequest&) { return set_paused(crawl, false); }},
+      {"POST", "/v1/pause", [&](const HttpRequest& request) { return set_paused(crawl, request, true); }},
+      {"POST", "/v1/resume", [&](const HttpRequest& request) { return set_paused(crawl, request, false); }},
       metrics_route(crawl),
       {"GET", "/healthz",
        [](const HttpRequest&) {

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "app/http/known_keys.hpp"
 #include "app/quantities.hpp"
 #include "frontier/library/front_desk.hpp"
 
@@ -131,6 +132,7 @@ json::value parse_body(std::string_view body) {
 }
 
 const json::array& batch_in(const json::value& body, const std::string& key, const char* items) {
+  refuse_unknown_keys(body, {key}, "the body");
   const json::value* list = body.is_object() ? member(body.get_object(), key) : nullptr;
   if (list == nullptr || !list->is_array()) throw HttpError(400, "the body must be {\"" + key + "\": [...]}");
   if (list->get_array().size() > most_in_a_batch)
@@ -160,6 +162,7 @@ HttpReply BatchReply::reply() && {
 
 Frontier::Url url_from(const json::value& item, BatchPlace place, BatchReply& reply) {
   if (item.is_string()) return std::string(item.get_string());
+  refuse_unknown_keys(item, {"url", "priority", "metadata"}, "a URL");
   const json::value* text = item.is_object() ? member(item.get_object(), "url") : nullptr;
   if (text == nullptr || !text->is_string()) {
     reply.note(place, R"(a URL must be a string, or an object with one under "url")");

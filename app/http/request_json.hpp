@@ -1,5 +1,5 @@
-// The JSON that clients send. Whatever is wrong with a whole request throws HttpError. What is wrong with one
-// item of a batch is noted, and spoils no other.
+// The JSON that clients send. Whatever is wrong with a whole request throws HttpError, and so does an unknown
+// key anywhere. A wrong value in one item of a batch is noted, and spoils no other.
 #pragma once
 
 #include <boost/json/array.hpp>
@@ -14,7 +14,7 @@ namespace seine {
 constexpr std::size_t most_in_a_batch = 10'000;
 
 boost::json::value parse_body(std::string_view body);
-// The list under `key`. `items` names them in a refusal.
+// The list under `key`, the only one that the body may have. `items` names them in a refusal.
 const boost::json::array& batch_in(const boost::json::value& body, const std::string& key, const char* items);
 // Null if the key is missing or null.
 const boost::json::value* member(const boost::json::object&, std::string_view key);

@@ -204,7 +204,7 @@ bool is_failed_seed(std::string_view cell) {
   const std::string_view word = cell.substr(0, cell.find_first_of(" \t,;\""));
   return is_seed(word) || word.find(":/") != npos || word.find("//") != npos ||
          ascii::starts_with(word, "www.") || ascii::starts_with(word, "mailto:") ||
-         (word.size() == cell.size() && word.find('@') != npos);
+         (!is_utf8(word) && word.find('.') != npos) || (word.size() == cell.size() && word.find('@') != npos);
 }
 
 // A row of a ranking, whatever stands in place of its URL. A title does not fill the columns so.

@@ -43,7 +43,7 @@ class RowJudge {
     } else if (may_be_cut(row, seed)) {
       refuse(row, "has more cells than the other rows; put quotes around its URL");
     } else {
-      accept(seed);
+      accept(row, seed);
     }
   }
 
@@ -77,10 +77,10 @@ class RowJudge {
     return in_urls && has_surplus(row) && seed.find('?') != npos && seed.find(layout_.delimiter) == npos;
   }
 
-  void accept(std::string_view seed) const {
-    if (handlers_.credentials && seed.find('@') != npos) {
-      if (const auto found = url_credentials(seed)) handlers_.credentials(url_, found->first, found->second);
-    }
+  void accept(const Row& row, std::string_view seed) const {
+    const auto found = seed.find('@') != npos ? url_credentials(seed) : std::nullopt;
+    if (found && handlers_.credentials) handlers_.credentials(url_, found->first, found->second);
+    if (handlers_.seed_row) handlers_.seed_row(row.line, found ? url_ : seed);
     handlers_.seed(url_);
   }
 

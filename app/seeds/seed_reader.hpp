@@ -18,6 +18,9 @@ struct SeedHandlers {
   std::function<void(std::uint64_t line, std::string_view text, std::string_view why)> bad_line;
   // Optional. Called before `seed` for a URL that was written with "user:password@".
   std::function<void(std::string_view url, std::string_view user, std::string_view password)> credentials;
+  // Optional. Called before `seed`, with the seed as the list has it. One with a password is given as its
+  // URL.
+  std::function<void(std::uint64_t line, std::string_view written)> seed_row;
 };
 
 // Streams a list in bounded memory; "-" is standard input. Throws WrongCall, before any seed, for a file that

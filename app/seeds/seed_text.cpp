@@ -78,9 +78,6 @@ std::string_view fault_in_characters(std::string_view seed) {
   if (std::any_of(seed.begin(), seed.end(), [](char c) { return is_ascii(c) && c < ' '; })) {
     return "has a tab or a control character in it";
   }
-  UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, seed.data(), static_cast<std::int32_t>(seed.size()), &status);
-  if (status == U_INVALID_CHAR_FOUND) return "not UTF-8; save the file as UTF-8";
   // A browser escapes the space in "/annual report.pdf". These spaces more likely end the URL.
   const std::size_t space = seed.find(' ');
   if (space != npos &&
@@ -103,6 +100,12 @@ std::string_view canonicalise(std::string_view absolute, std::string& url) {
 
 }  // namespace
 
+bool is_utf8(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
+  return status != U_INVALID_CHAR_FOUND;
+}
+
 std::string_view trim_pasted(std::string_view text) {
   for (std::size_t before = npos; text.size() != before;) {
     text = ascii::trim(text);
@@ -112,6 +115,11 @@ std::string_view trim_pasted(std::string_view text) {
       if (text.starts_with(blank)) text.remove_prefix(blank.size());
       if (text.ends_with(blank)) text.remove_suffix(blank.size());
     }
+    // The no-break space of Windows' code pages. In UTF-8 that byte ends characters such as "à".
+    constexpr char legacy_space = '\xA0';
+    if (text.starts_with(legacy_space)) text.remove_prefix(1);
+    if (text.ends_with(legacy_space) && !is_utf8(text))
+      text = text.substr(0, text.find_last_not_of(legacy_space) + 1);
   }
   return text;
 }
@@ -135,6 +143,8 @@ bool has_web_scheme(std::string_view seed) {
 }
 
 std::string_view read_seed(std::string_view seed, std::string& url) {
+  const bool plain = std::all_of(seed.begin(), seed.end(), is_graphic);
+  if (!plain && !is_utf8(seed)) return R"(not UTF-8; save the file as UTF-8 (in Excel, as "CSV UTF-8"))";
   if (seed.starts_with("//")) seed.remove_prefix(2);
   const bool absolute = has_web_scheme(seed);
   const std::string_view scheme = absolute ? "" : scheme_for(seed);
@@ -142,7 +152,7 @@ std::string_view read_seed(std::string_view seed, std::string& url) {
     const bool other_scheme = seed.substr(name_bytes.span(seed)).starts_with("://");
     return other_scheme ? "only http and https are fetched" : no_url;
   }
-  if (!std::all_of(seed.begin(), seed.end(), is_graphic)) {
+  if (!plain) {
     if (const std::string_view fault = fault_in_characters(seed); !fault.empty()) return fault;
   }
   if (absolute) return canonicalise(seed, url);

@@ -9,6 +9,8 @@ namespace seine {
 constexpr std::string_view more_than_a_url =
     "has more than a URL in it; put # before a remark, or write a space as %20";
 
+bool is_utf8(std::string_view text);
+
 // Without white space around it, also the invisible kinds that come along when text is pasted.
 std::string_view trim_pasted(std::string_view text);
 // Also without a comment after it and without quotes or angle brackets around it.

@@ -5,6 +5,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "app/http/known_keys.hpp"
 #include "app/http/request_json.hpp"
 #include "app/quantities.hpp"
 
@@ -90,7 +91,9 @@ void unless_ended(RunControl& control, const std::function<void()>& work) {
 }
 
 HttpReply lease(FrontDesk& desk, RunControl& control, const HttpRequest& request) {
+  refuse_unknown_parameters(request, {});
   const json::value body = request.body.empty() ? json::object() : parse_body(request.body);
+  refuse_unknown_keys(body, {"max", "seconds"}, "the body");
   std::size_t most = 0;
   Frontier::Duration lifetime{};
   try {
@@ -115,6 +118,10 @@ HttpReply lease(FrontDesk& desk, RunControl& control, const HttpRequest& request
 Frontier::Result result_from(const json::value& item, std::size_t index, std::size_t& links,
                              BatchReply& reply) {
   constexpr std::uint64_t most_bytes = 1ULL << 40;
+  refuse_unknown_keys(item,
+                      {"lease", "status", "error", "links", "location", "address", "retry_after",
+                       "crawl_delay", "response_time", "type", "bytes"},
+                      "a result");
   const Members given(item);
   if (!given.has("lease")) throw std::invalid_argument("it needs its lease");
   if (!given.has("status") && !given.has("error"))
@@ -147,6 +154,7 @@ Frontier::Result result_from(const json::value& item, std::size_t index, std::si
 }
 
 std::vector<Frontier::Result> results_in(const HttpRequest& request, BatchReply& reply) {
+  refuse_unknown_parameters(request, {});
   const json::value body = parse_body(request.body);
   std::vector<Frontier::Result> results;
   std::size_t links = 0;

@@ -1,4 +1,5 @@
-"""A worker for `seine serve`. Start as many as you like; each ends when nothing is left.
+"""A worker for `seine serve`. Start as many as you like; each waits for the first seeds, and ends when
+nothing is left.
 
     python3 worker.py http://127.0.0.1:8080 [LEASE_SECONDS]
 """
@@ -19,10 +20,10 @@ from urllib.robotparser import RobotFileParser
 AGENT = "example-worker"
 
 
-def post(url: str, body: dict[str, Any]) -> Any:
-    """Sending a request twice does no harm, so this waits out a restart of the service."""
+def ask(url: str, body: dict[str, Any] | None = None) -> Any:
+    """A POST if it has a body. Sending it twice does no harm, so this waits out a restart of the service."""
     headers = {"Authorization": "Bearer " + os.environ.get("SEINE_TOKEN", "")}
-    request = urllib.request.Request(url, json.dumps(body).encode(), headers)
+    request = urllib.request.Request(url, None if body is None else json.dumps(body).encode(), headers)
     while True:
         try:
             with urllib.request.urlopen(request, timeout=60) as reply:
@@ -89,9 +90,14 @@ def fetch(url: str) -> dict[str, Any]:
 
 
 def work(service: str, seconds: str = "300") -> None:
-    while not (given := post(service + "/v1/lease", {"max": 10, "seconds": float(seconds)}))["finished"]:
+    # A frontier that was never given a URL is "finished" too.
+    if ask(service + "/v1/stats")["links"]["accepted"] == 0:
+        print("waiting for seeds", file=sys.stderr)
+        while ask(service + "/v1/stats")["links"]["accepted"] == 0:
+            time.sleep(0.2)
+    while not (given := ask(service + "/v1/lease", {"max": 10, "seconds": float(seconds)}))["finished"]:
         if results := [{"lease": item["lease"], **fetch(item["url"])} for item in given["urls"]]:
-            post(service + "/v1/complete", {"results": results})
+            ask(service + "/v1/complete", {"results": results})
         time.sleep(given["wait"])
 
 

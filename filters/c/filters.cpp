@@ -216,6 +216,10 @@ seine_status seine_filter_options(const seine_filter* filter, seine_options* opt
   });
 }
 
+seine_status seine_filter_key_form(const seine_filter* filter, int* form) {
+  return guarded([&] { *given(form, "form") = static_cast<int>(readable(filter).options().key_form); });
+}
+
 seine_status seine_filter_stats(const seine_filter* filter, seine_stats* stats) {
   return guarded([&] {
     const FilterStats now = readable(filter).stats();

@@ -27,9 +27,11 @@ constexpr std::size_t keys_between_signal_checks = 1 << 16;
 struct Object {
   PyObject base;
   ScalableBloom* filter;  // owned, and never null
+  PyObject* line_key;     // seine._urls.line_key, owned, if the keys are canonical
 };
 
-ScalableBloom& filter_of(PyObject* self) { return *reinterpret_cast<Object*>(self)->filter; }
+Object& object_of(PyObject* self) { return *reinterpret_cast<Object*>(self); }
+ScalableBloom& filter_of(PyObject* self) { return *object_of(self).filter; }
 
 // Python's own exception is already set.
 struct Raised : std::exception {};
@@ -99,28 +101,38 @@ std::string_view view_of(PyObject* bytes) {
   return {PyBytes_AsString(bytes), static_cast<std::size_t>(PyBytes_Size(bytes))};
 }
 
-Hash128 hash_of(PyObject* key, std::uint64_t seed) {
-  if (PyUnicode_CheckExact(key) || PyUnicode_Check(key)) {
+// Lone surrogates come with JSON from the web. This encoding keeps different strings different.
+Owned bytes_of(PyObject* key) {
+  if (PyUnicode_Check(key)) return own(PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass"));
+  if (!PyBytes_Check(key)) refuse_type("a key must be str or bytes", key);
+  return Owned(Py_NewRef(key));
+}
+
+Hash128 hash_of(PyObject* self, PyObject* key) {
+  const std::uint64_t seed = filter_of(self).options().seed;
+  PyObject* const line_key = object_of(self).line_key;
+  if (line_key == nullptr && (PyUnicode_CheckExact(key) || PyUnicode_Check(key))) {
     Py_ssize_t size = 0;
     if (const char* text = PyUnicode_AsUTF8AndSize(key, &size)) {
       return seine::hash_key({text, static_cast<std::size_t>(size)}, seed);
     }
-    // Lone surrogates come with JSON from the web. This encoding keeps different strings different.
     PyErr_Clear();
-    return seine::hash_key(view_of(own(PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass")).get()),
-                           seed);
   }
-  if (!PyBytes_Check(key)) refuse_type("a key must be str or bytes", key);
-  return seine::hash_key(view_of(key), seed);
+  Owned bytes = bytes_of(key);
+  if (line_key != nullptr) {
+    Owned canonical = own(PyObject_CallFunctionObjArgs(line_key, bytes.get(), nullptr));
+    if (canonical.get() != Py_None) bytes = std::move(canonical);
+  }
+  return seine::hash_key(view_of(bytes.get()), seed);
 }
 
-std::vector<Hash128> hashes_of(PyObject* keys, std::uint64_t seed) {
+std::vector<Hash128> hashes_of(PyObject* self, PyObject* keys) {
   if (PyUnicode_Check(keys) || PyBytes_Check(keys)) refuse_type("a batch must be an iterable of keys", keys);
   std::vector<Hash128> hashes;
   if (PyList_Check(keys)) hashes.reserve(static_cast<std::size_t>(PyList_Size(keys)));
   const Owned iterator = own(PyObject_GetIter(keys));
   while (const Owned key{PyIter_Next(iterator.get())}) {
-    hashes.push_back(hash_of(key.get(), seed));
+    hashes.push_back(hash_of(self, key.get()));
     if (hashes.size() % keys_between_signal_checks == 0 && PyErr_CheckSignals() != 0) throw Raised();
   }
   if (PyErr_Occurred() != nullptr) throw Raised();
@@ -149,7 +161,7 @@ template <class Probe>
 PyObject* answer_batch(PyObject* self, PyObject* keys, Probe probe) {
   return guarded([&] {
     ScalableBloom& filter = filter_of(self);
-    std::vector<Hash128> hashes = hashes_of(keys, filter.options().seed);
+    std::vector<Hash128> hashes = hashes_of(self, keys);
     const std::size_t count = hashes.size();
     const auto answers = std::make_unique<bool[]>(count);
     const auto work = [&] { probe(filter, hashes, std::span(answers.get(), count)); };
@@ -185,23 +197,29 @@ PyObject* make_object(PyTypeObject* type, Make make) {
   std::unique_ptr<ScalableBloom> filter;
   unlocked([&] { filter = std::make_unique<ScalableBloom>(make()); });
   Owned self = own(PyType_GenericAlloc(type, 0));
-  reinterpret_cast<Object*>(self.get())->filter = filter.release();
+  object_of(self.get()).filter = filter.release();
+  if (filter_of(self.get()).options().key_form == seine::KeyForm::canonical) {
+    const Owned urls = own(PyImport_ImportModule("seine._urls"));
+    object_of(self.get()).line_key = own(PyObject_GetAttrString(urls.get(), "line_key")).release();
+  }
   return self.release();
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
   return guarded([&] {
-    std::array<const char*, 4> names{"capacity", "error_rate", "seed", nullptr};
+    std::array<const char*, 5> names{"capacity", "error_rate", "seed", "canonical", nullptr};
     seine::FilterOptions options;
     PyObject* capacity = nullptr;
     PyObject* seed = nullptr;
-    if (PyArg_ParseTupleAndKeywords(arguments, keywords, "|Od$O:ScalableBloom",
-                                    const_cast<char**>(names.data()), &capacity, &options.error_rate,
-                                    &seed) == 0) {
+    int canonical = 0;
+    if (PyArg_ParseTupleAndKeywords(arguments, keywords, "|Od$Op:ScalableBloom",
+                                    const_cast<char**>(names.data()), &capacity, &options.error_rate, &seed,
+                                    &canonical) == 0) {
       throw Raised();
     }
     if (capacity != nullptr) options.capacity = to_count("capacity", capacity);
     if (seed != nullptr) options.seed = to_count("seed", seed);
+    if (canonical != 0) options.key_form = seine::KeyForm::canonical;
     return make_object(type, [&] { return ScalableBloom(options); });
   });
 }
@@ -209,6 +227,7 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
 void destroy(PyObject* self) {
   const Owned type(reinterpret_cast<PyObject*>(Py_TYPE(self)));
   delete &filter_of(self);
+  Py_XDECREF(object_of(self).line_key);
   PyObject_Free(self);
 }
 
@@ -229,13 +248,12 @@ PyObject* save(PyObject* self, PyObject* given) {
 
 PyObject* add(PyObject* self, PyObject* key) {
   ScalableBloom& filter = filter_of(self);
-  return guarded([&] { return PyBool_FromLong(filter.insert(hash_of(key, filter.options().seed))); });
+  return guarded([&] { return PyBool_FromLong(filter.insert(hash_of(self, key))); });
 }
 
 int contains(PyObject* self, PyObject* key) {
   const ScalableBloom& filter = filter_of(self);
-  const PyObject* answer =
-      guarded([&] { return filter.contains(hash_of(key, filter.options().seed)) ? Py_True : Py_False; });
+  const PyObject* answer = guarded([&] { return filter.contains(hash_of(self, key)) ? Py_True : Py_False; });
   return answer == nullptr ? -1 : answer == Py_True;
 }
 
@@ -256,6 +274,10 @@ PyObject* stats(PyObject* self, PyObject* /*none*/) {
   const seine::FilterStats now = filter_of(self).stats();
   return Py_BuildValue("{sKsKsKsdsd}", "keys", Count{now.keys}, "layers", Count{now.layers}, "bytes",
                        Count{now.bytes}, "fill", now.fill, "error_rate", now.error_rate);
+}
+
+PyObject* is_canonical(PyObject* self, void* /*closure*/) {
+  return PyBool_FromLong(object_of(self).line_key != nullptr);
 }
 
 PyObject* size_in_memory(PyObject* self, PyObject* /*none*/) {
@@ -300,11 +322,18 @@ PyMethodDef methods[] = {
     {},
 };
 
+PyGetSetDef properties[] = {
+    {"canonical", is_canonical, nullptr, "Whether a key that is a URL stands for its canonical form.",
+     nullptr},
+    {},
+};
+
 char manual[] =
-    "ScalableBloom(capacity=1000000, error_rate=1e-06, *, seed=0)\n--\n\n"
+    "ScalableBloom(capacity=1000000, error_rate=1e-06, *, seed=0, canonical=False)\n--\n\n"
     "A set of str and bytes that keeps a few bytes for each, and grows past `capacity` by itself.\n\n"
     "It never misses a key that it was given, and claims one that it was not with a chance under\n"
-    "`error_rate`. Of any threads that add the same key, at most one is told that it is new.";
+    "`error_rate`. Of any threads that add the same key, at most one is told that it is new.\n\n"
+    "With `canonical`, all spellings of a URL are one key, as in `seine dedup`. A saved filter keeps that.";
 
 PyType_Slot slots[] = {
     {Py_tp_doc, manual},
@@ -312,6 +341,7 @@ PyType_Slot slots[] = {
     {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
     {Py_tp_repr, reinterpret_cast<void*>(describe)},
     {Py_tp_methods, methods},
+    {Py_tp_getset, properties},
     {Py_sq_contains, reinterpret_cast<void*>(contains)},
     {Py_sq_length, reinterpret_cast<void*>(length)},
     {},

@@ -86,6 +86,13 @@ void Bloom::merge(const ReadOnlyFilter& other) {
     throw std::invalid_argument("a filter of " + detail::describe(other.options()) +
                                 " cannot be merged into one of " + detail::describe(options()));
   }
+  const KeyForm our_form = options().key_form;
+  const KeyForm their_form = other.options().key_form;
+  if (our_form != their_form && our_form != KeyForm::unrecorded && their_form != KeyForm::unrecorded) {
+    throw std::invalid_argument("a filter of " + std::string(name_of(their_form)) +
+                                " keys cannot be merged into one of " + std::string(name_of(our_form)) +
+                                " keys");
+  }
   other.verify();
 
   std::int64_t flips = 0;

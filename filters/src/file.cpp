@@ -114,6 +114,7 @@ void save_file(const Core& core, const std::filesystem::path& path) {
   header.seed = core.options.seed;
   header.memory_limit = core.options.memory_limit;
   header.tables = layout.records.size();
+  layout.records.front().key_form = static_cast<std::uint64_t>(core.options.key_form);
   header.checksum = layout.header_checksum();
   file.write(0, &header, sizeof header);
   file.write(sizeof header, layout.records.data(), layout.records.size() * sizeof(TableRecord));

@@ -20,6 +20,10 @@ double either(double rate, double other) { return rate + (1 - rate) * other; }
 
 }  // namespace
 
+std::string_view name_of(KeyForm form) {
+  return form == KeyForm::raw ? "raw" : form == KeyForm::canonical ? "canonical" : "unrecorded";
+}
+
 std::string_view name_of(FilterKind kind) {
   switch (kind) {
     case FilterKind::scalable_bloom:

@@ -38,6 +38,7 @@ bool is_possible(const FileLayout& layout) {
   if (header.kind < 1 || header.kind > static_cast<std::uint32_t>(FilterKind::cuckoo)) return false;
   if (header.capacity == 0 || !(header.error_rate >= min_error_rate && header.error_rate < 1)) return false;
   if (layout.kind() != FilterKind::scalable_bloom && header.tables != 1) return false;
+  if (layout.records.front().key_form > static_cast<std::uint64_t>(KeyForm::canonical)) return false;
   for (const TableRecord& record : layout.records) {
     if (!is_possible(record, layout.kind(), &record == &layout.records.back())) return false;
   }

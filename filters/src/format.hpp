@@ -39,7 +39,8 @@ struct TableRecord {
   std::uint64_t in_use = 0;
   std::uint32_t width = 0;
   std::uint32_t last = 0;
-  std::array<std::uint64_t, 3> unused{};
+  std::uint64_t key_form = 0;  // in the first record alone
+  std::array<std::uint64_t, 2> unused{};
 
   TableSpec spec() const { return {bytes, capacity, width, last != 0}; }
   void restore_counts(Table& table) const {
@@ -57,7 +58,8 @@ struct FileLayout {
 
   FilterKind kind() const { return static_cast<FilterKind>(header.kind); }
   FilterOptions options() const {
-    return {header.capacity, header.error_rate, header.seed, header.memory_limit};
+    return {header.capacity, header.error_rate, header.seed, header.memory_limit,
+            static_cast<KeyForm>(records.front().key_form)};
   }
   std::uint64_t tables_offset() const { return sizeof header + records.size() * sizeof(TableRecord); }
   std::uint64_t tables_bytes() const;

@@ -78,6 +78,7 @@ Progress Survey::progress(const Roster& roster) const {
     add(whole.layers, part.layers);
     whole.hosts += part.hosts;
     whole.active_hosts += state.active_hosts;
+    whole.seed_problem_count += part.seed_problem_count;
     for (const SeedProblem& problem : part.seed_problems) {
       if (whole.seed_problems.size() < most_seed_problems) whole.seed_problems.push_back(problem);
     }

@@ -116,7 +116,8 @@ std::optional<std::string> WholeCrawl::summary() const {
                         .books = progress.books,
                         .hosts = progress.hosts,
                         .seed_problems = std::move(progress.seed_problems),
-                        .skip_examples = std::move(progress.skip_examples)});
+                        .skip_examples = std::move(progress.skip_examples),
+                        .seed_problem_count = progress.seed_problem_count});
 }
 
 std::optional<std::string> WholeCrawl::get(Table table, Key key) const {

@@ -47,6 +47,11 @@ void count(HostRecord& host, const UrlRecord& url, int change) {
   if (url.state == UrlState::failed) host.failed += change;
 }
 
+// A seed, or where one redirects to. A seed's assets have its depth too.
+bool stands_for_seed(const QueueEntry& entry) {
+  return entry.depth == 0 && (entry.via.empty() || entry.trail.hops > 0);
+}
+
 void remove_held(Host& host, QueueEntry& entry) {
   std::vector<QueueEntry>& held = host.record.held;
   if (&entry != &held.back()) entry = std::move(held.back());
@@ -158,6 +163,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     settled.archive = outcome.archive;
     const bool redirects = outcome.status / 100 == 3 && !outcome.location.empty();
     settled.location = redirects ? fingerprint_(outcome.location) : Key();
+    settled.leads_to = redirects ? outcome.location : outcome.refresh;
   }
   settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;
@@ -170,15 +176,15 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   settled.label = entry.label;
   settled.trail = entry.trail;
   settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
+  const bool answered = settled.state == UrlState::fetched;
+  if (stands_for_seed(entry) && (!answered || status >= 400))
+    note_seed_problem(settled, {url, outcome.fault, outcome.detail, answered ? status : std::uint16_t{0}});
   ledger_.write(Table::urls, fingerprint, settled);
 
   --summary_.books.urls.queued;
   count(summary_.books, settled, +1);
   count(host.record, settled, +1);
   ++pending_.settled;
-  if (entry.depth == 0 && settled.state != UrlState::fetched) {
-    note_seed_problem({url, outcome.fault, outcome.detail});
-  }
   if (settled.state == UrlState::dropped) {
     hosts_.charge(host, -1);
   } else {
@@ -218,7 +224,7 @@ QueueEntry& Bookkeeper::requeue_held(Host& host, Key fingerprint, UrlRecord know
 QueueEntry Bookkeeper::unsettle(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
   hosts_.touch(host);
   if (known.state != UrlState::dropped) hosts_.charge(host, -1);
-  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) { return problem.url == known.url; });
+  drop_seed_problem(known);
 
   count(summary_.books, known, -1);
   count(summary_.withdrawn, known, +1);
@@ -254,9 +260,32 @@ bool Bookkeeper::is_in_chain(Key target, Key from, std::uint32_t hops) const {
   return from == target;
 }
 
-void Bookkeeper::note_seed_problem(SeedProblem problem) {
+void Bookkeeper::note_stray_redirect(std::string_view seed, std::string_view target) {
+  auto known = record(seed);
+  if (!known || known->state != UrlState::fetched) return;
+  note_seed_problem(*known, {known->url, Fault::none, std::string(target)});
+  ledger_.write(Table::urls, fingerprint_(seed), *known);
+}
+
+void Bookkeeper::drop_stray_redirect(std::string_view seed) {
+  auto known = record(seed);
+  if (!known || known->state != UrlState::fetched || known->status >= 400) return;
+  drop_seed_problem(*known);
+  ledger_.write(Table::urls, fingerprint_(seed), *known);
+}
+
+void Bookkeeper::note_seed_problem(UrlRecord& seed, SeedProblem problem) {
+  if (std::exchange(seed.seed_problem, true)) return;
+  seed.detail = problem.detail;
+  ++summary_.seed_problem_count;
   if (summary_.seed_problems.size() < most_seed_problems)
     summary_.seed_problems.push_back(std::move(problem));
+}
+
+void Bookkeeper::drop_seed_problem(UrlRecord& seed) {
+  if (std::exchange(seed.seed_problem, false)) --summary_.seed_problem_count;
+  seed.detail.clear();
+  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) { return problem.url == seed.url; });
 }
 
 void Bookkeeper::report(std::string url, QueueEntry& entry, const Outcome& outcome, bool will_retry,

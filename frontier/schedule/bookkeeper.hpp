@@ -54,13 +54,17 @@ class Bookkeeper {
     return ledger_.read<UrlRecord>(Table::urls, fingerprint);
   }
   std::optional<UrlRecord> record(std::string_view url) const { return record(fingerprint_(url)); }
-  void note_seed_problem(SeedProblem);
+  // These two are for a URL that is settled. It has the problem until it is queued again.
+  void note_stray_redirect(std::string_view seed, std::string_view target);
+  void drop_stray_redirect(std::string_view seed);
 
   const Pending& pending() const { return pending_; }
   Pending take_pending() { return std::exchange(pending_, {}); }
 
  private:
   QueueEntry unsettle(Host&, Key fingerprint, UrlRecord, Revisit);
+  void note_seed_problem(UrlRecord&, SeedProblem);
+  void drop_seed_problem(UrlRecord&);
   void report(std::string url, QueueEntry&, const Outcome&, bool will_retry, Time now);
 
   Ledger& ledger_;

@@ -20,6 +20,25 @@ TEST_CASE("quantities are read as people type them") {
   CHECK(parse_duration("--n", "2w") == 336h);
 }
 
+TEST_CASE("a count or a size may have its digits in groups") {
+  const std::string text =
+      GENERATE("5,000,000", "5 000 000", "5'000'000", "5.000.000", "5\u202F000\u202F000");
+  CAPTURE(text);
+  CHECK(parse_count("--n", text) == 5'000'000);
+  CHECK(parse_bytes("--n", text) == 5'000'000);
+  CHECK(parse_bytes("--n", text + " KiB") == 5'000'000ULL << 10);
+}
+
+TEST_CASE("a mark that may be a decimal one is not taken for a group's") {
+  for (const char* text : {"1,5M", "0,500", "5,00", "1,0000", "5.000"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(parse_count("--n", text), WrongCall);
+    CHECK_THROWS_AS(parse_bytes("--n", text), WrongCall);
+  }
+  CHECK_THROWS_AS(parse_duration("--n", "1,500"), WrongCall);
+  CHECK(parse_count("--n", "1.500k") == 1500);
+}
+
 TEST_CASE("what is no quantity is refused") {
   const std::string text =
       GENERATE("", "-1", "nan", "inf", "1e9999", "ten", "1 2x", "5 parsecs", "1/0", "0x10");

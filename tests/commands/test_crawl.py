@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 from collections import Counter
+from pathlib import Path
 from datetime import datetime
 
 import pytest
@@ -167,6 +168,32 @@ def test_a_signal_stops_it_though_a_transfer_hangs(seine, server, simulator, tmp
     succeeded(seine(*command))
     assert pages_asked(web) == Counter(pages_of(web))
     assert books(seine)["urls"]["fetched"] == 301
+
+
+def test_a_terminal_that_closes_stops_it_in_good_order(server, tmp_path):
+    released = threading.Event()
+    site = server({"/": lambda _: released.wait(60) and page("/a")})
+    with Background(tmp_path, *CRAWL, site.url(), "--delay", 0.2) as crawl:
+        wait_until(site.targets)
+        status = Path(f"/proc/{crawl.process.pid}/status")
+        for _ in range(2):
+            crawl.process.send_signal(signal.SIGHUP)
+            wait_until(lambda: "ShdPnd:\t" + "0" * 16 in status.read_text())  # it has been delivered
+        released.set()
+        assert crawl.wait(10) == 130
+        assert "Interrupted after" in crawl.output()
+    assert (tmp_path / "crawl/report.html").exists()
+
+
+def test_under_nohup_it_goes_on(server, tmp_path):
+    released = threading.Event()
+    site = server({"/": lambda _: released.wait(60) and page("/a")})
+    with Background(tmp_path, *CRAWL, site.url(), "--delay", 0.2, launcher=["nohup"]) as crawl:
+        wait_until(site.targets)
+        crawl.process.send_signal(signal.SIGHUP)
+        released.set()
+        assert crawl.wait(10) == 0
+    assert site.targets() == ["/", "/a"]
 
 
 def test_a_terminal_gets_one_live_line(simulator, tmp_path):

@@ -54,6 +54,47 @@ def test_line_ends_and_byte_order_marks(seine, flags, given, printed):
     assert seine("dedup", *flags, stdin=given).stdout == printed
 
 
+@pytest.mark.parametrize("one, other", [
+    ("http://a.example/item/1\t23", "http://a.example/item/12\t3"),
+    ("http://a.example/1\r2", "http://a.example/12"),
+    ("http://a.example/#top\t200", "http://a.example/#top\t404"),
+    ("http://a.example/#top 200", "http://a.example/#top 404"),
+    ("http://a.example/ issue #1", "http://a.example/ issue #2"),
+    ("http://a.example/1 logs/../x", "http://a.example/2 logs/../x"),
+    ("http://a.example,ann@c.example", "http://b.example,bob@c.example"),
+    ("http://a.example ann@c.example", "http://b.example bob@c.example"),
+    ("http://a.example;Yes", "http://a.example;yes"),
+])
+def test_no_column_is_lost_to_the_canonical_form(seine, one, other):
+    lines = f"{one}\n{other}\n".encode()
+    assert seine("dedup", stdin=lines * 2).stdout == lines
+
+
+def test_a_space_in_a_url_or_around_it_makes_no_new_one(seine):
+    lines = b"http://a.example/a b.pdf\n HTTP://a.example/a%20b.pdf\t\n"
+    assert seine("dedup", stdin=lines).stdout == b"http://a.example/a b.pdf\n"
+
+
+def test_reads_gzip_of_several_members_from_files_and_pipes(seine, tmp_path):
+    lines = urls(range(60_000))
+    (tmp_path / "lines.gz").write_bytes(b"".join(map(gzip.compress, [lines[:99], b"", lines[99:], lines])))
+    assert seine("dedup", "lines.gz", "-", stdin=gzip.compress(b"last")).stdout == lines + b"last\n"
+    with start(tmp_path) as process:
+        os.write(process.stdin.fileno(), gzip.compress(b"at once\n"))
+        assert process.stdout.readline() == b"at once\n"
+
+
+@pytest.mark.parametrize("bad", [gzip.compress(b"b\n")[:-3], gzip.compress(b"b\n") + b"more",
+                                 lzma.compress(b"b")], ids=["cut", "trailing", "xz"])
+def test_a_run_that_fails_remembers_nothing(seine, tmp_path, bad):
+    (tmp_path / "good").write_bytes(b"a\nold\n")
+    (tmp_path / "bad").write_bytes(bad)
+    seine("dedup", "--filter", "seen", stdin=b"old\n")
+    failed = seine("dedup", "--filter", "seen", "good", "bad")
+    assert failed.returncode == 2 and b"seen is left as it was" in failed.stderr
+    assert seine("dedup", "--filter", "seen", "good").stdout == b"a\n"
+
+
 def test_reads_files_in_turn(seine, tmp_path):
     (tmp_path / "one").write_bytes(b"a\nb")
     (tmp_path / "two").write_bytes(b"c\nb\n")
@@ -76,7 +117,7 @@ def test_long_lines_pass_up_to_the_limit(seine):
     (["--min-count", "0"], b"", b"--min-count"),
     (["missing.txt"], b"", b"missing.txt"),
     ([], "a\nb\n".encode("utf-16"), b"UTF-16"),
-    ([], gzip.compress(b"a\nb\n", mtime=0), b"zcat"),
+    ([], gzip.compress(b"a\nb\n", mtime=0)[:12], b"cut short"),
     ([], lzma.compress(b"a\nb\n"), b"xzcat"),
     ([], bz2.compress(b"a\nb\n"), b"bzcat"),
     ([], b"a\rb\r", b"carriage returns"),
@@ -137,13 +178,22 @@ def test_a_filter_file_serves_one_run_at_a_time(seine, tmp_path):
         assert seine("dedup", "--filter", "seen", stdin=line).stdout == b""
 
 
-@pytest.mark.parametrize("limit", ["0", "32K"])
-def test_the_expected_loss_is_the_real_one(seine, limit):
-    result = seine("dedup", "--capacity", "1k", "--error-rate", "5%", "--memory-limit", limit,
-                   stdin=urls(range(100_000)))
+def test_the_expected_loss_is_the_real_one(seine):
+    result = seine("dedup", "--capacity", "1k", "--error-rate", "5%", stdin=urls(range(100_000)))
     read, kept, expected = report(result)
     assert expected == pytest.approx(read - kept, rel=0.1)
-    assert (b"overfull" in result.stderr) == (limit != "0")
+
+
+def test_a_filter_that_cannot_keep_its_rate_stops_before_it_loses_a_line(seine, tmp_path):
+    lines = urls(range(100_000))
+    result = seine("dedup", "--memory-limit", "200k", "--filter", "seen", stdin=lines)
+    assert result.returncode == 1 and b"--memory-limit" in result.stderr
+    assert result.stdout.count(b"\n") > 10_000 and lines.startswith(result.stdout)
+    assert not (tmp_path / "seen").exists()
+
+    seine("filter", "build", "fixed", "--type", "bloom", "--capacity", 100)
+    result = seine("dedup", "--filter", "fixed", stdin=lines)
+    assert result.returncode == 1 and b"--capacity" in result.stderr
 
 
 def test_a_small_memory_limit_needs_no_capacity(seine, tmp_path):
@@ -153,11 +203,12 @@ def test_a_small_memory_limit_needs_no_capacity(seine, tmp_path):
     assert seine("dedup", "--memory-limit", "100K", "--capacity", "1M").returncode == 2
 
 
-def test_streams_and_remembers_when_interrupted(seine, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_streams_and_remembers_when_interrupted(seine, tmp_path, stop):
     with start(tmp_path, "--filter", "seen") as process:
         os.write(process.stdin.fileno(), b"a\na\nunfinished")
         assert process.stdout.readline() == b"a\n"
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(stop)
         assert process.wait(10) == 130
     assert seine("dedup", "--filter", "seen", stdin=b"a\nunfinished\n").stdout == b"unfinished\n"
 

@@ -117,3 +117,53 @@ def test_a_body_that_was_not_wanted_is_no_empty_page(seine, server):
     assert [row["url"] for row in exported(seine, "--pages", "pages") if row["file"]] == [site.url()]
     assert b"not among --types" in seine("cat", "crawl", site.url("/notes")).stderr
     assert b"had status 30" in seine("cat", "crawl", site.url("/old")).stderr
+
+
+def test_writing_pages_leaves_out_no_row(seine, site):
+    rows = exported(seine, "--pages", "pages")
+    assert sorted(row["url"] for row in rows if row.pop("file")) == [site.url(), site.url("/a")]
+    assert rows == exported(seine)
+
+
+def test_a_page_that_is_queued_again_has_one_row_and_its_file(seine, site):
+    succeeded(seine("forget", "crawl", site.url("/a")))
+    [row] = [row for row in exported(seine, "--pages", "pages") if row["url"] == site.url("/a")]
+    assert row["state"] == "queued" and row["file"].endswith("a.html")
+
+
+def test_a_file_keeps_the_charset_that_only_the_header_gave(seine, server, tmp_path):
+    words = "<p>Привет"
+    declared = "<meta charset=koi8-r>" + words
+    marked = {"/cyrillic": ("text/html; charset=windows-1251", words, "cp1251"),
+              "/utf8": ("text/html; charset=UTF-8", words, "utf-8"),
+              "/overruled": ("text/html; charset=windows-1251", declared, "cp1251"),
+              "/wide": ("text/html; charset=utf-16le", "<p>plain", "utf-16le"),
+              "/escapes": ("text/html; charset=iso-2022-jp", "<p>日本", "iso-2022-jp"),
+              "/notes": ('text/plain; charset="latin1"', "café", "latin-1"),
+              "/sheet": ("text/css; charset=shift_jis", "/* 日本 */", "shift_jis")}
+    unchanged = {"/declared": ("text/html; charset=koi8-r", declared, "koi8-r"),
+                 "/ascii": ("text/html; charset=utf-8", "<p>plain", "ascii"),
+                 "/unsaid": ("text/html", words, "cp1251"),
+                 "/data": ("application/json; charset=utf-8", '"é"', "utf-8"),
+                 "/binary": ("text/plain; charset=latin1", "\0\xff", "latin-1"),
+                 "/image": ("image/png; charset=utf-8", "\x89PNG", "latin-1")}
+    site = server({path: Reply(body.encode(charset), headers={"Content-Type": kind})
+                   for path, (kind, body, charset) in (marked | unchanged).items()})
+    succeeded(seine(*CRAWL, *map(site.url, site.routes)))
+    files = {row["url"]: (tmp_path / "pages" / row["file"]).read_bytes()
+             for row in exported(seine, "--pages", "pages")}
+    assert files == {**{site.url(path): body.encode("utf-8-sig") for path, (_, body, _) in marked.items()},
+                     **{site.url(path): site.routes[path].body for path in unchanged}}
+
+
+def test_a_redirect_shows_where_it_leads(seine, server):
+    away = "http://elsewhere.invalid/"
+    site = server({"/": page("/near", "/far", "/stub", "/reload"), "/near": redirect("/"),
+                   "/far": redirect(away), "/stub": '<meta http-equiv=refresh content="0; url=/near">',
+                   "/reload": '<meta http-equiv=refresh content="60; url=/reload">'})
+    succeeded(seine(*CRAWL, site.url()))
+    targets = {site.url("/near"): site.url(), site.url("/far"): away, site.url("/stub"): site.url("/near")}
+    assert {row["url"]: row["location"] for row in exported(seine) if row["location"]} == targets
+    for url, target in targets.items():
+        [found] = json_lines(succeeded(seine("explain", "crawl", url, "--json")))
+        assert found["location"] == target and f" to {target}\n" in found["text"]

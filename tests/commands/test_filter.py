@@ -1,5 +1,8 @@
+import gzip
 import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +21,7 @@ def info(seine, path):
     (["10M", "1%"], "95,850,584", "7"),
     (["--capacity", "1e7", "--error-rate", "0.001"], "143,775,876", "10"),
     (["2e9"], "57,510,350,265", "20"),
+    (["2,000,000,000"], "57,510,350,265", "20"),
 ])
 def test_size_gives_the_textbook_figures(seine, args, bits, hashes):
     table = seine("filter", "size", *args).stdout.decode()
@@ -50,13 +54,51 @@ def test_build_query_and_info(seine, kind):
 def test_build_and_query_take_urls_as_dedup_does(seine):
     seine("filter", "build", "f", stdin=b"HTTP://Example.org\r\n")
     assert seine("filter", "query", "f", "http://example.org/#a").stdout.startswith(b"maybe")
-    assert seine("filter", "query", "f", "http://example.org/#a", "--raw").stdout.startswith(b"no")
     assert seine("dedup", "--filter", "f", stdin=b"http://example.org/\n").stdout == b""
+
+
+def test_query_reads_files_as_build_does(seine, tmp_path):
+    seine("filter", "build", "f", stdin=b"old\n")
+    (tmp_path / "today.txt").write_bytes(b"old\nnew\n")
+    (tmp_path / "more.gz").write_bytes(gzip.compress(b"packed\n"))
+    asked = seine("filter", "query", "f", "--only", "no", "today.txt", "key", "more.gz", "-", stdin=b"piped")
+    assert asked.stdout == b"new\nkey\npacked\npiped\n"
+    assert seine("filter", "query", "f", "--key", "today.txt").stdout == b"no\ttoday.txt\n"
+    misspelt = seine("filter", "query", "f", "--only", "no", "todya.txt")
+    assert (misspelt.returncode, misspelt.stdout) == (2, b"") and b"no file todya.txt" in misspelt.stderr
+
+
+def test_a_file_says_how_its_keys_are_spelt(seine):
+    url = b"HTTP://Example.org"
+    for form, flags in [("raw", ["--raw"]), ("canonical", [])]:
+        seine("filter", "build", form, "--type", "bloom", "--capacity", 100, *flags, stdin=url)
+        assert info(seine, form)["key_form"] == form
+        assert seine("filter", "query", form, stdin=url).stdout.startswith(b"maybe")
+    assert seine("dedup", "--filter", "raw", stdin=url + b"\nhttp://example.org/").stdout == (
+        b"http://example.org/\n")
+    for args in (["filter", "query", "canonical", "--raw"], ["dedup", "--filter", "canonical", "--raw"],
+                 ["filter", "merge", "both", "raw", "canonical"]):
+        refused = seine(*args, stdin=url)
+        assert (refused.returncode, refused.stdout) == (2, b"") and b"canonical" in refused.stderr
+
+
+@pytest.mark.parametrize("flags, answer", [([], b"maybe"), (["--raw"], b"no")])
+def test_in_a_file_that_does_not_say_the_flag_decides(seine, tmp_path, flags, answer):
+    shutil.copy(Path(__file__).parents[1] / "fixtures/filters/scalable-v1.filter", tmp_path / "f")
+    seine("dedup", "--filter", "f", *flags, stdin=b"http://example.org/")
+    assert info(seine, "f")["key_form"] == "unrecorded"
+    assert seine("filter", "query", "f", "HTTP://example.org", *flags).stdout.split()[0] == answer
 
 
 def test_build_tells_when_the_keys_do_not_fit(seine, tmp_path):
     overfull = seine("filter", "build", "f", "--type", "bloom", "--capacity", 100, stdin=lines(range(1000)))
-    assert overfull.returncode == 0 and b"overfull" in overfull.stderr
+    assert overfull.returncode == 1 and b"overfull" in overfull.stderr
+    for name, first in [("a", 0), ("b", 100)]:
+        seine("filter", "build", name, "--type", "bloom", "--capacity", 100,
+              stdin=lines(range(first, 100 + first)))
+    overfull = seine("filter", "merge", "f", "a", "b")
+    assert overfull.returncode == 1 and b"overfull" in overfull.stderr
+    assert not (tmp_path / "f").exists()
     full = seine("filter", "build", "g", "--type", "cuckoo", "--capacity", 100, stdin=lines(range(1000)))
     assert full.returncode == 1 and b"is full" in full.stderr and b"--capacity" in full.stderr
     assert not (tmp_path / "g").exists()

@@ -1,6 +1,7 @@
 """The filter library as another project takes it, and every example in its manual."""
 
 import ctypes.util
+import json
 import os
 import re
 import shutil
@@ -99,7 +100,9 @@ def test_the_folder_alone_works_through_add_subdirectory(tmp_path):
     source, printed = PROGRAMS[0]
     (tmp_path / "main.cpp").write_text(source)
     (tmp_path / "CMakeLists.txt").write_text(next(b for b in blocks("cmake") if "add_subdirectory" in b))
-    assert run(build(tmp_path) / "app") == printed
+    assert run(build(tmp_path, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON") / "app") == printed
+    compiled = json.loads((tmp_path / "build/compile_commands.json").read_text())
+    assert {" -O2 " in unit["command"] for unit in compiled if "/seine/filters/" in unit["file"]} == {True}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()],

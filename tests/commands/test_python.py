@@ -48,7 +48,7 @@ def test_the_archives_hold_the_filters_alone(package, seine):
         assert b"Requires-Dist" not in wheel.read(f"seine-{version}.dist-info/METADATA")
     with tarfile.open(package.archive) as archive:
         folders = {name.split("/")[1] for name in archive.getnames() if name.count("/") > 1}
-    assert folders == {"docs", "filters"}
+    assert folders == {"docs", "filters", "frontier"}
 
 
 def test_a_missing_xxhash_is_named_with_its_package(tmp_path):
@@ -64,7 +64,8 @@ def test_the_manuals_programs_print_what_it_says(python):
 
 
 def test_the_types_match_the_module_and_catch_a_mistake(package, tmp_path):
-    run(sys.executable, "-m", "mypy.stubtest", "seine._filters", cwd=tmp_path, env=package.env())
+    run(sys.executable, "-m", "mypy.stubtest", "seine._filters", "seine._urls", cwd=tmp_path,
+        env=package.env())
     for number, program in enumerate(blocks("python", "python.md")):
         (tmp_path / f"manual{number}.py").write_text(program)
     (tmp_path / "wrong.py").write_text("import seine\nseine.ScalableBloom().add(1)\n")
@@ -275,6 +276,29 @@ def test_files_are_those_of_the_command_and_the_library(Bloom, seine, tmp_path):
 
     stored = Bloom.load(TOP / "tests/fixtures/filters/scalable-v1.filter")
     assert [n for n in range(200) if str(n) in stored] == list(range(1, 101))
+
+
+def test_python_and_the_shell_spell_a_files_keys_alike(Bloom, seine, tmp_path):
+    odd, plain = "HTTP://Faß.example:80/a/../b#top", "http://xn--fa-hia.example/b"
+    assert sys.modules["seine"].canonical_url(odd) == plain
+    with pytest.raises(ValueError, match="mailto"):
+        sys.modules["seine"].canonical_url(b"mailto:ann@a.example")
+    for canonical in (False, True):
+        ours = Bloom(100, canonical=canonical)
+        assert ours.add_many([odd, plain.encode(), "word\ud800"]) == [True, not canonical, True]
+        ours.save(tmp_path / "ours")
+        asked = seine("filter", "query", "ours", odd, odd + "ic").stdout.decode()
+        assert asked.split()[::2] == ["maybe", "maybe" if canonical else "no"]
+
+    seine("filter", "build", "theirs", "--capacity", 100, stdin=f"{plain}\n{plain}\t1".encode())
+    theirs = Bloom.load(tmp_path / "theirs")
+    assert theirs.canonical and not Bloom(100).canonical
+    assert odd in theirs and theirs.contains_many([f"{plain}\t1", f"{plain}1"]) == [True, False]
+
+
+def test_raw_keys_need_no_icu(python):
+    assert python("import seine; seine.ScalableBloom().add('a'); "
+                  "print('libicu' in open('/proc/self/maps').read())") == "False\n"
 
 
 def test_a_file_that_cannot_be_used_raises_what_python_would(Bloom, tmp_path):

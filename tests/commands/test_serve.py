@@ -53,6 +53,31 @@ def drain(service):
     return taken
 
 
+def test_an_unknown_key_is_refused_by_name_and_nothing_is_done(serve):
+    service = serve()
+    offer(service, A)
+    [item] = lease(service)
+    done = {"lease": item["lease"], "status": 200}
+    before = service.stats()
+    for target, body, key in [
+        ("/v1/pause", {"host": "a.test"}, "host"), ("/v1/pause?host=a.test", {}, "host"),
+        ("/v1/resume", {"host": "a.test"}, "host"), ("/v1/lease", {"limit": 1}, "limit"),
+        ("/v1/lease?max=1", {}, "max"), ("/v1/urls", {"urls": [A + "b"], "depth": 2}, "depth"),
+        ("/v1/urls", {"urls": [A + "b", {"url": A + "c", "prio": 1}]}, "prio"),
+        ("/v1/forget", {"urls": [], "host": "a.test"}, "host"),
+        ("/v1/complete", {"results": [done], "links": []}, "links"),
+        ("/v1/complete", {"results": [done, {**done, "outlinks": ["/b"]}]}, "outlinks"),
+        ("/v1/complete", {"results": [{**done, "links": [{"href": "/b"}]}]}, "href"),
+        ("/v1/stats?host=a.test", None, "host"), ("/v1/hosts?sort=host&q=a", None, "q"),
+        ("/v1/explain?url=a.test&json", None, "json"),
+    ]:
+        answer = service.ask("GET", target) if body is None else service.ask("POST", target, json.dumps(body))
+        assert answer.status == 400 and f'"{key}"' in answer.json()["error"], target
+    assert service.ask("POST", "/v1/pause", "host=a.test").status == 400
+    assert service.stats() == before
+    assert complete(service, item, status=200) == "completed"
+
+
 def test_links_meet_the_rules_and_the_filter_and_the_books_count_them(serve, seine, tmp_path):
     service = serve("--exclude", "secret", "--max-depth", 1)
     assert offer(service, "HTTP://A.test:80/x/../#top", A) == ["accepted", "seen"]
@@ -384,9 +409,9 @@ def worker(tmp_path):
     """Starts the example worker."""
     started = []
 
-    def start(service, *args):
+    def start(service, *args, **options):
         command = [sys.executable, TOP / "examples/service/worker.py", service.url.rstrip("/"), *args]
-        started.append(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        started.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, **options))
         return started[-1]
     yield start
     for process in started:
@@ -402,6 +427,16 @@ def test_the_example_worker_obeys_robots_txt_and_reports_redirects(serve, server
     assert worker(service).wait(60) == 0
     assert site.targets() == ["/", "/old", "/new"]
     assert service.stats()["urls"]["dropped"]["robots"] == 1
+
+
+def test_the_example_worker_waits_for_the_first_seeds(serve, server, worker):
+    site = server({"/": "page"})
+    service = serve()
+    early = worker(service, stderr=subprocess.PIPE)
+    assert early.stderr.readline() == b"waiting for seeds\n"
+    offer(service, site.url())
+    assert early.wait(60) == 0
+    assert site.targets() == ["/"]
 
 
 def test_the_example_worker_asks_again_for_a_robots_txt_that_failed(serve, server, worker):

@@ -6,5 +6,7 @@ target_link_libraries(seen_example PRIVATE seine::filters_c)
 
 # pip builds the Python module. This target puts it under our warnings, and tells clang-tidy how to read it.
 pkg_check_modules(python REQUIRED IMPORTED_TARGET python3)
-add_library(python_module OBJECT ${PROJECT_SOURCE_DIR}/filters/python/module.cpp)
-target_link_libraries(python_module PRIVATE seine::filters PkgConfig::python)
+add_library(python_module OBJECT ${PROJECT_SOURCE_DIR}/filters/python/module.cpp
+  ${PROJECT_SOURCE_DIR}/filters/python/urls_module.cpp)
+target_include_directories(python_module PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(python_module PRIVATE seine::filters PkgConfig::python ICU::uc)

@@ -81,7 +81,18 @@ TEST_CASE("files of version 1 stay readable") {
   CHECK(filter.kind() == kind);
   CHECK(filter.stats().keys == 100);
   CHECK(filter.options().seed == 42);
+  CHECK(filter.options().key_form == KeyForm::unrecorded);
   for (int i = 1; i <= 200; ++i) CHECK(filter.contains(std::to_string(i)) == (i <= 100));
+}
+
+// Made by: echo HTTP://Example.org | seine filter build canonical-v1.filter --capacity 10
+TEST_CASE("a file keeps the form of its keys") {
+  const ReadOnlyFilter stored = ReadOnlyFilter::open(SEINE_FIXTURES "/filters/canonical-v1.filter");
+  CHECK(stored.options().key_form == KeyForm::canonical);
+  CHECK(stored.contains("http://example.org/"));
+  const TempFolder folder;
+  stored.save(folder / "copy");
+  CHECK(Filter::load(folder / "copy").options().key_form == KeyForm::canonical);
 }
 
 TEST_CASE("a save holds every insert that returned before it, while others go on") {
@@ -138,6 +149,7 @@ TEST_CASE("a wrong file is named for what it is") {
   refused(forged(good, [](auto& layout) { layout.header.tables = UINT64_MAX; }), "no possible filter");
   refused(forged(good, [](auto& layout) { layout.header.kind = 9; }), "no possible filter");
   refused(forged(good, [](auto& layout) { layout.records[0].width = 0; }), "no possible filter");
+  refused(forged(good, [](auto& layout) { layout.records[0].key_form = 3; }), "no possible filter");
   CHECK_THROWS_WITH(ScalableBloom::load(good), ContainsSubstring("holds a bloom filter, not a scalable"));
   CHECK_THROWS_WITH(Filter::load(folder / "none"), ContainsSubstring("none: No such file"));
   CHECK_THROWS_WITH(Filter::load(folder.path()), ContainsSubstring("not a regular file"));

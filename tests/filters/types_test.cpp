@@ -190,6 +190,9 @@ TEST_CASE("the C interface inserts, counts and erases") {
   seine_options options{};
   CHECK(seine_filter_options(filter, &options) == SEINE_OK);
   CHECK((options.kind == SEINE_COUNTING_BLOOM && options.seed == 7));
+  int form = 0;
+  CHECK(seine_filter_key_form(filter, &form) == SEINE_OK);
+  CHECK(form == SEINE_KEYS_RAW);
 
   const std::array<seine_key, 3> keys{{{"a", 1}, {nullptr, 0}, {"a", 1}}};
   std::array<bool, 3> results{};

@@ -13,9 +13,9 @@ class Bloom : public Filter {
   explicit Bloom(const FilterOptions& options = {}) : Filter(FilterKind::bloom, options) {}
   static Bloom load(const std::filesystem::path& path) { return {FilterKind::bloom, path}; }
 
-  // Adds every key of `other`, which must be a Bloom, in memory or opened, with the same capacity, rate
-  // and seed. Otherwise it throws std::invalid_argument and changes nothing. Shared keys cannot be told
-  // apart, so `stats().keys` becomes an estimate.
+  // Adds every key of `other`, which must be a Bloom, in memory or opened, with the same capacity, rate,
+  // seed and key form. Otherwise it throws std::invalid_argument and changes nothing. Shared keys cannot be
+  // told apart, so `stats().keys` becomes an estimate.
   void merge(const ReadOnlyFilter& other);
 
   // How many distinct keys were offered, judged from the fill. Unlike `stats().keys`, which counts the

@@ -21,6 +21,17 @@ namespace detail {
 class Core;
 }
 
+// How a filter's keys were spelt. The library takes every key as it is given, and only keeps this note, so
+// that each program that opens the file can spell its keys alike.
+enum class KeyForm {
+  unrecorded = 0,  // a file of the first release
+  raw = 1,
+  canonical = 2,  // a key that is a URL is in seine's canonical form
+};
+
+// "unrecorded", "raw" or "canonical".
+std::string_view name_of(KeyForm form);
+
 // A constructor throws std::invalid_argument for a value out of range, and OutOfMemory for a size that
 // cannot be allocated. Both name the value.
 struct FilterOptions {
@@ -32,6 +43,8 @@ struct FilterOptions {
   std::uint64_t seed = 0;
   // The most that `stats().bytes` may be, or 0 for no limit. A filter that would start larger is refused.
   std::uint64_t memory_limit = 0;
+  // It is saved with the filter.
+  KeyForm key_form = KeyForm::raw;
 };
 
 enum class FilterKind { scalable_bloom = 1, bloom = 2, counting_bloom = 3, cuckoo = 4 };

@@ -28,6 +28,7 @@ typedef enum seine_status {
 } seine_status;
 
 enum { SEINE_SCALABLE_BLOOM = 1, SEINE_BLOOM = 2, SEINE_COUNTING_BLOOM = 3, SEINE_CUCKOO = 4 };
+enum { SEINE_KEYS_UNRECORDED = 0, SEINE_KEYS_RAW = 1, SEINE_KEYS_CANONICAL = 2 };
 
 typedef struct seine_options {
   int kind; /* one of the four above */
@@ -71,6 +72,8 @@ void seine_filter_free(seine_filter* filter);
 seine_status seine_filter_save(const seine_filter* filter, const char* path);
 seine_status seine_filter_verify(const seine_filter* filter);
 seine_status seine_filter_options(const seine_filter* filter, seine_options* options);
+/* Tells how the keys of a filter from a file were spelt. Keys are taken as given, whatever the form. */
+seine_status seine_filter_key_form(const seine_filter* filter, int* form);
 seine_status seine_filter_stats(const seine_filter* filter, seine_stats* stats);
 
 /* `is_new` may be null. */

@@ -16,6 +16,8 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
+const std::string not_utf8 = R"(not UTF-8; save the file as UTF-8 (in Excel, as "CSV UTF-8"))";
+
 // Each seed, and "LINE: why" for each bad line.
 Lines read_path(const std::string& path) {
   Lines lines;
@@ -112,7 +114,7 @@ TEST_CASE("a bad line is reported with its number, and the rest is read") {
   CHECK(read_list("htps://a.test\r\n\r\na.test\r\nhttp://\r\nsome words\r\nb.test/\xE9\r\nc.test/ "
                   "d.test/\r\nb.test") ==
         Lines{"1: only http and https are fetched", "https://a.test/", "4: has no valid host or port",
-              "5: not a URL or a host name", "6: not UTF-8; save the file as UTF-8",
+              "5: not a URL or a host name", "6: " + not_utf8,
               "7: has more than a URL in it; put # before a remark, or write a space as %20",
               "https://b.test/"});
   CHECK(
@@ -129,6 +131,14 @@ TEST_CASE("a bad line is reported with its number, and the rest is read") {
   CHECK(read_list("nothing here\n") == Lines{"1: not a URL or a host name"});
   CHECK(read_list("Name,URL\n").empty());
   CHECK(read_list("").empty());
+}
+
+TEST_CASE("a list in a Windows code page works, or says that it is not UTF-8") {
+  CHECK(read_list("Name;URL\xA0\r\nCaf\xE9;http://a.test/\xA0\r\nB;\xA0 b.test:8080\xA0\xA0\r\n\xA0\r\n",
+                  "list.csv") == Lines{"http://a.test/", "http://b.test:8080/"});
+  CHECK(read_list("a.test/voil\xC3\xA0\n") == Lines{"https://a.test/voil%C3%A0"});
+  CHECK(read_list("m\xFCller.test\n\x93http://a.test/\x94\nb.test:8080\xCA\nc.test\n") ==
+        Lines{"1: " + not_utf8, "2: " + not_utf8, "3: " + not_utf8, "https://c.test/"});
 }
 
 TEST_CASE("a password reaches only the handler for credentials") {

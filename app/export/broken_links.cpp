@@ -1,0 +1,104 @@
+#include "app/export/broken_links.hpp"
+
+#include "crawler/media_type.hpp"
+#include "frontier/outlinks.hpp"
+
+namespace seine {
+namespace {
+
+// Whoever mends a link needs a page. A sitemap or a feed stands in where no page has it.
+int rank_of(const UrlRecord& document) {
+  if (document.url.empty()) return 2;
+  const Format format = format_of(document.last_good.status != 0 ? document.last_good.type : document.type);
+  return format == Format::html || (format != Format::other && !document.sitemap) ? 0 : 1;
+}
+
+}  // namespace
+
+BrokenLinks::BrokenLinks(const StoredCrawl& crawl, const UrlRecords& records)
+    : crawl_(crawl), records_(records) {
+  find_links();
+  if (links_.empty()) return;
+  read_outlinks();
+  add_first_sources();
+}
+
+const BrokenLinks::Source* BrokenLinks::source_of(Key fingerprint) const {
+  const auto found = choices_.find(fingerprint);
+  return found == choices_.end() ? nullptr : &found->second.source;
+}
+
+void BrokenLinks::find_links() {
+  records_.for_each([&](Key key, const UrlRecord& url) {
+    if (is_broken(url)) links_[key.low] = {url.url, url.via, key};
+    if (!is_redirect(url)) return;
+    const RedirectChain chain = records_.follow(url.url, UrlRecords::Refresh::ignored);
+    if (chain.endless || (chain.end && is_broken(*chain.end)))
+      links_[key.low] = {url.url, url.via, chain.endless ? key : chain.passed.back()};
+  });
+}
+
+void BrokenLinks::read_outlinks() {
+  crawl_.store->scan(Table::outlinks, [&](Key key, std::string_view list) {
+    std::optional<UrlRecord> document;
+    for_each_outlink(list, [&](std::uint64_t target) {
+      const auto link = links_.find(target);
+      if (link == links_.end()) return;
+      if (!document) document = document_at(key);
+      consider(link->second, key, *document);
+    });
+  });
+}
+
+// Where no list of outlinks says otherwise, a link is still where it was first found.
+void BrokenLinks::add_first_sources() {
+  std::vector<const Link*> gone;
+  for (const auto& [target, link] : links_) {
+    if (link.via == Key() || !has_outlinks(link.via)) {
+      consider(link, link.via, document_at(link.via));
+    } else if (!choices_.contains(link.broken)) {
+      gone.push_back(&link);
+    }
+  }
+  std::erase_if(gone, [&](const Link* link) { return choices_.contains(link->broken); });
+  if (gone.empty() || every_page_has_outlinks()) return;
+  // A page without a list may have the link, and there is no telling which.
+  for (const Link* link : gone) {
+    if (!is_redirect(records_.get(link->via))) consider(*link, {}, {});
+  }
+}
+
+bool BrokenLinks::every_page_has_outlinks() const {
+  bool all = true;
+  records_.for_each([&](Key key, const UrlRecord& url) {
+    all = all && (!has_page(url) || format_of(url.type) != Format::html || has_outlinks(key));
+  });
+  return all;
+}
+
+bool BrokenLinks::has_outlinks(Key document) const {
+  return crawl_.store->get(Table::outlinks, document).has_value();
+}
+
+// robots.txt links sitemaps, and has no record among the URLs.
+UrlRecord BrokenLinks::document_at(Key key) const {
+  if (key == Key()) return {};
+  if (auto record = records_.find(key)) return std::move(*record);
+  return {.url = decode<SitemapList>(crawl_.store->get(Table::sitemaps, key).value_or("")).robots_url,
+          .sitemap = true};
+}
+
+void BrokenLinks::consider(const Link& link, Key document_key, const UrlRecord& document) {
+  // What links the redirect is the source.
+  if (is_redirect(document)) return;
+  const bool is_direct = Fingerprinter(crawl_.summary.seed)(link.url) == link.broken;
+  Choice choice{{rank_of(document), !is_direct, document_key != link.via, document.depth},
+                {document.url, link.url}};
+  const auto order = [](const Choice& one) {
+    return std::tie(one.rank, one.source.document, one.source.link);
+  };
+  const auto [place, is_first] = choices_.try_emplace(link.broken, choice);
+  if (!is_first && order(choice) < order(place->second)) place->second = std::move(choice);
+}
+
+}  // namespace seine

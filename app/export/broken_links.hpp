@@ -1,0 +1,54 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "app/export/url_records.hpp"
+
+namespace seine {
+
+// The broken URLs that something still links, each with the document in which to mend that link. A URL whose
+// redirects never end counts as broken.
+class BrokenLinks {
+ public:
+  struct Source {
+    std::string document;  // empty for a seed that nothing links
+    std::string link;      // the URL that it names, which may redirect to the broken one
+  };
+
+  BrokenLinks(const StoredCrawl&, const UrlRecords&);
+
+  // Null if the URL is not broken, or is no longer linked.
+  const Source* source_of(Key fingerprint) const;
+
+ private:
+  // A URL that is broken, or redirects to one that is.
+  struct Link {
+    std::string url;
+    Key via;  // where it was first found
+    Key broken;
+  };
+  // The lowest is the best.
+  using Rank = std::tuple<int, bool, bool, std::uint32_t>;
+  struct Choice {
+    Rank rank;
+    Source source;
+  };
+
+  void find_links();
+  void read_outlinks();
+  void add_first_sources();
+  bool every_page_has_outlinks() const;
+  bool has_outlinks(Key document) const;
+  UrlRecord document_at(Key) const;
+  void consider(const Link&, Key document_key, const UrlRecord& document);
+
+  const StoredCrawl& crawl_;
+  const UrlRecords& records_;
+  boost::unordered_flat_map<std::uint64_t, Link> links_;  // by what stands for them among outlinks
+  boost::unordered_flat_map<Key, Choice> choices_;        // by the broken URL
+};
+
+}  // namespace seine

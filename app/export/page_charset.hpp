@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace seine {
+
+// A file has no Content-Type header. So a text that would be misread without the header's charset is turned
+// into UTF-8 with a byte order mark, which overrules whatever the text itself declares. Any other body is
+// left as it is.
+void keep_charset(std::string_view content_type, std::string& body);
+
+}  // namespace seine

@@ -1,0 +1,77 @@
+#include "app/export/url_records.hpp"
+
+#include <algorithm>
+
+#include "frontier/last_good.hpp"
+
+namespace seine {
+
+bool is_redirect(const UrlRecord& url) {
+  const bool stands = url.state == UrlState::fetched || url.state == UrlState::queued;
+  return stands && url.status / 100 == 3 && url.location != Key();
+}
+
+bool is_broken(const UrlRecord& url) {
+  return url.state == UrlState::failed || (url.state == UrlState::fetched && url.status >= 400);
+}
+
+bool has_page(const UrlRecord& url) { return url.status / 100 == 2 || revisit_has_failed(url); }
+
+UrlRecords::UrlRecords(const StoredCrawl& crawl)
+    : store_(*crawl.store),
+      fingerprint_(crawl.summary.seed),
+      stripper_(options_of_last_run(store_, crawl.summary).rules.strip_parameters) {}
+
+std::optional<UrlRecord> UrlRecords::find(Key fingerprint) const {
+  const auto bytes = store_.get(Table::urls, fingerprint);
+  return bytes ? std::optional(decode<UrlRecord>(*bytes)) : std::nullopt;
+}
+
+void UrlRecords::for_each(const std::function<void(Key, const UrlRecord&)>& visit) const {
+  store_.scan(Table::urls, [&](Key key, std::string_view bytes) { visit(key, decode<UrlRecord>(bytes)); });
+}
+
+void UrlRecords::for_each_queued(
+    const std::function<void(const std::string&, const QueueEntry&)>& visit) const {
+  store_.scan(Table::hosts, [&](Key, std::string_view bytes) {
+    const Host host{{}, decode<HostRecord>(bytes)};
+    HostQueues::for_each(store_, host.record,
+                         [&](const QueueEntry& entry) { visit(host.url_of(entry), entry); });
+  });
+}
+
+std::string UrlRecords::location_of(const UrlRecord& url) const {
+  if (url.status / 100 == 2) return url.leads_to;
+  if (!is_redirect(url)) return {};
+  return url.leads_to.empty() ? get(url.location).url : url.leads_to;
+}
+
+RedirectChain UrlRecords::follow(const std::string& url, Refresh refresh) const {
+  // The highest --max-redirects.
+  constexpr std::size_t most_redirects = 1000;
+  RedirectChain chain{.passed = {key_of(url)}, .end_url = url};
+  while ((chain.end = find(chain.passed.back()))) {
+    const UrlRecord& hop = *chain.end;
+    if (!hop.url.empty()) chain.end_url = hop.url;
+    const bool refreshes = refresh == Refresh::followed && hop.status / 100 == 2 && !hop.leads_to.empty();
+    if (!is_redirect(hop) && !refreshes) return chain;
+    const Key next = hop.leads_to.empty() ? hop.location : key_of(hop.leads_to);
+    if (std::ranges::count(chain.passed, next) > 0 || chain.passed.size() > most_redirects) {
+      chain.endless = !refreshes;
+      return chain;
+    }
+    chain.passed.push_back(next);
+    chain.end_url = hop.leads_to;
+  }
+  const auto refusal = decode<Refusal>(store_.get(Table::refusals, chain.passed.back()).value_or(""));
+  chain.endless = refusal.reason == Verdict::trap && refusal.trap == Trap::redirects;
+  return chain;
+}
+
+Key UrlRecords::key_of(const std::string& url) const {
+  const std::string stripped = stripper_.stripped(url);
+  // It may have been accepted before its parameter was named.
+  return fingerprint_(stripped != url && store_.get(Table::urls, fingerprint_(url)) ? url : stripped);
+}
+
+}  // namespace seine
