@@ -4,6 +4,7 @@
 
 #include "frontier/admission/filter_files.hpp"
 #include "frontier/admission/seen_set.hpp"
+#include "frontier/schedule/host_queue.hpp"
 #include "frontier/schedule/robots_keeper.hpp"
 #include "storage/codec.hpp"
 
@@ -30,10 +31,15 @@ void trace(Key via, const Evidence& evidence, Explanation& into) {
   std::reverse(into.path.begin(), into.path.end());
 }
 
-std::string robots_rules_of(UrlView url, const Evidence& evidence) {
+// For a URL that was not fetched: its robots.txt, and if it is queued, its place.
+void ask_host(const Evidence& evidence, Explanation& into) {
+  const UrlView url(into.url);
   const auto host = read<HostRecord>(evidence, Table::hosts, evidence.fingerprint(url.authority()));
-  if (!host) return {};
-  return evidence.read(Table::robots, RobotsKeeper::rules_key(*host, url.secure())).value_or("");
+  if (!host) return;
+  into.robots_rules = evidence.read(Table::robots, RobotsKeeper::rules_key(*host, url.secure())).value_or("");
+  if (into.finding != Explanation::Finding::accepted || into.record.state != UrlState::queued) return;
+  if (HostQueues::held(*host, url.secure(), url.target()) != nullptr) into.place = Explanation::Place::taken;
+  if (host->standing == Standing::shelved) into.wait = HostWait::budget;
 }
 
 }  // namespace
@@ -50,14 +56,16 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
       result.finding = Finding::accepted;
       result.record = std::move(*record);
       trace(result.record.via, evidence, result);
-      if (result.record.fault == Fault::robots)
-        result.robots_rules = robots_rules_of(UrlView(result.url), evidence);
+      if (result.record.fault == Fault::robots || result.record.state == UrlState::queued)
+        ask_host(evidence, result);
       return result;
     }
     // What was noted when a link was skipped names the page too.
     auto noted = read<Refusal>(evidence, Table::refusals, fingerprint);
     if (!noted) noted = read<Refusal>(evidence, Table::refusals, refusal_key(fingerprint, Verdict::nofollow));
+    result.was_met = noted.has_value();
     if (noted && (!refusal || refusal->reason == noted->reason)) refusal = std::move(noted);
+    if (!refusal) ask_host(evidence, result);
     if (!refusal && evidence.taken_for_seen(fingerprint)) result.finding = Finding::false_positive;
   }
   if (refusal) {

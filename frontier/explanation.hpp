@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontier/admission/rules.hpp"
+#include "frontier/schedule/host_report.hpp"
 #include "storage/store.hpp"
 #include "storage/summary.hpp"
 
@@ -21,11 +22,21 @@ struct Explanation {
     never_linked,
   };
 
+  // Where a queued URL is.
+  enum class Place : std::uint8_t {
+    in_queue,
+    taken,  // it is next or is being fetched: a commit does not tell which
+    in_flight,
+  };
+
   Finding finding = Finding::never_linked;
   std::string url;           // canonical; empty if the text has no such form
   UrlRecord record;          // if accepted
-  std::string robots_rules;  // of its origin, if those forbid it
+  std::string robots_rules;  // of its origin, unless it was fetched or a rule keeps it out
   Refusal refusal;           // if kept out
+  bool was_met = false;      // if kept out: a link to it is on record
+  Place place = Place::in_queue;
+  std::optional<HostWait> wait;  // of its host, if it is queued and that is known
   // The pages that led to it, a seed first. Of a long way only the end.
   std::vector<std::string> path;
   bool path_is_whole = true;

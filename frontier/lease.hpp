@@ -15,6 +15,7 @@ namespace seine {
 enum class SeedSource : std::uint8_t {
   command_line,  // the user, for any host
   list,          // the list, but only for an address or localhost: a name could resolve to anything
+  person,        // as a list. It was added to a running crawl, so a host that was given up is tried again
 };
 
 enum class LeaseKind : std::uint8_t { page, sitemap, robots };
@@ -69,6 +70,7 @@ struct Outcome {
   Duration response_time{};  // until the first byte
   std::optional<Duration> retry_after;
   bool cut_off = false;  // it is deferred, and yet its request may have gone out
+  Time given_up_until;   // if no request was made for that reason
 
   // About a page.
   Duration elapsed{};

@@ -34,6 +34,7 @@ std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, S
     summary_.has_seeds_without_prefix |= options_.rules.scope != ScopeKind::prefix && !seeds.empty();
     enqueue(candidates, {}, options_.skip_log);
     trust_seeds(candidates, source);
+    if (source == SeedSource::person) forgive_hosts_of(candidates);
   });
   std::vector<Verdict> verdicts;
   verdicts.reserve(seeds.size());
@@ -55,8 +56,17 @@ void Partition::trust_seeds(const Candidates& seeds, SeedSource source) {
     if (item.verdict != Verdict::accepted && item.verdict != Verdict::seen) continue;
     const UrlView url(seeds.url(item));
     if (std::exchange(last, url.authority()) == url.authority()) continue;
-    if (source != SeedSource::list || is_address(url.name()) || url.name() == "localhost")
+    if (source == SeedSource::command_line || is_address(url.name()) || url.name() == "localhost")
       trust(url.authority());
+  }
+}
+
+void Partition::forgive_hosts_of(const Candidates& seeds) {
+  for (const Candidates::Item& item : seeds.items) {
+    if (item.verdict != Verdict::accepted) continue;
+    const UrlView url(seeds.url(item));
+    Host& host = hosts_.find_or_add(url.authority(), false);
+    if (Politeness::given_up(host, url.secure(), clock_.now()) != nullptr) Politeness::forgive(host);
   }
 }
 

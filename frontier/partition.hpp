@@ -187,6 +187,7 @@ class Partition {
   bool requeue(Key fingerprint, Revisit);
   void trust_seeds(const Candidates&, SeedSource);
   void trust(std::string_view host);
+  void forgive_hosts_of(const Candidates& seeds);
   void note_wider_scope();
   void keep_sitemaps(const Lease&, const LinkList&);
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
@@ -215,6 +216,7 @@ class Partition {
 
   // partition_reports.cpp
   FilterBooks filter_books() const;
+  void explain_wait(Explanation& queued) const;
 
   Store& store_;
   const Clock& clock_;

@@ -17,8 +17,8 @@ void Partition::receive(Key inbox_entry, const std::vector<Parcel>& parcels) {
         seeds.emplace_back(posted.url);
         labels.push_back(posted.label);
       }
-      offer(seeds, parcel.kind == Parcel::Kind::listed_seeds ? SeedSource::list : SeedSource::command_line,
-            labels);
+      const SeedSource listed = parcel.from_person ? SeedSource::person : SeedSource::list;
+      offer(seeds, parcel.kind == Parcel::Kind::listed_seeds ? listed : SeedSource::command_line, labels);
     }
   }
   locked([&] { ledger_.erase(Table::inbox, inbox_entry); });

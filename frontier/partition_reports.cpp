@@ -49,7 +49,25 @@ Explanation Partition::explain(std::string_view absolute_url) const {
   const bool rebuilt = summary_.filter_was_rebuilt;
   const bool changed = summary_.rules_have_changed;
   lock.unlock();
-  return seine::explain(absolute_url, {rules_, fingerprint_, read, taken_for_seen, rebuilt, changed});
+  Explanation found =
+      seine::explain(absolute_url, {rules_, fingerprint_, read, taken_for_seen, rebuilt, changed});
+  if (found.finding == Explanation::Finding::accepted && found.record.state == UrlState::queued)
+    explain_wait(found);
+  return found;
+}
+
+// The host in memory is ahead of its record, and knows which URLs are leased.
+void Partition::explain_wait(Explanation& queued) const {
+  const UrlView url(queued.url);
+  if (const auto report = report_host(url.authority())) queued.wait = report->wait;
+  const std::scoped_lock lock(mutex_);
+  const Host* host = hosts_.resident(fingerprint_(url.authority()));
+  const QueueEntry* entry =
+      host != nullptr ? HostQueues::held(host->record, url.secure(), url.target()) : nullptr;
+  queued.place =
+      entry != nullptr && entry->lease != 0 ? Explanation::Place::in_flight : Explanation::Place::in_queue;
+  if (host != nullptr && entry == nullptr && queued.wait != HostWait::retries && !hosts_.within_budget(*host))
+    queued.wait = HostWait::budget;
 }
 
 FilterBooks Partition::filter_books() const {

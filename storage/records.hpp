@@ -120,10 +120,11 @@ struct UrlRecord {
   Key location;  // where it redirects to
   Trail trail;
   GoodCopy last_good;
+  Time given_up_until;  // if it was settled with no request, since its host was given up
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie, label, location, trail, last_good);
+       revisited_with_cookie, label, location, trail, last_good, given_up_until);
   }
 };
 
@@ -190,6 +191,16 @@ struct SitemapList {
   void fields(auto& io) { io(robots_url, links); }
 };
 
+// What went wrong at a host, beside the URLs that got no answer.
+struct HostErrors {
+  std::uint64_t client = 0;    // URLs that ended with a 4xx
+  std::uint64_t server = 0;    // with a 5xx, or above
+  std::uint64_t other = 0;     // with a body that could not be read, or a robots.txt that kept failing
+  std::uint64_t timeouts = 0;  // requests, also those that were tried again
+
+  void fields(auto& io) { io(client, server, other, timeouts); }
+};
+
 struct HostRecord {
   std::string name;
   std::uint64_t id = 0;  // keys its queue and its robots.txt rules
@@ -212,13 +223,14 @@ struct HostRecord {
   std::uint64_t failed = 0;
   RobotsRedirect robots_redirect;
   Time wake_at;  // while it is sleeping
+  HostErrors errors;
 
   OriginRecord& origin(bool secure) { return secure ? https : http; }
 
   void fields(auto& io) {
     io(name, id, standing, lanes, held, queued, trusted, taken, address, last_contact, hold_until,
-       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect,
-       wake_at);
+       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect, wake_at,
+       errors);
   }
 };
 

@@ -33,8 +33,9 @@ struct Parcel {
   Kind kind = Kind::links;
   std::string via;  // the page that has the links
   std::vector<PostedUrl> urls;
+  bool from_person = false;  // listed seeds whose source is SeedSource::person
 
-  void fields(auto& io) { io(kind, via, urls); }
+  void fields(auto& io) { io(kind, via, urls, from_person); }
 };
 
 // Parcels for one partition, each behind its length, so that two such runs join into one.

@@ -25,7 +25,9 @@ std::vector<Verdict> SeedPost::offer(std::span<const std::string_view> seeds, Se
   for (std::size_t i = 0; i < seeds.size(); ++i) {
     const std::string_view url = judged.url(judged.items[i]);
     Parcel& parcel = parcels[url.empty() ? 0 : parts_.crawl.partition_of(UrlView(url))];
-    parcel.kind = source == SeedSource::list ? Parcel::Kind::listed_seeds : Parcel::Kind::command_line_seeds;
+    parcel.kind =
+        source == SeedSource::command_line ? Parcel::Kind::command_line_seeds : Parcel::Kind::listed_seeds;
+    parcel.from_person = source == SeedSource::person;
     parcel.urls.push_back({.url = std::string(url.empty() ? seeds[i] : url),
                            .label = i < labels.size() ? labels[i] : Label(),
                            .is_invalid = url.empty()});

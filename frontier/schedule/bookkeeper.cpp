@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontier/admission/skip_examples.hpp"
+#include "frontier/fault_policy.hpp"
 #include "frontier/last_good.hpp"
 
 namespace seine {
@@ -42,7 +43,18 @@ void count(Books& books, const UrlRecord& url, int change) {
   }
 }
 
+// Null if the URL has no error, or is among its host's failed ones.
+std::uint64_t HostErrors::*error_count(const UrlRecord& url) {
+  if (url.state == UrlState::failed) return nullptr;
+  if (url.state == UrlState::fetched && url.status >= 400)
+    return url.status < 500 ? &HostErrors::client : &HostErrors::server;
+  return is_error(url.fault) && url.fault != Fault::unwanted_type ? &HostErrors::other : nullptr;
+}
+
 void count(HostRecord& host, const UrlRecord& url, int change) {
+  // A folder of an earlier format has URLs whose errors were never counted.
+  if (const auto errors = error_count(url); errors != nullptr && (change > 0 || host.errors.*errors > 0))
+    host.errors.*errors += change;
   if (url.state == UrlState::fetched) host.fetched += change;
   if (url.state == UrlState::failed) host.failed += change;
 }
@@ -161,6 +173,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   }
   settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;
+  settled.given_up_until = outcome.given_up_until;
   settled.depth = entry.depth;
   // A revisit's entry cannot name a robots.txt, which has no record.
   if (!entry.via.empty()) settled.via = fingerprint_(entry.via);

@@ -23,6 +23,17 @@ void describe(const Host& host, const QueueEntry& entry, Lease& lease) {
   lease.label = entry.label;
 }
 
+// The failure that the host was given up for belongs to a URL that was tried, and to no other.
+Outcome outcome_without_request(const GivenUp& reason, bool untried) {
+  if (!untried || reason.fault == Fault::private_address)
+    return {.fault = reason.fault, .detail = reason.detail};
+  return {.fault = reason.fault,
+          .detail = "no request was made, since this run has given up its host until " +
+                    rfc_3339(reason.until) +
+                    (reason.detail.empty() ? "" : ". An earlier request had failed: " + reason.detail),
+          .given_up_until = reason.until};
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(const FrontierOptions& options, Summary& summary, Ledger& ledger, HostTable& hosts,
@@ -191,7 +202,7 @@ void Dispatcher::serve(Host& host, Time deadline, Time now, Leases& out) {
     return;
   }
   if (const GivenUp* reason = Politeness::given_up(host, entry->secure, now)) {
-    bookkeeper_.settle(host, *entry, {.fault = reason->fault, .detail = reason->detail}, now);
+    bookkeeper_.settle(host, *entry, outcome_without_request(*reason, first_try), now);
     return;
   }
   const bool robots = options_.politeness.robots && robots_.is_due(host, entry->secure, now);

@@ -13,7 +13,8 @@ HostReport figures_of(const HostRecord& record, const Politeness& politeness) {
           .fetched = record.fetched,
           .failed = record.failed,
           .response_time = record.response_time,
-          .delay = politeness.delay(record)};
+          .delay = politeness.delay(record),
+          .errors = record.errors};
 }
 
 std::pair<HostWait, Time> wait_of_sleeper(const HostRecord& record, const Politeness& politeness, Time now) {
@@ -55,8 +56,10 @@ std::pair<HostWait, Time> Dispatcher::wait_of(const Host& host, Time now) const 
   if (record.standing == Standing::waiting) return {HostWait::in_line, never};
   if (record.standing == Standing::shelved) return {HostWait::budget, never};
   if (record.standing == Standing::sleeping) return wait_of_sleeper(record, politeness_, now);
-  const bool given_up = Politeness::given_up(host, false, now) || Politeness::given_up(host, true, now);
-  if (given_up) return {HostWait::given_up, never};
+  for (const bool secure : {false, true}) {
+    if (const GivenUp* reason = Politeness::given_up(host, secure, now))
+      return {HostWait::given_up, reason->until};
+  }
   if (record.standing == Standing::idle) return {HostWait::done, never};
   if (host.waits_for_address) return {HostWait::address, never};
   if (host.leases > 0 && next_lease_at(host) == never) return {HostWait::fetching, never};

@@ -39,6 +39,7 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
   Host& target = *loan.target;
   const bool elsewhere = &target != &host;
   if (!outcome.address.empty()) target.record.address = outcome.address;
+  if (outcome.fault == Fault::timeout || outcome.fault == Fault::too_slow) ++target.record.errors.timeouts;
   if (outcome.retry_after) Politeness::hold(target.record, *outcome.retry_after, now);
   if (elsewhere && outcome.status != 0)
     politeness_.note_answer(target, UrlView(host.record.robots_redirect.url).secure(), outcome, true, now);

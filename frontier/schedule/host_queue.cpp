@@ -169,6 +169,12 @@ const std::string& HostQueues::read_chunk(Key key, std::size_t offset, const Hos
   return heads_.emplace(key, checked(ledger_.get(Table::queues, key), offset, host)).first->second;
 }
 
+const QueueEntry* HostQueues::held(const HostRecord& host, bool secure, std::string_view target) {
+  const auto found = std::ranges::find_if(
+      host.held, [&](const QueueEntry& entry) { return entry.secure == secure && entry.target == target; });
+  return found != host.held.end() ? &*found : nullptr;
+}
+
 void HostQueues::for_each(const Store& store, const HostRecord& host,
                           const std::function<void(const QueueEntry&)>& visit) {
   for (const QueueEntry& entry : host.held) visit(entry);

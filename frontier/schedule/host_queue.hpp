@@ -35,6 +35,8 @@ class HostQueues {
   // Takes one URL out of its turn, as `next` would. It is quick for one that is near the head of its lane.
   Next take(HostRecord&, bool secure, std::string_view target, std::uint32_t depth);
 
+  // Null if the URL is still in its lane.
+  static const QueueEntry* held(const HostRecord&, bool secure, std::string_view target);
   // Visits all that a committed host has queued or holds.
   static void for_each(const Store&, const HostRecord&, const std::function<void(const QueueEntry&)>& visit);
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/time.hpp"
+#include "storage/records.hpp"
 
 namespace seine {
 
@@ -41,9 +41,11 @@ struct HostReport {
   Duration delay{};
   HostWait wait = HostWait::done;
   Time until = never;  // where the wait has a known end
+  HostErrors errors;
+
+  std::uint64_t urls_with_errors() const { return failed + errors.client + errors.server + errors.other; }
 };
 
-struct HostRecord;
 struct PolitenessOptions;
 
 // Of a host that another process may be fetching from, by its last commit.
