@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "app/redis/records.hpp"
+#include "app/redis/named_filter.hpp"
 
 namespace seine::resp {
 
@@ -12,7 +12,8 @@ struct FilterReport {
   std::uint64_t capacity = 0;  // before it next grows
   std::uint64_t layers = 0;
   std::uint64_t bytes = 0;
-  double error_rate = 0;  // the present one
+  double error_rate = 0;             // the present one
+  Outcome outlook = Outcome::added;  // for a new item
 
   std::uint64_t items() const { return record.accepted - record.erased; }
   const char* type() const { return record.type == FilterType::bloom ? "bloom" : "cuckoo"; }

@@ -73,7 +73,8 @@ NamedFilter* FilterStore::find(std::uint32_t database, std::string_view name) co
 }
 
 FilterReport FilterStore::report(const NamedFilter& filter) const {
-  FilterReport whole{filter.record};
+  FilterReport whole{.record = filter.record,
+                     .outlook = filter.outlook(limits_.memory - std::min(memory_, limits_.memory))};
   for (const LayerStats& layer : filter.layers()) {
     whole.capacity += layer.capacity;
     ++whole.layers;

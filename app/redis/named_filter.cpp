@@ -53,6 +53,10 @@ class NamedBloom final : public NamedFilter {
   }
 
   unsigned count(Hash128 item) const override { return filter_.contains(item) ? 1 : 0; }
+  Outcome outlook(std::uint64_t spare) const override {
+    if (record.expansion == 0) return record.accepted < record.capacity ? Outcome::added : Outcome::full;
+    return room_ == 0 && next_layer_ > spare ? Outcome::no_memory : Outcome::added;
+  }
   std::vector<LayerStats> layers() const override { return filter_.layer_stats(); }
   std::vector<const Filter*> parts() const override { return {&filter_}; }
 
@@ -116,6 +120,11 @@ class NamedCuckoo final : public NamedFilter {
     return copies;
   }
 
+  Outcome outlook(std::uint64_t spare) const override {
+    return std::ranges::all_of(layers_, &Layer::is_full) ? outlook_for_growth(memory() + spare)
+                                                         : Outcome::added;
+  }
+
   std::vector<LayerStats> layers() const override {
     std::vector<LayerStats> all;
     for (const Layer& layer : layers_) all.push_back(layer.filter.layer_stats().front());
@@ -150,24 +159,33 @@ class NamedCuckoo final : public NamedFilter {
     }
   };
 
-  Outcome place(Hash128 item, Adding adding, std::uint64_t ceiling) {
+  // By the keys and not the layers: a few copies of one item fill its buckets, and must not double the
+  // memory each time.
+  FilterOptions next_layer() const {
     std::uint64_t keys = 0;
-    for (Layer& layer : layers_) {
-      if (layer.try_insert(item)) return Outcome::added;
-      keys += layer.keys;
-    }
-    // By the keys and not the layers: a few copies of one item fill its buckets, and must not double the
-    // memory each time.
+    for (const Layer& layer : layers_) keys += layer.keys;
     FilterOptions next = options_of(record);
     next.capacity = std::max(next.capacity, keys);
+    return next;
+  }
+
+  Outcome outlook_for_growth(std::uint64_t ceiling) const {
+    if (record.expansion == 0) return Outcome::full;
+    if (layers_.size() >= most_layers) return Outcome::too_many_layers;
+    const FilterOptions next = next_layer();
+    const bool fits = memory() + in_pages(cuckoo_shape(next.capacity, next.error_rate).bytes()) <= ceiling;
+    return fits ? Outcome::added : Outcome::no_memory;
+  }
+
+  Outcome place(Hash128 item, Adding adding, std::uint64_t ceiling) {
+    for (Layer& layer : layers_) {
+      if (layer.try_insert(item)) return Outcome::added;
+    }
     if (adding != Adding::replayed) {
-      if (record.expansion == 0) return Outcome::full;
-      if (layers_.size() >= most_layers) return Outcome::too_many_layers;
-      if (memory() + in_pages(cuckoo_shape(next.capacity, next.error_rate).bytes()) > ceiling)
-        return Outcome::no_memory;
+      if (const Outcome growth = outlook_for_growth(ceiling); is_refusal(growth)) return growth;
     }
     try {
-      take(Cuckoo(next));
+      take(Cuckoo(next_layer()));
     } catch (const OutOfMemory&) {
       return Outcome::no_memory;
     }

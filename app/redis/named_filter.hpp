@@ -42,6 +42,9 @@ class NamedFilter {
   virtual bool erase(Hash128) { return false; }
   virtual unsigned count(Hash128) const = 0;
 
+  // The refusal that any new item would meet, or else `added`.
+  virtual Outcome outlook(std::uint64_t spare) const = 0;
+
   virtual std::vector<LayerStats> layers() const = 0;
   // What counts against the limit: each layer in whole pages.
   std::uint64_t memory() const { return memory_; }
