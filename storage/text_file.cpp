@@ -22,6 +22,11 @@ TextFile::TextFile(const std::string& path, std::string role)
   refill();
 }
 
+TextFile::TextFile(Pasted pasted, std::string name)
+    : name_(std::move(name)), file_(nullptr, gzclose), text_(pasted.text), ended_(true) {
+  unify_line_ends(0);
+}
+
 void TextFile::refill() {
   text_.erase(0, taken_);
   taken_ = 0;

@@ -26,6 +26,11 @@ class TextFile {
 
   // "-" is standard input. `role` goes before the name in messages, such as "the seed list".
   TextFile(const std::string& path, std::string role);
+  // Text that is in memory, and in UTF-8.
+  struct Pasted {
+    std::string_view text;
+  };
+  TextFile(Pasted, std::string name);
 
   // The text not yet taken; empty at the end. Valid until the next call.
   std::string_view window() {

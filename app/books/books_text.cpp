@@ -2,20 +2,14 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <cmath>
-
+#include "app/books/books_model.hpp"
 #include "app/quantities.hpp"
-#include "frontier/admission/wrong_skips.hpp"
 #include "frontier/fault_policy.hpp"
 #include "frontier/url/host_name.hpp"
 #include "frontier/url/url_view.hpp"
 
 namespace seine {
 namespace {
-
-constexpr std::array<std::string_view, verdict_names.size()> verdict_words = {
-    "accepted",    "seen before",     "out of scope",      "too deep",         "excluded",
-    "blocklisted", "taken for traps", "on nofollow pages", "not web addresses"};
 
 constexpr std::array<std::string_view, trap_names.size()> trap_words = {
     "repeat parts of themselves (--max-repeats)",
@@ -27,40 +21,23 @@ constexpr std::array<std::string_view, trap_names.size()> trap_words = {
     "nest sitemaps more than five deep",
     "are longer than 8,192 bytes"};
 
-// "12 this, 3 that", leaving out what is zero.
-class Tally {
- public:
-  Tally& add(std::uint64_t count, std::string_view what) {
-    if (count > 0) text_ += fmt::format("{}{} {}", text_.empty() ? "" : ", ", show_count(count), what);
-    return *this;
+// "12 this, 3 that" after its label, leaving out what is zero. Nothing if all is.
+std::string tally_line(std::string_view label, const BookEntries& entries) {
+  std::string text;
+  for (const BookEntry& entry : entries) {
+    if (entry.count > 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", show_count(entry.count), entry.words);
   }
-  // Nothing if all was zero.
-  std::string line(std::string_view label) const {
-    return text_.empty() ? std::string() : fmt::format("  {:<9}{}\n", label, text_);
-  }
-
- private:
-  std::string text_;
-};
-
-std::string about(double count) {
-  return count < 10 ? fmt::format("{:.2f}", count) : show_count(std::llround(count));
+  return text.empty() ? text : fmt::format("  {:<9}{}\n", label, text);
 }
 
-std::string wrong_skips_text(const Books& books) {
-  const AuditBooks& audit = books.links.audit;
-  if (audit.unchecked == 0) return "no new URL was taken for a repeat";
-  const std::string expected = audit.expected < 0.01 ? "under 0.01" : "about " + about(audit.expected);
-  std::string text = expected + " new URLs are expected to have been taken for repeats";
-  if (audit.sample_share == 0) return text + " (no audit)";
-  // A catch of nothing gives an interval so wide that it only alarms, where the model expects no loss.
-  if (audit.sampled == 0 && audit.expected < 1) return text + "; the audit found none";
-  const WrongSkips wrong = estimate_wrong_skips(audit);
-  return text +
-         fmt::format(
-             ";\n           the audit rescued {}, and puts the rest at {} ({} to {}). --audit 1 loses none",
-             show_count(audit.caught), show_count(std::llround(wrong.estimate)),
-             show_count(std::llround(wrong.low)), show_count(std::llround(wrong.high)));
+// A crawl without losses needs no more than the verdict.
+std::string verdict_lines(const Books& books) {
+  const FilterVerdict verdict = filter_verdict(books);
+  std::string text = fmt::format("{:11}{}\n", "", verdict.headline);
+  if (!verdict.has_losses && books.links.audit.caught == 0) return text;
+  for (const std::string& sentence : verdict.grounds) text += fmt::format("{:11}{}\n", "", sentence);
+  return text;
 }
 
 // A cluster's rules cannot be changed, so there no advice names one.
@@ -95,47 +72,23 @@ std::string stray_redirect_text(const SeedProblem& problem, bool in_cluster) {
 }  // namespace
 
 std::string books_text(const Books& books) {
-  const UrlBooks& urls = books.urls;
+  BookEntries urls = url_entries(books);
+  urls.front().words += fmt::format(" ({})", show_bytes(books.bytes));
+  std::string text = tally_line("URLs", urls) + tally_line("Answers", status_entries(books)) +
+                     tally_line("Errors", error_entries(books));
+
   const auto& verdicts = books.links.verdicts;
-  const std::uint64_t without_robots = books.faults[Fault::robots_unavailable];
-  std::string text = Tally()
-                         .add(urls.fetched, fmt::format("fetched ({})", show_bytes(books.bytes)))
-                         .add(urls.failed, "failed")
-                         .add(urls.dropped_by_robots - without_robots, "forbidden by robots.txt")
-                         .add(without_robots, "left out since robots.txt kept failing")
-                         .add(urls.dropped_as_private, "on private addresses")
-                         .add(urls.dropped_as_excluded, "excluded or blocklisted while queued")
-                         .add(urls.in_flight, "being fetched")
-                         .add(urls.queued, "still queued")
-                         .line("URLs");
-  text += Tally()
-              .add(books.statuses[2], "fine (2xx)")
-              .add(books.statuses[3], "redirected (3xx)")
-              .add(books.statuses[4], "missing or refused (4xx)")
-              .add(books.statuses[5], "with a server error (5xx)")
-              .add(books.statuses[0] + books.statuses[1], "other")
-              .line("Answers");
-
-  Tally errors;
-  for (std::size_t i = 0; i < fault_count; ++i) {
-    const auto fault = static_cast<Fault>(i);
-    if (is_error(fault)) errors.add(books.faults[fault], policy_for(fault).name);
-  }
-  text += errors.line("Errors");
-
   const std::uint64_t accepted = verdicts[Verdict::accepted];
   text += fmt::format("  Links    {} offered: {} accepted, {} skipped\n", show_count(verdicts.total()),
                       show_count(accepted), show_count(verdicts.total() - accepted));
-  Tally skipped;
-  for (std::size_t i = 1; i < verdict_words.size(); ++i) skipped.add(verdicts.values[i], verdict_words[i]);
-  text += skipped.line("Skipped");
+  text += tally_line("Skipped", skip_entries(books));
 
   const FilterBooks& filter = books.filter;
   text +=
       fmt::format("  Filter   {} in {}{}, error rate {:.1e} of at most {:g}\n", show_bytes(filter.bytes),
                   show_counted(filter.layers, "layer"), filter.at_memory_limit ? ", at its memory limit" : "",
                   filter.error_rate, filter.error_rate_limit);
-  return text + "  Lost     " + wrong_skips_text(books) + '\n';
+  return text + verdict_lines(books);
 }
 
 std::string cluster_text(const ClusterReport& cluster) {

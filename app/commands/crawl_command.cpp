@@ -24,6 +24,7 @@ CrawlSettings demo_settings() {
   settings.frontier.filter.capacity = 500;
   settings.access.proxy = "";
   settings.listen.emplace();
+  settings.is_demo = true;
   // A person wants time to look around; a script wants an end.
   settings.stay = isatty(STDIN_FILENO) == 1 && isatty(STDERR_FILENO) == 1;
   return settings;

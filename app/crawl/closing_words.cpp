@@ -5,21 +5,18 @@
 
 #include "app/books/books_json.hpp"
 #include "app/books/books_text.hpp"
+#include "app/books/waits.hpp"
 #include "app/quantities.hpp"
 
 namespace seine {
 namespace {
 
-std::string spent_budget(const Budgets& budgets, const Books& books) {
-  if (budgets.pages != 0 && books.urls.fetched >= budgets.pages) return "--max-pages";
-  if (budgets.bytes != 0 && books.bytes >= budgets.bytes) return "--max-bytes";
-  if (budgets.sites.per_domain == 0) return "--max-host-pages";
-  return budgets.sites.per_host == 0 ? "--max-domain-pages" : "--max-host-pages and --max-domain-pages";
-}
-
-std::string headline(const EndedRun& run, const Budgets& budgets) {
+std::string headline(const EndedRun& run, const CrawlSettings& settings) {
   const Books& books = run.progress.books;
+  const Budgets& budgets = settings.frontier.budgets;
   const std::string time = show_duration(run.took);
+  if (settings.is_demo && (run.ending != Ending::finished || books.urls.queued > 0))
+    return "Stopped after " + time + ". Another demo starts from zero, with a web of its own.";
   if (run.paused) return "Stopped after " + time + ", in a pause. The same command with --resume carries on.";
   if (run.ending == Ending::interrupted)
     return "Interrupted after " + time + ". The same command carries on.";
@@ -31,12 +28,12 @@ std::string headline(const EndedRun& run, const Budgets& budgets) {
 
 void print_results(const EndedRun& run, const CrawlSettings& settings) {
   const Books& books = run.progress.books;
-  std::cout << headline(run, settings.frontier.budgets) << '\n' << books_text(books) << limits_text(books);
+  std::cout << headline(run, settings) << '\n' << books_text(books) << limits_text(books);
   std::cout << "  Results  " << printable(run.folder.log().string())
             << (settings.archive ? " and " + printable(run.folder.archive().string()) + '/' : "") << '\n'
             << "  Report   " << printable(run.folder.report().string()) << '\n'
             << seed_problems_text(run.progress);
-  if (books.urls.failed > 0) {
+  if (books.urls.failed > 0 && !settings.is_demo) {
     std::cout << "To try the failed URLs again: seine forget " << printable(run.folder.path.string())
               << " --failed, then this command.\n";
   }
@@ -51,7 +48,7 @@ ExitStatus sum_up(const EndedRun& run, const CrawlSettings& settings, Console& c
     std::istringstream problems(seed_problems_text(run.progress));
     for (std::string line; std::getline(problems, line);) console.warn(line);
     in_vain ? console.error("nothing was fetched.")
-            : console.info(headline(run, settings.frontier.budgets), books_json(books));
+            : console.info(headline(run, settings), books_json(books));
   } else if (in_vain) {
     std::cerr << "seine: nothing was fetched.\n" << seed_problems_text(run.progress);
   } else if (!settings.quiet) {

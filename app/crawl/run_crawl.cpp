@@ -175,8 +175,13 @@ class Run {
   }
 
   LiveCrawl live() {
-    return {crawl_->frontier(), control_, crawl_->folder().path, settings_.frontier.filter.memory_limit,
-            crawl_->disk().reserve()};
+    return {.frontier = crawl_->frontier(),
+            .control = control_,
+            .folder = crawl_->folder().path,
+            .filter_memory_limit = settings_.frontier.filter.memory_limit,
+            .disk_reserve = crawl_->disk().reserve(),
+            .kind = settings_.is_demo ? RunKind::demo : RunKind::crawl,
+            .budgets = settings_.frontier.budgets};
   }
 
   void requeue_earlier_pages(Partition& partition) {
@@ -220,7 +225,7 @@ class Run {
     crawler.wait_until_idle(settings_.cluster.redis ? grace_for_a_nodes_transfers : grace_for_transfers);
     return interrupted ? Ending::interrupted : Ending::out_of_time;
   } catch (const ProxyFailure&) {
-    control_.set_state(RunState::stopped);
+    control_.set_state(RunState::failed);
     crawl_->close();
     throw;
   }
@@ -239,7 +244,13 @@ class Run {
   void note_idle(bool idle) {
     if (idle == idle_since_.has_value()) return;
     idle_since_ = idle ? std::optional(elapsed()) : std::nullopt;
-    if (idle) console_.info("Nothing is left to fetch. The dashboard stays, and takes seeds, until Ctrl-C.");
+    if (!idle) return;
+    const Books books = live().progress().books;
+    console_.info((books.urls.queued == 0
+                       ? "Nothing is left to fetch"
+                       : "The crawl has reached " + spent_budget(settings_.frontier.budgets, books) +
+                             ", with " + show_counted(books.urls.queued, "URL") + " queued") +
+                  ". The dashboard stays, and takes seeds, until Ctrl-C.");
   }
 
   Duration elapsed() const { return std::chrono::duration_cast<Duration>(SteadyClock::now() - start_); }

@@ -10,7 +10,10 @@
 namespace seine {
 namespace {
 
+// A slow crawl is measured over more time, or its speed would jump with each page.
 constexpr std::chrono::seconds speed_window(5);
+constexpr std::chrono::minutes longest_speed_window(2);
+constexpr std::uint64_t pages_in_speed_window = 10;
 
 const char* prefix_for(RunState state) {
   if (state == RunState::running) return "";
@@ -24,19 +27,28 @@ StatusLine::StatusLine(Console& console, std::uint64_t fetched)
 
 void StatusLine::show(const Moment& now) {
   const Books& books = now.progress.books;
-  const double speed = pages_a_second(books.urls.fetched);
+  if (now.state != RunState::running)
+    samples_.assign(1, {std::chrono::steady_clock::now(), books.urls.fetched});
+  const double speed = now.state == RunState::running ? pages_a_second(books.urls.fetched) : 0;
   const std::uint64_t accepted = books.links.verdicts[Verdict::accepted];
   console_.status(
       fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
                   prefix_for(now.state), show_count(books.urls.fetched), show_count(books.urls.queued),
                   show_count(accepted), show_count(books.links.verdicts.total() - accepted), speed,
-                  speed < 10 ? 1 : 0, show_bytes(books.filter.bytes)),
+                  speed > 0 && speed < 1 ? 2
+                  : speed < 10           ? 1
+                                         : 0,
+                  show_bytes(books.filter.bytes)),
       console_.format() == LogFormat::json ? books_json(books) : "");
 }
 
 double StatusLine::pages_a_second(std::uint64_t fetched) {
   const auto now = std::chrono::steady_clock::now();
-  while (samples_.size() > 1 && now - samples_[1].time > speed_window) samples_.pop_front();
+  const auto is_far_enough = [&](const Sample& start) {
+    return now - start.time >
+           (fetched >= start.fetched + pages_in_speed_window ? speed_window : longest_speed_window);
+  };
+  while (samples_.size() > 1 && is_far_enough(samples_[1])) samples_.pop_front();
   const Sample first = samples_.front();
   samples_.push_back({now, fetched});
   // Forgetting pages lowers the count.

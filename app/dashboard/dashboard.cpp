@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "app/dashboard/page.hpp"
+#include "app/dashboard/seed_form.hpp"
 #include "app/http/api.hpp"
 #include "app/http/openapi.hpp"
 #include "crawler/crawl_files.hpp"
@@ -37,7 +38,10 @@ Dashboard::Dashboard(LiveCrawl crawl, std::unique_ptr<HttpServer> server, Warn w
     routes.push_back({"GET", "/", page, true});
     routes.insert(routes.end(), crawl_.more_routes.begin(), crawl_.more_routes.end());
     routes.push_back(openapi_route(routes));
-    routes.push_back({"GET", "/dashboard.json", [this](const HttpRequest&) { return answer_page_poll(); }});
+    routes.push_back(
+        {"GET", "/dashboard.json", [this](const HttpRequest& request) { return answer_page_poll(request); }});
+    routes.push_back({"POST", "/dashboard/seeds",
+                      [this](const HttpRequest& request) { return add_pasted_seeds(crawl_, request); }});
     server_->serve(std::move(routes));
   }
   thread_ = std::thread([this] { keep_watching(); });
@@ -86,30 +90,41 @@ void Dashboard::keep_watching() {
   const auto start = SteadyClock::now();
   auto next_save = start + times_.save;
   auto next_report = start + times_.report;
+  auto next_idle_report = start;
+  bool idling_is_reported = false;
   while (true) {
     const auto next = start + ((SteadyClock::now() - start) / times_.sample + 1) * times_.sample;
     if (std::unique_lock lock(mutex_); changed_.wait_until(lock, next, [&] { return closing_; })) return;
-    take_sample();
+    const bool idles = take_sample();
+    idling_is_reported &= idles;
     hosts_.tidy();
     if (next >= next_save) {
       save_history();
       next_save = next + times_.save;
     }
-    if (next >= next_report) {
+    // Whoever sees that the work is done looks for its report.
+    const bool came_to_rest = idles && !idling_is_reported && next >= next_idle_report;
+    if (came_to_rest || next >= next_report) {
       write_report(host_scan_while_running);
+      idling_is_reported = idles;
+      next_idle_report = next + times_.idle_report;
       next_report = next + times_.report;
     }
   }
 }
 
-void Dashboard::take_sample() {
+bool Dashboard::take_sample() {
   const std::scoped_lock lock(mutex_);
   const bool idle = crawl_.control.state() == RunState::idle;
   const Books books = crawl_.progress().books;
   // A night of waiting for seeds would squeeze the crawl into a corner of its charts.
-  const bool still_idle =
-      std::exchange(idle_, idle) && idle && history_.recent().back().fetched == books.urls.fetched;
+  const auto is_unchanged = [&](const Sample& last) {
+    return last.fetched == books.urls.fetched && last.failed == books.urls.failed &&
+           last.queued == books.urls.queued && last.accepted + last.skipped == books.links.verdicts.total();
+  };
+  const bool still_idle = std::exchange(idle_, idle) && idle && is_unchanged(history_.recent().back());
   still_idle ? history_.skip_to(crawl_.frontier.now()) : history_.add(books, crawl_.frontier.now());
+  return still_idle;
 }
 
 History Dashboard::history() const {
@@ -138,7 +153,7 @@ void Dashboard::write(const std::filesystem::path& path, const std::function<std
   }
 }
 
-HttpReply Dashboard::answer_page_poll() {
+HttpReply Dashboard::answer_page_poll(const HttpRequest& request) {
   // A page that hears of the end will get no further answer, so this one has to be final.
   std::unique_lock lock(mutex_);
   if (has_ended(crawl_.control.state())) changed_.wait(lock, [&] { return closing_; });
@@ -146,7 +161,8 @@ HttpReply Dashboard::answer_page_poll() {
   page_expected_until_ = last ? SteadyClock::time_point() : SteadyClock::now() + longest_gap_between_polls;
   lock.unlock();
   changed_.notify_all();
-  return {last ? figures_with_hosts(host_scan_at_stop) : page_figures(crawl_, history(), nullptr)};
+  return {last ? figures_with_hosts(host_scan_at_stop)
+               : page_figures(crawl_, history(), nullptr, request.parameter("filters").value_or(""))};
 }
 
 }  // namespace seine

@@ -15,6 +15,7 @@ struct DashboardTimes {
   std::chrono::milliseconds sample = std::chrono::seconds(1);
   std::chrono::milliseconds save = std::chrono::seconds(10);
   std::chrono::milliseconds report = std::chrono::minutes(3);
+  std::chrono::milliseconds idle_report = std::chrono::seconds(10);  // at most this often
 };
 
 // Watches a crawl from a thread of its own: keeps its history, writes its report.html, and answers on
@@ -37,13 +38,14 @@ class Dashboard {
   std::filesystem::path history_file() const { return crawl_.folder / "state" / "history.json"; }
   void load_history();
   void keep_watching();
-  void take_sample();
+  // True if the crawl idles, with the figures of the sample before.
+  bool take_sample();
   History history() const;
   void save_history();
   void write_report(std::chrono::milliseconds patience);
   std::string figures_with_hosts(std::chrono::milliseconds patience) const;
   void write(const std::filesystem::path&, const std::function<std::string()>& content);
-  HttpReply answer_page_poll();
+  HttpReply answer_page_poll(const HttpRequest&);
 
   const LiveCrawl crawl_;
   const Warn warn_;

@@ -1,10 +1,15 @@
 #include "app/dashboard/page.hpp"
 
+#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "app/books/books_model.hpp"
 #include "app/books/books_text.hpp"
+#include "app/books/explanation.hpp"
+#include "app/dashboard/notice.hpp"
 #include "app/http/api.hpp"
 #include "app/quantities.hpp"
+#include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {
@@ -26,6 +31,39 @@ json::array layers_of(const Progress& progress) {
   return layers;
 }
 
+json::array entries_of(const BookEntries& entries) {
+  json::array rows;
+  for (const BookEntry& entry : entries) {
+    rows.push_back(json::object{{"name", entry.name},
+                                {"words", entry.words},
+                                {"count", entry.count},
+                                {"path", entry.path},
+                                {"meaning", entry.meaning}});
+  }
+  return rows;
+}
+
+json::object books_of(const Books& books) {
+  const FilterVerdict verdict = filter_verdict(books);
+  json::object all;
+  all["urls"] = entries_of(url_entries(books));
+  all["skips"] = entries_of(skip_entries(books));
+  all["traps"] = entries_of(trap_entries(books));
+  all["statuses"] = entries_of(status_entries(books));
+  all["errors"] = entries_of(error_entries(books));
+  all["verdict"] = json::object{{"has_losses", verdict.has_losses},
+                                {"figure", verdict.figure},
+                                {"headline", verdict.headline},
+                                {"grounds", json::array(verdict.grounds.begin(), verdict.grounds.end())}};
+  return all;
+}
+
+// A link without a canonical form is kept only in part, and the first release cut long URLs too.
+bool can_be_explained(const SkippedLink& skip) {
+  constexpr std::size_t shortest_cut = 200;
+  return skip.reason != Verdict::invalid && (skip.url.size() <= shortest_cut || !skip.url.ends_with("..."));
+}
+
 json::array examples_of(const Progress& progress) {
   json::array examples;
   for (const SkippedLink& skip : progress.skip_examples) {
@@ -33,19 +71,52 @@ json::array examples_of(const Progress& progress) {
     row["reason"] = name_of(skip.reason);
     row["url"] = skip.url;
     row["via"] = skip.via;
+    row["explainable"] = can_be_explained(skip);
   }
   return examples;
 }
 
-json::object named_filters_of(resp::StoreReport store) {
+// By URL. An example that is missing here is shown as plain text.
+json::object explanations_of(const LiveCrawl& crawl, const Moment& now) {
+  constexpr std::size_t longest = 32 << 10;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  json::object all;
+  try {
+    for (const SkippedLink& skip : now.progress.skip_examples) {
+      if (std::chrono::steady_clock::now() >= deadline) break;
+      if (!can_be_explained(skip)) continue;
+      const std::string found = explanation_json(crawl.frontier.explain(skip.url), crawl.hold(now));
+      if (found.size() <= longest) all[skip.url] = json::parse(found);
+    }
+  } catch (const std::runtime_error&) {
+    // A store that has failed must not cost the report, which tells of the failure.
+  }
+  return all;
+}
+
+std::string_view why_full(resp::Outcome outlook) {
+  if (outlook == resp::Outcome::no_memory) return "it cannot grow within --redis-memory";
+  if (outlook == resp::Outcome::too_many_layers) return "it has all the layers that it may have";
+  return outlook == resp::Outcome::full ? "it was made not to grow" : "";
+}
+
+// The full ones first, and then the busiest.
+json::object named_filters_of(resp::StoreReport store, const std::string& search) {
   constexpr std::size_t most_shown = 200;
-  std::ranges::stable_sort(store.filters, std::greater(), [](const resp::FilterReport& filter) {
-    return filter.record.accepted + filter.record.skipped;
+  const auto is_full = [](const resp::FilterReport& filter) { return resp::is_refusal(filter.outlook); };
+  json::object all;
+  all["total"] = store.filters.size();
+  all["full"] = std::ranges::count_if(store.filters, is_full);
+  std::erase_if(store.filters, [&](const resp::FilterReport& filter) {
+    return !search.empty() && ascii::lower(filter.label()).find(search) == std::string::npos;
   });
-  json::array busiest;
+  std::ranges::stable_sort(store.filters, std::greater(), [&](const resp::FilterReport& filter) {
+    return std::pair(is_full(filter), filter.record.accepted + filter.record.skipped);
+  });
+  json::array listed;
   for (const resp::FilterReport& filter :
        std::span(store.filters).first(std::min(most_shown, store.filters.size()))) {
-    json::object& row = busiest.emplace_back(json::object()).get_object();
+    json::object& row = listed.emplace_back(json::object()).get_object();
     row["name"] = filter.label();
     row["database"] = filter.record.database;
     row["type"] = filter.type();
@@ -53,10 +124,13 @@ json::object named_filters_of(resp::StoreReport store) {
     row["skipped"] = filter.record.skipped;
     row["bytes"] = filter.bytes;
     row["error_rate"] = filter.error_rate;
+    row["items"] = filter.items();
+    row["capacity"] = filter.capacity;
+    row["grows"] = filter.record.expansion > 0;
+    row["why_full"] = why_full(filter.outlook);
   }
-  json::object all;
-  all["busiest"] = std::move(busiest);
-  all["total"] = store.filters.size();
+  all["listed"] = std::move(listed);
+  all["matching"] = store.filters.size();
   all["bytes"] = store.memory;
   all["limit"] = store.memory_limit;
   return all;
@@ -70,13 +144,20 @@ std::string name_of_folder(const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::string page_figures(const LiveCrawl& crawl, const History& history, const HostPage* hosts) {
-  const auto [state, progress] = crawl.moment();
+std::string page_figures(const LiveCrawl& crawl, const History& history, const HostPage* hosts,
+                         std::string_view filter_search) {
+  const Moment now = crawl.moment();
+  const auto& [state, progress] = now;
+  const Notice notice = notice_of(crawl, now);
   const ResponseTimes& times = progress.books.response_times;
   json::object all;
   all["name"] = name_of_folder(crawl.folder);
   all["time"] = rfc_3339(crawl.frontier.now());
   all["stats"] = stats_object(progress, state);
+  all["ended"] = has_ended(state);
+  all["state_label"] = notice.label;
+  all["notice"] = notice.text;
+  all["books"] = books_of(progress.books);
   all["history"] = history.to_json();
   all["layers"] = layers_of(progress);
   all["filter_memory_limit"] = crawl.filter_memory_limit;
@@ -84,8 +165,12 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
   all["response_bounds_ms"] = json::array(ResponseTimes::bounds_ms.begin(), ResponseTimes::bounds_ms.end());
   all["response_counts"] = json::array(times.counts.begin(), times.counts.end());
   all["seed_problems"] = seed_problems_text(progress);
-  if (crawl.named_filters) all["named_filters"] = named_filters_of(crawl.named_filters());
-  if (hosts != nullptr) all["hosts"] = hosts_object(*hosts, progress.hosts, crawl.frontier.now());
+  if (crawl.named_filters)
+    all["named_filters"] = named_filters_of(crawl.named_filters(), ascii::lower(filter_search));
+  if (hosts != nullptr) {
+    all["hosts"] = hosts_object(*hosts, crawl, now);
+    all["explanations"] = explanations_of(crawl, now);
+  }
   return json::serialize(all);
 }
 

@@ -10,9 +10,11 @@ namespace seine {
 
 // The page that asks the server for its figures. It holds none itself.
 std::string live_page();
-// What it asks for, with hosts where it will have no server to ask for those. This is no public
-// interface: it changes with the page.
-std::string page_figures(const LiveCrawl&, const History&, const HostPage* hosts);
+// What it asks for. Where it will have no server, it is given hosts, and with them the explanations of its
+// examples. `filter_search` picks among the named filters. This is no public interface: it changes with the
+// page.
+std::string page_figures(const LiveCrawl&, const History&, const HostPage* hosts,
+                         std::string_view filter_search = {});
 // The same page with those figures inside, as one file that needs no other.
 std::string page_with(std::string_view figures);
 

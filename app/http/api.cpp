@@ -7,6 +7,7 @@
 #include "app/books/explanation.hpp"
 #include "app/http/metrics.hpp"
 #include "app/http/request_json.hpp"
+#include "app/http/unicode_host.hpp"
 #include "app/seeds/seed_reader.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/library/front_desk.hpp"
@@ -39,31 +40,15 @@ void change(const LiveCrawl& crawl, const std::function<void()>& work) {
   throw HttpError(409, "the crawl has ended");
 }
 
-void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
-  if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
-  const auto refuse_without_store = [&] {
-    if (crawl.frontier.waits_for_store())
-      throw HttpError(503, "the cluster's Redis takes no writes: try again");
-  };
-  refuse_without_store();
-  change(crawl, [&] {
-    try {
-      work();
-      crawl.frontier.sync();
-    } catch (const std::exception&) {
-      refuse_without_store();
-      throw;
-    }
-  });
-}
-
 HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   BatchReply reply;
   const std::vector<Frontier::Url> urls = urls_in(request, reply);
   const LabelledSeeds seeds(urls);
+  // As from a seed file: a name that turns out to be a private address stays refused. A service's URLs come
+  // from programs, whose stream would never let a dead host rest.
+  const SeedSource source = crawl.kind == RunKind::service ? SeedSource::list : SeedSource::person;
   change_durably(crawl, [&] {
-    // As from a seed file: a name that turns out to be a private address stays refused.
-    for (const Verdict verdict : crawl.frontier.offer(seeds.texts, SeedSource::list, seeds.labels))
+    for (const Verdict verdict : crawl.frontier.offer(seeds.texts, source, seeds.labels))
       reply.add(name_of(verdict));
   });
   return std::move(reply).reply();
@@ -98,7 +83,8 @@ HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
   const std::string typed = request.parameter("url").value_or("");
   if (typed.empty())
     throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
-  return {explanation_json(crawl.frontier.explain(seed_url(typed).value_or(typed)))};
+  return {
+      explanation_json(crawl.frontier.explain(seed_url(typed).value_or(typed)), crawl.hold(crawl.moment()))};
 }
 
 std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t usual,
@@ -114,7 +100,7 @@ std::size_t count_parameter(const HttpRequest& request, const char* name, std::s
 
 HostQuery host_query(const HttpRequest& request) {
   HostQuery query;
-  query.search = ascii::lower(ascii::trim(request.parameter("search").value_or("")));
+  query.search = folded_host_part(ascii::trim(request.parameter("search").value_or("")));
   query.offset = count_parameter(request, "offset", query.offset, most_offset);
   query.limit = count_parameter(request, "limit", query.limit, most_hosts);
   if (const auto sort = request.parameter("sort")) {
@@ -122,9 +108,10 @@ HostQuery host_query(const HttpRequest& request) {
     const auto column =
         std::find(host_column_names.begin(), host_column_names.end(), sort->substr(query.descending ? 1 : 0));
     if (column == host_column_names.end()) {
-      throw HttpError(400,
-                      "sort must be host, queued, fetched, failed, response_time, delay or wait, "
-                      "with - before it for the largest first");
+      throw HttpError(
+          400,
+          "sort must be host, queued, fetched, failed, errors, response_time, slowness, delay or wait, "
+          "with - before it for the largest first");
     }
     query.sort = static_cast<HostColumn>(column - host_column_names.begin());
   }
@@ -133,6 +120,24 @@ HostQuery host_query(const HttpRequest& request) {
 
 }  // namespace
 
+void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
+  if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
+  const auto refuse_without_store = [&] {
+    if (crawl.frontier.waits_for_store())
+      throw HttpError(503, "the cluster's Redis takes no writes: try again");
+  };
+  refuse_without_store();
+  change(crawl, [&] {
+    try {
+      work();
+      crawl.frontier.sync();
+    } catch (const std::exception&) {
+      refuse_without_store();
+      throw;
+    }
+  });
+}
+
 json::object stats_object(const Progress& progress, RunState state) {
   json::object stats = progress_object(progress);
   stats["hosts"] = progress.hosts;
@@ -140,25 +145,36 @@ json::object stats_object(const Progress& progress, RunState state) {
   return stats;
 }
 
-json::object hosts_object(const HostPage& page, std::uint64_t total, Time now) {
+json::object hosts_object(const HostPage& page, const LiveCrawl& crawl, const Moment& moment) {
+  const Time now = crawl.frontier.now();
+  const Hold hold = crawl.hold(moment);
   json::array hosts;
   for (const HostReport& host : page.hosts) {
     json::object& row = hosts.emplace_back(json::object()).get_object();
     row["host"] = host.name;
+    row["unicode_host"] = unicode_host(host.name);
     row["address"] = host.address.empty() ? json::value() : json::value(host.address);
     row["queued"] = host.queued;
     row["in_flight"] = host.in_flight;
     row["fetched"] = host.fetched;
     row["failed"] = host.failed;
+    row["errors"] = host.urls_with_errors();
+    row["client_errors"] = host.errors.client;
+    row["server_errors"] = host.errors.server;
+    row["timeouts"] = host.errors.timeouts;
     row["response_time"] = seconds(host.response_time);
     row["delay"] = seconds(host.delay);
     row["wait"] = host_wait_names[static_cast<std::size_t>(host.wait)];
     row["wait_left"] =
         host.until == never ? json::value() : json::value(seconds(std::max(host.until, now) - now));
+    const Hold held_by = hold_on(host.wait, hold);
+    row["held_by"] =
+        held_by == Hold::none ? json::value() : json::value(hold_names[static_cast<std::size_t>(held_by)]);
+    row["wait_text"] = wait_text(host.wait, hold);
   }
   json::object reply;
   reply["hosts"] = std::move(hosts);
-  reply["total"] = total;
+  reply["total"] = moment.progress.hosts;
   reply["searched"] = page.searched;
   reply["matching"] = page.matching;
   return reply;
@@ -171,7 +187,7 @@ Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
   };
   const auto list_hosts = [&](const HttpRequest& request) {
     const HostPage page = hosts.query(host_query(request));
-    return reply_with(hosts_object(page, crawl.progress().hosts, crawl.frontier.now()));
+    return reply_with(hosts_object(page, crawl, crawl.moment()));
   };
   return {
       {"GET", "/v1/stats", stats},

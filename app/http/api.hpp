@@ -15,6 +15,9 @@ Routes api_routes(const LiveCrawl&, HostIndex&);
 
 // The replies of /v1/stats and /v1/hosts.
 boost::json::object stats_object(const Progress&, RunState);
-boost::json::object hosts_object(const HostPage&, std::uint64_t total, Time now);
+boost::json::object hosts_object(const HostPage&, const LiveCrawl&, const Moment&);
+
+// Runs `work`, which queues URLs, and returns once that is on disk. Throws HttpError if the crawl takes none.
+void change_durably(const LiveCrawl&, const std::function<void()>& work);
 
 }  // namespace seine

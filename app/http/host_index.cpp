@@ -4,6 +4,8 @@
 #include <deque>
 #include <utility>
 
+#include "app/http/unicode_host.hpp"
+
 namespace seine {
 namespace {
 
@@ -25,13 +27,25 @@ Figures figures_of(const HostReport& host) {
   const auto fit = [](std::uint64_t value) {
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, UINT32_MAX));
   };
+  // A timeout is slower than any answer.
+  constexpr std::uint64_t slowest_answer = INT32_MAX;
+  const std::uint64_t slowness = host.errors.timeouts > 0
+                                     ? slowest_answer + host.errors.timeouts
+                                     : std::min<std::uint64_t>(host.response_time.count(), slowest_answer);
   return {0,
           fit(host.queued),
           fit(host.fetched),
           fit(host.failed),
+          fit(host.urls_with_errors()),
           fit(host.response_time.count()),
+          fit(slowness),
           fit(host.delay / 1ms),
           static_cast<std::uint32_t>(host.wait)};
+}
+
+bool matches(std::string_view name, std::string_view search) {
+  constexpr auto npos = std::string_view::npos;
+  return name.find(search) != npos || (name.find("xn--") != npos && unicode_host(name).find(search) != npos);
 }
 
 struct Rank {
@@ -144,7 +158,7 @@ HostPage HostIndex::query(const HostQuery& query) {
   const char* next_name = copy->names.data();
   for (const Copy::Row& row : copy->rows) {
     const std::string_view name(std::exchange(next_name, next_name + row.name_length), row.name_length);
-    if (name.find(query.search) == std::string_view::npos) continue;
+    if (!matches(name, query.search)) continue;
     ++page.matching;
     first.add(order.rank(row.figures, name));
   }

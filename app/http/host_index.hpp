@@ -23,12 +23,22 @@ struct HostSource {
   std::function<std::optional<HostReport>(std::string_view name)> report;
 };
 
-enum class HostColumn : std::uint8_t { host, queued, fetched, failed, response_time, delay, wait };
-constexpr std::array<std::string_view, 7> host_column_names = {"host",          "queued", "fetched", "failed",
-                                                               "response_time", "delay",  "wait"};
+enum class HostColumn : std::uint8_t {
+  host,
+  queued,
+  fetched,
+  failed,
+  errors,
+  response_time,
+  slowness,
+  delay,
+  wait
+};
+constexpr std::array<std::string_view, 9> host_column_names = {
+    "host", "queued", "fetched", "failed", "errors", "response_time", "slowness", "delay", "wait"};
 
 struct HostQuery {
-  std::string search;  // a part of the name, in lower case
+  std::string search;  // a part of the name, in ASCII or Unicode, as `folded_host_part` gives it
   HostColumn sort = HostColumn::queued;
   bool descending = true;
   std::size_t offset = 0;

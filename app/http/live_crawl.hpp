@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "app/books/waits.hpp"
 #include "app/http/host_index.hpp"
 #include "app/http/message.hpp"
 #include "app/http/run_control.hpp"
@@ -15,6 +16,8 @@ struct Moment {
   Progress progress;
 };
 
+enum class RunKind : std::uint8_t { crawl, demo, service };
+
 // What the routes and the dashboard know of a crawl under way.
 struct LiveCrawl {
   RunningFrontier& frontier;
@@ -24,6 +27,8 @@ struct LiveCrawl {
   std::uint64_t disk_reserve = 0;
   resp::ReportFilters named_filters;  // empty without --redis-listen
   Routes more_routes;                 // public ones, beside those that every crawl has
+  RunKind kind = RunKind::crawl;
+  Budgets budgets;
 
   Progress progress() const { return frontier.progress(); }
   Moment moment() const {
@@ -32,6 +37,16 @@ struct LiveCrawl {
     if (now.state == RunState::running && now.progress.network_down) now.state = RunState::network_down;
     if (frontier.waits_for_store() && !has_ended(now.state)) now.state = RunState::redis_down;
     return now;
+  }
+  Hold hold(const Moment& now) const {
+    if (has_ended(now.state)) return Hold::ended;
+    if (now.state == RunState::starting) return Hold::starting;
+    if (now.state == RunState::paused) return Hold::paused;
+    if (!spent_crawl_budget(budgets, now.progress.books).empty()) return Hold::budget;
+    if (now.state == RunState::disk_low) return Hold::disk_low;
+    if (now.state == RunState::network_down) return Hold::network_down;
+    if (now.state == RunState::redis_down) return Hold::redis_down;
+    return kind == RunKind::service ? Hold::workers : Hold::none;
   }
   HostSource hosts() const {
     return {[&source = frontier](const auto& visit) { source.scan_hosts(visit); },

@@ -25,6 +25,11 @@ bool RunControl::disk_is_low() const {
   return state_ == RunState::disk_low;
 }
 
+bool RunControl::is_paused() const {
+  const std::scoped_lock lock(mutex_);
+  return paused_;
+}
+
 void RunControl::keep_pauses(bool paused, std::function<void(bool)> keep) {
   pause(paused);
   keep_pause_ = std::move(keep);

@@ -41,6 +41,8 @@ class RunControl {
   RunState state() const;
   // Also during a pause, which `state` names instead.
   bool disk_is_low() const;
+  // Also after the end, which `state` names instead.
+  bool is_paused() const;
 
   // Sets whether the run starts paused. From then on `keep` makes each pause and its end durable, before it
   // takes effect. Call it before anyone can steer.

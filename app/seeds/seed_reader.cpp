@@ -89,8 +89,11 @@ class RowJudge {
   std::string url_;
 };
 
-void read_rows(TextFile& file, const SeedHandlers& handlers) {
-  const SeedLayout layout = find_layout(file.window().substr(0, TextFile::lookahead), file.name());
+SeedLayout layout_of(TextFile& file) {
+  return find_layout(file.window().substr(0, TextFile::lookahead), file.name());
+}
+
+void read_rows(TextFile& file, const SeedLayout& layout, const SeedHandlers& handlers) {
   RowReader rows(layout.delimiter);
   RowJudge judge(layout, handlers);
   for (std::string_view text = file.window(); !text.empty(); text = file.window()) {
@@ -111,10 +114,17 @@ void read_seeds(const std::string& path, const SeedHandlers& handlers) {
   try {
     TextFile file(path, "the seed list");
     refuse_other_formats(file);
-    read_rows(file, handlers);
+    read_rows(file, layout_of(file), handlers);
   } catch (const UnreadableText& error) {
     throw WrongCall(error.what());
   }
+}
+
+void read_pasted_seeds(std::string_view text, const SeedHandlers& handlers) {
+  TextFile file(TextFile::Pasted{text}, "in the box");
+  SeedLayout layout = layout_of(file);
+  if (!names_urls(layout.heading)) layout = {layout.delimiter, layout.column, layout.width};
+  read_rows(file, layout, handlers);
 }
 
 std::string typed_url(const std::string& typed) {

@@ -24,6 +24,8 @@ struct SeedHandlers {
 // is missing, is not text, or leaves open where its URLs are; and at the fault, for one that cannot be read
 // on.
 void read_seeds(const std::string& path, const SeedHandlers& handlers);
+// The same for text that a person has just typed. It has no title, so a first line that is no seed is bad.
+void read_pasted_seeds(std::string_view text, const SeedHandlers& handlers);
 
 // The canonical URL of one seed as typed: a URL, or a host name with perhaps a port and a path. The latter
 // gets https://, but http:// if it is an address, is localhost, or has a port other than 443 and 8443.

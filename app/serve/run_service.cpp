@@ -115,7 +115,9 @@ class Service {
             settings_.crawl.frontier.filter.memory_limit,
             crawl_->disk().reserve(),
             redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr,
-            lease_routes(*desk_, control_)};
+            lease_routes(*desk_, control_),
+            RunKind::service,
+            settings_.crawl.frontier.budgets};
   }
 
   ServiceSettings settings_;

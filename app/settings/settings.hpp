@@ -52,6 +52,7 @@ struct CrawlSettings {
   std::optional<ListenAddress> listen;
   std::string token;  // empty for none
   bool stay = false;
+  bool is_demo = false;  // its web ends with the run, so no later run can carry on
 
   ClusterSettings cluster;
 

@@ -15,6 +15,7 @@ import spiders
 import webs
 from listening import Listening
 from redis_serving import FilterServer
+from tabs import Tab
 from webs import BUILD
 
 
@@ -52,6 +53,18 @@ def chromium():
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
         yield driver
+
+
+@pytest.fixture
+def tab(chromium):
+    """Fails the test if a script throws, or breaks the page's security policy."""
+    tab = Tab(chromium)
+    tab.emulate()
+    tab.requests()
+    yield tab
+    chromium.get("about:blank")
+    assert [entry for entry in chromium.get_log("browser")
+            if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
 
 
 @pytest.fixture

@@ -1,96 +1,16 @@
 """The dashboard and report.html, in Chromium."""
 
-import functools
 import json
 import shutil
 import signal
 
 import pytest
-from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.common.action_chains import ActionChains
-from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from fetching import Crawl
 from webs import Reply, free_port, page, wait_until
 
 MARKUP = "</script><img id=planted src=x onerror=document.title='planted'><!--"
-
-
-class Tab:
-    def __init__(self, driver):
-        self.driver = driver
-        self.run = driver.execute_script
-
-    def open(self, url):
-        self.driver.get(url)
-        wait_until(lambda: self.text("#state") != "Connecting")
-
-    def find(self, selector):
-        return self.driver.find_element(By.CSS_SELECTOR, selector)
-
-    def click(self, selector):
-        """Again if the page has just drawn it anew."""
-        try:
-            self.find(selector).click()
-        except StaleElementReferenceException:
-            self.click(selector)
-
-    def texts(self, selector):
-        """Of the elements that are shown."""
-        return self.run("return [...document.querySelectorAll(arguments[0])]"
-                        ".filter((node) => node.checkVisibility()).map((node) => node.textContent)", selector)
-
-    def text(self, selector):
-        return "".join(self.texts(selector))
-
-    def wait_for(self, selector, words):
-        wait_until(lambda: words in self.text(selector))
-
-    def hosts(self):
-        return self.texts("#hosts td:first-child")
-
-    def chart(self, name):
-        """The values of each line, by its label."""
-        return self.run("return Object.fromEntries(Chart.getChart(arguments[0]).data.datasets"
-                        ".map(({label, data}) => [label, data.map(({y}) => y)]))", name)
-
-    def press(self, *keys):
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-    def emulate(self, width=1400, scheme="light"):
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                                    {"width": width, "height": 2400, "deviceScaleFactor": 1, "mobile": False})
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
-                                    {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
-
-    def requests(self):
-        """The URLs asked for since the last call."""
-        events = (json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance"))
-        urls = {event["params"]["request"]["url"] for event in events
-                if event["method"] == "Network.requestWillBeSent"}
-        return {url for url in urls if not url.startswith("data:")}
-
-    def assert_figures_are(self, stats):
-        shown = self.run("return [...document.querySelectorAll('[data-count]')]"
-                         ".map((node) => [node.dataset.count, node.textContent])")
-        assert len(shown) > 20
-        for path, figure in shown:
-            assert figure == f"{functools.reduce(dict.get, path.split('.'), stats):,}", path
-        assert self.text("#skipped") == f"{sum(stats['links']['skipped'].values()):,}"
-        assert len(self.texts("#layers tr")) == stats["filter"]["layers"]
-
-
-@pytest.fixture
-def tab(chromium):
-    """Fails the test if a script throws, or breaks the page's security policy."""
-    tab = Tab(chromium)
-    tab.emulate()
-    tab.requests()
-    yield tab
-    chromium.get("about:blank")
-    assert [entry for entry in chromium.get_log("browser")
-            if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
 
 
 def test_a_count_of_one_has_its_noun_in_the_singular(tab, listening, server):
@@ -145,8 +65,8 @@ def test_steering(tab, listening, server):
 
     tab.find("#seeds").send_keys(f" {site.host}\n\n{site.url()}\nno seed")
     tab.click("#add-seeds button")
-    tab.wait_for("#seed-results", "1 accepted, 2 skipped.")
-    assert tab.texts("#seed-results li") == [f"Seen before: {site.url()}", "Invalid: no seed"]
+    tab.wait_for("#seed-results", "1 seed added.")
+    assert tab.texts("#seed-results .url") == ["no seed", site.url()]
     tab.find("#explain-url").send_keys(site.url())
     tab.click("#explain button")
     tab.wait_for("#explanation .pill", "Queued")
@@ -158,7 +78,7 @@ def test_steering(tab, listening, server):
     tab.click("#reasons button:nth-child(4)")
     assert tab.texts("#examples .url") == [site.url("/secret"), f"on {site.url()}"]
     tab.click("#examples button")
-    tab.wait_for("#explanation", "--exclude")
+    tab.wait_for("#examples .why", "--exclude")
 
 
 @pytest.mark.parametrize("live", [True, False])
@@ -247,6 +167,56 @@ def test_a_page_of_another_origin_cannot_steer(tab, listening, server):
     assert crawl.stats()["state"] == "idle"
 
 
+def behind(nginx, tmp_path, crawl, host="proxy_set_header Host $http_host;"):
+    return nginx(tmp_path, directives=f"location /crawls/news/ {{ proxy_pass {crawl.url}; {host} }}")
+
+
+def test_it_works_under_the_prefix_of_a_reverse_proxy(tab, listening, server, nginx, tmp_path):
+    site = server({"/": page("/secret")})
+    crawl = listening("--stay", "--token", "sesame", "--exclude", "secret", token="sesame")
+    proxy = behind(nginx, tmp_path, crawl)
+    tab.open(proxy.url("/crawls/news"))
+    tab.press("sesame", Keys.ENTER)
+    tab.wait_for("#state", "Idle")
+    assert "1 seed added" in tab.add_seeds(site.url())
+    tab.wait_for("#hosts", "Nothing queued")
+    tab.wait_for("#reasons [data-name=excluded] .number", "1")
+    tab.click("#reasons [data-name=excluded]")
+    tab.click("#examples button")
+    tab.wait_for("#examples .why", "--exclude")
+    tab.click("#pause")
+    tab.wait_for("#state", "Paused")
+    assert all(url.startswith(proxy.url("/crawls/news")) for url in tab.requests())
+    assert {request.status for request in proxy.log()} == {200, 301, 401}
+
+    crawl.stop(signal.SIGKILL)
+    tab.wait_for("#notice", "a proxy in front of seine answered with status 502")
+    assert tab.texts("#examples button") == [] and site.url("/secret") in tab.text("#examples")
+
+
+def test_a_pause_that_fails_says_why(tab, listening, nginx, tmp_path):
+    crawl = listening("--stay")
+    tab.open(behind(nginx, tmp_path, crawl, host="").url("/crawls/news/"))
+    tab.click("#pause")
+    tab.wait_for("#steering-problem", "Could not pause")
+    assert "must pass the Host header" in tab.text("#steering-problem")
+    assert "That failed" in tab.add_seeds("127.0.0.1:1")
+    assert tab.find("#seeds").get_property("value") == "127.0.0.1:1"
+
+
+def test_a_page_that_is_locked_out_keeps_nothing_of_the_crawl(tab, listening):
+    port, seed = free_port(), f"127.0.0.1:{free_port()}"
+    crawl = listening(seed, "--stay", "--listen", port)
+    tab.open(crawl.url)
+    tab.wait_for("#seed-problems", seed)
+    tab.host_row(seed)
+    crawl.stop(signal.SIGKILL)
+    listening("--stay", "--listen", port, "--token", "sesame")
+    tab.wait_for("#state", "Locked")
+    assert seed not in tab.driver.page_source
+    assert (tab.driver.title, tab.text("h1")) == ("Locked · seine", "seine ")
+
+
 def test_the_keyboard_reaches_every_control(tab, listening):
     crawl = listening("--stay")
     tab.open(crawl.url)
@@ -280,7 +250,7 @@ def test_light_dark_and_a_phone(tab, listening, server):
     tab.click("#reasons button:nth-child(2)")
     tab.wait_for("#examples", "longlong")
     tab.click("#examples button")
-    tab.wait_for("#explanation", "out of scope")
+    tab.wait_for("#examples .why", "out of scope")
     assert tab.run("return [...document.querySelectorAll('body *')].filter((node) =>"
                    "node.getBoundingClientRect().right > innerWidth).map((node) => node.outerHTML)") == []
 
@@ -306,7 +276,7 @@ def test_named_filters_are_shown_and_their_names_stay_text(tab, filter_server):
     server.client(db=1).cf().insertnx("jobs", ["a", "b", "c", "a"])
     tab.wait_for("#named-note", "2 filters")
     busiest = tab.texts("#named-rows tr:first-child td")
-    assert busiest[:6] == ["jobs", "cuckoo, database 1", "3", "1", "", "25%"]
+    assert busiest[:5] == ["jobs", "cuckoo, database 1", "3", "1", "25%"]
     assert tab.texts("#named-rows td:first-child") == ["jobs", MARKUP + r"\xFF"]
     assert not tab.run("return document.getElementById('planted')")
 

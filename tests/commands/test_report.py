@@ -10,7 +10,7 @@ import pytest
 
 from fetching import Crawl
 from listening import report_figures
-from webs import BUILD, page
+from webs import BUILD, page, wait_until
 
 HISTORY = Path(__file__).parents[1] / "fixtures/dashboard/history-v1.json"
 
@@ -29,6 +29,13 @@ def test_an_interrupted_crawl_leaves_one(listening, simulator):
     crawl.wait_for("running", fetched=1)
     assert crawl.stop() == 130
     assert report_figures(crawl.folder)["stats"]["state"] == "interrupted"
+
+
+def test_an_idle_crawl_has_one(listening, server):
+    crawl = listening(server({"/": page()}).url(), "--stay")
+    wait_until((crawl.folder / "report.html").exists)
+    stats = report_figures(crawl.folder)["stats"]
+    assert (stats["state"], stats["urls"]["fetched"]) == ("idle", 1)
 
 
 def test_a_crawl_that_fails_leaves_one(simulator, tmp_path):

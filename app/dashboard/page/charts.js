@@ -29,33 +29,19 @@ const restartMarks = {
   },
 };
 
-function draw(id, type, data, xAxis, tooltip) {
-  if (!charts.has(id)) {
-    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-    Chart.defaults.font.size = 11;
-    charts.set(id, new Chart(byId(id), {type, plugins: type === "line" ? [restartMarks] : []}));
-  }
-  const chart = charts.get(id);
-  // Datasets are changed in place, which keeps an open tooltip open.
-  chart.data.labels = data.labels || [];
-  data.datasets.forEach((dataset, i) => {
-    chart.data.datasets[i] = Object.assign(chart.data.datasets[i] || {}, dataset);
-  });
-  chart.options = {
-    animation: false,
-    maintainAspectRatio: false,
-    interaction: {mode: "index", intersect: false},
-    plugins: {legend: {display: false}, tooltip: {boxPadding: 4, padding: 9, callbacks: tooltip}},
-    scales: {
-      x: {...xAxis, grid: {display: false, drawBorder: false},
-        ticks: {color: colour("quiet"), maxRotation: 0, ...xAxis.ticks}},
-      y: {beginAtZero: true, suggestedMax: 1,
-        grid: {color: colour("line"), drawBorder: false, drawTicks: false},
-        ticks: {color: colour("quiet"), padding: 8, maxTicksLimit: 6, callback: showShort}},
-    },
-  };
-  chart.update();
+function valueAxis(options) {
+  return {type: "linear", position: "left", beginAtZero: true,
+    grid: {color: colour("line"), drawBorder: false, drawTicks: false},
+    ticks: {color: colour("quiet"), padding: 8, maxTicksLimit: 6, callback: showShort}, ...options};
 }
+
+// A page has many links, so on one scale with those the pages would lie flat. They get a panel of their own.
+const twoPanels = () => ({
+  y: valueAxis({stack: "panels", stackWeight: 5, weight: 3}),
+  gap: {type: "linear", position: "left", stack: "panels", stackWeight: 1, weight: 2,
+    grid: {display: false, drawBorder: false}, ticks: {display: false}},
+  links: valueAxis({stack: "panels", stackWeight: 5, weight: 1}),
+});
 
 // Ticks at round times, which a scale of tens would not choose.
 function timeAxis(points) {
@@ -67,42 +53,60 @@ function timeAxis(points) {
     scale.ticks = [];
     for (let value = Math.ceil(min / step) * step; value <= max; value += step) scale.ticks.push({value});
   };
-  return {type: "linear", min, max, afterBuildTicks, ticks: {callback: showSeconds}};
+  return {type: "linear", min, max, afterBuildTicks, grid: {display: false, drawBorder: false},
+    ticks: {color: colour("quiet"), maxRotation: 0, callback: showSeconds}};
 }
 
-// `lines` holds [label, tint, points, filled].
-function drawOverTime(id, lines) {
-  const datasets = lines.map(([label, tint, data, filled]) => ({
-    label, data, fill: filled, borderWidth: 2, borderJoinStyle: "round", pointRadius: 0, clip: 4,
-    borderColor: colour(tint), pointBackgroundColor: colour(tint), backgroundColor: `${colour(tint)}24`,
-  }));
-  draw(id, "line", {datasets}, timeAxis(datasets[0].data), {
+const spansRestart = ({p0, p1}) => p0.raw.sample.run !== p1.raw.sample.run;
+
+function datasetOf([label, tint, data, filled, yAxisID = "y"]) {
+  // What a killed run did after its last sample took time, so a line across the restart would be too steep.
+  const hideAtRestart = (segment) => spansRestart(segment) ? "transparent" : undefined;
+  return {
+    label, data, yAxisID, fill: filled && "origin", borderWidth: 2, borderJoinStyle: "round", pointRadius: 0,
+    clip: 4, borderColor: colour(tint), pointBackgroundColor: colour(tint),
+    backgroundColor: `${colour(tint)}24`, segment: {borderColor: hideAtRestart},
+  };
+}
+
+// `lines` holds [label, tint, points, filled, axis].
+function drawOverTime(id, lines, valueAxes = {y: valueAxis()}) {
+  if (!charts.has(id)) {
+    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+    Chart.defaults.font.size = 11;
+    charts.set(id, new Chart(byId(id), {type: "line", plugins: [restartMarks]}));
+  }
+  const chart = charts.get(id);
+  // Datasets are changed in place, which keeps an open tooltip open.
+  lines.forEach((line, i) => {
+    chart.data.datasets[i] = Object.assign(chart.data.datasets[i] || {}, datasetOf(line));
+  });
+  const callbacks = {
     title: ([{raw}]) => `${showMoment(new Date(1000 * raw.sample.unixTime))}, run ${raw.sample.run}`,
     label: ({dataset, raw}) =>
       `${dataset.label}: ${Number.isInteger(raw.y) ? showCount(raw.y) : showAbout(raw.y)}`,
-  });
-}
-
-function drawResponseTimes({response_bounds_ms: bounds, response_counts: counts}) {
-  const limits = bounds.map((ms) => showSeconds(ms / 1000));
-  const labels = [...limits.map((limit) => `≤ ${limit}`), `> ${limits[limits.length - 1]}`];
-  const slowest = counts.reduce((last, count, i) => count > 0 ? i : last, 0);
-  const shown = Math.max(slowest + 1, 4);
-  const bars = {data: counts.slice(0, shown), backgroundColor: colour("fetched"), borderRadius: 3};
-  draw("times-chart", "bar", {labels: labels.slice(0, shown), datasets: [bars]},
-    {ticks: {autoSkipPadding: 10}}, {label: ({raw}) => `Responses: ${showCount(raw)}`});
+  };
+  chart.options = {
+    animation: false,
+    maintainAspectRatio: false,
+    interaction: {mode: "index", intersect: false},
+    plugins: {legend: {display: false}, tooltip: {boxPadding: 4, padding: 9, callbacks}},
+    scales: {x: timeAxis(chart.data.datasets[0].data), ...valueAxes},
+  };
+  chart.update();
 }
 
 export function drawCharts(figures) {
   const chosen = (name) => document.querySelector(`input[name=${name}]:checked`).value;
   const samples = samplesOf(figures.history, chosen("range"));
-  const pointsOf = chosen("measure") === "rate" ? ratesOf : totalsOf;
+  const rates = (key) => ratesOf(samples, key, figures.stats.state === "idle");
+  const points = (key) => chosen("measure") === "rate" ? rates(key) : totalsOf(samples, key);
+  byId("restart-legend").hidden = samples[0].run === samples[samples.length - 1].run;
   drawOverTime("books-chart", [
-    ["Pages fetched", "fetched", pointsOf(samples, "fetched"), "origin"],
-    ["Links accepted", "queued", pointsOf(samples, "accepted"), false],
-    ["Links skipped", "skipped", pointsOf(samples, "skipped"), 0],
-  ]);
-  drawOverTime("speed-chart", [["Pages a second", "fetched", ratesOf(samples, "fetched"), "origin"]]);
-  drawOverTime("queue-chart", [["Queued", "queued", totalsOf(samples, "queued"), "origin"]]);
-  drawResponseTimes(figures);
+    ["Links skipped", "skipped", points("skipped"), true, "links"],
+    ["Links accepted", "queued", points("accepted"), false, "links"],
+    ["Pages fetched", "fetched", points("fetched"), true],
+  ], twoPanels());
+  drawOverTime("speed-chart", [["Pages a second", "fetched", rates("fetched"), true]]);
+  drawOverTime("queue-chart", [["Queued", "queued", totalsOf(samples, "queued"), true]]);
 }

@@ -30,6 +30,30 @@ export function setChildren(parent, children) {
 
 export const cssPercent = (share) => `${100 * Math.min(Math.max(share || 0, 0), 1)}%`;
 
+export function meter(share, tint) {
+  const bar = element("i", share > 0 ? `${tint} some` : tint);
+  bar.style.width = cssPercent(share);
+  return element("div", "meter", bar);
+}
+
+export const failure = (error) => element("p", "problem", `That failed: ${error.message}.`);
+
+export function onSubmit(id, action) {
+  byId(id).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
+}
+
+// A double click then does the button's work once. Call it before adding other listeners.
+export function ignoreSecondClicks(button) {
+  button.addEventListener("click", (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  });
+}
+
 // A browser may refuse storage, and the page works without.
 export function remembered(storage, key) {
   try {

@@ -6,6 +6,7 @@ const roughNumbers = new Intl.NumberFormat("en",
   {notation: "compact", compactDisplay: "long", maximumSignificantDigits: 2});
 
 export const showCount = (count) => wholeNumbers.format(count);
+export const capitalised = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 export const showShort = (count) => shortNumbers.format(count);
 export const nounFor = (count, noun) => showCount(count) === "1" ? noun : `${noun}s`;
 export const showCounted = (count, noun) => `${showCount(count)} ${nounFor(count, noun)}`;

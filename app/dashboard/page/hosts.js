@@ -1,41 +1,49 @@
 // The table of hosts. It holds one page: the server sorts and searches, or a report's own list does.
 import {byId, dot, element, setChildren, setText} from "./dom.js";
-import {showCount, showSeconds} from "./format.js";
+import {capitalised, showCount, showCounted, showSeconds} from "./format.js";
 import {ask} from "./server.js";
+import {keepInAddress, keptInAddress} from "./view.js";
 
 const hostsPerPage = 12;
 const mostOffset = 100000;
 
-// In the order of HostWait, which is how the server sorts them.
+// Their tints, in the order of HostWait, which is how the server sorts them.
 const hostWaits = {
-  fetching: ["Being fetched", "fetched"],
-  ready: ["Ready for a connection", "fetched"],
-  delay: ["Pause between requests", "queued"],
-  crawl_delay: ["Crawl-delay of its robots.txt", "queued"],
-  slow: ["Slow, so asked less often", "skipped"],
-  overloaded: ["Answered 429 or 503", "skipped"],
-  retry_after: ["Asked to wait (Retry-After)", "skipped"],
-  parked: ["Keeps failing; will be probed", "failed"],
-  retries: ["Waits to try again", "skipped"],
-  address: ["Its address is busy (--per-ip)", "queued"],
-  in_line: ["In line behind other hosts", "queued"],
-  budget: ["Its budget is spent", "dropped"],
-  given_up: ["Given up", "failed"],
-  done: ["Nothing queued", "other"],
+  fetching: "fetched", ready: "fetched", delay: "queued", crawl_delay: "queued", slow: "skipped",
+  overloaded: "skipped", retry_after: "skipped", parked: "failed", retries: "skipped", address: "queued",
+  in_line: "queued", budget: "dropped", given_up: "failed", done: "other",
 };
 
-function waitCell({wait, wait_left: left}) {
-  const [words, tint] = hostWaits[wait];
-  return [dot(tint), words, element("span", "quiet", left > 0 ? ` · ${showSeconds(left)}` : "")];
+const remark = (text, kind = "quiet") => element("small", kind, text);
+
+// Both forms, since letters of other scripts can look like those of a better known name.
+const nameCell = ({host, unicode_host: readable}) => readable === host ? [host] : [readable, remark(host)];
+
+function errorsCell({errors, failed, client_errors: client, server_errors: server}) {
+  const kinds = [[server, "5xx"], [client, "4xx"], [failed, "no answer"],
+    [errors - server - client - failed, "other"]].filter(([count]) => count > 0);
+  const parts = kinds.map(([count, kind]) => kinds.length > 1 ? `${kind}: ${showCount(count)}` : kind);
+  return errors > 0 ? [element("b", "problem", showCount(errors)), ...parts.map((part) => remark(part))]
+    : ["0"];
 }
 
-// Each is a key of /v1/hosts, a heading, and a cell's content.
+function responseCell({response_time: time, timeouts}) {
+  const timedOut = timeouts > 0 ? [remark(showCounted(timeouts, "timeout"), "problem")] : [];
+  return [time > 0 ? showSeconds(time) : "–", ...timedOut];
+}
+
+function waitCell({wait, wait_left: left, wait_text: words, held_by: hold}) {
+  const rest = left > 0 && !hold ? ` · ${showSeconds(left)} left` : "";
+  return [dot(hold ? "other" : hostWaits[wait]), capitalised(words), element("span", "quiet", rest)];
+}
+
+// Each is a way to sort /v1/hosts, a heading, and a cell's content.
 const hostColumns = [
-  ["host", "Host", (host) => [host.host]],
+  ["host", "Host", nameCell],
   ["queued", "Queued", (host) => [showCount(host.queued)]],
   ["fetched", "Fetched", (host) => [showCount(host.fetched)]],
-  ["failed", "Failed", (host) => [showCount(host.failed)]],
-  ["response_time", "Response", (host) => [host.response_time > 0 ? showSeconds(host.response_time) : "–"]],
+  ["errors", "Errors", errorsCell],
+  ["slowness", "Response", responseCell],
   ["delay", "Delay", (host) => [showSeconds(host.delay)]],
   ["wait", "Why it waits", waitCell],
 ];
@@ -44,16 +52,24 @@ const view = {sort: "queued", descending: true, offset: 0, matching: 0};
 let heldHosts = null;  // a reply of /v1/hosts to answer from, when there is no server
 let lastHostRequest = 0;
 
+const sortParameter = () => (view.descending ? "-" : "") + view.sort;
+
 function hostRow(host) {
   const row = element("tr", "", ...hostColumns.map(([, , cell]) => element("td", "", ...cell(host))));
   row.firstChild.title = host.address ? `${host.host} at ${host.address}` : host.host;
   return row;
 }
 
+// As the server sorts. A timeout is slower than any answer.
+function rank(host) {
+  if (view.sort === "slowness") return host.timeouts > 0 ? 1e9 + host.timeouts : host.response_time;
+  return view.sort === "wait" ? Object.keys(hostWaits).indexOf(host.wait) : host[view.sort];
+}
+
 function pageOfHeld(search) {
-  const rank = (host) => view.sort === "wait" ? Object.keys(hostWaits).indexOf(host.wait) : host[view.sort];
   const compare = (a, b) => a < b ? -1 : a > b ? 1 : 0;
-  const found = heldHosts.hosts.filter(({host}) => host.includes(search))
+  const found = heldHosts.hosts
+    .filter((host) => host.host.includes(search) || host.unicode_host.includes(search.normalize("NFKC")))
     .sort((a, b) => (view.descending ? -1 : 1) * compare(rank(a), rank(b)) || compare(a.host, b.host));
   return {hosts: found.slice(view.offset, view.offset + hostsPerPage), matching: found.length,
     searched: heldHosts.hosts.length, total: heldHosts.total};
@@ -63,8 +79,9 @@ const canTurnTo = (offset) => offset >= 0 && offset < view.matching && offset <=
 
 function showHostPage({hosts, matching, searched, total}) {
   view.matching = matching;
+  if (hosts.length === 0 && view.offset > 0) return changeView({offset: 0});
   setChildren(byId("hosts"), hosts.map(hostRow));
-  const range = hosts.length === 0 ? "No host matches"
+  const range = hosts.length === 0 ? (total > 0 ? "No host matches" : "None yet")
     : `${showCount(view.offset + 1)} to ${showCount(view.offset + hosts.length)} of ${showCount(matching)}`;
   const among = `the ${showCount(searched)} ${heldHosts ? "kept here" : "listed so far"}`;
   setText("host-range", searched < total ? `${range}, among ${among}` : range);
@@ -82,7 +99,7 @@ export async function refreshHosts() {
   const request = ++lastHostRequest;
   const search = byId("host-search").value.trim().toLowerCase().replace(/^https?:\/\/|\/.*/g, "");
   if (heldHosts) return showHostPage(pageOfHeld(search));
-  const sort = (view.descending ? "-" : "") + view.sort;
+  const sort = sortParameter();
   const query = new URLSearchParams({search, sort, offset: view.offset, limit: hostsPerPage});
   // The poll for the figures is what tells of a lost connection.
   const page = await ask(`v1/hosts?${query}`).catch(() => null);
@@ -93,16 +110,28 @@ export async function refreshHosts() {
 export function holdHosts(reply) {
   heldHosts = reply;
   if (!reply) return;
-  const pointless = view.sort === "queued" && reply.hosts.every(({queued}) => queued === 0);
-  changeView({offset: 0, sort: pointless ? "fetched" : view.sort});
+  if (!keptInAddress("sort") && reply.hosts.every(({queued}) => queued === 0)) view.sort = "fetched";
+  refreshHosts();
 }
 
 function changeView(change) {
   Object.assign(view, change);
+  keepInAddress({hosts: byId("host-search").value, offset: view.offset});
+  if (change.sort) keepInAddress({sort: sortParameter()});
   refreshHosts();
 }
 
+function restoreView() {
+  byId("host-search").value = keptInAddress("hosts") || "";
+  const sort = keptInAddress("sort") || "";
+  const column = hostColumns.find(([key]) => [key, `-${key}`].includes(sort));
+  if (column) Object.assign(view, {sort: column[0], descending: sort.startsWith("-")});
+  const offset = Number(keptInAddress("offset"));
+  if (offset > 0 && offset <= mostOffset && offset % hostsPerPage === 0) view.offset = offset;
+}
+
 export function setUpHosts() {
+  restoreView();
   for (const [key, title] of hostColumns) {
     const button = element("button", "", title);
     byId("host-columns").appendChild(element("th", "", button)).scope = "col";

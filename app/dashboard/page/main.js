@@ -1,40 +1,30 @@
 // Where the figures come from, and what state the crawl is in.
-import {setUpBooks, showBooks} from "./books.js";
+import {showBooks} from "./books.js";
 import {drawCharts} from "./charts.js";
-import {byId, remember, remembered, setText} from "./dom.js";
+import {byId, ignoreSecondClicks, onSubmit, remember, remembered, setText} from "./dom.js";
+import {setUpExamples, showExamples} from "./examples.js";
+import {setUpExplain} from "./explain.js";
 import {showFilter} from "./filter.js";
 import {showMoment} from "./format.js";
-import {explainUrl, onSubmit, setUpForms} from "./forms.js";
 import {holdHosts, refreshHosts, setUpHosts} from "./hosts.js";
-import {showNamedFilters} from "./named_filters.js";
+import {filterSearch, setUpNamedFilters, showNamedFilters} from "./named_filters.js";
 import {showNodes} from "./nodes.js";
+import {setUpSeeds} from "./seeds.js";
 import {ask, hasToken, setToken} from "./server.js";
+import {keepInAddress, keptInAddress} from "./view.js";
 
 const pollMs = 1000;
-const carryOn = "The same command carries on.";
-
-// Each is a label, a tint, and perhaps a notice.
-const goingStates = {
-  starting: ["Reading seeds", "queued"],
-  running: ["Running", "fetched"],
-  paused: ["Paused", "skipped"],
-  disk_low: ["Disk low", "failed", "Nothing is fetched until there is room on the disk."],
-  network_down: ["Network down", "failed", "No host answers, so the crawl waits for the network."],
-  redis_down: ["Redis down", "failed", "Redis is away or full, so this node waits. Its log says which."],
-  idle: ["Idle", "queued", "There is nothing more to fetch. New seeds are still taken."],
-};
-const endedStates = {
-  finished: ["Finished", "fetched", "The crawl has ended: nothing is left to fetch."],
-  stopped: ["Stopped", "skipped", "The crawl has ended at one of its budgets. The rest stays queued."],
-  interrupted: ["Interrupted", "skipped", `This run was interrupted. ${carryOn}`],
-  failed: ["Failed", "failed", `This run has ended with an error, which its log names. ${carryOn}`],
+const stateTints = {
+  starting: "queued", running: "fetched", paused: "skipped", idle: "queued", finished: "fetched",
+  stopped: "skipped", interrupted: "skipped",
 };
 
 let shownFigures = null;
 let lastPoll = 0;
 let hostsUnderWay = false;
 
-const hasEnded = () => shownFigures !== null && shownFigures.stats.state in endedStates;
+const hasEnded = () => shownFigures !== null && shownFigures.ended;
+const stateTint = ({stats}) => stateTints[stats.state] || "failed";
 
 function showState([label, tint, notice], steerable) {
   setText("state", label);
@@ -46,14 +36,16 @@ function showState([label, tint, notice], steerable) {
   document.title = [label, shownFigures && shownFigures.name, "seine"].filter(Boolean).join(" · ");
 }
 
-function showFigures(figures) {
+// `live`: there is a server to ask.
+function showFigures(figures, live) {
   shownFigures = figures;
   byId("books").hidden = false;
   setText("name", figures.name);
   setText("pause", figures.stats.state === "paused" ? "Resume" : "Pause");
   setText("seed-problems", figures.seed_problems);
   byId("seed-problems").hidden = !figures.seed_problems;
-  showBooks(figures, hasEnded());
+  showBooks(figures);
+  showExamples(figures, live);
   showFilter(figures);
   showNamedFilters(figures);
   showNodes(figures.stats.cluster);
@@ -61,8 +53,9 @@ function showFigures(figures) {
 }
 
 function askForToken() {
+  // Loading the page anew is the sure way to leave nothing of the crawl in it.
+  if (shownFigures) return location.reload();
   showState(["Locked", "other"], false);
-  byId("books").hidden = true;
   byId("sign-in").hidden = false;
   setText("token-result", hasToken() ? "That is not its token." : "");
   byId("token").select();
@@ -73,6 +66,7 @@ function showLostConnection(error) {
   const advice = "Trying again. If seine has ended, its folder has a report.html.";
   showState(["Connection lost", "failed", `The connection is lost: ${error.message}.${since} ${advice}`]);
   document.body.classList.add("lost");
+  if (shownFigures) showExamples(shownFigures, false);
 }
 
 // Apart from the poll, so that a slow table never holds back the figures.
@@ -84,7 +78,8 @@ async function keepHostsFresh() {
 
 async function poll() {
   const request = ++lastPoll;
-  const [figures, error] = await ask("dashboard.json").then((reply) => [reply], (why) => [null, why]);
+  const path = `dashboard.json?${new URLSearchParams({filters: filterSearch()})}`;
+  const [figures, error] = await ask(path).then((reply) => [reply], (why) => [null, why]);
   if (request !== lastPoll) return;
   if (error && error.status === 401) return askForToken();
   // After an end it goes on, more slowly, so that the page follows the next run.
@@ -93,20 +88,39 @@ async function poll() {
 
   document.body.classList.remove("lost");
   byId("sign-in").hidden = true;
-  showFigures(figures);
-  showState(goingStates[figures.stats.state] || endedStates[figures.stats.state], !hasEnded());
+  showFigures(figures, !figures.ended);
+  showState([figures.state_label, stateTint(figures), figures.notice], !figures.ended);
   holdHosts(figures.hosts);
   if (!hasEnded()) keepHostsFresh();
 }
 
 function showReport(figures) {
   document.body.classList.add("report");
-  showFigures(figures);
+  showFigures(figures, false);
   holdHosts(figures.hosts);
   const written = `This report is of ${showMoment(new Date(figures.time))}.`;
-  const [label, tint, notice] = endedStates[figures.stats.state] ||
-    ["Snapshot", "queued", "The run had not ended yet."];
-  showState([label, tint, `${written} ${notice}`], false);
+  const {ended, state_label: label, notice} = figures;
+  showState(ended ? [label, stateTint(figures), `${written} ${notice}`]
+    : ["Snapshot", "queued", `${written} The run had not ended, and its state was: ${label}.`], false);
+}
+
+async function togglePause() {
+  const verb = shownFigures.stats.state === "paused" ? "resume" : "pause";
+  const problem = await ask(`v1/${verb}`, {}).then(() => "", (why) => `Could not ${verb}: ${why.message}.`);
+  setText("steering-words", problem);
+  byId("steering-problem").hidden = !problem;
+  poll();
+}
+
+function setUpSwitches() {
+  for (const name of ["measure", "range"]) {
+    const kept = [...byId(name).elements].find(({value}) => value === keptInAddress(name));
+    if (kept) kept.checked = true;
+    byId(name).addEventListener("change", ({target}) => {
+      keepInAddress({[name]: target.value});
+      drawCharts(shownFigures);
+    });
+  }
 }
 
 function setUpTheme() {
@@ -125,18 +139,22 @@ function setUpTheme() {
   });
 }
 
+const reportFigures = JSON.parse(byId("figures").textContent);
+
 setUpTheme();
-setUpBooks(explainUrl);
+setUpSwitches();
+setUpExamples();
 setUpHosts();
-setUpForms();
-for (const id of ["measure", "range"]) byId(id).addEventListener("change", () => drawCharts(shownFigures));
-byId("pause").addEventListener("click", () =>
-  ask(shownFigures.stats.state === "paused" ? "v1/resume" : "v1/pause", {}).then(poll, poll));
+setUpNamedFilters(() => reportFigures || poll());
+setUpExplain();
+setUpSeeds();
+ignoreSecondClicks(byId("pause"));
+byId("pause").addEventListener("click", togglePause);
+byId("steering-dismiss").addEventListener("click", () => { byId("steering-problem").hidden = true; });
 onSubmit("sign-in", () => {
   setToken(byId("token").value.trim());
   poll();
 });
 
-const reportFigures = JSON.parse(byId("figures").textContent);
 if (reportFigures) showReport(reportFigures);
 else poll();

@@ -1,31 +1,56 @@
 // The filters that are served over the Redis protocol.
 import {byId, element, setChildren, setText} from "./dom.js";
 import {showBytes, showCount, showCounted, showOdds, showShare} from "./format.js";
+import {keepInAddress, keptInAddress} from "./view.js";
 
-function acceptedAgainstSkipped(accepted, skipped) {
-  const parts = [["queued", accepted], ["skipped", skipped]].filter(([, count]) => count > 0);
-  return element("div", "stack", ...parts.map(([tint, count]) => {
-    const part = element("i", tint);
-    part.style.flexGrow = count;
-    return part;
+let namedFilters = null;
+
+export const filterSearch = () => byId("named-search").value.trim();
+
+function roomCell({items, capacity, grows, why_full: whyFull}) {
+  if (whyFull) return [element("b", "problem", "Full"), `: ${whyFull}. New items are refused.`];
+  return [grows ? "Grows as needed" : `${showCount(items)} of ${showCount(capacity)} used`];
+}
+
+function namedFilterRow(filter) {
+  const {name, database, type, accepted, skipped, bytes, error_rate: rate} = filter;
+  const cells = [[name], [database === 0 ? type : `${type}, database ${database}`], [showCount(accepted)],
+    [showCount(skipped)], [showShare(skipped, accepted + skipped)], [showBytes(bytes)], [showOdds(rate)],
+    roomCell(filter)];
+  return element("tr", "", ...cells.map((cell, i) => {
+    const made = element("td", "", ...cell);
+    made.dataset.heading = byId("named-columns").children[i].textContent;
+    return made;
   }));
 }
 
-function namedFilterRow({name, database, type, accepted, skipped, bytes, error_rate: rate}) {
-  const cells = [name, database === 0 ? type : `${type}, database ${database}`, showCount(accepted),
-    showCount(skipped), acceptedAgainstSkipped(accepted, skipped), showShare(skipped, accepted + skipped),
-    showBytes(bytes), showOdds(rate)];
-  const row = element("tr", "", ...cells.map((cell) => element("td", "", cell)));
-  row.firstChild.title = name;
-  return row;
+// The server searches all of them. A report has only those that were listed.
+function drawNamedFilters() {
+  const {listed, matching, total, full, bytes, limit} = namedFilters;
+  const search = filterSearch().toLowerCase();
+  const found = listed.filter(({name}) => name.toLowerCase().includes(search));
+  setText("named-note", total === 0 ? "None yet: BF.ADD or CF.ADD makes one"
+    : `${showCounted(total, "filter")} in ${showBytes(bytes)} of at most ${showBytes(limit)}`);
+  setText("named-full", full > 0 ? `${showCount(full)} full` : "");
+  byId("named-full").hidden = full === 0;
+  setChildren(byId("named-rows"), found.map(namedFilterRow));
+  setText("named-range", listed.length < matching
+    ? `${listed.length} of ${showCount(matching)} are listed: the full ones, and then the busiest.`
+    : found.length === 0 && total > 0 ? "No filter matches." : "");
 }
 
 export function showNamedFilters({named_filters: filters}) {
+  namedFilters = filters;
   byId("named-filters").hidden = !filters;
-  if (!filters) return;
-  const {busiest, total, bytes, limit} = filters;
-  const part = busiest.length < total ? `The busiest ${busiest.length} of ` : "";
-  setText("named-note", total === 0 ? "None yet: BF.ADD or CF.ADD makes one"
-    : `${part}${showCounted(total, "filter")} in ${showBytes(bytes)} of at most ${showBytes(limit)}`);
-  setChildren(byId("named-rows"), busiest.map(namedFilterRow));
+  if (filters) drawNamedFilters();
+}
+
+// `askAgain` gets figures for the new search.
+export function setUpNamedFilters(askAgain) {
+  byId("named-search").value = keptInAddress("filters") || "";
+  byId("named-search").addEventListener("input", () => {
+    keepInAddress({filters: filterSearch()});
+    drawNamedFilters();
+    askAgain();
+  });
 }

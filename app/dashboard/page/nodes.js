@@ -1,11 +1,10 @@
 // The nodes of a cluster.
-import {byId, cssPercent, element, setChildren, setText} from "./dom.js";
+import {byId, element, meter, setChildren, setText} from "./dom.js";
 import {showCount, showCounted} from "./format.js";
 
 function nodeRow({name, partitions, fetched}, allPartitions) {
-  const bar = element("i", "queued");
-  bar.style.width = cssPercent(partitions / allPartitions);
-  const cells = [name, element("div", "meter", bar), showCount(partitions), showCount(fetched)];
+  const cells = [name, meter(partitions / allPartitions, "queued"), showCount(partitions),
+    showCount(fetched)];
   return element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 }
 

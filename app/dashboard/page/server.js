@@ -1,19 +1,23 @@
-// Requests to the crawl. Paths are relative, so the page also works under a proxy's prefix.
+// Requests to the crawl. Paths start from the page's own, so it also works under a proxy's prefix.
 import {remember, remembered} from "./dom.js";
 
 const patienceMs = 10000;
-let token = remembered("sessionStorage", "token");
+// The page is the server's root, whether or not a proxy's prefix ends with a slash.
+const serverRoot = location.pathname.replace(/\/?$/, "/");
+// One proxy may have several crawls behind it.
+const tokenKey = `token-${serverRoot}`;
+let token = remembered("sessionStorage", tokenKey);
 
 export function setToken(given) {
   token = given;
-  remember("sessionStorage", "token", given);
+  remember("sessionStorage", tokenKey, given);
 }
 
 export const hasToken = () => Boolean(token);
 
 // A POST if there is a body. What it throws has a `status` if the server answered.
 export async function ask(path, body) {
-  const reply = await fetch(path, {
+  const reply = await fetch(location.origin + serverRoot + path, {
     method: body ? "POST" : "GET",
     // No token has other characters, and `fetch` would throw for them.
     headers: token ? {Authorization: `Bearer ${token.replace(/[^!-~]/g, " ")}`} : {},
@@ -23,6 +27,9 @@ export async function ask(path, body) {
     throw new Error("seine does not answer");
   });
   if (reply.ok) return reply.json();
-  const refusal = await reply.json().catch(() => ({error: `status ${reply.status}`}));
-  throw Object.assign(new Error(refusal.error), {status: reply.status});
+  const refusal = await reply.json().catch(() => ({}));
+  const why = refusal.error || `a proxy in front of seine answered with status ${reply.status}`;
+  // This page is seine's own, so it is taken for another site's only if its Host was changed on the way.
+  const advice = refusal.error && reply.status === 403 ? ". A proxy must pass the Host header unchanged" : "";
+  throw Object.assign(new Error(why + advice), {status: reply.status});
 }
