@@ -174,8 +174,7 @@ class Crawler::Engine {
         settle_codings(*visit);
         reader_.read(*visit, links);
         frontier_.complete(visit->lease, visit->response.outcome, links);
-        visit->response.body = {};
-        visit->response.room = {};
+        visit->response = {};
       }
     } catch (...) {
       fail(std::current_exception());

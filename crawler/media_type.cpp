@@ -14,10 +14,16 @@ std::string media_type_of(std::string_view content_type) {
 
 Format format_of(std::string_view type) {
   if (type == "text/html" || type == "application/xhtml+xml") return Format::html;
+  if (type == "image/svg+xml") return Format::svg;
   if (type == "text/css") return Format::css;
   const bool silent =
       type.empty() || type == "unknown/unknown" || type == "application/unknown" || type == "*/*";
   return silent ? Format::unknown : Format::other;
+}
+
+bool is_text(std::string_view type) {
+  return type.starts_with("text/") || type.ends_with("xml") || type.ends_with("json") ||
+         type.ends_with("script");
 }
 
 bool suggests_sitemap(std::string_view type, std::string_view url) {

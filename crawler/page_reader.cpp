@@ -3,6 +3,7 @@
 #include "crawler/coding/content_coding.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/html/header_directives.hpp"
+#include "crawler/html/page_content.hpp"
 #include "crawler/html/page_links.hpp"
 #include "crawler/media_type.hpp"
 #include "crawler/robots/robots.hpp"
@@ -36,28 +37,42 @@ Truncation truncation_of(Fault fault) {
   }
 }
 
-// As much of the body as can be decoded within the limit. It may lie in `buffer`.
-std::string_view decoded(Response& response, std::string_view body, std::size_t limit, std::string& buffer) {
+// As much of the body as can be decoded within the limit. It may lie in the response.
+std::string_view decoded(Response& response, std::string_view body, std::size_t limit) {
   if (!is_coded(response.content_encoding) || body.empty()) return body;
-  const DecodeResult result = decode_body(response.content_encoding, body, limit, buffer);
+  const DecodeResult result = decode_body(response.content_encoding, body, limit, response.decoded);
   if (result == DecodeResult::too_large) {
     note(response.outcome, Fault::too_large,
          "the decoded body is longer than " + std::to_string(limit) + " bytes");
   } else if (result == DecodeResult::damaged) {
     note(response.outcome, Fault::bad_coding, "the body does not match its Content-Encoding");
   }
-  return buffer;
+  return response.decoded;
 }
 
 bool is_redirect(const Response& response) {
   return response.outcome.status / 100 == 3 && response.outcome.status != 304 && !response.location.empty();
 }
 
+// XHTML and SVG are often served as plain XML. Both are then read as a page is.
+Format format_of_body(std::string_view type, std::string_view body) {
+  const Format named = format_of(type);
+  if (named == Format::unknown && looks_like_html(body)) return Format::html;
+  const bool may_be_xml = named == Format::unknown || (named == Format::other && type.ends_with("xml"));
+  return may_be_xml && is_xhtml_or_svg(body) ? Format::html : named;
+}
+
+Content content_of(const Visit& visit, std::string_view body, Format format) {
+  const Outcome& outcome = visit.response.outcome;
+  const bool has_words = format == Format::html || (format != Format::svg && is_text(outcome.type));
+  return has_words ? content_of_text(body, UrlView(visit.lease.url)) : content_of_file(body, outcome.bytes);
+}
+
 // A URL is fetched once, as whatever it was first met as. So a link may lead to a sitemap.
 std::optional<MetAs> chance_of_sitemap(const Visit& visit, Format format) {
   const Lease& lease = visit.lease;
   if (lease.kind == LeaseKind::sitemap) return MetAs::sitemap;
-  if (format == Format::html || format == Format::css) return {};
+  if (format != Format::other && format != Format::unknown) return {};
   if (lease.depth == 0) return MetAs::seed;
   if (suggests_sitemap(visit.response.outcome.type, lease.url)) return MetAs::link;
   return {};
@@ -100,6 +115,7 @@ bool PageReader::may_find_links(const UrlRecord& url) const {
   const int status = was_better ? url.last_good.status : url.status;
   const std::string& type = was_better ? url.last_good.type : url.type;
   if (status / 100 != 2) return url.location != Key();
+  if (url.has_header_links) return true;
   if (format_of(type) == Format::css) return options_.assets;
   return format_of(type) != Format::other || url.sitemap || url.depth == 0 || suggests_sitemap(type, url.url);
 }
@@ -121,11 +137,10 @@ void PageReader::read_stored(Visit& visit, std::string_view body, LinkList& link
     outcome.detail.clear();
   } else if (is_redirect(response)) {
     links.add(response.location, LinkKind::redirect);
+    update_referrer_policy(response.referrer_policy, links.referrer_policy);
   } else if (outcome.status / 100 == 2) {
-    std::string buffer;
     const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
-    read_page(visit, decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body, buffer),
-              links);
+    read_page(visit, decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body), links);
   }
   if (links.cut_to_resolved_limit(visit.lease.url))
     note(outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
@@ -134,7 +149,7 @@ void PageReader::read_stored(Visit& visit, std::string_view body, LinkList& link
 void PageReader::archive(Visit& visit) const {
   const Lease& lease = visit.lease;
   Response& response = visit.response;
-  const std::string request = request_head(fetching_, UrlView(lease.url), lease.validators);
+  const std::string request = request_head(fetching_, lease);
   withhold_cookies(fetching_, response.head);
   Exchange exchange{lease.url,
                     response.through_proxy ? std::string_view() : response.outcome.address,
@@ -156,10 +171,8 @@ void PageReader::archive(Visit& visit) const {
 // RFC 9309, section 2.3.1: a missing file allows everything, and an unreachable one nothing.
 void PageReader::read_robots(Visit& visit, std::string_view coded, LinkList& links) const {
   Outcome& outcome = visit.response.outcome;
-  std::string buffer;
   const bool found = outcome.status / 100 == 2;
-  const std::string_view body =
-      found ? decoded(visit.response, coded, max_robots_bytes, buffer) : std::string_view();
+  const std::string_view body = found ? decoded(visit.response, coded, max_robots_bytes) : std::string_view();
   const bool partial = found && outcome.fault != Fault::none && outcome.fault != Fault::too_large;
   if (partial || outcome.status == 429 || outcome.status >= 500) {
     outcome.fault = Fault::robots_unavailable;
@@ -177,8 +190,7 @@ void PageReader::read_robots(Visit& visit, std::string_view coded, LinkList& lin
 void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links) const {
   const Lease& lease = visit.lease;
   Response& response = visit.response;
-  Format format = format_of(response.outcome.type);
-  if (format == Format::unknown && looks_like_html(body)) format = Format::html;
+  const Format format = format_of_body(response.outcome.type, body);
   if (const std::optional<MetAs> met_as = chance_of_sitemap(visit, format)) {
     const SitemapResult result = find_sitemap_links(body, links, *met_as);
     // Many sites name a web page as their sitemap, or redirect from a missing one to their front page.
@@ -190,15 +202,23 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
   }
 
   const PageContext page{UrlView(lease.url), response.content_type, options_.robots_token, options_.assets};
+  links.is_page = format == Format::html;
+  links.content = [&visit, body, format] { return content_of(visit, body, format); };
+  update_referrer_policy(response.referrer_policy, links.referrer_policy);
   const bool cut =
-      (format == Format::html && find_html_links(body, page, links).too_many_links) ||
+      ((format == Format::html || format == Format::svg) &&
+       find_html_links(body, page, links).too_many_links) ||
       (format == Format::css && options_.assets && find_css_links(body, page, links).too_many_links);
   if (cut)
     note(response.outcome, Fault::too_many_links, "the page has more than 100,000 links, or 32 MiB of them");
-  if (const auto target = refresh_target(response.refresh)) {
-    // A header is relative to the URL, whatever base the page names.
-    links.add(canonical_url(*target, &page.url).value_or(*target), LinkKind::redirect);
-  }
+  // A header is relative to the URL, whatever base the page names.
+  const auto add_from_header = [&](std::string_view target, LinkKind kind) {
+    response.outcome.has_header_links = true;
+    if (kind != LinkKind::asset || options_.assets)
+      links.add(canonical_url(target, &page.url).value_or(std::string(target)), kind);
+  };
+  if (const auto target = refresh_target(response.refresh)) add_from_header(*target, LinkKind::redirect);
+  if (!response.links.empty()) for_each_header_link(response.links, add_from_header);
   response.outcome.refresh = refresh_among(links, page.url);
   for (const std::string& tag : response.robots_tags) {
     links.nofollow |= robots_header_forbids_links(tag, options_.robots_token);

@@ -23,7 +23,8 @@ class PageReader {
   PageReader(const ReadingOptions& options, const FetchOptions& fetching, Archive* archive)
       : options_(options), fetching_(fetching), archive_(archive) {}
 
-  // Completes the visit's outcome, and replaces `links`. Throws only if the archive cannot be written.
+  // Completes the visit's outcome, and replaces `links`, which borrow the visit and its body. Throws only if
+  // the archive cannot be written.
   void read(Visit&, LinkList& links) const;
   // The same for an answer that is in the archive already.
   void read_stored(Visit&, std::string_view body, LinkList& links) const;

@@ -51,6 +51,10 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
   std::optional<Refusal> refusal = evidence.rules.refusal(absolute_url, result.url);
 
   if (!result.url.empty()) {
+    // A seed keeps a session's id, which a link loses.
+    if (std::string whole = canonical_url(absolute_url).value();
+        whole != result.url && evidence.read(Table::urls, evidence.fingerprint(whole)))
+      result.url = std::move(whole);
     const Key fingerprint = evidence.fingerprint(result.url);
     if (auto record = read<UrlRecord>(evidence, Table::urls, fingerprint)) {
       result.finding = Finding::accepted;

@@ -36,6 +36,7 @@ struct Lease {
   std::uint32_t depth = 0;
   Trail trail;
   Label label;
+  std::string via;  // the page that links it, or that links what has redirected to it
   // The address that this lease is counted against; empty if not known yet. A client that would
   // connect to another one completes the lease as deferred, with that address.
   std::string address;
@@ -82,6 +83,7 @@ struct Outcome {
   std::string location;  // where it redirects to, in canonical form
   bool logged = false;   // an earlier run has written its line, and its skips
   std::string refresh;   // where a meta refresh or a Refresh header leads, in canonical form
+  bool has_header_links = false;
 
   // About robots.txt.
   std::string robots_rules;             // kept for the client, and not read

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,14 @@ enum class LinkKind : std::uint8_t {
   sitemap,
 };
 
+// What a document says, as hashes of its parts.
+struct Content {
+  std::vector<std::uint64_t> phrases;  // runs of words, and the addresses of pictures
+  std::vector<std::uint64_t> numbers;
+  std::vector<std::uint64_t> rows;  // runs of numbers
+};
+using ContentReader = std::function<Content()>;
+
 // The links of one document, as it wrote them: neither resolved nor canonical yet.
 // The texts share one buffer, so a list that is cleared and used again allocates nothing.
 class LinkList {
@@ -24,15 +33,22 @@ class LinkList {
   struct Link {
     std::string_view text;
     LinkKind kind;
+    ReferrerPolicy referrer_policy;
   };
 
   // The canonical URL that the links are relative to. Empty: the document's own.
   std::string base;
   // The document asked that none of its links be followed.
   bool nofollow = false;
+  // It is a web page, and no style sheet or picture.
+  bool is_page = false;
+  // For the links that have none of their own.
+  ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
+  // Null where the client does not show the document. It is asked only if the links bring nothing new.
+  ContentReader content;
 
-  void add(std::string_view text, LinkKind kind) {
-    spans_.push_back({texts_.size(), static_cast<std::uint32_t>(text.size()), kind});
+  void add(std::string_view text, LinkKind kind, ReferrerPolicy own = ReferrerPolicy::unset) {
+    spans_.push_back({texts_.size(), static_cast<std::uint32_t>(text.size()), kind, own});
     texts_.append(text);
   }
   void add(std::string_view text, LinkKind kind, Label label) {
@@ -42,7 +58,9 @@ class LinkList {
   }
   void clear() {
     base.clear();
-    nofollow = false;
+    nofollow = is_page = false;
+    referrer_policy = ReferrerPolicy::unset;
+    content = nullptr;
     texts_.clear();
     spans_.clear();
     labels_.clear();
@@ -66,7 +84,9 @@ class LinkList {
   bool empty() const { return spans_.empty(); }
   Link operator[](std::size_t index) const {
     const Span& span = spans_[index];
-    return {{texts_.data() + span.start, span.length}, span.kind};
+    return {{texts_.data() + span.start, span.length},
+            span.kind,
+            span.referrer_policy == ReferrerPolicy::unset ? referrer_policy : span.referrer_policy};
   }
   const Label* label(std::size_t index) const { return index < labels_.size() ? &labels_[index] : nullptr; }
 
@@ -75,6 +95,7 @@ class LinkList {
     std::size_t start;
     std::uint32_t length;
     LinkKind kind;
+    ReferrerPolicy referrer_policy;
   };
   std::string texts_;
   std::vector<Span> spans_;

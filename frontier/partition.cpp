@@ -11,14 +11,20 @@ namespace {
 
 constexpr std::size_t most_seed_lists = 16;
 
+// A redirect to a known URL, or to another site, counts. Otherwise no budget would bound the requests.
+Refund refund_for(UrlView moved, const Candidates& links) {
+  if (links.items.empty()) return Refund::none;
+  const Candidates::Item& target = links.items.front();
+  if (target.verdict != Verdict::accepted || !target.trail.comes_next) return Refund::none;
+  return UrlView(links.url(target)).authority() == moved.authority() ? Refund::host : Refund::domain;
+}
+
 }  // namespace
 
 Candidates Partition::judge_links(const Referrer& page, const LinkList& links) const {
-  const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(clock_.now()));
-  Candidates candidates =
-      rules_.judge_links(page, links, static_cast<int>(today.year()), is_one_host_too_many_);
+  Candidates candidates = rules_.judge_links(page, links, checks_);
   for (Candidates::Item& item : candidates.items) {
-    if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
+    if (page.kind == LeaseKind::sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
   }
   return candidates;
 }
@@ -108,21 +114,36 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
     }
     return true;
   });
-  if (!claimed || links.empty()) return claimed;
+  if (!claimed) return false;
 
-  Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind == LeaseKind::sitemap};
+  Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind, outcome.status / 100 == 3};
   page.trail.cookie |= outcome.set_cookie;
-  Candidates candidates = or_fail([&] { return judge_links(page, links); });
+  Candidates candidates;
+  or_fail([&] {
+    note_seed_redirect(lease, outcome);
+    if (!links.empty()) candidates = judge_links(page, links);
+    if (lease.kind == LeaseKind::page && outcome.status / 100 == 2)
+      rules_.judge_yield(page, links.content, seen_.unknown_among(candidates), candidates);
+  });
+  if (links.empty()) return true;
   const Outbox::Foreign foreign = or_fail([&] { return outbox_.divert(candidates, page.url); });
   admit(candidates, [&] {
     outbox_.add(foreign, candidates, lease.url);
     drop_earlier_links();
+    bookkeeper_.note_set_aside(candidates);
     enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : options_.skip_log);
-    dispatcher_.finish(lease.id, outcome, clock_.now());
+    dispatcher_.finish(lease.id, outcome, clock_.now(), refund_for(page.url, candidates));
     follow_up_redirect(lease, outcome, candidates);
     if (lease.kind == LeaseKind::robots) keep_sitemaps(lease, links);
   });
   return true;
+}
+
+void Partition::note_seed_redirect(const Lease& lease, const Outcome& outcome) {
+  if (lease.depth > 0 || lease.kind != LeaseKind::page || outcome.location.empty()) return;
+  std::string additions = rules_.note_redirect(UrlView(lease.url), UrlView(outcome.location));
+  if (!additions.empty())
+    locked([&] { ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(additions)); });
 }
 
 // robots.txt has no record among the URLs, through which a rescan would find its links.
@@ -170,8 +191,11 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via, Skip
 
 void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, const Candidates& links) {
   for (const Candidates::Item& item : links.items) {
+    // Its host may have been shelved just before the refund.
+    if (item.verdict == Verdict::accepted && item.trail.comes_next)
+      dispatcher_.reconsider(hosts_.find_or_add(UrlView(links.url(item)).authority(), true));
     if (item.kind != LinkKind::redirect) continue;
-    if (item.verdict == Verdict::out_of_scope && lease.depth == 0)
+    if (item.verdict == Verdict::out_of_scope && lease.depth == 0 && !lease.trail.asset)
       bookkeeper_.note_stray_redirect(lease.url, links.url(item));
     if (!outcome.location.empty()) revisit_with_cookie(item, fingerprint_(lease.url), lease.trail.hops);
   }
@@ -193,7 +217,7 @@ void Partition::offer_stray_redirects() {
     if (!problem.is_stray_redirect()) continue;
     LinkList links;
     links.add(problem.detail, LinkKind::redirect);
-    Candidates candidates = judge_links({UrlView(problem.url)}, links);
+    Candidates candidates = judge_links({.url = UrlView(problem.url), .has_moved = true}, links);
     if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
     admit(candidates, [&] {
       enqueue(candidates, problem.url, options_.skip_log);
@@ -204,7 +228,7 @@ void Partition::offer_stray_redirects() {
 
 std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
   return locked([&]() -> std::optional<UrlState> {
-    // It may have been accepted before its parameter was named.
+    // It may be a seed, or have been accepted before its parameter was named.
     std::string url(canonical_url);
     if (!rules_.stripper().empty() && !bookkeeper_.record(url)) rules_.stripper().strip(url, 0);
     const auto record = bookkeeper_.record(url);

@@ -193,6 +193,7 @@ class Partition {
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
   void revisit_with_cookie(const Candidates::Item&, Key from, std::uint32_t hops);
   Candidates judge_links(const Referrer&, const LinkList&) const;
+  void note_seed_redirect(const Lease&, const Outcome&);
 
   // partition_mail.cpp
   void expect_hosts(const std::vector<Parcel>&);
@@ -239,7 +240,7 @@ class Partition {
   const Fingerprinter fingerprint_;
   const std::unique_ptr<Rules> own_rules_;  // in a cluster they are the node's
   Rules& rules_;
-  const Rules::HostCheck is_one_host_too_many_;
+  const Rules::Checks checks_;
   SeenSet seen_;
 
   std::mutex saving_;      // taken before `committing_`

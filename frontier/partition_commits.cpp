@@ -47,8 +47,8 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
                                : std::make_unique<Rules>(options_.rules, fingerprint_,
                                                          options_.skip_log != SkipLog::none)),
       rules_(options_.seat ? *options_.seat->rules : *own_rules_),
-      is_one_host_too_many_(
-          [this](UrlView url) { return locked([&] { return hosts_.is_one_too_many(url); }); }),
+      checks_{[this](UrlView url) { return locked([&] { return hosts_.is_one_too_many(url); }); },
+              [this](Key fingerprint) { return seen_.has(fingerprint); }},
       seen_(open_filter(start), store, options_.audit_share, [this] {
         options_.notify(
             "The filter has reached its memory limit. From now on the store checks every \"seen\" answer: "

@@ -42,8 +42,8 @@ void Partition::expect_hosts(const std::vector<Parcel>& parcels) {
 void Partition::receive_links(const Parcel& parcel) {
   Candidates candidates;
   for (const PostedUrl& link : parcel.urls) {
-    rules_.add_judged(link.url, {.depth = link.depth, .trail = link.trail, .kind = link.kind},
-                      is_one_host_too_many_, candidates);
+    rules_.add_judged(link.url, {.depth = link.depth, .trail = link.trail, .kind = link.kind}, checks_,
+                      candidates);
   }
   admit(candidates, [&] {
     enqueue(candidates, parcel.via, options_.skip_log);

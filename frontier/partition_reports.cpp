@@ -15,6 +15,7 @@ Progress Partition::progress() const {
   progress.seed_problems = summary_.seed_problems;
   progress.seed_problem_count = summary_.seed_problem_count;
   progress.skip_examples = summary_.skip_examples;
+  progress.set_aside = summary_.set_aside;
   return progress;
 }
 

@@ -29,6 +29,11 @@ bool Partition::needs_rescan() const {
 LinkBooks Partition::offer_again(const Referrer& page, const LinkList& links) {
   commit_if_backlogged();
   Candidates candidates = judge_links(page, links);
+  for (Candidates::Item* link : seen_.unknown_among(candidates)) {
+    const auto refusal = locked([&] { return ledger_.read<Refusal>(Table::refusals, link->fingerprint); });
+    if (refusal && refusal->reason == Verdict::trap && refusal->trap == Trap::fruitless)
+      rules_.set_aside(*link, candidates);
+  }
   LinkBooks all;
   admit(candidates, [&] {
     all = std::exchange(candidates.books, {.audit = candidates.books.audit});
@@ -49,7 +54,7 @@ void Partition::rescan_page(Key fingerprint, bool or_requeue, const LinkReader& 
   // A crawl with these rules from its start would not have had this page.
   if (rules_.judge_lists(url) != Verdict::accepted) return;
   if (LinkList links; read_links(page, links)) {
-    const LinkBooks counts = offer_again({url, page.depth, page.trail, page.sitemap}, links);
+    const LinkBooks counts = offer_again(Referrer::of(page), links);
     recount += counts;
     result.accepted += counts.verdicts[Verdict::accepted];
     ++result.pages;
@@ -89,7 +94,7 @@ Partition::Rescanned Partition::rescan(const std::function<bool(const UrlRecord&
     const auto list = decode<SitemapList>(bytes);
     LinkList links;
     for (const std::string& link : list.links) links.add(link, LinkKind::sitemap);
-    const LinkBooks counts = offer_again({UrlView(list.robots_url)}, links);
+    const LinkBooks counts = offer_again({.url = UrlView(list.robots_url), .kind = LeaseKind::robots}, links);
     recount += counts;
     result.accepted += counts.verdicts[Verdict::accepted];
   });

@@ -14,10 +14,8 @@ class RaisedLimits {
       const std::uint32_t old = before.traps.*limit;
       (*this)[trap] = old != 0 && (now.traps.*limit == 0 || now.traps.*limit > old);
     };
-    compare(Trap::repeats, &TrapLimits::repeats);
-    compare(Trap::growth, &TrapLimits::growth);
-    compare(Trap::calendar, &TrapLimits::years_ahead);
-    compare(Trap::run, &TrapLimits::run);
+    for (std::size_t i = 0; i < before.traps.lifted.size(); ++i) traps[i] = before.traps.lifted[i] != 0;
+    compare(Trap::fruitless, &TrapLimits::fruitless);
     compare(Trap::subdomains, &TrapLimits::subdomains);
     compare(Trap::redirects, &TrapLimits::redirects);
   }
@@ -53,6 +51,7 @@ bool lets_more_links_in(const RuleSettings& before, const RuleSettings& now, con
          (allows_more(before.include, now.include) && any(Verdict::excluded)) ||
          (before.blocklist_digest != now.blocklist_digest && any(Verdict::blocklisted)) ||
          has_lost_one(before.strip_parameters, now.strip_parameters) ||
+         (now.keep_session_ids && !before.keep_session_ids) ||
          (now.downloads.assets && !before.downloads.assets);
 }
 
@@ -73,6 +72,7 @@ std::string changed_flags(const RuleSettings& before, const RuleSettings& now) {
   add(before.exclude != now.exclude, "--exclude");
   add(before.blocklist_digest != now.blocklist_digest, "--blocklist");
   add(before.strip_parameters != now.strip_parameters, "--strip-param");
+  add(before.keep_session_ids != now.keep_session_ids, "--keep-session-ids");
   add(before.max_depth.value_or(UINT32_MAX) > now.max_depth.value_or(UINT32_MAX), "--max-depth");
   return flags;
 }
@@ -105,7 +105,7 @@ void Partition::adopt_rules() {
       }
     }
     requeue_refused_urls(*before, now);
-    offer_cut_links(*before);
+    if (!options_.seat) offer_cut_links(*before);
   }
   ledger_.write<RuleSettings>(Table::settings, {}, now);
 }
@@ -137,6 +137,7 @@ void Partition::offer_cut_links(const RuleSettings& before) {
   RaisedLimits cleared = raised;  // no longer keep any URL out
   LinkBooks& books = summary_.books.links;
   LinkBooks& withdrawn = summary_.withdrawn.links;
+  if (raised[Trap::fruitless]) summary_.set_aside.clear();
   const std::uint64_t accepted_before = books.verdicts[Verdict::accepted];
 
   store_.scan(Table::refusals, [&](Key fingerprint, std::string_view bytes) {
@@ -144,11 +145,15 @@ void Partition::offer_cut_links(const RuleSettings& before) {
     if (refusal.url.empty() || !raised[refusal]) return;
     // A page without its text is still being retried, and will give its links again.
     const UrlRecord page = ledger_.read<UrlRecord>(Table::urls, refusal.via).value_or(UrlRecord());
-    if (page.url.empty()) return;
+    if (page.url.empty()) {
+      // robots.txt has no record. A rescan offers its sitemaps again.
+      if (refusal.reason == Verdict::too_deep && options_.rules.max_depth) cleared.depth = false;
+      return;
+    }
 
     LinkList link;
     link.add(refusal.url, static_cast<LinkKind>(refusal.link_kind));
-    Candidates again = judge_links({UrlView(page.url), page.depth, page.trail, page.sitemap}, link);
+    Candidates again = judge_links(Referrer::of(page), link);
     if (refusal.reason == Verdict::trap ? again.books.traps[refusal.trap] > 0
                                         : again.books.verdicts[Verdict::too_deep] > 0) {
       cleared[refusal] = false;

@@ -32,6 +32,7 @@ struct Progress {
   std::vector<SeedProblem> seed_problems;  // the first few
   std::uint64_t seed_problem_count = 0;
   std::vector<SkippedLink> skip_examples;
+  std::vector<SetAside> set_aside;
   std::optional<ClusterReport> cluster;
 };
 

@@ -26,10 +26,20 @@ enum class Verdict : std::uint8_t {
 constexpr std::array<std::string_view, 9> verdict_names = {
     "accepted", "seen", "out_of_scope", "too_deep", "excluded", "blocklisted", "trap", "nofollow", "invalid"};
 
-// The limit that took a link for a trap.
-enum class Trap : std::uint8_t { repeats, growth, calendar, run, subdomains, redirects, sitemaps, length };
-constexpr std::array<std::string_view, 8> trap_names = {"repeats",    "growth",    "calendar", "run",
-                                                        "subdomains", "redirects", "sitemaps", "length"};
+// The limit that took a link for a trap. Only format 3 has links of the first four kinds.
+enum class Trap : std::uint8_t {
+  repeats,
+  growth,
+  calendar,
+  run,
+  subdomains,
+  redirects,
+  sitemaps,
+  length,
+  fruitless
+};
+constexpr std::array<std::string_view, 9> trap_names = {
+    "repeats", "growth", "calendar", "run", "subdomains", "redirects", "sitemaps", "length", "fruitless"};
 
 constexpr std::string_view name_of(Verdict verdict) {
   return verdict_names[static_cast<std::size_t>(verdict)];

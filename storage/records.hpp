@@ -14,16 +14,38 @@
 
 namespace seine {
 
-// What the way to a URL looked like, as far as telling traps needs it. Each counts the links in a
-// row, up to this URL, that were of its kind.
-struct Trail {
-  std::uint32_t run = 0;     // changed only numbers
-  std::uint32_t growth = 0;  // only made the URL longer
-  std::uint32_t dates = 0;   // led from one date to another
-  std::uint32_t hops = 0;    // were redirects, or led from one sitemap to another
-  bool cookie = false;       // one of those redirects set a cookie
+// How much of a page's URL its links may tell their targets: the W3C's Referrer Policy, section 3.
+enum class ReferrerPolicy : std::uint8_t {
+  unset,
+  no_referrer,
+  no_referrer_when_downgrade,
+  same_origin,
+  origin,
+  strict_origin,
+  origin_when_cross_origin,
+  strict_origin_when_cross_origin,
+  unsafe_url,
+};
 
-  void fields(auto& io) { io(run, growth, dates, hops, cookie); }
+// The budgets that do not count a redirect, since they count its target. `host` stands for both.
+enum class Refund : std::uint8_t { none, domain, host };
+
+// What a URL keeps of the way that led to it. A redirect passes it on.
+struct Trail {
+  // frontier/admission/yield_judge.hpp explains these two. A family has its top bit set, so the counts that
+  // format 3 has in the first three places match none.
+  std::array<std::uint32_t, 4> families{};  // of the last links, the newest first
+  std::uint32_t fruitless = 0;              // pages in a row
+  std::uint32_t hops = 0;                   // redirects in a row, or links from one sitemap to another
+  bool cookie = false;                      // one of those redirects set a cookie
+  bool asset = false;
+  bool comes_next = false;  // a URL of its domain has just moved to it
+  ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
+
+  void fields(auto& io) {
+    io(families[0], families[1], families[2], hops, cookie, asset, comes_next, referrer_policy, fruitless,
+       families[3]);
+  }
 };
 
 // Why a URL that was settled is in a queue again.
@@ -124,10 +146,13 @@ struct UrlRecord {
   bool seed_problem = false;  // it is counted in the summary's `seed_problem_count`
   std::string detail;         // the fault of such a URL, in words
   Time given_up_until;        // if it was settled with no request, since its host was given up
+  bool has_header_links = false;
+  Refund refund = Refund::none;
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie, label, location, trail, last_good, leads_to, seed_problem, detail, given_up_until);
+       revisited_with_cookie, label, location, trail, last_good, leads_to, seed_problem, detail,
+       given_up_until, has_header_links, refund);
   }
 };
 

@@ -14,16 +14,15 @@ namespace seine {
 enum class ScopeKind : std::uint8_t { host, domain, prefix, any };
 constexpr std::array<std::string_view, 4> scope_names = {"host", "domain", "prefix", "any"};
 
-// Where an endless site is cut off. 0 lifts a limit. frontier/admission/traps.hpp gives the rules.
+// Where an endless site is cut off. 0 lifts a limit.
 struct TrapLimits {
-  std::uint32_t repeats = 4;
-  std::uint32_t growth = 24;
-  std::uint32_t years_ahead = 2;
-  std::uint32_t run = 100'000;
+  std::uint32_t fruitless = 100;
   std::uint32_t subdomains = 1000;
   std::uint32_t redirects = 20;
+  // Format 3 had these, for the first four kinds of Trap. What they cut off is offered again.
+  std::array<std::uint32_t, 4> lifted{};
 
-  void fields(auto& io) { io(repeats, growth, years_ahead, run, subdomains, redirects); }
+  void fields(auto& io) { io(lifted[0], lifted[1], lifted[2], lifted[3], subdomains, redirects, fruitless); }
 };
 
 // The settings of the built-in crawler that decide which links and bodies it takes.
@@ -46,9 +45,11 @@ struct RuleSettings {
   TrapLimits traps;
   std::uint64_t blocklist_digest = 0;  // 0 for no blocklist
   DownloadSettings downloads;
+  bool keep_session_ids = false;
 
   void fields(auto& io) {
-    io(scope, include, exclude, strip_parameters, max_depth, traps, blocklist_digest, downloads);
+    io(scope, include, exclude, strip_parameters, max_depth, traps, blocklist_digest, downloads,
+       keep_session_ids);
   }
 };
 

@@ -92,6 +92,15 @@ struct SkippedLink {
   void fields(auto& io) { io(reason, url, via, trap); }
 };
 
+// Links of one family that were set aside, since their pages had stopped bringing anything new.
+struct SetAside {
+  std::uint32_t family = 0;
+  std::string first_url;
+  std::uint64_t links = 0;
+
+  void fields(auto& io) { io(family, first_url, links); }
+};
+
 struct LayerBooks {
   std::uint64_t keys = 0;
   std::uint64_t capacity = 0;
@@ -137,12 +146,13 @@ struct Summary {
   Rescan rescan = Rescan::none;
   bool depths_may_shrink = false;  // wider rules may lead to a known URL by a shorter way
   std::uint64_t seed_problem_count = 0;
+  std::vector<SetAside> set_aside;  // the first few families
 
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, books, filter, line, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, witnesses, seed_problems, seed_lists, journal_mark, skip_examples,
        filter_was_rebuilt, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink,
-       seed_problem_count);
+       seed_problem_count, set_aside);
   }
 };
 

@@ -10,7 +10,8 @@ if(SEINE_FUZZ)
   file(GLOB parsers CONFIGURE_DEPENDS
     ../frontier/url/*.cpp ../crawler/html/*.cpp ../crawler/robots/*.cpp ../crawler/sitemap/*.cpp
     ../crawler/coding/*.cpp ../app/redis/request_parser.cpp ../app/quantities.cpp ../app/seeds/*.cpp
-    ../storage/text_file.cpp ../storage/utf8_stream.cpp)
+    ../storage/text_file.cpp ../storage/utf8_stream.cpp
+    ../frontier/admission/link_pattern.cpp ../frontier/admission/url_date.cpp)
   add_library(seine_fuzzed STATIC ${parsers})
   target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(seine_fuzzed PUBLIC seine::filters character_references Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB

@@ -16,6 +16,9 @@ std::string progress_json(const Progress& progress) { return json::serialize(pro
 
 json::object progress_object(const Progress& progress) {
   json::object all = books_object(progress.books);
+  json::array& set_aside = all["set_aside"].emplace_array();
+  for (const SetAside& family : progress.set_aside)
+    set_aside.push_back(json::object{{"first_url", family.first_url}, {"links", family.links}});
   if (const auto& cluster = progress.cluster) {
     json::array nodes;
     for (const NodeReport& node : cluster->nodes)

@@ -12,14 +12,15 @@ namespace seine {
 namespace {
 
 constexpr std::array<std::string_view, trap_names.size()> trap_words = {
-    "repeat parts of themselves (--max-repeats)",
-    "keep growing longer (--max-growth)",
-    "page through an endless calendar (--max-years-ahead)",
-    "continue an endless run of numbered pages (--max-run)",
+    "repeat parts of themselves",
+    "keep growing longer",
+    "page through an endless calendar",
+    "continue an endless run of numbered pages",
     "lead to one subdomain too many (--max-subdomains)",
     "continue an endless chain of redirects (--max-redirects)",
     "nest sitemaps more than five deep",
-    "are longer than 8,192 bytes"};
+    "are longer than 8,192 bytes",
+    "go on from pages with nothing new (--max-fruitless)"};
 
 // "12 this, 3 that" after its label, leaving out what is zero. Nothing if all is.
 std::string tally_line(std::string_view label, const BookEntries& entries) {
@@ -29,6 +30,20 @@ std::string tally_line(std::string_view label, const BookEntries& entries) {
       text += fmt::format("{}{} {}", text.empty() ? "" : ", ", show_count(entry.count), entry.words);
   }
   return text.empty() ? text : fmt::format("  {:<9}{}\n", label, text);
+}
+
+std::string set_aside_lines(const Progress& progress) {
+  std::string text;
+  std::uint64_t rest = progress.books.links.traps[Trap::fruitless];
+  if (rest == 0) return text;
+  for (const SetAside& family : progress.set_aside) {
+    text += fmt::format("{:11}{}{}\n", "", family.first_url,
+                        family.links > 1 ? " and " + show_count(family.links - 1) + " like it" : "");
+    rest -= std::min(rest, family.links);
+  }
+  if (rest > 0 && !text.empty()) text += fmt::format("{:11}and {} more\n", "", show_count(rest));
+  return text + fmt::format("{:11}To follow one, give it as a seed.{}\n", "",
+                            progress.cluster ? "" : " A higher --max-fruitless follows them all further.");
 }
 
 // A crawl without losses needs no more than the verdict.
@@ -103,13 +118,15 @@ std::string cluster_text(const ClusterReport& cluster) {
   return text + '\n';
 }
 
-std::string limits_text(const Books& books) {
+std::string limits_text(const Progress& progress) {
+  const Books& books = progress.books;
   std::string text;
   const auto add = [&](std::uint64_t count, std::string_view what) {
     if (count > 0) text += fmt::format("  Cut off  {}: {}\n", what, show_count(count));
   };
   for (std::size_t i = 0; i < trap_words.size(); ++i)
     add(books.links.traps.values[i], fmt::format("links that {}", trap_words[i]));
+  text += set_aside_lines(progress);
   add(books.links.verdicts[Verdict::too_deep], "links that lie too deep (--max-depth)");
   add(books.faults[Fault::too_large], "bodies that are too large (--max-body)");
   add(books.faults[Fault::too_slow], "bodies that took too long (--timeout)");

@@ -10,7 +10,7 @@ namespace seine {
 // This and the next three return whole lines.
 std::string books_text(const Books&);
 // What a limit cut off, each with the flag that moves the limit. Empty if nothing was.
-std::string limits_text(const Books&);
+std::string limits_text(const Progress&);
 std::string cluster_text(const ClusterReport&);
 // Why seeds led nowhere, and what would help.
 std::string seed_problems_text(const Progress&);

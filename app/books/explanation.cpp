@@ -117,6 +117,9 @@ std::string refusal_text(const Refusal& refusal) {
     case Verdict::out_of_scope:
       return "it is out of scope: no seed covers it under " + refusal.rule;
     case Verdict::too_deep:
+      if (refusal.link_kind == static_cast<std::uint8_t>(LinkKind::sitemap))
+        return "it is a sitemap that no way of links reaches within " + refusal.rule +
+               ". To read it, give it as a seed";
       return "it is too deep: more links from a seed than " + refusal.rule + " allows";
     case Verdict::excluded:
       return (refusal.rule.starts_with("--exclude") ? "it is excluded by "
@@ -125,6 +128,11 @@ std::string refusal_text(const Refusal& refusal) {
     case Verdict::blocklisted:
       return "it is blocklisted, by the entry " + refusal.rule;
     case Verdict::trap:
+      if (refusal.trap == Trap::fruitless) {
+        return "it was set aside as a trap. Links like it had kept leading to pages with no new text and no "
+               "new kind of link. "
+               "To fetch it, give it as a seed, or raise --max-fruitless";
+      }
       return "it was taken for a trap, as are links that " + std::string(trap_text(refusal.trap));
     case Verdict::nofollow:
       return "the page that links it says nofollow";

@@ -47,11 +47,12 @@ void stats(const FolderCall& call) {
                                 ? crawl.cluster->survey().progress(crawl.cluster->directory().roster())
                                 : Progress{.books = crawl.summary.books,
                                            .seed_problems = crawl.summary.seed_problems,
-                                           .seed_problem_count = crawl.summary.seed_problem_count};
+                                           .seed_problem_count = crawl.summary.seed_problem_count,
+                                           .set_aside = crawl.summary.set_aside};
   if (call.json) {
     std::cout << progress_json(progress) << '\n';
   } else {
-    std::cout << books_text(progress.books) << limits_text(progress.books)
+    std::cout << books_text(progress.books) << limits_text(progress)
               << (progress.cluster ? cluster_text(*progress.cluster) : "") << seed_problems_text(progress)
               << refused_rows_text(crawl.folder);
   }

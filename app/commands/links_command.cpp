@@ -9,8 +9,8 @@
 #include "crawler/html/page_links.hpp"
 #include "crawler/media_type.hpp"
 #include "crawler/robots/product_token.hpp"
+#include "frontier/admission/session_ids.hpp"
 #include "frontier/url/canonical.hpp"
-#include "frontier/url/parameter_stripper.hpp"
 
 namespace seine {
 namespace {
@@ -19,7 +19,7 @@ struct LinksOptions {
   std::string base;
   std::string content_type;
   std::string user_agent;
-  std::vector<std::string> strip_params;
+  RuleSettings rules;
   bool assets = false;
 };
 
@@ -61,8 +61,7 @@ void run_links(const LinksOptions& options) {
       media_type_of(options.content_type) == "text/css" ? find_css_links : find_html_links;
   LinkList links;
   const ScanResult result = find_links(read_document(), page, links);
-  print_canonical(links, links.base.empty() ? page.url : UrlView(links.base),
-                  ParameterStripper(options.strip_params));
+  print_canonical(links, links.base.empty() ? page.url : UrlView(links.base), link_stripper(options.rules));
 
   if (links.nofollow) std::cerr << "seine: the page says nofollow, so a crawl follows none of its links\n";
   if (result.too_many_links) {
@@ -85,10 +84,12 @@ void add_links_command(CLI::App& program) {
                   "The page's Content-Type header, for its charset, or to read text/css or XHTML")
       ->type_name("TYPE");
   command
-      .add_option("--strip-param", options->strip_params,
+      .add_option("--strip-param", options->rules.strip_parameters,
                   "Remove this parameter from each URL; 'utm_*' matches a prefix. May be repeated")
       ->type_name("NAME")
       ->delimiter(',');
+  command.add_flag("--keep-session-ids", options->rules.keep_session_ids,
+                   "Leave parameters such as jsessionid and PHPSESSID in links");
   command.add_option("--user-agent", options->user_agent, "Heed a nofollow for this crawler too")
       ->type_name("TEXT");
   command.callback([options] { run_links(*options); });

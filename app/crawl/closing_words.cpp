@@ -33,7 +33,7 @@ std::string seeds_text(const EndedRun& run) {
 
 void print_results(const EndedRun& run, const CrawlSettings& settings) {
   const Books& books = run.progress.books;
-  std::cout << headline(run, settings) << '\n' << books_text(books) << limits_text(books);
+  std::cout << headline(run, settings) << '\n' << books_text(books) << limits_text(run.progress);
   std::cout << "  Results  " << printable(run.folder.log().string())
             << (settings.archive ? " and " + printable(run.folder.archive().string()) + '/' : "") << '\n'
             << "  Report   " << printable(run.folder.report().string()) << '\n'

@@ -5,6 +5,7 @@
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
 #include "app/seeds/seed_reader.hpp"
+#include "frontier/admission/session_ids.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
 #include "frontier/fault_policy.hpp"
 #include "frontier/last_good.hpp"
@@ -47,9 +48,9 @@ StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::r
 
 std::string StoredCrawl::url_for(const std::string& typed) const {
   std::string url = typed_url(typed);
-  // It may have been accepted before its parameter was named.
+  // It may be a seed, or have been accepted before its parameter was named.
   if (store->get(Table::urls, Fingerprinter(summary.seed)(url))) return url;
-  return ParameterStripper(options_of_last_run(*store, summary).rules.strip_parameters).stripped(url);
+  return link_stripper(options_of_last_run(*store, summary).rules).stripped(url);
 }
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {

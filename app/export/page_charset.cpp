@@ -10,10 +10,8 @@ namespace {
 
 using Family = html::Encoding::Family;
 
-bool is_text(std::string_view type) {
-  return type.starts_with("text/") || type.ends_with("/xml") || type.ends_with("+xml") ||
-         type.ends_with("javascript");
-}
+// JSON may not begin with a byte order mark.
+bool may_be_marked(std::string_view type) { return is_text(type) && !type.ends_with("json"); }
 
 // How a program reads the file. Null where that is anyone's guess.
 const html::Encoding* encoding_without_header(std::string_view type, std::string_view body) {
@@ -28,7 +26,7 @@ const html::Encoding* encoding_without_header(std::string_view type, std::string
 void keep_charset(std::string_view content_type, std::string& body) {
   const std::string type = media_type_of(content_type);
   std::string_view text = body;
-  if (!is_text(type) || html::take_byte_order_mark(text) != nullptr) return;
+  if (!may_be_marked(type) || html::take_byte_order_mark(text) != nullptr) return;
   const html::Encoding* sent = html::take_certain_encoding(text, content_type);
   if (sent == nullptr || sent->family == Family::replacement || sent == encoding_without_header(type, text))
     return;

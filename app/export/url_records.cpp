@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontier/admission/session_ids.hpp"
 #include "frontier/last_good.hpp"
 
 namespace seine {
@@ -20,7 +21,7 @@ bool has_page(const UrlRecord& url) { return url.status / 100 == 2 || revisit_ha
 UrlRecords::UrlRecords(const StoredCrawl& crawl)
     : store_(*crawl.store),
       fingerprint_(crawl.summary.seed),
-      stripper_(options_of_last_run(store_, crawl.summary).rules.strip_parameters) {}
+      stripper_(link_stripper(options_of_last_run(store_, crawl.summary).rules)) {}
 
 std::optional<UrlRecord> UrlRecords::find(Key fingerprint) const {
   const auto bytes = store_.get(Table::urls, fingerprint);
@@ -70,7 +71,7 @@ RedirectChain UrlRecords::follow(const std::string& url, Refresh refresh) const 
 
 Key UrlRecords::key_of(const std::string& url) const {
   const std::string stripped = stripper_.stripped(url);
-  // It may have been accepted before its parameter was named.
+  // It may be a seed, or have been accepted before its parameter was named.
   return fingerprint_(stripped != url && store_.get(Table::urls, fingerprint_(url)) ? url : stripped);
 }
 

@@ -43,6 +43,8 @@ void add_scope_flags(FlagGroup flags, CrawlSettings& settings) {
       .list("--strip-param", "NAME", rules.strip_parameters,
             "Remove a query parameter from URLs; 'utm_*' matches a prefix")
       ->delimiter(',');
+  flags.toggle("--keep-session-ids", rules.keep_session_ids, true,
+               "Leave parameters such as jsessionid and PHPSESSID in links");
   flags.count("--max-depth", rules.max_depth, 0, any_small_count, "Follow at most so many links from a seed");
 }
 
@@ -117,12 +119,8 @@ void add_filter_flags(FlagGroup flags, FrontierOptions& frontier) {
 }
 
 void add_trap_flags(FlagGroup flags, TrapLimits& traps) {
-  flags.count("--max-repeats", traps.repeats, 0, any_small_count,
-              "Times that one path segment or parameter may occur (4)");
-  flags.count("--max-growth", traps.growth, 0, any_small_count,
-              "Links in a row that only lengthen a URL (24)");
-  flags.count("--max-years-ahead", traps.years_ahead, 0, 10'000, "How far a calendar is followed (2)");
-  flags.count("--max-run", traps.run, 0, any_small_count, "Links in a row that change only numbers (100k)");
+  flags.count("--max-fruitless", traps.fruitless, 0, any_small_count,
+              "Pages with nothing new that one family of links may lead to (100)");
   flags.count("--max-subdomains", traps.subdomains, 0, any_small_count,
               "Hosts of one domain that links may add (1000)");
   flags.count("--max-redirects", traps.redirects, 0, 1000, "Redirects in a row (20)");

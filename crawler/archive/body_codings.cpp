@@ -29,14 +29,13 @@ bool has_gzip_inside(std::string_view body) {
 }
 
 // A file that is meant to be in gzip's format stays so, whatever type its server gives it.
-bool is_text(std::string_view url, std::string_view type) {
+bool is_meant_as_text(std::string_view url, std::string_view type) {
   const std::string name = ascii::lower(url);
   constexpr std::array<std::string_view, 3> endings = {".gz", ".tgz", ".svgz"};
   const bool packed = std::ranges::any_of(endings, [&](std::string_view ending) {
     return name.ends_with(ending) || std::string_view(name).substr(0, name.find('?')).ends_with(ending);
   });
-  return format_of(type) == Format::html || (!packed && (type.starts_with("text/") || type.ends_with("xml") ||
-                                                         type.ends_with("json") || type.ends_with("script")));
+  return format_of(type) == Format::html || (!packed && is_text(type));
 }
 
 }  // namespace
@@ -56,7 +55,7 @@ std::string codings_of(std::string_view url, std::string_view head, std::string_
     decoded |= name == decoded_field;
   }
   if (!decoded) add_known(transfer, content);
-  if ((content == "gzip" || content == "x-gzip") && is_text(url, media_type_of(type)) &&
+  if ((content == "gzip" || content == "x-gzip") && is_meant_as_text(url, media_type_of(type)) &&
       has_gzip_inside(body))
     content += ", gzip";
   return content;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <string>
 #include <unordered_map>
 
 #include "crawler/fetch/event_loop.hpp"
@@ -24,18 +25,34 @@ class Connections {
   // enough that a busy host soon gets in, and that those of finished hosts leave.
   bool add(int socket, std::shared_ptr<bool> connected) {
     constexpr std::size_t made_for_each_kept = 16;
-    sockets_[socket] = std::move(connected);
+    sockets_[socket] = {std::move(connected)};
     return 4 * sockets_.size() <= 3 * limit_ || ++made_near_limit_ % made_for_each_kept == 0;
   }
   bool has(int socket) const { return sockets_.contains(socket); }
+  // Of a connection that it uses again, libcurl tells only the two ends. `fresh` is the socket that the
+  // transfer has made, or else -1. Returns -1 for one that is not known.
+  int find(const std::string& ends, int fresh) {
+    if (const auto known = by_ends_.find(ends); known != by_ends_.end()) return known->second;
+    const auto socket = sockets_.find(fresh);
+    if (socket == sockets_.end() || !socket->second.ends.empty()) return -1;
+    socket->second.ends = ends;
+    return by_ends_[ends] = fresh;
+  }
   int close(int socket) {
-    if (const auto entry = sockets_.extract(socket); entry && entry.mapped() && has_peer(socket))
-      *entry.mapped() = true;
+    if (const auto entry = sockets_.extract(socket)) {
+      if (entry.mapped().connected && has_peer(socket)) *entry.mapped().connected = true;
+      by_ends_.erase(entry.mapped().ends);
+    }
     loop_.watch(socket, {}, {});
     return ::close(socket);
   }
 
  private:
+  struct Socket {
+    std::shared_ptr<bool> connected;
+    std::string ends;
+  };
+
   static bool has_peer(int socket) {
     sockaddr_storage address{};
     socklen_t size = sizeof address;
@@ -45,7 +62,8 @@ class Connections {
   EventLoop& loop_;
   std::size_t limit_;
   std::size_t made_near_limit_ = 0;
-  std::unordered_map<int, std::shared_ptr<bool>> sockets_;
+  std::unordered_map<int, Socket> sockets_;
+  std::unordered_map<std::string, int> by_ends_;
 };
 
 }  // namespace seine

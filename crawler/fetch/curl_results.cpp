@@ -55,6 +55,10 @@ std::vector<std::string> read_head(int status, std::span<const std::string> line
       set_cookies.emplace_back(value);
     } else if (ascii::same(name, "X-Robots-Tag") && response.robots_tags.size() < most_robots_tags) {
       response.robots_tags.emplace_back(value);
+    } else if (ascii::same(name, "Link")) {
+      response.links.append(value) += ',';
+    } else if (ascii::same(name, "Referrer-Policy")) {
+      response.referrer_policy.append(value) += ',';
     }
   }
   Outcome& outcome = response.outcome;

@@ -43,9 +43,10 @@ class Fetcher::Multi {
         connections_(loop, limits.open_connections) {
     // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
     // does. NOLINTBEGIN(bugprone-exception-escape)
-    const curl_socket_callback on_socket = [](CURL*, curl_socket_t socket, int what, void* self,
+    const curl_socket_callback on_socket = [](CURL* easy, curl_socket_t socket, int what, void* self,
                                               void*) noexcept {
-      static_cast<Multi*>(self)->watch(socket, what);
+      static_cast<Multi*>(self)->watch(socket, what,
+                                       static_cast<Transfer*>(info_of<void*>(easy, CURLINFO_PRIVATE)));
       return 0;
     };
     const curl_multi_timer_callback on_timeout = [](CURLM*, long milliseconds, void* self) noexcept {
@@ -124,12 +125,8 @@ class Fetcher::Multi {
   }
 
   void advance(Transfer& transfer) {
-    curl_socket_t socket = CURL_SOCKET_BAD;
-    curl_easy_getinfo(transfer.handle(), CURLINFO_ACTIVESOCKET, &socket);
-    if (const std::optional<CURLcode> code = transfer.exchange()->advance()) {
-      loop_.rest(socket);
-      return finish(transfer, *code);
-    }
+    const int socket = transfer.exchange()->socket();
+    if (const std::optional<CURLcode> code = transfer.exchange()->advance()) return finish(transfer, *code);
     const bool sending = transfer.exchange()->is_sending();
     loop_.watch(socket, {!sending, sending}, [this, &transfer](EventLoop::Readiness) {
       if (transfer.exchange() != nullptr) advance(transfer);
@@ -138,6 +135,7 @@ class Fetcher::Multi {
   }
 
   void finish(Transfer& transfer, CURLcode code) {
+    if (transfer.exchange() != nullptr) loop_.watch(transfer.exchange()->socket(), {}, {});
     check(curl_multi_remove_handle(multi_.get(), transfer.handle()));
     Transfer::Ended ended = transfer.end(code);
     idle_.push_back(&transfer);
@@ -191,7 +189,9 @@ class Fetcher::Multi {
     check(curl_multi_socket_action(multi_.get(), socket, events, &count));
     while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {
       auto& transfer = *static_cast<Transfer*>(info_of<void*>(message->easy_handle, CURLINFO_PRIVATE));
-      if (transfer.is_lenient() && message->data.result == CURLE_OK) {
+      if (transfer.exchange() != nullptr) {
+        go_on_without_libcurl(transfer);
+      } else if (transfer.is_lenient() && message->data.result == CURLE_OK) {
         transfer.begin_exchange();
         advance(transfer);
       } else {
@@ -200,11 +200,19 @@ class Fetcher::Multi {
     }
   }
 
-  void watch(curl_socket_t socket, int what) {
+  void go_on_without_libcurl(Transfer& transfer) {
+    check(curl_multi_remove_handle(multi_.get(), transfer.handle()));
+    advance(transfer);
+  }
+
+  // `transfer` is null for a handle of libcurl's own.
+  void watch(curl_socket_t socket, int what, Transfer* transfer) {
     if (what == CURL_POLL_REMOVE && connections_.has(socket)) return loop_.rest(socket);
     const EventLoop::Readiness wanted{what == CURL_POLL_IN || what == CURL_POLL_INOUT,
                                       what == CURL_POLL_OUT || what == CURL_POLL_INOUT};
-    loop_.watch(socket, wanted, [this, socket](EventLoop::Readiness ready) {
+    loop_.watch(socket, wanted, [this, socket, transfer](EventLoop::Readiness ready) {
+      if (ready.read && transfer != nullptr && transfer->take_over_if_needed())
+        return go_on_without_libcurl(*transfer);
       act(socket, ready.read ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
     });
   }

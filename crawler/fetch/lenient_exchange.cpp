@@ -1,6 +1,10 @@
 #include "crawler/fetch/lenient_exchange.hpp"
 
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <array>
+#include <cerrno>
 
 namespace seine {
 namespace {
@@ -8,6 +12,24 @@ namespace {
 constexpr int reads_per_turn = 16;  // so that one fast server does not hold the loop
 
 }  // namespace
+
+LenientExchange::~LenientExchange() {
+  if (socket_ >= 0) ::close(socket_);
+}
+
+int LenientExchange::socket() const {
+  curl_socket_t socket = socket_;
+  if (easy_ != nullptr) curl_easy_getinfo(easy_, CURLINFO_ACTIVESOCKET, &socket);
+  return socket;
+}
+
+CURLcode LenientExchange::read(std::span<char> into, std::size_t& size) const {
+  if (easy_ != nullptr) return curl_easy_recv(easy_, into.data(), into.size(), &size);
+  const ssize_t count = ::recv(socket_, into.data(), into.size(), MSG_DONTWAIT);
+  if (count < 0) return errno == EAGAIN || errno == EINTR ? CURLE_AGAIN : CURLE_RECV_ERROR;
+  size = count;
+  return CURLE_OK;
+}
 
 std::optional<CURLcode> LenientExchange::advance() {
   if (is_sending()) {
@@ -25,7 +47,7 @@ std::optional<CURLcode> LenientExchange::receive() {
   std::array<char, 64 << 10> buffer;
   for (int turn = 0; turn < reads_per_turn; ++turn) {
     std::size_t size = 0;
-    const CURLcode code = curl_easy_recv(easy_, buffer.data(), buffer.size(), &size);
+    const CURLcode code = read(buffer, size);
     if (code == CURLE_AGAIN) break;
     if (code != CURLE_OK) return CURLE_RECV_ERROR;
     if (size == 0) return parser_.may_end() ? CURLE_OK : CURLE_PARTIAL_FILE;

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "crawler/fetch/lenient_parser.hpp"
@@ -11,7 +12,7 @@
 
 namespace seine {
 
-// One request over a connection that libcurl has only made, with its proxy and its TLS.
+// One request whose reply libcurl does not read.
 class LenientExchange {
  public:
   struct Limits {
@@ -19,13 +20,21 @@ class LenientExchange {
     Duration silence;  // without a byte
   };
 
+  // Over a connection that libcurl has only made, with its proxy and its TLS.
   LenientExchange(CURL* easy, std::string request, LenientParser parser, Limits limits)
       : easy_(easy), unsent_(std::move(request)), parser_(std::move(parser)), limits_(limits) {}
+  // Takes over a plain socket on which libcurl has sent the request, and closes it in the end.
+  LenientExchange(int socket, LenientParser parser, Limits limits)
+      : socket_(socket), parser_(std::move(parser)), limits_(limits) {}
+  LenientExchange(const LenientExchange&) = delete;
+  LenientExchange& operator=(const LenientExchange&) = delete;
+  ~LenientExchange();
 
   // Sends and reads what it can without waiting. Call it when the socket is ready, and now and then for the
   // limits. Once it is over, it gives what libcurl would have said of it.
   std::optional<CURLcode> advance();
 
+  int socket() const;
   bool is_sending() const { return !unsent_.empty(); }
   Duration elapsed() const { return since(start_); }
   Duration time_to_first_byte() const { return first_byte_.value_or(Duration()); }
@@ -37,8 +46,10 @@ class LenientExchange {
     return std::chrono::duration_cast<Duration>(SteadyClock::now() - time);
   }
   std::optional<CURLcode> receive();
+  CURLcode read(std::span<char> into, std::size_t& size) const;
 
-  CURL* easy_;
+  CURL* easy_ = nullptr;
+  int socket_ = -1;
   std::string unsent_;
   LenientParser parser_;
   Limits limits_;

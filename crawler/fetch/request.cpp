@@ -28,6 +28,33 @@ bool is_excepted(std::string_view exceptions, std::string_view name) {
   return false;
 }
 
+// The W3C's Referrer Policy, section 8.3.
+std::string referrer_under(ReferrerPolicy policy, UrlView page, UrlView target) {
+  constexpr std::size_t longest = 4096;
+  const bool same_origin = page.origin() == target.origin();
+  const bool downgrade = page.secure() && !target.secure();
+  const std::string origin = std::string(page.origin()) + '/';
+  std::string whole = page.text().size() > longest ? origin : std::string(page.text());
+  switch (policy) {
+    case ReferrerPolicy::no_referrer:
+      return {};
+    case ReferrerPolicy::no_referrer_when_downgrade:
+      return downgrade ? "" : whole;
+    case ReferrerPolicy::same_origin:
+      return same_origin ? whole : "";
+    case ReferrerPolicy::origin:
+      return origin;
+    case ReferrerPolicy::strict_origin:
+      return downgrade ? "" : origin;
+    case ReferrerPolicy::origin_when_cross_origin:
+      return same_origin ? whole : origin;
+    case ReferrerPolicy::unsafe_url:
+      return whole;
+    default:
+      return same_origin ? whole : downgrade ? "" : origin;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> open_headers(const FetchOptions& options, const Validators& validators) {
@@ -59,12 +86,24 @@ std::vector<std::string> secret_headers(const FetchOptions& options, UrlView url
   return lines;
 }
 
-std::string request_head(const FetchOptions& options, UrlView url, const Validators& validators) {
+std::string referer_for(const FetchOptions& options, const Lease& lease) {
+  const UrlView url(lease.url);
+  if (lease.via.empty() || has_header(options.headers, "Referer:") ||
+      (has_header(options.seed_headers, "Referer:") && options.has_seed_at(url))) {
+    return {};
+  }
+  return referrer_under(lease.trail.referrer_policy, UrlView(lease.via), url);
+}
+
+std::string request_head(const FetchOptions& options, const Lease& lease) {
+  const UrlView url(lease.url);
   std::string head = "GET " + std::string(url.target()) + " HTTP/1.1\r\n";
   if (!has_header(options.headers, "Host:")) head.append("Host: ").append(url.authority()).append("\r\n");
-  for (const std::string& line : open_headers(options, validators)) {
+  for (const std::string& line : open_headers(options, lease.validators)) {
     if (!line.ends_with(':')) head.append(line).append("\r\n");
   }
+  if (const std::string referer = referer_for(options, lease); !referer.empty())
+    head.append("Referer: ").append(referer).append("\r\n");
   return head + "\r\n";
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "crawler/fetch/fetch_options.hpp"
+#include "frontier/lease.hpp"
 #include "frontier/url/url_view.hpp"
-#include "storage/records.hpp"
 
 namespace seine {
 
@@ -14,8 +14,10 @@ namespace seine {
 std::vector<std::string> open_headers(const FetchOptions&, const Validators&);
 // Those that may not.
 std::vector<std::string> secret_headers(const FetchOptions&, UrlView);
+// The value of the Referer header. Empty for none, and where the user has given one.
+std::string referer_for(const FetchOptions&, const Lease&);
 // The request as the archive keeps it: without cookies and credentials.
-std::string request_head(const FetchOptions&, UrlView, const Validators&);
+std::string request_head(const FetchOptions&, const Lease&);
 // Takes the cookies out of a reply's head, if the crawl has credentials: they may stand for the login.
 void withhold_cookies(const FetchOptions&, std::string& head);
 

@@ -26,6 +26,9 @@ struct Response {
   std::string location;
   std::string refresh;
   std::vector<std::string> robots_tags;
+  std::string links;            // all Link headers, as one
+  std::string referrer_policy;  // likewise
+  std::string decoded;          // the body without its codings, once it is read and if it has any
 };
 
 // The request has gone out, and is to be made again at no cost to its URL.

@@ -1,11 +1,14 @@
 #include "crawler/fetch/transfer.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <new>
 
 #include "crawler/archive/http_head.hpp"
 #include "crawler/coding/content_coding.hpp"
 #include "crawler/fetch/curl_results.hpp"
+#include "crawler/fetch/head_check.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/media_type.hpp"
 #include "crawler/robots/robots.hpp"
@@ -74,15 +77,24 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   const curl_write_callback on_body = [](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
     return static_cast<Transfer*>(self)->take_body({bytes, size}) ? size : 0;
   };
-  // The last moment before a request is sent: connecting may have taken long, or the process was stopped.
-  const curl_prereq_callback on_connected = [](void* self, char*, char*, int, int) noexcept {
-    return static_cast<Transfer*>(self)->is_permitted() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
-  };
   // NOLINTBEGIN(bugprone-exception-escape): nothing may unwind through libcurl
+  // The last moment before a request is sent: connecting may have taken long, or the process was stopped.
+  const curl_prereq_callback on_connected = [](void* self, char* address, char*, int port,
+                                               int own_port) noexcept {
+    auto& transfer = *static_cast<Transfer*>(self);
+    transfer.note_connection(address, port, own_port);
+    return transfer.is_permitted() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+  };
+  // Its first call after that comes before libcurl's first try to read, which waits for no event.
+  const curl_xferinfo_callback on_progress = [](void* self, curl_off_t, curl_off_t, curl_off_t,
+                                                curl_off_t) noexcept {
+    auto& transfer = *static_cast<Transfer*>(self);
+    return std::exchange(transfer.progress_.just_sent, false) && transfer.take_over_if_needed() ? 1 : 0;
+  };
   const curl_sockopt_callback on_socket = [](void* self, curl_socket_t socket, curlsocktype) noexcept {
     auto& transfer = *static_cast<Transfer*>(self);
     Progress& progress = transfer.progress_;
-    progress.socket_made = true;
+    progress.made_socket = socket;
     if (!transfer.route_.proxy.empty() && !progress.proxy_connected)
       progress.proxy_connected = std::make_shared<bool>(false);
     // To libcurl, a lenient transfer is over once it is connected.
@@ -100,6 +112,9 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, &connections);
   curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
   curl_easy_setopt(easy, CURLOPT_PREREQDATA, this);
+  curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(easy, CURLOPT_XFERINFODATA, this);
+  curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_head);
   curl_easy_setopt(easy, CURLOPT_HEADERDATA, this);
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
@@ -117,6 +132,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, Route route, CookieJars* jars
                                                                 : options_.max_body};
   set_headers();
   cookies_ = jars != nullptr ? jars->header(cookie_origin(), given_cookies_) : given_cookies_;
+  referer_ = referer_for(options_, lease);
   address_.reset();
   if (const std::string& address = visit_->response.outcome.address;
       route_.by_address && address != url.name()) {
@@ -129,6 +145,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, Route route, CookieJars* jars
   curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 0L);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_COOKIE, cookies_.empty() ? nullptr : cookies_.c_str());
+  curl_easy_setopt(easy, CURLOPT_REFERER, referer_.empty() ? nullptr : referer_.c_str());
   curl_easy_setopt(easy, CURLOPT_CONNECT_TO, address_.get());
   curl_easy_setopt(easy, CURLOPT_PROXY, route_.proxy.c_str());
   curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, is_lenient() ? 1L : 0L);
@@ -173,15 +190,39 @@ void Transfer::begin_exchange() {
   if (host_.empty()) add("Host: " + std::string(url.authority()));
   if (forwarded) add(proxy_authorization(route_.proxy));
   for (const curl_slist* line = headers_.get(); line != nullptr; line = line->next) add(line->data);
+  add("Referer: " + referer_);
   add("Cookie: " + cookies_);
   request += "Connection: close\r\n\r\n";
+  exchange_.emplace(handle(), std::move(request), lenient_parser(), time_left());
+}
 
-  LenientParser parser(
-      max_head_bytes, [this](std::string_view line) { return take_head(line); },
-      [this](std::string_view bytes) { return take_body(bytes); });
-  const Duration spent(info_of<curl_off_t>(handle(), CURLINFO_TOTAL_TIME_T));
-  exchange_.emplace(handle(), std::move(request), std::move(parser),
-                    LenientExchange::Limits{options_.timeout - spent, longest_silence});
+LenientParser Transfer::lenient_parser() {
+  return {max_head_bytes, [this](std::string_view line) { return take_head(line); },
+          [this](std::string_view bytes) { return take_body(bytes); }};
+}
+
+LenientExchange::Limits Transfer::time_left() const {
+  return {options_.timeout - Duration(info_of<curl_off_t>(handle(), CURLINFO_TOTAL_TIME_T)), longest_silence};
+}
+
+void Transfer::note_connection(const char* address, int port, int own_port) {
+  if (is_lenient() || !route_.proxy.empty() || UrlView(visit_->lease.url).secure()) return;
+  const std::string ends =
+      std::to_string(std::uint32_t(own_port) << 16 | std::uint32_t(port)) + ' ' + address;
+  progress_.unchecked_socket = connections_.find(ends, progress_.made_socket);
+  progress_.just_sent = true;
+}
+
+bool Transfer::take_over_if_needed() {
+  int& socket = progress_.unchecked_socket;
+  const HeadCheck check = connections_.has(socket) ? check_waiting_head(socket) : HeadCheck::nothing_yet;
+  if (check == HeadCheck::nothing_yet) return false;
+  const int own = check == HeadCheck::failed ? ::fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
+  socket = -1;
+  if (own < 0) return false;
+  route_.protocol = Protocol::lenient;
+  exchange_.emplace(own, lenient_parser(), time_left());
+  return true;
 }
 
 bool Transfer::is_permitted() {
@@ -194,6 +235,7 @@ bool Transfer::take_head(std::string_view line) try {
   progress_.head_bytes += line.size();
   if (progress_.head_bytes > max_head_bytes)
     return abort(Fault::bad_reply, "the headers are longer than 128 KiB");
+  progress_.unchecked_socket = -1;
   if (progress_.head_complete) return true;  // a trailer
   std::string& head = visit_->response.head;
   head += line;
@@ -238,7 +280,9 @@ bool Transfer::begin_body() {
   }
   const bool may_hold_links =
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
-  progress_.keep_body = options_.keep_all_bodies || (success && may_hold_links);
+  // Whether it says anything new may decide that a chain of links goes on.
+  const bool may_be_judged = lease.trail.fruitless > 0 || !visit_->response.links.empty();
+  progress_.keep_body = options_.keep_all_bodies || (success && (may_hold_links || may_be_judged));
   if (progress_.keep_body) visit_->response.body.expect(progress_.framing.length.value_or(0));
   return true;
 }
@@ -310,6 +354,7 @@ Transfer::Ended Transfer::end(CURLcode code) {
     note_failure(CURLE_PARTIAL_FILE, ended);
   }
   exchange_.reset();
+  progress_.unchecked_socket = -1;
   ended.visit = std::move(visit_);
   ended.route = std::move(route_);
   return ended;
@@ -325,7 +370,7 @@ void Transfer::note_failure(CURLcode code, Ended& ended) {
     ended.proxy_fault = proxy_fault_of(code, handle(), route_.proxy, UrlView(visit_->lease.url),
                                        !progress_.proxy_connected || *progress_.proxy_connected);
     if (ended.proxy_fault != ProxyFault::none) response.outcome.fault = Fault::proxy;
-  } else if (code == CURLE_COULDNT_CONNECT && !progress_.socket_made) {
+  } else if (code == CURLE_COULDNT_CONNECT && progress_.made_socket < 0) {
     // There is no descriptor left, or no such family of addresses.
     response.outcome.fault = Fault::no_route;
   }

@@ -61,6 +61,9 @@ class Transfer {
   void begin(std::shared_ptr<Visit>, Route, CookieJars* jars);
   // For a lenient request, once libcurl has made its connection.
   void begin_exchange();
+  // Call before libcurl reads. If a head is waiting that it would refuse, this begins an exchange on the same
+  // connection and returns true. libcurl must then leave the handle alone.
+  bool take_over_if_needed();
   // Completes the visit's response, once libcurl is done with the handle. Throws if the disk failed.
   Ended end(CURLcode);
 
@@ -76,6 +79,9 @@ class Transfer {
   using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
   void set_headers();
+  void note_connection(const char* address, int port, int own_port);
+  LenientParser lenient_parser();
+  LenientExchange::Limits time_left() const;
   CookieOrigin cookie_origin() const { return CookieOrigin(UrlView(visit_->lease.url), host_); }
   bool take_head(std::string_view line);
   bool end_head(int status);
@@ -99,9 +105,13 @@ class Transfer {
   Route route_;
   CookieJars* jars_ = nullptr;
   std::string cookies_;
+  std::string referer_;
   std::optional<LenientExchange> exchange_;
   struct Progress {
-    bool socket_made = false;
+    int made_socket = -1;
+    int unchecked_socket =
+        -1;  // the request goes out on it, in plain, and nothing of the reply has been seen
+    bool just_sent = false;
     std::shared_ptr<bool> proxy_connected;
     std::size_t head_bytes = 0;  // of interim heads and trailers too
     bool head_complete = false;

@@ -1,6 +1,7 @@
 #include "crawler/html/header_directives.hpp"
 
 #include "crawler/html/names.hpp"
+#include "crawler/html/relations.hpp"
 #include "crawler/robots/product_token.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/byte_set.hpp"
@@ -41,7 +42,63 @@ bool line_forbids_links(std::string_view rest, std::string_view agent) {
   return false;
 }
 
+// The last four are older names, which the HTML standard keeps for the meta element.
+constexpr html::NameTable<ReferrerPolicy> referrer_policies{
+    {"no-referrer", ReferrerPolicy::no_referrer},
+    {"no-referrer-when-downgrade", ReferrerPolicy::no_referrer_when_downgrade},
+    {"same-origin", ReferrerPolicy::same_origin},
+    {"origin", ReferrerPolicy::origin},
+    {"strict-origin", ReferrerPolicy::strict_origin},
+    {"origin-when-cross-origin", ReferrerPolicy::origin_when_cross_origin},
+    {"strict-origin-when-cross-origin", ReferrerPolicy::strict_origin_when_cross_origin},
+    {"unsafe-url", ReferrerPolicy::unsafe_url},
+    {"never", ReferrerPolicy::no_referrer},
+    {"default", ReferrerPolicy::strict_origin_when_cross_origin},
+    {"always", ReferrerPolicy::unsafe_url},
+    {"origin-when-crossorigin", ReferrerPolicy::origin_when_cross_origin},
+};
+
+// Takes what stands before the next of `ends` that is outside a quoted string.
+std::string_view take_unquoted(std::string_view& rest, std::string_view ends) {
+  std::size_t at = 0;
+  for (bool quoted = false; at < rest.size() && (quoted || ends.find(rest[at]) == ascii::npos); ++at) {
+    if (rest[at] == '"') quoted = !quoted;
+    if (quoted && rest[at] == '\\') ++at;
+  }
+  const std::string_view piece = rest.substr(0, at);
+  rest.remove_prefix(piece.size());
+  return piece;
+}
+
 }  // namespace
+
+void update_referrer_policy(std::string_view value, ReferrerPolicy& policy) {
+  while (!value.empty()) {
+    const std::string_view word = ascii::trim(ascii::take_until(value, ','));
+    if (!word.empty() && referrer_policies[word] != ReferrerPolicy::unset) policy = referrer_policies[word];
+  }
+}
+
+// RFC 8288, section 3. The first `rel` counts, and a link with an `anchor` belongs to another document.
+void for_each_header_link(std::string_view value,
+                          const std::function<void(std::string_view, LinkKind)>& visit) {
+  for (skip(directive_separators, value); value.starts_with('<'); skip(directive_separators, value)) {
+    const std::string_view target = ascii::take_until(value, '>').substr(1);
+    std::optional<std::string_view> rel;
+    bool has_anchor = false;
+    for (take_unquoted(value, ";,"); value.starts_with(';');) {
+      value.remove_prefix(1);
+      std::string_view parameter = take_unquoted(value, ";,");
+      const std::string_view name = ascii::trim(ascii::take_until(parameter, '='));
+      parameter = ascii::trim(parameter);
+      if (parameter.starts_with('"') || parameter.starts_with('\''))
+        parameter = parameter.substr(1, parameter.find(parameter.front(), 1) - 1);
+      if (!rel && ascii::same(name, "rel")) rel = parameter;
+      has_anchor |= ascii::same(name, "anchor") && !parameter.empty() && !parameter.starts_with('#');
+    }
+    if (const auto kind = html::kind_of_relation(rel.value_or("")); kind && !has_anchor) visit(target, *kind);
+  }
+}
 
 bool robots_header_forbids_links(std::string_view x_robots_tag_value, std::string_view agent) {
   while (!x_robots_tag_value.empty()) {

@@ -4,31 +4,16 @@
 #include "crawler/html/encoding_choice.hpp"
 #include "crawler/html/foreign_content.hpp"
 #include "crawler/html/header_directives.hpp"
+#include "crawler/html/relations.hpp"
 #include "crawler/html/tokenizer.hpp"
 #include "crawler/robots/product_token.hpp"
 
 namespace seine::html {
 namespace {
 
-constexpr NameTable<bool> page_relations("alternate canonical next prev previous", true);
-constexpr NameTable<bool> asset_relations(
-    "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon "
-    "manifest preload modulepreload",
-    true);
-
-// What a link element leads to. "alternate stylesheet" is an asset, and "prefetch next" a page.
-std::optional<LinkKind> kind_of_relation(std::string_view rel) {
-  std::string words = decode_references(rel);
-  std::replace_if(words.begin(), words.end(), ascii::is_space, ' ');
-  std::optional<LinkKind> kind;
-  for (std::string_view rest = words; !rest.empty();) {
-    const std::string_view word = ascii::take_until(rest, ' ');
-    if (word.empty()) continue;
-    if (asset_relations[word]) return LinkKind::asset;
-    if (page_relations[word]) kind = LinkKind::page;
-    if (!kind && ascii::same(word, "prefetch")) kind = LinkKind::asset;
-  }
-  return kind;
+// Scripts keep flags and names of colours in the same attributes.
+bool may_name_a_file(std::string_view value) {
+  return value.find_first_of("./") != ascii::npos && value.find_first_of("{<") == ascii::npos;
 }
 
 // The part of tree construction (section 13.2.6) that decides what a tag means.
@@ -103,6 +88,7 @@ class MarkupScan {
         return note_anchor(Attribute::href);
       case Element::iframe:
         note(Attribute::src, LinkKind::page);
+        note_lazy(Attribute::lazy_src, LinkKind::page);
         return note(Attribute::srcdoc, LinkKind::page, Syntax::document);
       case Element::frame:
         return note(Attribute::src, LinkKind::page);
@@ -122,18 +108,25 @@ class MarkupScan {
   }
 
   void note_html_assets() {
+    const bool is_css = tag_[Attribute::lazy_background].find('(') != ascii::npos;
+    note_lazy(Attribute::lazy_background, LinkKind::asset, is_css ? Syntax::style : Syntax::url);
     switch (tag_.element) {
       case Element::image:  // the parser reads it as img
       case Element::img:
       case Element::source:
         note(Attribute::src, LinkKind::asset);
-        return note(Attribute::srcset, LinkKind::asset, Syntax::srcset);
+        note(Attribute::srcset, LinkKind::asset, Syntax::srcset);
+        note_lazy(Attribute::lazy_src, LinkKind::asset);
+        return note_lazy(Attribute::lazy_srcset, LinkKind::asset, Syntax::srcset);
       case Element::video:
         note(Attribute::src, LinkKind::asset);
-        return note(Attribute::poster, LinkKind::asset);
+        note(Attribute::poster, LinkKind::asset);
+        note_lazy(Attribute::lazy_src, LinkKind::asset);
+        return note_lazy(Attribute::lazy_poster, LinkKind::asset);
       case Element::script:
       case Element::player:
-        return note(Attribute::src, LinkKind::asset);
+        note(Attribute::src, LinkKind::asset);
+        return note_lazy(Attribute::lazy_src, LinkKind::asset);
       case Element::input:
         if (tag_.has_keyword(Attribute::type, "image")) note(Attribute::src, LinkKind::asset);
         return;
@@ -162,7 +155,7 @@ class MarkupScan {
   }
 
   void note_link_element() {
-    const std::optional<LinkKind> kind = kind_of_relation(tag_[Attribute::rel]);
+    const std::optional<LinkKind> kind = kind_of_relation(decode_references(tag_[Attribute::rel]));
     if (kind) note(Attribute::href, *kind);
     if (kind == LinkKind::asset) note(Attribute::imagesrcset, LinkKind::asset, Syntax::srcset);
   }
@@ -173,6 +166,8 @@ class MarkupScan {
     if (tag_.has_keyword(Attribute::http_equiv, "refresh")) {
       note(Attribute::content, LinkKind::redirect, Syntax::refresh);
     }
+    if (tag_.has_keyword(Attribute::name, "referrer"))
+      update_referrer_policy(tag_[Attribute::content], findings_.referrer_policy);
     if (tag_.has_keyword(Attribute::name, "robots") || tag_.has_keyword(Attribute::name, program_token) ||
         (!options_.agent.empty() && tag_.has_keyword(Attribute::name, options_.agent))) {
       findings_.nofollow |=
@@ -190,10 +185,20 @@ class MarkupScan {
 
   // An empty value is a link only on an anchor, where it leads to the base. Browsers fetch no other.
   void note_anchor(Attribute attribute) {
-    if (tag_.has(attribute)) note({tag_[attribute], Syntax::url, LinkKind::page});
+    if (tag_.has(attribute)) note({tag_[attribute], Syntax::url, LinkKind::page, own_policy()});
   }
   void note(Attribute attribute, LinkKind kind, Syntax syntax = Syntax::url) {
-    if (!ascii::trim(tag_[attribute]).empty()) note({tag_[attribute], syntax, kind});
+    if (!ascii::trim(tag_[attribute]).empty()) note({tag_[attribute], syntax, kind, own_policy()});
+  }
+  void note_lazy(Attribute attribute, LinkKind kind, Syntax syntax = Syntax::url) {
+    if (may_name_a_file(tag_[attribute])) note(attribute, kind, syntax);
+  }
+  ReferrerPolicy own_policy() const {
+    ReferrerPolicy policy = ReferrerPolicy::unset;
+    if (tag_.has(Attribute::referrerpolicy)) update_referrer_policy(tag_[Attribute::referrerpolicy], policy);
+    return tag_.has(Attribute::rel) && has_relation(tag_[Attribute::rel], "noreferrer")
+               ? ReferrerPolicy::no_referrer
+               : policy;
   }
   void note(const LinkSource& source) {
     if (!in_template() && (options_.assets || source.kind != LinkKind::asset))

@@ -25,6 +25,7 @@ struct LinkSource {
   std::string_view bytes;
   Syntax syntax;
   LinkKind kind;
+  ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
 };
 
 // Borrows from the page.
@@ -33,6 +34,7 @@ struct Findings {
   std::optional<std::string_view> base;
   const Encoding* meta_encoding = nullptr;
   bool nofollow = false;
+  ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
 };
 
 struct ScanOptions {

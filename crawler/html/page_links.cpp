@@ -31,10 +31,10 @@ class BoundedList {
 
   bool full() const { return full_; }
 
-  void add(std::string_view text, LinkKind kind) {
+  void add(std::string_view text, LinkKind kind, ReferrerPolicy policy = ReferrerPolicy::unset) {
     bytes_ += text.size();
     full_ = ++links_ > max_page_links || bytes_ > max_page_link_bytes;
-    if (!full_) out_.add(text, kind);
+    if (!full_) out_.add(text, kind, policy);
   }
 
  private:
@@ -77,6 +77,7 @@ class Document {
 
   const std::string& base() const { return base_; }
   bool nofollow() const { return findings_.nofollow; }
+  ReferrerPolicy referrer_policy() const { return findings_.referrer_policy; }
 
   // `list_base` is what the list's reader resolves links against.
   void list_links(BoundedList& out, std::string_view list_base) {
@@ -84,6 +85,7 @@ class Document {
     resolves_links_ = base_is_foreign_ || base_url().text() != list_base;
     for (const LinkSource& source : findings_.sources) {
       if (out.full()) break;
+      source_policy_ = source.referrer_policy;
       if (source.syntax == Syntax::url && is_plain(source.bytes)) {
         add(source.bytes, source.kind);
       } else {
@@ -184,10 +186,11 @@ class Document {
 
   void add(std::string_view text, LinkKind kind) {
     if (out_->full() || (kind == LinkKind::asset && !names_a_file(text))) return;
-    if (!resolves_links_) return out_->add(text, kind);
+    if (!resolves_links_) return out_->add(text, kind, source_policy_);
     const UrlView base = base_url();
     // A link that does not resolve is listed as "about:invalid", which no base changes, and so is counted.
-    out_->add(canonical_url(text, base_is_foreign_ ? nullptr : &base).value_or("about:invalid"), kind);
+    out_->add(canonical_url(text, base_is_foreign_ ? nullptr : &base).value_or("about:invalid"), kind,
+              source_policy_);
   }
 
   std::string_view bytes_;
@@ -201,6 +204,7 @@ class Document {
   bool base_is_foreign_ = false;  // such as ftp: or file:, so that no relative link leads to the web
   bool resolves_links_ = false;   // as the list has one base, and this document has another
   bool has_refresh_ = false;
+  ReferrerPolicy source_policy_ = ReferrerPolicy::unset;  // of the links that are being listed
   BoundedList* out_ = nullptr;
 };
 
@@ -213,6 +217,7 @@ ScanResult find_html_links(std::string_view bytes, const PageContext& page, Link
   document.list_links(list, document.base_url().text());
   if (!document.base().empty()) out.base = document.base();
   out.nofollow |= document.nofollow();
+  if (document.referrer_policy() != ReferrerPolicy::unset) out.referrer_policy = document.referrer_policy();
   return {list.full() || bytes.size() > max_scanned_bytes};
 }
 

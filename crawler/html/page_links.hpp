@@ -30,8 +30,9 @@ struct ScanResult {
 };
 
 // Appends the page's links to `out` in the page's order, ready for append_canonical(): UTF-8, with character
-// references decoded, and with queries escaped in the page's encoding. Sets `out.base` and `out.nofollow` if
-// the page gives them; the links of a nofollow page are listed all the same, so that they can be counted.
+// references decoded, and with queries escaped in the page's encoding. Sets the base, `nofollow` and the
+// referrer policy if the page gives them; the links of a nofollow page are listed all the same, so that they
+// can be counted.
 ScanResult find_html_links(std::string_view bytes, const PageContext& page, LinkList& out);
 
 // The same for a style sheet. Its links are assets, and are listed whatever `page.assets` says.
@@ -40,5 +41,8 @@ ScanResult find_css_links(std::string_view bytes, const PageContext& page, LinkL
 // For a reply that names no type: whether it starts with a tag, a comment or a DOCTYPE. That takes in all
 // that the MIME Sniffing standard calls HTML. Of XML it takes in XHTML alone. The first 1,445 bytes are read.
 bool looks_like_html(std::string_view first_bytes);
+
+// For XML: whether its root element is `html` or `svg`, within the first 16 KiB.
+bool is_xhtml_or_svg(std::string_view first_bytes);
 
 }  // namespace seine

@@ -1,18 +1,33 @@
 #include "crawler/html/encoding_choice.hpp"
 #include "crawler/html/page_links.hpp"
+#include "crawler/html/tokenizer.hpp"
 #include "frontier/ascii.hpp"
 #include "frontier/url/byte_set.hpp"
 
 namespace seine {
+namespace {
+
+std::string decoded_start(std::string_view bytes, std::size_t length) {
+  bytes = bytes.substr(0, length);
+  const html::Encoding* marked = html::take_byte_order_mark(bytes);
+  return ascii::lower(marked != nullptr ? html::Transcoder(*marked).decode(bytes) : bytes);
+}
+
+}  // namespace
+
+bool is_xhtml_or_svg(std::string_view first_bytes) {
+  const std::string start = decoded_start(first_bytes, 16 << 10);
+  html::Tag root;
+  return ascii::trim(start).starts_with('<') &&
+         html::Tokenizer(start).next(html::Tokenizer::Mode::xml, root) &&
+         (root.name == "html" || root.name == "svg");
+}
 
 bool looks_like_html(std::string_view first_bytes) {
   constexpr std::size_t resource_header_length = 1445;  // MIME Sniffing, section 5.2
   static constexpr ByteSet name_bytes = digits_and_letters.with("-");
 
-  first_bytes = first_bytes.substr(0, resource_header_length);
-  const html::Encoding* marked = html::take_byte_order_mark(first_bytes);
-  const std::string start =
-      ascii::lower(marked != nullptr ? html::Transcoder(*marked).decode(first_bytes) : first_bytes);
+  const std::string start = decoded_start(first_bytes, resource_header_length);
   const std::string_view text = ascii::trim(start);
 
   if (text.starts_with("<?xml")) return text.find("<html") != std::string_view::npos;

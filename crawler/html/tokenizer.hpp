@@ -59,9 +59,10 @@ class Tokenizer {
   void skip_script();
   // Text and CDATA sections, markers included, up to the next other markup.
   std::string_view take_foreign_text();
+  // What has not been read yet.
+  std::string_view rest() const { return {page_.data() + at_, page_.size() - at_}; }
 
  private:
-  std::string_view rest() const { return {page_.data() + at_, page_.size() - at_}; }
   // Both stop at the end of the page, and return whether they found what they looked for.
   bool move_to(char c);
   bool move_past(std::string_view text);

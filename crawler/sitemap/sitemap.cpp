@@ -131,13 +131,13 @@ SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs me
 
   while (!piece.empty()) {
     text.erase(0, reader->read(text));
-    if (findings.past_a_limit()) return findings.result();
+    if (findings.past_a_limit()) return findings.finish();
     piece = pieces.next();
     to_utf8.append(piece, text);
   }
   findings.note(pieces.ending());
   if (pieces.ending() == SitemapResult::whole) reader->finish(text);
-  return findings.result();
+  return findings.finish();
 }
 
 }  // namespace seine

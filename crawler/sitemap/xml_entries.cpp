@@ -67,6 +67,9 @@ void XmlEntries::end_entry() {
 
 XmlEntries::Field XmlEntries::open_field(std::string_view name, const char** attributes) {
   link_.clear();
+  if (form_ == XmlForm::urlset && is_named(name, "link") &&
+      ascii::same(attribute(attributes, "rel"), "alternate"))
+    findings_.add_alternate(attribute(attributes, "href"));
   // Another prefix marks an extension, such as <image:loc> or <atom:link>.
   if (!prefix_of(name).empty() && prefix_of(name) != entry_prefix_) return Field::other;
   if (form_ == XmlForm::atom) {

@@ -2,7 +2,8 @@
 
 #include <mutex>
 
-#include "frontier/admission/traps.hpp"
+#include "frontier/admission/link_trail.hpp"
+#include "frontier/admission/session_ids.hpp"
 #include "frontier/blocklist/blocklist.hpp"
 #include "frontier/url/percent.hpp"
 
@@ -44,16 +45,48 @@ class PassedLinks {
   std::array<Slot, 128> slots_;
 };
 
+UrlError append(std::string_view text, const UrlView* base, const ParameterStripper& stripper,
+                Candidates& into, Candidates::Item& item) {
+  item.start = into.texts.size();
+  const UrlError error = append_canonical(text, base, into.texts);
+  if (error == UrlError::none && !stripper.empty()) stripper.strip(into.texts, item.start);
+  item.length = static_cast<std::uint32_t>(into.texts.size() - item.start);
+  return error;
+}
+
+// Assets and sitemaps serve the wanted pages, and seldom lie among them.
+bool serves_pages(const Candidates::Item& link, const Referrer& page) {
+  return link.trail.asset || link.kind == LinkKind::sitemap ||
+         (link.kind == LinkKind::redirect && page.kind == LeaseKind::sitemap);
+}
+
+// A document that lies outside the scope was itself fetched to serve a page. It may lead on only to what it
+// needs for that, or the crawl would spread from host to host.
+bool may_lead_outside(const Referrer& outside, const LinkList& links, const Candidates::Item& link,
+                      bool own_host) {
+  if (outside.kind == LeaseKind::sitemap) return !link.trail.asset && (own_host || outside.has_moved);
+  return outside.trail.asset && link.trail.asset && !links.is_page;
+}
+
+// A redirect, an asset and a sitemap's entries lie as deep as the document that names them.
+std::uint32_t depth_of(LinkKind kind, const Referrer& page) {
+  const bool deeper =
+      page.kind != LeaseKind::sitemap && (kind == LinkKind::page || kind == LinkKind::sitemap);
+  return page.depth + (deeper ? 1 : 0);
+}
+
 }  // namespace
 
 Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, bool all_skips)
     : options_(options),
       fingerprint_(fingerprint),
       all_skips_(all_skips),
-      stripper_(options.strip_parameters),
+      seed_stripper_(options.strip_parameters),
+      link_stripper_(link_stripper(options)),
       include_(options.include),
       exclude_(options.exclude),
-      scope_(options.scope, fingerprint) {}
+      scope_(options.scope, fingerprint),
+      yield_(options.traps.fruitless, fingerprint) {}
 
 void Rules::restore_scope(std::string_view additions) {
   const std::unique_lock lock(scope_mutex_);
@@ -71,7 +104,7 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
   const std::unique_lock lock(scope_mutex_);
   for (const std::string_view seed : seeds) {
     Candidates::Item& item = result.items.emplace_back();
-    const bool valid = append(seed, nullptr, result, item) == UrlError::none;
+    const bool valid = append(seed, nullptr, seed_stripper_, result, item) == UrlError::none;
     item.verdict = valid ? judge_lists(UrlView(result.url(item))) : Verdict::invalid;
     if (item.verdict == Verdict::accepted) {
       scope_.add_seed(UrlView(result.url(item)), result.scope_additions);
@@ -83,13 +116,19 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
   return result;
 }
 
-Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int this_year,
-                              const HostCheck& is_one_too_many) const {
+std::string Rules::note_redirect(UrlView from, UrlView to) {
+  std::string additions;
+  if (options_.scope != ScopeKind::prefix) return additions;
+  const std::unique_lock lock(scope_mutex_);
+  scope_.note_redirect(from, to, additions);
+  return additions;
+}
+
+Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const Checks& checks) const {
   Candidates result;
   result.items.reserve(links.size());
   result.texts.reserve(links.size() * page.url.text().size());
   const UrlView base = links.base.empty() ? page.url : UrlView(links.base);
-  const TrapJudge traps(options_.traps, this_year, page.url, page.trail);
   const std::shared_lock lock(scope_mutex_);
 
   const bool own_host_is_covered = scope_.covers_host(page.url);
@@ -101,17 +140,22 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     ++result.books.traps[which];
     return Verdict::trap;
   };
-  const auto judge = [&](std::string_view text, Candidates::Item& item) {
-    const UrlError error = append(text, &base, result, item);
+  const auto judge = [&](const LinkList::Link& link, Candidates::Item& item) {
+    const UrlError error = append_link(link.text, base, page, result, item);
     if (error != UrlError::none) return error == UrlError::too_long ? trap(Trap::length) : Verdict::invalid;
     if (links.nofollow && item.kind == LinkKind::page) return Verdict::nofollow;
     const UrlView url(result.url(item));
+    item.trail = trail_of(link, url, page);
     const bool own_host = url.authority() == page.url.authority();
-    const bool covered = own_host ? own_host_is_covered : scope_.covers_host(url);
-    if (const Verdict place = judge_place(url, item, page, covered); place != Verdict::accepted) return place;
-    if (const auto which = traps.judge(url, item.kind, item.trail)) return trap(*which);
-    return !own_host && !scope_.has_seed_on(url) && is_one_too_many(url) ? trap(Trap::subdomains)
-                                                                         : Verdict::accepted;
+    const bool allowed =
+        (own_host ? own_host_is_covered : scope_.covers_host(url)) ||
+        (serves_pages(item, page) && (own_host_is_covered || may_lead_outside(page, links, item, own_host)));
+    if (const Verdict place = judge_place(url, item, page, allowed); place != Verdict::accepted)
+      return place == Verdict::too_deep && checks.was_accepted(fingerprint_(url.text())) ? Verdict::seen
+                                                                                         : place;
+    if (const auto which = trap_in_hops(item.kind, item.trail, options_.traps)) return trap(*which);
+    return !own_host && !scope_.has_seed_on(url) && checks.is_one_host_too_many(url) ? trap(Trap::subdomains)
+                                                                                     : Verdict::accepted;
   };
 
   // Most pages begin with the same links, so a later one has a chance to be the example too.
@@ -124,19 +168,20 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
     PassedLinks::Slot& earlier = passed.slot_of(text);
     if (earlier.item != SIZE_MAX && earlier.text == text && result.items[earlier.item].kind == item.kind) {
       result.items.push_back(result.items[earlier.item]);
+      if (result.items.back().verdict == Verdict::seen) ++result.books.verdicts[Verdict::seen];
       continue;
     }
-    // A redirect, an asset and a sitemap's entries lie as deep as the document that names them.
-    const bool deeper = !page.sitemap && (item.kind == LinkKind::page || item.kind == LinkKind::sitemap);
-    item.depth = page.depth + (deeper ? 1 : 0);
-    item.verdict = judge(links[i].text, item);
-    if (item.verdict == Verdict::accepted) {
+    item.depth = depth_of(item.kind, page);
+    item.verdict = judge(links[i], item);
+    const bool has_passed = item.verdict == Verdict::accepted || item.verdict == Verdict::seen;
+    if (has_passed) {
       item.fingerprint = fingerprint_(result.url(item));
       earlier = {text, result.items.size()};
+      if (item.verdict == Verdict::seen) ++result.books.verdicts[Verdict::seen];
     } else {
       note_skip(links[i].text, item, last_trap, i == later, result);
     }
-    if (item.verdict == Verdict::accepted || item.kind == LinkKind::redirect) {
+    if (has_passed || item.kind == LinkKind::redirect) {
       result.items.push_back(item);
     } else {
       result.texts.resize(item.start);
@@ -145,14 +190,35 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, int t
   return result;
 }
 
-void Rules::add_judged(std::string_view url, Candidates::Item item, const HostCheck& is_one_too_many,
+void Rules::judge_yield(const Referrer& page, const ContentReader& content,
+                        std::span<Candidates::Item* const> unknown, Candidates& among) {
+  std::vector<Candidates::Item*> items;
+  std::vector<YieldJudge::Link> links;
+  for (Candidates::Item* item : unknown) {
+    if (item->kind != LinkKind::page && item->kind != LinkKind::asset) continue;
+    items.push_back(item);
+    links.push_back({UrlView(among.url(*item)), &item->trail});
+  }
+  yield_.judge(page.url, page.trail, content, links);
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (links[i].is_set_aside) set_aside(*items[i], among);
+  }
+}
+
+void Rules::set_aside(Candidates::Item& item, Candidates& among) const {
+  item.verdict = Verdict::trap;
+  ++among.books.traps[Trap::fruitless];
+  note_skip(among.url(item), item, Trap::fruitless, false, among);
+}
+
+void Rules::add_judged(std::string_view url, Candidates::Item item, const Checks& checks,
                        Candidates& into) const {
   item.start = into.texts.size();
   item.length = static_cast<std::uint32_t>(url.size());
   item.fingerprint = fingerprint_(url);
   into.texts += url;
   const std::shared_lock lock(scope_mutex_);
-  if (!scope_.has_seed_on(UrlView(url)) && is_one_too_many(UrlView(url))) {
+  if (!scope_.has_seed_on(UrlView(url)) && checks.is_one_host_too_many(UrlView(url))) {
     item.verdict = Verdict::trap;
     ++into.books.traps[Trap::subdomains];
     note_skip(url, item, Trap::subdomains, false, into);
@@ -183,7 +249,7 @@ void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap 
 std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string& canonical) const {
   Candidates one;
   Candidates::Item item{.depth = 1};
-  const UrlError error = append(absolute_url, nullptr, one, item);
+  const UrlError error = append(absolute_url, nullptr, link_stripper_, one, item);
   if (error == UrlError::too_long) return Refusal{.reason = Verdict::trap, .trap = Trap::length};
   if (error != UrlError::none) return Refusal{.reason = Verdict::invalid};
   canonical = std::move(one.texts);
@@ -213,24 +279,24 @@ std::string Rules::rule_against(UrlView url, Verdict verdict) const {
   }
 }
 
-UrlError Rules::append(std::string_view text, const UrlView* base, Candidates& into,
-                       Candidates::Item& item) const {
-  item.start = into.texts.size();
-  const UrlError error = append_canonical(text, base, into.texts);
-  if (error == UrlError::none && !stripper_.empty()) stripper_.strip(into.texts, item.start);
-  item.length = static_cast<std::uint32_t>(into.texts.size() - item.start);
-  return error;
+UrlError Rules::append_link(std::string_view text, UrlView base, const Referrer& page, Candidates& into,
+                            Candidates::Item& item) const {
+  const UrlError error = append(text, &base, link_stripper_, into, item);
+  if (item.kind != LinkKind::redirect || into.url(item) != page.url.text()) return error;
+  // This site shows a page only with a session's id.
+  into.texts.resize(item.start);
+  return append(text, &base, seed_stripper_, into, item);
 }
 
 Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page,
-                           bool host_is_covered) const {
-  // Assets and sitemaps serve the wanted pages, and seldom lie among them.
-  const bool serves_pages = item.kind == LinkKind::asset || item.kind == LinkKind::sitemap ||
-                            (item.kind == LinkKind::redirect && page.sitemap);
-  if (!host_is_covered || (!serves_pages && !scope_.covers_path(url))) return Verdict::out_of_scope;
-  if (options_.max_depth && item.depth > *options_.max_depth) return Verdict::too_deep;
+                           bool host_is_allowed) const {
+  const bool serves = serves_pages(item, page);
+  if (!host_is_allowed || (!serves && !scope_.covers_path(url))) return Verdict::out_of_scope;
+  // Depth counts clicks, and none leads to the sitemaps of robots.txt.
+  if (options_.max_depth && (item.depth > *options_.max_depth || page.kind == LeaseKind::robots))
+    return Verdict::too_deep;
   // Where a seed redirects to stands for the seed.
-  const bool must_be_included = !serves_pages && item.depth > 0 && !include_.empty();
+  const bool must_be_included = !serves && item.depth > 0 && !include_.empty();
   if (must_be_included && include_.found_in(url.text()) == nullptr) return Verdict::excluded;
   return judge_lists(url);
 }

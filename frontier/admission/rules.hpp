@@ -9,6 +9,8 @@
 
 #include "frontier/admission/patterns.hpp"
 #include "frontier/admission/scope.hpp"
+#include "frontier/admission/yield_judge.hpp"
+#include "frontier/lease.hpp"
 #include "frontier/link.hpp"
 #include "frontier/url/canonical.hpp"
 #include "frontier/url/parameter_stripper.hpp"
@@ -48,17 +50,27 @@ inline Key refusal_key(Key fingerprint, Verdict reason) {
 
 // The document that links were found in.
 struct Referrer {
+  static Referrer of(const UrlRecord& page) {
+    return {UrlView(page.url), page.depth, page.trail, page.sitemap ? LeaseKind::sitemap : LeaseKind::page,
+            page.status / 100 == 3};
+  }
+
   UrlView url;
   std::uint32_t depth = 0;
   Trail trail;
-  bool sitemap = false;
+  LeaseKind kind = LeaseKind::page;
+  bool has_moved = false;  // its status is 3xx
 };
 
 // All that is decided about a link before the filter sees it. Safe from any thread.
 class Rules {
  public:
-  // Says whether the host is new, and its domain has all the hosts it may have.
-  using HostCheck = std::function<bool(UrlView)>;
+  // What only a partition knows.
+  struct Checks {
+    // Whether the host is new, and its domain has all the hosts it may have.
+    std::function<bool(UrlView)> is_one_host_too_many;
+    std::function<bool(Key fingerprint)> was_accepted;
+  };
 
   Rules(const RuleOptions&, Fingerprinter, bool all_skips = false);
 
@@ -66,32 +78,40 @@ class Rules {
 
   // Seeds widen the scope. Only the exclusions and the blocklist refuse them.
   Candidates judge_seeds(std::span<const std::string_view> seeds);
-  Candidates judge_links(const Referrer&, const LinkList&, int this_year,
-                         const HostCheck& is_one_too_many) const;
+  // Returns what the scope's `restore` needs, if the redirect shows that a seed is a folder.
+  std::string note_redirect(UrlView from, UrlView to);
+  Candidates judge_links(const Referrer&, const LinkList&, const Checks&) const;
+  // For a page that was fetched, with those of its candidates whose URLs are new. It may set some aside.
+  void judge_yield(const Referrer&, const ContentReader&, std::span<Candidates::Item* const> unknown,
+                   Candidates&);
+  // Takes a link that has passed `judge_links` for a trap after all.
+  void set_aside(Candidates::Item&, Candidates&) const;
   // Adds a link that has passed `judge_links` in another partition, which could not count this one's hosts.
-  void add_judged(std::string_view url, Candidates::Item, const HostCheck& is_one_too_many,
-                  Candidates&) const;
+  void add_judged(std::string_view url, Candidates::Item, const Checks&, Candidates&) const;
   // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
   std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
   // By --exclude and the blocklist alone, which hold for any URL however it was found.
   Verdict judge_lists(UrlView) const;
   bool has_seed_at(UrlView) const;
-  const ParameterStripper& stripper() const { return stripper_; }
+  const ParameterStripper& stripper() const { return link_stripper_; }
 
  private:
-  UrlError append(std::string_view text, const UrlView* base, Candidates&, Candidates::Item&) const;
-  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_covered) const;
+  UrlError append_link(std::string_view text, UrlView base, const Referrer&, Candidates&,
+                       Candidates::Item&) const;
+  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_allowed) const;
   void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
   std::string rule_against(UrlView, Verdict) const;
 
   const RuleOptions& options_;
   Fingerprinter fingerprint_;
   bool all_skips_;
-  ParameterStripper stripper_;
+  ParameterStripper seed_stripper_;
+  ParameterStripper link_stripper_;
   Patterns include_;
   Patterns exclude_;
   mutable std::shared_mutex scope_mutex_;
   Scope scope_;
+  YieldJudge yield_;
   // Fingerprints whose refusal was stored lately. It spares the store the links that every page repeats.
   mutable std::vector<std::atomic<std::uint64_t>> noted_ = std::vector<std::atomic<std::uint64_t>>(1 << 16);
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <string>
@@ -17,6 +18,9 @@ class Scope {
 
   // Widens the scope by a seed, and appends to `additions` what `restore` needs to do the same.
   void add_seed(UrlView seed, std::string& additions);
+  // A seed such as "/docs/3.12" is taken for a file in "/docs/", until it redirects into "/docs/3.12/".
+  void note_redirect(UrlView from, UrlView to, std::string& additions);
+  // In any order, and as often as need be.
   void restore(std::string_view additions);
   // Whether those cover any URL that was not covered before.
   static bool widens(std::string_view additions);
@@ -25,15 +29,27 @@ class Scope {
   bool has_seed_on(UrlView) const;
   // The same, but not for an http URL whose host has only https seeds.
   bool has_seed_at(UrlView) const;
-  // Whether some of the URL's host is in scope. That is enough for an asset or a sitemap.
+  // Whether some of the URL's host is in scope.
   bool covers_host(UrlView) const;
   // For a URL whose host is covered.
   bool covers_path(UrlView) const;
 
  private:
-  enum class Level : char { host = 'h', domain = 'd', prefix = 'p', origin = 'o' };
+  // An addition of the last two levels follows a `parent`, which names the seed's folder.
+  enum class Level : char {
+    host = 'h',
+    domain = 'd',
+    prefix = 'p',
+    origin = 'o',
+    parent = 'u',
+    file = 'f',
+    folder = 'r'
+  };
 
+  bool add(Level, std::string_view text, std::string& additions);
+  void add_with_parent(Level, UrlView seed, std::string& additions);
   bool insert(Level, std::uint64_t hash);
+  bool is_prefix(std::string_view folder) const;
   bool has(std::string_view text, const boost::unordered_flat_set<std::uint64_t>& set) const {
     return set.contains(fingerprint_(text).low);
   }
@@ -43,6 +59,12 @@ class Scope {
   boost::unordered_flat_set<std::uint64_t> hosts_;
   boost::unordered_flat_set<std::uint64_t> origins_;  // a crawl of an earlier release has none
   boost::unordered_flat_set<std::uint64_t> own_;      // domains or prefixes, if that is the kind
+  // Seeds that may be files, those of them that have turned out to be folders, and how many of the others lie
+  // in each folder.
+  boost::unordered_flat_set<std::uint64_t> files_;
+  boost::unordered_flat_set<std::uint64_t> folders_;
+  boost::unordered_flat_map<std::uint64_t, std::int64_t> files_in_;
+  std::uint64_t parent_ = 0;
 };
 
 }  // namespace seine

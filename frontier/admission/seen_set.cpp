@@ -83,6 +83,30 @@ void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered
   if (count > 0) probe();
 }
 
+bool SeenSet::has(Key fingerprint) {
+  if (!filter_.contains(filter_hash(fingerprint))) return false;
+  if (!sampled(fingerprint, audited_below_)) return true;
+  Stripe& stripe = stripe_of(fingerprint);
+  const std::scoped_lock lock(stripe.mutex);
+  return stripe.unwritten.contains(fingerprint) || store_.get(Table::urls, fingerprint);
+}
+
+std::vector<Candidates::Item*> SeenSet::unknown_among(Candidates& candidates) const {
+  std::vector<Candidates::Item*> unknown;
+  std::array<Hash128, keys_per_probe> hashes;
+  std::array<bool, keys_per_probe> known;
+  for (std::span rest(candidates.items); !rest.empty();) {
+    const std::size_t count = std::min(rest.size(), keys_per_probe);
+    for (std::size_t i = 0; i < count; ++i) hashes[i] = filter_hash(rest[i].fingerprint);
+    filter_.contains_many({hashes.data(), count}, {known.data(), count});
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!known[i] && rest[i].verdict == Verdict::accepted) unknown.push_back(&rest[i]);
+    }
+    rest = rest.subspan(count);
+  }
+  return unknown;
+}
+
 SeenSet::Audit SeenSet::audit(Key fingerprint) {
   Stripe& stripe = stripe_of(fingerprint);
   const std::scoped_lock lock(stripe.mutex);

@@ -33,6 +33,10 @@ class SeenSet {
   // Turns each candidate that has passed the rules into accepted or seen. Both are safe from any thread.
   void admit(Candidates&, const AdmissionGate::Pass&);
 
+  // These two change nothing. The first is as sure as `admit`, and the second asks the filter alone.
+  bool has(Key fingerprint);
+  std::vector<Candidates::Item*> unknown_among(Candidates&) const;
+
   // Call with the accepted fingerprints of each commit, once it is made.
   void stored(std::span<const Key> fingerprints);
   // Returns once all that is in the filter by now is in a batch too.

@@ -29,4 +29,14 @@ void add_example(std::vector<SkippedLink>& examples, SkippedLink skip) {
   examples.push_back(std::move(skip));
 }
 
+void add_set_aside(std::vector<SetAside>& families, const SetAside& more) {
+  constexpr std::size_t most_families = 5;
+  if (const auto known = std::ranges::find(families, more.family, &SetAside::family);
+      known != families.end()) {
+    known->links += more.links;
+  } else if (families.size() < most_families) {
+    families.push_back(more);
+  }
+}
+
 }  // namespace seine

@@ -11,6 +11,12 @@
 namespace seine {
 namespace {
 
+constexpr std::array<std::string_view, 12> month_names = {"january",   "february", "march",    "april",
+                                                          "may",       "june",     "july",     "august",
+                                                          "september", "october",  "november", "december"};
+constexpr std::array<std::string_view, 7> day_names = {"monday", "tuesday",  "wednesday", "thursday",
+                                                       "friday", "saturday", "sunday"};
+
 // A run of digits or of letters, and the character before it.
 struct Token {
   char before = 0;
@@ -47,11 +53,8 @@ int year_of(const Token& token) {
 
 // 1 to 12, or 0.
 int month_of(const Token& token) {
-  constexpr std::array<std::string_view, 12> names = {"january",   "february", "march",    "april",
-                                                      "may",       "june",     "july",     "august",
-                                                      "september", "october",  "november", "december"};
   for (int i = 0; i < 12 && token.text.size() >= 3; ++i) {
-    if (ascii::starts_with(names[i], token.text)) return i + 1;
+    if (ascii::starts_with(month_names[i], token.text)) return i + 1;
   }
   const int month = token.number(1, 2);
   return month <= 12 ? month : 0;
@@ -81,6 +84,12 @@ std::optional<int> month_in_parameters(const Tokens& tokens) {
 }
 
 }  // namespace
+
+bool is_calendar_word(std::string_view word) {
+  const auto begins = [&](std::string_view name) { return ascii::starts_with(name, word); };
+  return word.size() >= 3 &&
+         (std::ranges::any_of(month_names, begins) || std::ranges::any_of(day_names, begins));
+}
 
 std::optional<int> month_in(std::string_view target) {
   const Tokens tokens = tokens_of(target);

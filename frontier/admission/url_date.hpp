@@ -10,4 +10,7 @@ namespace seine {
 // and 20310517 or 203105 as the value of a parameter named like a date.
 std::optional<int> month_in(std::string_view target);
 
+// Whether it is the English name of a month or a day, or its first three letters or more.
+bool is_calendar_word(std::string_view word);
+
 }  // namespace seine

@@ -122,9 +122,16 @@ bool Node::complete(const Lease& lease, const Outcome& outcome, const LinkList& 
 }
 
 UrlStates Node::forget(std::span<const std::string> canonical_urls) {
-  std::vector<std::string> urls;
-  for (const std::string& url : canonical_urls) urls.push_back(parts_.rules.stripper().stripped(url));
-  UrlStates states = parts_.crawl.states_of(std::vector<std::string_view>(urls.begin(), urls.end()));
+  std::vector<std::string> urls(canonical_urls.begin(), canonical_urls.end());
+  const auto ask = [&] {
+    return parts_.crawl.states_of(std::vector<std::string_view>(urls.begin(), urls.end()));
+  };
+  // A seed keeps a session's id, which a link loses.
+  UrlStates states = ask();
+  for (std::size_t i = 0; i < urls.size(); ++i) {
+    if (!states[i]) parts_.rules.stripper().strip(urls[i], 0);
+  }
+  if (!std::ranges::equal(urls, canonical_urls)) states = ask();
   seeds_.forget(urls);
   return states;
 }

@@ -83,6 +83,7 @@ Progress Survey::progress(const Roster& roster) const {
       if (whole.seed_problems.size() < most_seed_problems) whole.seed_problems.push_back(problem);
     }
     for (const SkippedLink& skip : part.skip_examples) add_example(whole.skip_examples, skip);
+    for (const SetAside& family : part.set_aside) add_set_aside(whole.set_aside, family);
     ++cluster.partitions;
     cluster.without_owner += state.owner.empty() ? 1 : 0;
     cluster.unread_batches += state.inbox;

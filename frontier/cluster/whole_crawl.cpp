@@ -117,7 +117,8 @@ std::optional<std::string> WholeCrawl::summary() const {
                         .hosts = progress.hosts,
                         .seed_problems = std::move(progress.seed_problems),
                         .skip_examples = std::move(progress.skip_examples),
-                        .seed_problem_count = progress.seed_problem_count});
+                        .seed_problem_count = progress.seed_problem_count,
+                        .set_aside = std::move(progress.set_aside)});
 }
 
 std::optional<std::string> WholeCrawl::get(Table table, Key key) const {

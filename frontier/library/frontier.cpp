@@ -33,6 +33,8 @@ FrontierOptions checked(const Frontier::Options& given) {
   options.rules.include = given.include;
   options.rules.exclude = given.exclude;
   options.rules.strip_parameters = given.strip_param;
+  options.rules.keep_session_ids = given.keep_session_ids;
+  options.rules.traps.fruitless = given.max_fruitless;
   options.rules.max_depth = given.max_depth;
   options.budgets.pages = given.max_pages.value_or(0);
   PolitenessOptions& politeness = options.politeness;

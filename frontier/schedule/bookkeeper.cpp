@@ -61,7 +61,7 @@ void count(HostRecord& host, const UrlRecord& url, int change) {
 
 // A seed, or where one redirects to. A seed's assets have its depth too.
 bool stands_for_seed(const QueueEntry& entry) {
-  return entry.depth == 0 && (entry.via.empty() || entry.trail.hops > 0);
+  return entry.depth == 0 && (entry.via.empty() || (entry.trail.hops > 0 && !entry.trail.asset));
 }
 
 void remove_held(Host& host, QueueEntry& entry) {
@@ -136,6 +136,14 @@ void Bookkeeper::note_skips(const Candidates& candidates, std::string_view via, 
   }
 }
 
+void Bookkeeper::note_set_aside(const Candidates& links) {
+  if (links.books.traps[Trap::fruitless] == 0) return;
+  for (const Candidates::Item& item : links.items) {
+    if (item.verdict == Verdict::trap && item.kind != LinkKind::redirect)
+      add_set_aside(summary_.set_aside, {item.trail.families[0], std::string(links.url(item)), 1});
+  }
+}
+
 void Bookkeeper::start(QueueEntry& entry, std::uint64_t lease) {
   entry.lease = lease;
   --summary_.books.urls.queued;
@@ -148,7 +156,7 @@ void Bookkeeper::stop(QueueEntry& entry) {
   ++summary_.books.urls.queued;
 }
 
-void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now) {
+void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now, Refund refund) {
   std::string url = host.url_of(entry);
   const Key fingerprint = fingerprint_(url);
   const bool is_news = entry.revisit == Revisit::no && !summary_.depths_may_shrink;
@@ -159,6 +167,13 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     shallower_pages_.push_back(fingerprint);
   }
   const bool unchanged = outcome.status == 304 && settled.status / 100 == 2;
+  // At a later visit, the target is no longer new.
+  const bool moves_as_before = outcome.status / 100 == 3 && outcome.location == settled.leads_to;
+  settled.refund = moves_as_before ? std::max(refund, settled.refund) : refund;
+  if (settled.refund != Refund::none) {
+    hosts_.charge(host, -1);
+    hosts_.charge(host, +1, settled.refund);
+  }
   keep_last_good(settled, outcome, unchanged);
   // Without any answer, the record keeps that of an earlier visit, which a later 304 may confirm.
   const std::uint16_t status = outcome.status != 0 ? outcome.status : entry.last_status;
@@ -173,6 +188,7 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     // changed.
     if (outcome.status / 100 == 2 && outcome.fault == Fault::none) settled.validators = outcome.validators;
     settled.archive = outcome.archive;
+    settled.has_header_links = outcome.has_header_links;
     const bool redirects = outcome.status / 100 == 3 && !outcome.location.empty();
     settled.location = redirects ? fingerprint_(outcome.location) : Key();
     settled.leads_to = redirects ? outcome.location : outcome.refresh;
@@ -236,7 +252,7 @@ QueueEntry& Bookkeeper::requeue_held(Host& host, Key fingerprint, UrlRecord know
 
 QueueEntry Bookkeeper::unsettle(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
   hosts_.touch(host);
-  if (known.state != UrlState::dropped) hosts_.charge(host, -1);
+  if (known.state != UrlState::dropped) hosts_.charge(host, -1, known.refund);
   drop_seed_problem(known);
 
   count(summary_.books, known, -1);
@@ -252,7 +268,9 @@ QueueEntry Bookkeeper::unsettle(Host& host, Key fingerprint, UrlRecord known, Re
           .target = std::string(url.target()),
           .depth = known.depth,
           .via = via ? via->url : std::string(),
-          .trail = why == Revisit::with_cookie ? Trail() : known.trail,
+          .trail = why == Revisit::with_cookie
+                       ? Trail{.asset = known.trail.asset, .referrer_policy = known.trail.referrer_policy}
+                       : known.trail,
           .sitemap = known.sitemap,
           .revisit = why,
           .label = known.label};
@@ -266,6 +284,20 @@ void Bookkeeper::shorten_way(Key fingerprint, std::uint32_t depth, Key via) {
   ledger_.write(Table::urls, fingerprint, *known);
   // The entry of a queued URL keeps the old depth until the URL is settled.
   if (known->state != UrlState::queued) shallower_pages_.push_back(fingerprint);
+}
+
+std::string Bookkeeper::page_before(const QueueEntry& entry) const {
+  std::string page = entry.via;
+  for (std::uint32_t hops = entry.trail.hops; hops > 0 && !page.empty(); --hops) {
+    // In a cluster, a record may lie in another partition.
+    const auto hop = record(page);
+    if (!hop || hop->status / 100 != 3) break;
+    if (hop->via == Key()) return {};
+    const auto earlier = record(hop->via);
+    if (!earlier) break;
+    page = earlier->url;
+  }
+  return page;
 }
 
 bool Bookkeeper::is_in_chain(Key target, Key from, std::uint32_t hops) const {

@@ -32,10 +32,13 @@ class Bookkeeper {
   // Keeps what is wanted of the candidates that were not accepted.
   void note_skips(const Candidates&, std::string_view via, Key via_fingerprint, SkipLog);
 
+  // Of a page that the YieldJudge has seen.
+  void note_set_aside(const Candidates&);
+
   void start(QueueEntry&, std::uint64_t lease);
   void stop(QueueEntry&);
   // These two take a held entry that is not in flight, and remove it from `held`.
-  void settle(Host&, QueueEntry&, const Outcome&, Time now);
+  void settle(Host&, QueueEntry&, const Outcome&, Time now, Refund = Refund::none);
   // With no `wait` it stays held, and is next.
   void retry(Host&, QueueEntry&, const Outcome&, Duration wait, Time now);
 
@@ -48,6 +51,8 @@ class Bookkeeper {
   // The pages whose depth has shrunk since their links were read, so that more of those may be in reach.
   std::deque<Key>& shallower_pages() { return shallower_pages_; }
   void note_archived(const ArchivePlace& place) { pending_.archived.push_back(place); }
+  // The page whose link began the redirects that have led to the entry; empty if a seed began them.
+  std::string page_before(const QueueEntry&) const;
   // Whether `target` is one of the `hops` URLs that redirected, in a row, to `from`, or is `from`.
   bool is_in_chain(Key target, Key from, std::uint32_t hops) const;
   std::optional<UrlRecord> record(Key fingerprint) const {

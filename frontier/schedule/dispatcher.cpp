@@ -246,6 +246,7 @@ void Dispatcher::lend_page(Host& host, QueueEntry& entry, Time deadline, Time no
   bookkeeper_.start(entry, lease.id);
   loans_.at(lease.id).first_attempt = entry.failures() == 0;
   describe(host, entry, lease);
+  lease.via = bookkeeper_.page_before(entry);
   lease.robots_rules = robots_.rules(host, entry.secure);
   if (entry.revisit != Revisit::if_changed) return;
   UrlRecord earlier = bookkeeper_.record(lease.url).value();

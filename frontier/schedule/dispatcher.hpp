@@ -43,7 +43,7 @@ class Dispatcher {
   // Releases it if need be, and keeps it from expiring. False if it is unknown, expired or claimed.
   bool claim(std::uint64_t lease, const Outcome&, Time now);
   // Ends a claimed lease: its URL is settled, or is tried again.
-  void finish(std::uint64_t lease, const Outcome&, Time now);
+  void finish(std::uint64_t lease, const Outcome&, Time now, Refund = Refund::none);
   // Takes back every lease that is not claimed, at no cost to its URL.
   void recall(Time now);
 

@@ -106,7 +106,7 @@ bool Dispatcher::claim(std::uint64_t lease, const Outcome& outcome, Time now) {
   return true;
 }
 
-void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
+void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now, Refund refund) {
   const Loan loan = std::move(loans_.at(lease));
   loans_.erase(lease);
   Host& host = *loan.host;
@@ -130,7 +130,7 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
       const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(failures + 1);
       bookkeeper_.retry(host, entry, outcome, wait, now);
     } else {
-      bookkeeper_.settle(host, entry, outcome, now);
+      bookkeeper_.settle(host, entry, outcome, now, refund);
     }
   }
   reconsider(host);

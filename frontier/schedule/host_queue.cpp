@@ -12,20 +12,22 @@ constexpr std::size_t most_heads = 1024;
 // or a growing run of URLs that nobody takes would be searched again and again.
 constexpr std::size_t most_passed_over = 128;
 
-// A rank is a class in its top byte, and a depth below. Classes under 128 count failed attempts.
+// A rank is a class in its top byte, and a depth below. Classes under 127 count failed attempts.
 constexpr std::uint32_t deepest_rank = (1 << 24) - 1;
+constexpr std::uint32_t redirected = 127U << 24;
 constexpr std::uint32_t untried = 128U << 24;
 
 std::uint32_t rank_of_depth(std::uint32_t depth) { return untried | std::min(depth, deepest_rank); }
 
 std::uint32_t rank_of(const QueueEntry& entry) {
-  return entry.attempts == 0 ? rank_of_depth(entry.depth) : std::min(entry.failures(), 127U) << 24;
+  if (entry.attempts > 0) return std::min(entry.failures(), 126U) << 24;
+  return entry.trail.comes_next && entry.revisit == Revisit::no ? redirected : rank_of_depth(entry.depth);
 }
 
 auto place_of(const Lane& lane) { return std::tuple(lane.rank >= untried, -lane.priority, lane.rank); }
 
 bool within(const Lane& lane, HostQueues::Reach reach) {
-  return lane.rank < untried || (reach && lane.rank <= rank_of_depth(*reach));
+  return lane.rank < redirected || (reach && lane.rank <= rank_of_depth(*reach));
 }
 
 Key chunk_key(const HostRecord& host, const Lane& lane, std::uint32_t chunk) {

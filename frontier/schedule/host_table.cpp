@@ -165,9 +165,10 @@ bool HostTable::within_budget(const Host& host) const {
 }
 
 // Counted with or without a budget, since a later run may set one.
-void HostTable::charge(Host& host, int pages) {
+void HostTable::charge(Host& host, int pages, Refund left_out) {
   touch(host);
-  host.record.taken += pages;
+  if (left_out != Refund::host) host.record.taken += pages;
+  if (left_out != Refund::none) return;
   const Key key = domain_key(host.record.name);
   DomainRecord& record = domain(key);
   record.taken += pages;

@@ -60,7 +60,7 @@ class HostTable {
   std::size_t sleeping() const { return sleeping_; }
 
   bool within_budget(const Host&) const;
-  void charge(Host&, int pages);
+  void charge(Host&, int pages, Refund left_out = Refund::none);
 
   std::size_t changed() const { return changed_.size(); }
   // Writes what has changed to the ledger, and makes room in memory.

@@ -17,7 +17,7 @@ def site(server):
     return server({
         "/robots.txt": text("User-agent: *\nDisallow: /private"),
         "/": page("/a", "/a#again", "/moved", "/missing", "/mute", "/private/x", "/secret", "/closed",
-                  "/x/x/x/x/x/x/", "http://elsewhere.invalid/", "mailto:\x1b[2J"),
+                  "/" + "x" * 9000, "http://elsewhere.invalid/", "mailto:\x1b[2J"),
         "/a": page("/b"), "/b": page("/c"), "/moved": redirect("/new"), "/new": "hello",
         "/mute": Raw(lambda *_: None),
         "/closed": Reply('<meta name=robots content=nofollow><a href="/unfollowed">')})
@@ -36,7 +36,7 @@ def test_stats(seine, site):
 
     words = succeeded(seine("stats", "crawl"))
     for phrase in ["7 fetched", "1 failed", "1 forbidden by robots.txt", "16 offered: 9 accepted, 7 skipped",
-                   "--max-repeats", "--max-depth"]:
+                   "longer than 8,192 bytes", "--max-depth"]:
         assert phrase in words
 
 
@@ -59,7 +59,7 @@ def test_explain(seine, site):
     explain("/private/x", "dropped", "Disallow: /private")
     explain("/secret", "skipped", "--exclude", "secret")
     assert explain("/c", "skipped", "--max-depth 2")["path"][-1] == site.url("/b")
-    explain("/x/x/x/x/x/x/", "skipped", "--max-repeats")
+    explain("/" + "x" * 9000, "skipped", "longer than 8,192 bytes")
     explain("/unfollowed", "skipped", "nofollow", site.url("/closed"))
     explain("http://elsewhere.invalid/", "skipped", "--scope host")
     explain("mailto:someone", "skipped", "neither http nor https")

@@ -92,15 +92,22 @@ def test_an_empty_body_under_identity(server, tmp_path):
     assert Crawl(tmp_path, site.url(), "--timeout", 3).error("/") is None
 
 
+@pytest.mark.parametrize("kind", ["no colon", "no colon, chunks", "folded first line", "unknown version"])
+def test_a_plain_reply_is_not_asked_for_again(server, tmp_path, kind):
+    site = server({"/": page("/odd"), "/odd": REPLIES[kind]})
+    Crawl(tmp_path, site.url())
+    assert site.targets() == ["/", "/odd", "/found"]
+
+
 @pytest.mark.parametrize("tls", [False, True])
-def test_a_stray_line_in_every_reply_costs_one_request(server, running, tmp_path, tls):
+def test_a_stray_line_in_every_reply_costs_one_request_at_most(server, running, tmp_path, tls):
     site = server({"/robots.txt": raw(STRAY + sized(b"User-agent: *\nDisallow: /no")),
                    "/": raw(STRAY + b"Set-Cookie: c=d\r\n" + sized(page("/no", "/moved").body.encode())),
                    "/moved": raw(b"HTTP/1.1 302 Found\r\nstray\r\nLocation: /here\r\n\r\n"), "/here": "fine"})
     front = running(TlsFront(tmp_path, site.port))
     seed = [f"https://{front.host}/", "--ca-file", front.ca_file] if tls else [site.url()]
     Crawl(tmp_path, *seed, "--header", "Cookie: a=b", "--user", "ann:x")
-    assert [request.target for request in site.log()] == ["/robots.txt"] * 2 + ["/", "/moved", "/here"]
+    assert [request.target for request in site.log()] == ["/robots.txt"] * (1 + tls) + ["/", "/moved", "/here"]
     last = site.log()[-1].headers
     assert (last["cookie"], last["authorization"]) == ("a=b; c=d", "Basic YW5uOng=")
 

@@ -173,7 +173,7 @@ def small_site(server):
                                   ["state", "warc/seine-00001.cdxj"]], ids=" and ".join)
 def test_every_kind_of_answer_is_replayed(seine, server, tmp_path, lost):
     site = small_site(server)
-    command = [*CRAWL, site.url(), "--retries", 1, "--max-growth", 3]
+    command = [*CRAWL, site.url(), "--retries", 1, "--max-fruitless", 20]
     succeeded(seine(*command))
     succeeded(seine(*command, "--recrawl-after", 0))
     rows, asked_before = exported(seine), len(site.log())

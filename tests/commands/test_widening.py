@@ -96,7 +96,7 @@ def test_pages_whose_archive_was_moved_away_are_fetched_again(seine, sites, tmp_
 
 def test_a_trap_is_not_entered_afresh(seine, server):
     site = server(default=lambda request: page(request.target + "x", "/skip"))
-    assert_widens(seine, [site], [site.url("/a"), "--max-growth", 5], ["--exclude", "skip"],
+    assert_widens(seine, [site], [site.url("/a"), "--max-fruitless", 50], ["--exclude", "skip"],
                   ["--unset", "exclude"],
                   [])
 

@@ -46,14 +46,19 @@ TEST_CASE("a host is crawled breadth first, and a redirect costs no depth") {
 }
 
 TEST_CASE("a higher limit takes up the links that a lower one cut off") {
-  const Web web = web_of({{"http://a.test/", page({"/1", "/2", "/x/x/x/x/x", "/y/y/y/y/y/y/y"})},
+  const Web web = web_of({{"http://a.test/", page({"/1", "/2"})},
+                          {"http://a.test/2", redirect("/3")},
+                          {"http://a.test/3", redirect("/4")},
+                          {"http://a.test/4", redirect("/5")},
+                          {"http://a.test/5", redirect("/6")},
                           {"http://a.test/1", page({"/deep", "/deep", "/2"})},
                           {"http://a.test/deep", page({"/deeper"})}});
   Rig rig;
   rig.options.rules.max_depth = 1;
+  rig.options.rules.traps.redirects = 1;
   rig.seed({"http://a.test/"});
-  CHECK(rig.crawl(web).urls.size() == 3);
-  CHECK(rig.count(Verdict::too_deep) == 3);
+  CHECK(rig.crawl(web).urls.size() == 4);
+  CHECK(rig.count(Verdict::too_deep) == 2);
 
   rig.restart();
   rig.options.rules.max_depth = 2;
@@ -63,10 +68,10 @@ TEST_CASE("a higher limit takes up the links that a lower one cut off") {
   CHECK(rig->explain("http://a.test/deep").path == Urls{"http://a.test/", "http://a.test/1"});
 
   rig.restart();
-  rig.options.rules.traps.repeats = 5;
-  CHECK(rig.crawl(web).urls == Urls{"http://a.test/x/x/x/x/x"});
+  rig.options.rules.traps.redirects = 2;
+  CHECK(rig.crawl(web).urls == Urls{"http://a.test/4"});
   CHECK(rig.count(Verdict::trap) == 1);
-  CHECK(rig.books().links.verdicts.total() == 9);
+  CHECK(rig.books().links.verdicts.total() == 10);
 }
 
 TEST_CASE("a client's run names the rules that it cannot apply to earlier links") {

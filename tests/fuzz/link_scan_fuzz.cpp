@@ -6,7 +6,9 @@
 #include <iostream>
 
 #include "crawler/html/header_directives.hpp"
+#include "crawler/html/page_content.hpp"
 #include "crawler/html/page_links.hpp"
+#include "frontier/admission/link_pattern.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace {
@@ -55,7 +57,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   find_css_links(document, page, whole);
   require_utf8(whole);
+  const LinkPatterns patterns(page.url);
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    if (const auto url = canonical_url(whole[i].text, &page.url)) {
+      patterns.of(UrlView(*url));
+      LinkPatterns(UrlView(*url)).of(page.url);
+    }
+  }
+  content_of_text(document, page.url);
   looks_like_html(document);
+  is_xhtml_or_svg(document);
+  for_each_header_link(document, [](std::string_view, LinkKind) {});
   refresh_target(document);
   robots_header_forbids_links(document, "seine");
   return 0;

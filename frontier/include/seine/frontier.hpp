@@ -58,6 +58,8 @@ class Frontier {
     std::uint64_t capacity = 1'000'000;             // of the filter's first layer; it grows
     double error_rate = 1e-6;                       // most of the new URLs that may be taken for repeats
     double audit = 1.0 / 64;                        // share of repeats checked on disk; 1 loses no URL
+    std::uint32_t max_fruitless = 100;              // where an endless site is cut off; 0 for nowhere
+    bool keep_session_ids = false;
   };
 
   static constexpr int highest_priority = 100;  // and its negative is the lowest

@@ -126,6 +126,11 @@ TEST_CASE("assets are listed only when asked for") {
       {"<link rel='shortcut icon' href=a><link rel=preload imagesrcset='b 1x'><link rel=manifest href=c>",
        "a b c"},
       {"<script src=a></script><td background=b><p background=no style='x:url(&quot;c&quot;)'>", "a b c"},
+      {"<img src=a data-src=b.png data-srcset='c.png 1x, d.png 2x'><img data-src=true "
+       "data-lazy-srcset={{x.y}}>",
+       "a b.png c.png d.png"},
+      {"<video data-poster=a.png><source data-src=b.mp4></video><p data-bg='url(c.png)'><p data-bg=dark>",
+       "a.png b.mp4 c.png"},
       {"<style>@import 'a&amp;';</style>", "a&amp;"},
       {"<svg><image href='a'/><use xlink:href='b#i'/><use href='#i'/><style><![CDATA[p{x:url(c)}]]></style>",
        "a b c"},
