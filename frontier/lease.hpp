@@ -15,6 +15,7 @@ namespace seine {
 enum class SeedSource : std::uint8_t {
   command_line,  // the user, for any host
   list,          // the list, but only for an address or localhost: a name could resolve to anything
+  person,        // as a list. It was added to a running crawl, so a host that was given up is tried again
 };
 
 enum class LeaseKind : std::uint8_t { page, sitemap, robots };
@@ -35,6 +36,7 @@ struct Lease {
   std::uint32_t depth = 0;
   Trail trail;
   Label label;
+  std::string via;  // the page that links it, or that links what has redirected to it
   // The address that this lease is counted against; empty if not known yet. A client that would
   // connect to another one completes the lease as deferred, with that address.
   std::string address;
@@ -69,6 +71,7 @@ struct Outcome {
   Duration response_time{};  // until the first byte
   std::optional<Duration> retry_after;
   bool cut_off = false;  // it is deferred, and yet its request may have gone out
+  Time given_up_until;   // if no request was made for that reason
 
   // About a page.
   Duration elapsed{};
@@ -79,6 +82,8 @@ struct Outcome {
   bool set_cookie = false;
   std::string location;  // where it redirects to, in canonical form
   bool logged = false;   // an earlier run has written its line, and its skips
+  std::string refresh;   // where a meta refresh or a Refresh header leads, in canonical form
+  bool has_header_links = false;
 
   // About robots.txt.
   std::string robots_rules;             // kept for the client, and not read

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontier/outlinks.hpp"
 #include "frontier/url/host_name.hpp"
 
 namespace seine {
@@ -10,14 +11,20 @@ namespace {
 
 constexpr std::size_t most_seed_lists = 16;
 
+// A redirect to a known URL, or to another site, counts. Otherwise no budget would bound the requests.
+Refund refund_for(UrlView moved, const Candidates& links) {
+  if (links.items.empty()) return Refund::none;
+  const Candidates::Item& target = links.items.front();
+  if (target.verdict != Verdict::accepted || !target.trail.comes_next) return Refund::none;
+  return UrlView(links.url(target)).authority() == moved.authority() ? Refund::host : Refund::domain;
+}
+
 }  // namespace
 
 Candidates Partition::judge_links(const Referrer& page, const LinkList& links) const {
-  const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(clock_.now()));
-  Candidates candidates =
-      rules_.judge_links(page, links, static_cast<int>(today.year()), is_one_host_too_many_);
+  Candidates candidates = rules_.judge_links(page, links, checks_);
   for (Candidates::Item& item : candidates.items) {
-    if (page.sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
+    if (page.kind == LeaseKind::sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
   }
   return candidates;
 }
@@ -34,6 +41,7 @@ std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, S
     summary_.has_seeds_without_prefix |= options_.rules.scope != ScopeKind::prefix && !seeds.empty();
     enqueue(candidates, {}, options_.skip_log);
     trust_seeds(candidates, source);
+    if (source == SeedSource::person) forgive_hosts_of(candidates);
   });
   std::vector<Verdict> verdicts;
   verdicts.reserve(seeds.size());
@@ -55,8 +63,17 @@ void Partition::trust_seeds(const Candidates& seeds, SeedSource source) {
     if (item.verdict != Verdict::accepted && item.verdict != Verdict::seen) continue;
     const UrlView url(seeds.url(item));
     if (std::exchange(last, url.authority()) == url.authority()) continue;
-    if (source != SeedSource::list || is_address(url.name()) || url.name() == "localhost")
+    if (source == SeedSource::command_line || is_address(url.name()) || url.name() == "localhost")
       trust(url.authority());
+  }
+}
+
+void Partition::forgive_hosts_of(const Candidates& seeds) {
+  for (const Candidates::Item& item : seeds.items) {
+    if (item.verdict != Verdict::accepted) continue;
+    const UrlView url(seeds.url(item));
+    Host& host = hosts_.find_or_add(url.authority(), false);
+    if (Politeness::given_up(host, url.secure(), clock_.now()) != nullptr) Politeness::forgive(host);
   }
 }
 
@@ -84,27 +101,49 @@ void Partition::release(const Lease& lease, const Outcome& outcome) {
 }
 
 bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+  const auto drop_earlier_links = [&] {
+    if (!options_.seat && replaces_outlinks(outcome)) clear_outlinks(ledger_, fingerprint_(lease.url));
+  };
   // The filter cannot take a link back, so the lease is made safe from expiry before any is offered.
   const bool claimed = locked([&] {
     if (!dispatcher_.claim(lease.id, outcome, clock_.now())) return false;
     summary_changed_ = true;
-    if (links.empty()) dispatcher_.finish(lease.id, outcome, clock_.now());
+    if (links.empty()) {
+      drop_earlier_links();
+      dispatcher_.finish(lease.id, outcome, clock_.now());
+    }
     return true;
   });
-  if (!claimed || links.empty()) return claimed;
+  if (!claimed) return false;
 
-  Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind == LeaseKind::sitemap};
+  Referrer page{UrlView(lease.url), lease.depth, lease.trail, lease.kind, outcome.status / 100 == 3};
   page.trail.cookie |= outcome.set_cookie;
-  Candidates candidates = or_fail([&] { return judge_links(page, links); });
+  Candidates candidates;
+  or_fail([&] {
+    note_seed_redirect(lease, outcome);
+    if (!links.empty()) candidates = judge_links(page, links);
+    if (lease.kind == LeaseKind::page && outcome.status / 100 == 2)
+      rules_.judge_yield(page, links.content, seen_.unknown_among(candidates), candidates);
+  });
+  if (links.empty()) return true;
   const Outbox::Foreign foreign = or_fail([&] { return outbox_.divert(candidates, page.url); });
   admit(candidates, [&] {
     outbox_.add(foreign, candidates, lease.url);
+    drop_earlier_links();
+    bookkeeper_.note_set_aside(candidates);
     enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : options_.skip_log);
-    dispatcher_.finish(lease.id, outcome, clock_.now());
+    dispatcher_.finish(lease.id, outcome, clock_.now(), refund_for(page.url, candidates));
     follow_up_redirect(lease, outcome, candidates);
     if (lease.kind == LeaseKind::robots) keep_sitemaps(lease, links);
   });
   return true;
+}
+
+void Partition::note_seed_redirect(const Lease& lease, const Outcome& outcome) {
+  if (lease.depth > 0 || lease.kind != LeaseKind::page || outcome.location.empty()) return;
+  std::string additions = rules_.note_redirect(UrlView(lease.url), UrlView(outcome.location));
+  if (!additions.empty())
+    locked([&] { ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(additions)); });
 }
 
 // robots.txt has no record among the URLs, through which a rescan would find its links.
@@ -120,6 +159,7 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via, Skip
   summary_changed_ = true;
   const Key via_fingerprint = via.empty() ? Key() : fingerprint_(via);
   bookkeeper_.note_skips(candidates, via, via_fingerprint, log);
+  if (!via.empty() && !options_.seat) add_outlinks(ledger_, via_fingerprint, candidates);
   if (summary_.depths_may_shrink && options_.rules.max_depth) {
     for (const Candidates::Item& item : candidates.items) {
       if (item.verdict == Verdict::seen && item.depth < *options_.rules.max_depth)
@@ -151,10 +191,12 @@ void Partition::enqueue(const Candidates& candidates, std::string_view via, Skip
 
 void Partition::follow_up_redirect(const Lease& lease, const Outcome& outcome, const Candidates& links) {
   for (const Candidates::Item& item : links.items) {
+    // Its host may have been shelved just before the refund.
+    if (item.verdict == Verdict::accepted && item.trail.comes_next)
+      dispatcher_.reconsider(hosts_.find_or_add(UrlView(links.url(item)).authority(), true));
     if (item.kind != LinkKind::redirect) continue;
-    if (item.verdict == Verdict::out_of_scope && lease.depth == 0) {
-      bookkeeper_.note_seed_problem({lease.url, Fault::none, std::string(links.url(item))});
-    }
+    if (item.verdict == Verdict::out_of_scope && lease.depth == 0 && !lease.trail.asset)
+      bookkeeper_.note_stray_redirect(lease.url, links.url(item));
     if (!outcome.location.empty()) revisit_with_cookie(item, fingerprint_(lease.url), lease.trail.hops);
   }
 }
@@ -172,22 +214,21 @@ void Partition::revisit_with_cookie(const Candidates::Item& link, Key from, std:
 
 void Partition::offer_stray_redirects() {
   for (const SeedProblem& problem : progress().seed_problems) {
-    if (problem.fault != Fault::none) continue;
+    if (!problem.is_stray_redirect()) continue;
     LinkList links;
     links.add(problem.detail, LinkKind::redirect);
-    Candidates candidates = judge_links({UrlView(problem.url)}, links);
+    Candidates candidates = judge_links({.url = UrlView(problem.url), .has_moved = true}, links);
     if (candidates.items.front().verdict == Verdict::out_of_scope) continue;
     admit(candidates, [&] {
       enqueue(candidates, problem.url, options_.skip_log);
-      std::erase_if(summary_.seed_problems,
-                    [&](const SeedProblem& other) { return other.url == problem.url; });
+      bookkeeper_.drop_stray_redirect(problem.url);
     });
   }
 }
 
 std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
   return locked([&]() -> std::optional<UrlState> {
-    // It may have been accepted before its parameter was named.
+    // It may be a seed, or have been accepted before its parameter was named.
     std::string url(canonical_url);
     if (!rules_.stripper().empty() && !bookkeeper_.record(url)) rules_.stripper().strip(url, 0);
     const auto record = bookkeeper_.record(url);

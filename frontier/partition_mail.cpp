@@ -17,8 +17,8 @@ void Partition::receive(Key inbox_entry, const std::vector<Parcel>& parcels) {
         seeds.emplace_back(posted.url);
         labels.push_back(posted.label);
       }
-      offer(seeds, parcel.kind == Parcel::Kind::listed_seeds ? SeedSource::list : SeedSource::command_line,
-            labels);
+      const SeedSource listed = parcel.from_person ? SeedSource::person : SeedSource::list;
+      offer(seeds, parcel.kind == Parcel::Kind::listed_seeds ? listed : SeedSource::command_line, labels);
     }
   }
   locked([&] { ledger_.erase(Table::inbox, inbox_entry); });
@@ -42,8 +42,8 @@ void Partition::expect_hosts(const std::vector<Parcel>& parcels) {
 void Partition::receive_links(const Parcel& parcel) {
   Candidates candidates;
   for (const PostedUrl& link : parcel.urls) {
-    rules_.add_judged(link.url, {.depth = link.depth, .trail = link.trail, .kind = link.kind},
-                      is_one_host_too_many_, candidates);
+    rules_.add_judged(link.url, {.depth = link.depth, .trail = link.trail, .kind = link.kind}, checks_,
+                      candidates);
   }
   admit(candidates, [&] {
     enqueue(candidates, parcel.via, options_.skip_log);

@@ -14,16 +14,38 @@
 
 namespace seine {
 
-// What the way to a URL looked like, as far as telling traps needs it. Each counts the links in a
-// row, up to this URL, that were of its kind.
-struct Trail {
-  std::uint32_t run = 0;     // changed only numbers
-  std::uint32_t growth = 0;  // only made the URL longer
-  std::uint32_t dates = 0;   // led from one date to another
-  std::uint32_t hops = 0;    // were redirects, or led from one sitemap to another
-  bool cookie = false;       // one of those redirects set a cookie
+// How much of a page's URL its links may tell their targets: the W3C's Referrer Policy, section 3.
+enum class ReferrerPolicy : std::uint8_t {
+  unset,
+  no_referrer,
+  no_referrer_when_downgrade,
+  same_origin,
+  origin,
+  strict_origin,
+  origin_when_cross_origin,
+  strict_origin_when_cross_origin,
+  unsafe_url,
+};
 
-  void fields(auto& io) { io(run, growth, dates, hops, cookie); }
+// The budgets that do not count a redirect, since they count its target. `host` stands for both.
+enum class Refund : std::uint8_t { none, domain, host };
+
+// What a URL keeps of the way that led to it. A redirect passes it on.
+struct Trail {
+  // frontier/admission/yield_judge.hpp explains these two. A family has its top bit set, so the counts that
+  // format 3 has in the first three places match none.
+  std::array<std::uint32_t, 4> families{};  // of the last links, the newest first
+  std::uint32_t fruitless = 0;              // pages in a row
+  std::uint32_t hops = 0;                   // redirects in a row, or links from one sitemap to another
+  bool cookie = false;                      // one of those redirects set a cookie
+  bool asset = false;
+  bool comes_next = false;  // a URL of its domain has just moved to it
+  ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
+
+  void fields(auto& io) {
+    io(families[0], families[1], families[2], hops, cookie, asset, comes_next, referrer_policy, fruitless,
+       families[3]);
+  }
 };
 
 // Why a URL that was settled is in a queue again.
@@ -120,10 +142,17 @@ struct UrlRecord {
   Key location;  // where it redirects to
   Trail trail;
   GoodCopy last_good;
+  std::string leads_to;       // the target of its redirect or its refresh, which need not have a record
+  bool seed_problem = false;  // it is counted in the summary's `seed_problem_count`
+  std::string detail;         // the fault of such a URL, in words
+  Time given_up_until;        // if it was settled with no request, since its host was given up
+  bool has_header_links = false;
+  Refund refund = Refund::none;
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
-       revisited_with_cookie, label, location, trail, last_good);
+       revisited_with_cookie, label, location, trail, last_good, leads_to, seed_problem, detail,
+       given_up_until, has_header_links, refund);
   }
 };
 
@@ -190,6 +219,16 @@ struct SitemapList {
   void fields(auto& io) { io(robots_url, links); }
 };
 
+// What went wrong at a host, beside the URLs that got no answer.
+struct HostErrors {
+  std::uint64_t client = 0;    // URLs that ended with a 4xx
+  std::uint64_t server = 0;    // with a 5xx, or above
+  std::uint64_t other = 0;     // with a body that could not be read, or a robots.txt that kept failing
+  std::uint64_t timeouts = 0;  // requests, also those that were tried again
+
+  void fields(auto& io) { io(client, server, other, timeouts); }
+};
+
 struct HostRecord {
   std::string name;
   std::uint64_t id = 0;  // keys its queue and its robots.txt rules
@@ -212,13 +251,14 @@ struct HostRecord {
   std::uint64_t failed = 0;
   RobotsRedirect robots_redirect;
   Time wake_at;  // while it is sleeping
+  HostErrors errors;
 
   OriginRecord& origin(bool secure) { return secure ? https : http; }
 
   void fields(auto& io) {
     io(name, id, standing, lanes, held, queued, trusted, taken, address, last_contact, hold_until,
-       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect,
-       wake_at);
+       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect, wake_at,
+       errors);
   }
 };
 

@@ -2,10 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <cmath>
-
+#include "app/books/books_model.hpp"
 #include "app/quantities.hpp"
-#include "frontier/admission/wrong_skips.hpp"
 #include "frontier/fault_policy.hpp"
 #include "frontier/url/host_name.hpp"
 #include "frontier/url/url_view.hpp"
@@ -13,54 +11,48 @@
 namespace seine {
 namespace {
 
-constexpr std::array<std::string_view, verdict_names.size()> verdict_words = {
-    "accepted",    "seen before",     "out of scope",      "too deep",         "excluded",
-    "blocklisted", "taken for traps", "on nofollow pages", "not web addresses"};
-
 constexpr std::array<std::string_view, trap_names.size()> trap_words = {
-    "repeat parts of themselves (--max-repeats)",
-    "keep growing longer (--max-growth)",
-    "page through an endless calendar (--max-years-ahead)",
-    "continue an endless run of numbered pages (--max-run)",
+    "repeat parts of themselves",
+    "keep growing longer",
+    "page through an endless calendar",
+    "continue an endless run of numbered pages",
     "lead to one subdomain too many (--max-subdomains)",
     "continue an endless chain of redirects (--max-redirects)",
     "nest sitemaps more than five deep",
-    "are longer than 8,192 bytes"};
+    "are longer than 8,192 bytes",
+    "go on from pages with nothing new (--max-fruitless)"};
 
-// "12 this, 3 that", leaving out what is zero.
-class Tally {
- public:
-  Tally& add(std::uint64_t count, std::string_view what) {
-    if (count > 0) text_ += fmt::format("{}{} {}", text_.empty() ? "" : ", ", show_count(count), what);
-    return *this;
+// "12 this, 3 that" after its label, leaving out what is zero. Nothing if all is.
+std::string tally_line(std::string_view label, const BookEntries& entries) {
+  std::string text;
+  for (const BookEntry& entry : entries) {
+    if (entry.count > 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", show_count(entry.count), entry.words);
   }
-  // Nothing if all was zero.
-  std::string line(std::string_view label) const {
-    return text_.empty() ? std::string() : fmt::format("  {:<9}{}\n", label, text_);
-  }
-
- private:
-  std::string text_;
-};
-
-std::string about(double count) {
-  return count < 10 ? fmt::format("{:.2f}", count) : show_count(std::llround(count));
+  return text.empty() ? text : fmt::format("  {:<9}{}\n", label, text);
 }
 
-std::string wrong_skips_text(const Books& books) {
-  const AuditBooks& audit = books.links.audit;
-  if (audit.unchecked == 0) return "no new URL was taken for a repeat";
-  const std::string expected = audit.expected < 0.01 ? "under 0.01" : "about " + about(audit.expected);
-  std::string text = expected + " new URLs are expected to have been taken for repeats";
-  if (audit.sample_share == 0) return text + " (no audit)";
-  // A catch of nothing gives an interval so wide that it only alarms, where the model expects no loss.
-  if (audit.sampled == 0 && audit.expected < 1) return text + "; the audit found none";
-  const WrongSkips wrong = estimate_wrong_skips(audit);
-  return text +
-         fmt::format(
-             ";\n           the audit rescued {}, and puts the rest at {} ({} to {}). --audit 1 loses none",
-             show_count(audit.caught), show_count(std::llround(wrong.estimate)),
-             show_count(std::llround(wrong.low)), show_count(std::llround(wrong.high)));
+std::string set_aside_lines(const Progress& progress) {
+  std::string text;
+  std::uint64_t rest = progress.books.links.traps[Trap::fruitless];
+  if (rest == 0) return text;
+  for (const SetAside& family : progress.set_aside) {
+    text += fmt::format("{:11}{}{}\n", "", family.first_url,
+                        family.links > 1 ? " and " + show_count(family.links - 1) + " like it" : "");
+    rest -= std::min(rest, family.links);
+  }
+  if (rest > 0 && !text.empty()) text += fmt::format("{:11}and {} more\n", "", show_count(rest));
+  return text + fmt::format("{:11}To follow one, give it as a seed.{}\n", "",
+                            progress.cluster ? "" : " A higher --max-fruitless follows them all further.");
+}
+
+// A crawl without losses needs no more than the verdict.
+std::string verdict_lines(const Books& books) {
+  const FilterVerdict verdict = filter_verdict(books);
+  std::string text = fmt::format("{:11}{}\n", "", verdict.headline);
+  if (!verdict.has_losses && books.links.audit.caught == 0) return text;
+  for (const std::string& sentence : verdict.grounds) text += fmt::format("{:11}{}\n", "", sentence);
+  return text;
 }
 
 // A cluster's rules cannot be changed, so there no advice names one.
@@ -95,47 +87,23 @@ std::string stray_redirect_text(const SeedProblem& problem, bool in_cluster) {
 }  // namespace
 
 std::string books_text(const Books& books) {
-  const UrlBooks& urls = books.urls;
+  BookEntries urls = url_entries(books);
+  urls.front().words += fmt::format(" ({})", show_bytes(books.bytes));
+  std::string text = tally_line("URLs", urls) + tally_line("Answers", status_entries(books)) +
+                     tally_line("Errors", error_entries(books));
+
   const auto& verdicts = books.links.verdicts;
-  const std::uint64_t without_robots = books.faults[Fault::robots_unavailable];
-  std::string text = Tally()
-                         .add(urls.fetched, fmt::format("fetched ({})", show_bytes(books.bytes)))
-                         .add(urls.failed, "failed")
-                         .add(urls.dropped_by_robots - without_robots, "forbidden by robots.txt")
-                         .add(without_robots, "left out since robots.txt kept failing")
-                         .add(urls.dropped_as_private, "on private addresses")
-                         .add(urls.dropped_as_excluded, "excluded or blocklisted while queued")
-                         .add(urls.in_flight, "being fetched")
-                         .add(urls.queued, "still queued")
-                         .line("URLs");
-  text += Tally()
-              .add(books.statuses[2], "fine (2xx)")
-              .add(books.statuses[3], "redirected (3xx)")
-              .add(books.statuses[4], "missing or refused (4xx)")
-              .add(books.statuses[5], "with a server error (5xx)")
-              .add(books.statuses[0] + books.statuses[1], "other")
-              .line("Answers");
-
-  Tally errors;
-  for (std::size_t i = 0; i < fault_count; ++i) {
-    const auto fault = static_cast<Fault>(i);
-    if (is_error(fault)) errors.add(books.faults[fault], policy_for(fault).name);
-  }
-  text += errors.line("Errors");
-
   const std::uint64_t accepted = verdicts[Verdict::accepted];
   text += fmt::format("  Links    {} offered: {} accepted, {} skipped\n", show_count(verdicts.total()),
                       show_count(accepted), show_count(verdicts.total() - accepted));
-  Tally skipped;
-  for (std::size_t i = 1; i < verdict_words.size(); ++i) skipped.add(verdicts.values[i], verdict_words[i]);
-  text += skipped.line("Skipped");
+  text += tally_line("Skipped", skip_entries(books));
 
   const FilterBooks& filter = books.filter;
   text +=
       fmt::format("  Filter   {} in {}{}, error rate {:.1e} of at most {:g}\n", show_bytes(filter.bytes),
                   show_counted(filter.layers, "layer"), filter.at_memory_limit ? ", at its memory limit" : "",
                   filter.error_rate, filter.error_rate_limit);
-  return text + "  Lost     " + wrong_skips_text(books) + '\n';
+  return text + verdict_lines(books);
 }
 
 std::string cluster_text(const ClusterReport& cluster) {
@@ -150,13 +118,15 @@ std::string cluster_text(const ClusterReport& cluster) {
   return text + '\n';
 }
 
-std::string limits_text(const Books& books) {
+std::string limits_text(const Progress& progress) {
+  const Books& books = progress.books;
   std::string text;
   const auto add = [&](std::uint64_t count, std::string_view what) {
     if (count > 0) text += fmt::format("  Cut off  {}: {}\n", what, show_count(count));
   };
   for (std::size_t i = 0; i < trap_words.size(); ++i)
     add(books.links.traps.values[i], fmt::format("links that {}", trap_words[i]));
+  text += set_aside_lines(progress);
   add(books.links.verdicts[Verdict::too_deep], "links that lie too deep (--max-depth)");
   add(books.faults[Fault::too_large], "bodies that are too large (--max-body)");
   add(books.faults[Fault::too_slow], "bodies that took too long (--timeout)");
@@ -172,12 +142,19 @@ std::string seed_problems_text(const Progress& progress) {
   const bool in_cluster = progress.cluster.has_value();
   std::string text;
   for (const SeedProblem& problem : progress.seed_problems) {
-    if (problem.fault == Fault::none) {
+    if (problem.is_stray_redirect()) {
       text += stray_redirect_text(problem, in_cluster);
+    } else if (problem.status != 0) {
+      text += fmt::format("{} answered with status {}.\n", problem.url, problem.status);
     } else {
       text += fmt::format("{} was not fetched ({}): {}.{}\n", problem.url, policy_for(problem.fault).name,
                           printable(problem.detail), advice_for(problem.fault, in_cluster));
     }
+  }
+  if (const std::uint64_t named = progress.seed_problems.size(); progress.seed_problem_count > named) {
+    const std::uint64_t rest = progress.seed_problem_count - named;
+    text += named > 0 ? "... and " + show_count(rest) + " more" : show_counted(rest, "seed") + " led nowhere";
+    text += ". `seine export DIR --seeds` tells how each seed fared.\n";
   }
   return text;
 }

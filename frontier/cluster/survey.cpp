@@ -78,10 +78,12 @@ Progress Survey::progress(const Roster& roster) const {
     add(whole.layers, part.layers);
     whole.hosts += part.hosts;
     whole.active_hosts += state.active_hosts;
+    whole.seed_problem_count += part.seed_problem_count;
     for (const SeedProblem& problem : part.seed_problems) {
       if (whole.seed_problems.size() < most_seed_problems) whole.seed_problems.push_back(problem);
     }
     for (const SkippedLink& skip : part.skip_examples) add_example(whole.skip_examples, skip);
+    for (const SetAside& family : part.set_aside) add_set_aside(whole.set_aside, family);
     ++cluster.partitions;
     cluster.without_owner += state.owner.empty() ? 1 : 0;
     cluster.unread_batches += state.inbox;

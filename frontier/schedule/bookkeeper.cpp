@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontier/admission/skip_examples.hpp"
+#include "frontier/fault_policy.hpp"
 #include "frontier/last_good.hpp"
 
 namespace seine {
@@ -42,9 +43,25 @@ void count(Books& books, const UrlRecord& url, int change) {
   }
 }
 
+// Null if the URL has no error, or is among its host's failed ones.
+std::uint64_t HostErrors::*error_count(const UrlRecord& url) {
+  if (url.state == UrlState::failed) return nullptr;
+  if (url.state == UrlState::fetched && url.status >= 400)
+    return url.status < 500 ? &HostErrors::client : &HostErrors::server;
+  return is_error(url.fault) && url.fault != Fault::unwanted_type ? &HostErrors::other : nullptr;
+}
+
 void count(HostRecord& host, const UrlRecord& url, int change) {
+  // A folder of an earlier format has URLs whose errors were never counted.
+  if (const auto errors = error_count(url); errors != nullptr && (change > 0 || host.errors.*errors > 0))
+    host.errors.*errors += change;
   if (url.state == UrlState::fetched) host.fetched += change;
   if (url.state == UrlState::failed) host.failed += change;
+}
+
+// A seed, or where one redirects to. A seed's assets have its depth too.
+bool stands_for_seed(const QueueEntry& entry) {
+  return entry.depth == 0 && (entry.via.empty() || (entry.trail.hops > 0 && !entry.trail.asset));
 }
 
 void remove_held(Host& host, QueueEntry& entry) {
@@ -119,6 +136,14 @@ void Bookkeeper::note_skips(const Candidates& candidates, std::string_view via, 
   }
 }
 
+void Bookkeeper::note_set_aside(const Candidates& links) {
+  if (links.books.traps[Trap::fruitless] == 0) return;
+  for (const Candidates::Item& item : links.items) {
+    if (item.verdict == Verdict::trap && item.kind != LinkKind::redirect)
+      add_set_aside(summary_.set_aside, {item.trail.families[0], std::string(links.url(item)), 1});
+  }
+}
+
 void Bookkeeper::start(QueueEntry& entry, std::uint64_t lease) {
   entry.lease = lease;
   --summary_.books.urls.queued;
@@ -131,7 +156,7 @@ void Bookkeeper::stop(QueueEntry& entry) {
   ++summary_.books.urls.queued;
 }
 
-void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now) {
+void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now, Refund refund) {
   std::string url = host.url_of(entry);
   const Key fingerprint = fingerprint_(url);
   const bool is_news = entry.revisit == Revisit::no && !summary_.depths_may_shrink;
@@ -142,6 +167,13 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     shallower_pages_.push_back(fingerprint);
   }
   const bool unchanged = outcome.status == 304 && settled.status / 100 == 2;
+  // At a later visit, the target is no longer new.
+  const bool moves_as_before = outcome.status / 100 == 3 && outcome.location == settled.leads_to;
+  settled.refund = moves_as_before ? std::max(refund, settled.refund) : refund;
+  if (settled.refund != Refund::none) {
+    hosts_.charge(host, -1);
+    hosts_.charge(host, +1, settled.refund);
+  }
   keep_last_good(settled, outcome, unchanged);
   // Without any answer, the record keeps that of an earlier visit, which a later 304 may confirm.
   const std::uint16_t status = outcome.status != 0 ? outcome.status : entry.last_status;
@@ -156,11 +188,14 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
     // changed.
     if (outcome.status / 100 == 2 && outcome.fault == Fault::none) settled.validators = outcome.validators;
     settled.archive = outcome.archive;
+    settled.has_header_links = outcome.has_header_links;
     const bool redirects = outcome.status / 100 == 3 && !outcome.location.empty();
     settled.location = redirects ? fingerprint_(outcome.location) : Key();
+    settled.leads_to = redirects ? outcome.location : outcome.refresh;
   }
   settled.state = state_after(outcome.fault, status);
   settled.fault = outcome.fault;
+  settled.given_up_until = outcome.given_up_until;
   settled.depth = entry.depth;
   // A revisit's entry cannot name a robots.txt, which has no record.
   if (!entry.via.empty()) settled.via = fingerprint_(entry.via);
@@ -170,15 +205,15 @@ void Bookkeeper::settle(Host& host, QueueEntry& entry, const Outcome& outcome, T
   settled.label = entry.label;
   settled.trail = entry.trail;
   settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
+  const bool answered = settled.state == UrlState::fetched;
+  if (stands_for_seed(entry) && (!answered || status >= 400))
+    note_seed_problem(settled, {url, outcome.fault, outcome.detail, answered ? status : std::uint16_t{0}});
   ledger_.write(Table::urls, fingerprint, settled);
 
   --summary_.books.urls.queued;
   count(summary_.books, settled, +1);
   count(host.record, settled, +1);
   ++pending_.settled;
-  if (entry.depth == 0 && settled.state != UrlState::fetched) {
-    note_seed_problem({url, outcome.fault, outcome.detail});
-  }
   if (settled.state == UrlState::dropped) {
     hosts_.charge(host, -1);
   } else {
@@ -217,8 +252,8 @@ QueueEntry& Bookkeeper::requeue_held(Host& host, Key fingerprint, UrlRecord know
 
 QueueEntry Bookkeeper::unsettle(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
   hosts_.touch(host);
-  if (known.state != UrlState::dropped) hosts_.charge(host, -1);
-  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) { return problem.url == known.url; });
+  if (known.state != UrlState::dropped) hosts_.charge(host, -1, known.refund);
+  drop_seed_problem(known);
 
   count(summary_.books, known, -1);
   count(summary_.withdrawn, known, +1);
@@ -233,7 +268,9 @@ QueueEntry Bookkeeper::unsettle(Host& host, Key fingerprint, UrlRecord known, Re
           .target = std::string(url.target()),
           .depth = known.depth,
           .via = via ? via->url : std::string(),
-          .trail = why == Revisit::with_cookie ? Trail() : known.trail,
+          .trail = why == Revisit::with_cookie
+                       ? Trail{.asset = known.trail.asset, .referrer_policy = known.trail.referrer_policy}
+                       : known.trail,
           .sitemap = known.sitemap,
           .revisit = why,
           .label = known.label};
@@ -249,14 +286,51 @@ void Bookkeeper::shorten_way(Key fingerprint, std::uint32_t depth, Key via) {
   if (known->state != UrlState::queued) shallower_pages_.push_back(fingerprint);
 }
 
+std::string Bookkeeper::page_before(const QueueEntry& entry) const {
+  std::string page = entry.via;
+  for (std::uint32_t hops = entry.trail.hops; hops > 0 && !page.empty(); --hops) {
+    // In a cluster, a record may lie in another partition.
+    const auto hop = record(page);
+    if (!hop || hop->status / 100 != 3) break;
+    if (hop->via == Key()) return {};
+    const auto earlier = record(hop->via);
+    if (!earlier) break;
+    page = earlier->url;
+  }
+  return page;
+}
+
 bool Bookkeeper::is_in_chain(Key target, Key from, std::uint32_t hops) const {
   for (; from != target && hops > 0; --hops) from = record(from).value_or(UrlRecord()).via;
   return from == target;
 }
 
-void Bookkeeper::note_seed_problem(SeedProblem problem) {
+void Bookkeeper::note_stray_redirect(std::string_view seed, std::string_view target) {
+  auto known = record(seed);
+  if (!known || known->state != UrlState::fetched) return;
+  note_seed_problem(*known, {known->url, Fault::none, std::string(target)});
+  ledger_.write(Table::urls, fingerprint_(seed), *known);
+}
+
+void Bookkeeper::drop_stray_redirect(std::string_view seed) {
+  auto known = record(seed);
+  if (!known || known->state != UrlState::fetched || known->status >= 400) return;
+  drop_seed_problem(*known);
+  ledger_.write(Table::urls, fingerprint_(seed), *known);
+}
+
+void Bookkeeper::note_seed_problem(UrlRecord& seed, SeedProblem problem) {
+  if (std::exchange(seed.seed_problem, true)) return;
+  seed.detail = problem.detail;
+  ++summary_.seed_problem_count;
   if (summary_.seed_problems.size() < most_seed_problems)
     summary_.seed_problems.push_back(std::move(problem));
+}
+
+void Bookkeeper::drop_seed_problem(UrlRecord& seed) {
+  if (std::exchange(seed.seed_problem, false)) --summary_.seed_problem_count;
+  seed.detail.clear();
+  std::erase_if(summary_.seed_problems, [&](const SeedProblem& problem) { return problem.url == seed.url; });
 }
 
 void Bookkeeper::report(std::string url, QueueEntry& entry, const Outcome& outcome, bool will_retry,

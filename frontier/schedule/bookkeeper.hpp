@@ -32,10 +32,13 @@ class Bookkeeper {
   // Keeps what is wanted of the candidates that were not accepted.
   void note_skips(const Candidates&, std::string_view via, Key via_fingerprint, SkipLog);
 
+  // Of a page that the YieldJudge has seen.
+  void note_set_aside(const Candidates&);
+
   void start(QueueEntry&, std::uint64_t lease);
   void stop(QueueEntry&);
   // These two take a held entry that is not in flight, and remove it from `held`.
-  void settle(Host&, QueueEntry&, const Outcome&, Time now);
+  void settle(Host&, QueueEntry&, const Outcome&, Time now, Refund = Refund::none);
   // With no `wait` it stays held, and is next.
   void retry(Host&, QueueEntry&, const Outcome&, Duration wait, Time now);
 
@@ -48,19 +51,25 @@ class Bookkeeper {
   // The pages whose depth has shrunk since their links were read, so that more of those may be in reach.
   std::deque<Key>& shallower_pages() { return shallower_pages_; }
   void note_archived(const ArchivePlace& place) { pending_.archived.push_back(place); }
+  // The page whose link began the redirects that have led to the entry; empty if a seed began them.
+  std::string page_before(const QueueEntry&) const;
   // Whether `target` is one of the `hops` URLs that redirected, in a row, to `from`, or is `from`.
   bool is_in_chain(Key target, Key from, std::uint32_t hops) const;
   std::optional<UrlRecord> record(Key fingerprint) const {
     return ledger_.read<UrlRecord>(Table::urls, fingerprint);
   }
   std::optional<UrlRecord> record(std::string_view url) const { return record(fingerprint_(url)); }
-  void note_seed_problem(SeedProblem);
+  // These two are for a URL that is settled. It has the problem until it is queued again.
+  void note_stray_redirect(std::string_view seed, std::string_view target);
+  void drop_stray_redirect(std::string_view seed);
 
   const Pending& pending() const { return pending_; }
   Pending take_pending() { return std::exchange(pending_, {}); }
 
  private:
   QueueEntry unsettle(Host&, Key fingerprint, UrlRecord, Revisit);
+  void note_seed_problem(UrlRecord&, SeedProblem);
+  void drop_seed_problem(UrlRecord&);
   void report(std::string url, QueueEntry&, const Outcome&, bool will_retry, Time now);
 
   Ledger& ledger_;

@@ -39,6 +39,7 @@ void Dispatcher::note_outcome(Loan& loan, const Outcome& outcome, Time now) {
   Host& target = *loan.target;
   const bool elsewhere = &target != &host;
   if (!outcome.address.empty()) target.record.address = outcome.address;
+  if (outcome.fault == Fault::timeout || outcome.fault == Fault::too_slow) ++target.record.errors.timeouts;
   if (outcome.retry_after) Politeness::hold(target.record, *outcome.retry_after, now);
   if (elsewhere && outcome.status != 0)
     politeness_.note_answer(target, UrlView(host.record.robots_redirect.url).secure(), outcome, true, now);
@@ -105,7 +106,7 @@ bool Dispatcher::claim(std::uint64_t lease, const Outcome& outcome, Time now) {
   return true;
 }
 
-void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
+void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now, Refund refund) {
   const Loan loan = std::move(loans_.at(lease));
   loans_.erase(lease);
   Host& host = *loan.host;
@@ -129,7 +130,7 @@ void Dispatcher::finish(std::uint64_t lease, const Outcome& outcome, Time now) {
       const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(failures + 1);
       bookkeeper_.retry(host, entry, outcome, wait, now);
     } else {
-      bookkeeper_.settle(host, entry, outcome, now);
+      bookkeeper_.settle(host, entry, outcome, now, refund);
     }
   }
   reconsider(host);

@@ -1,9 +1,10 @@
 // The URLs of one host, on disk, breadth first.
 //
-// A queue is a few lanes: one for each number of failed attempts, then one for each priority and depth.
-// A back-off depends on that number alone, so every lane is first in, first out. A lane is a run of
-// numbered chunks, read by exact key from a cursor in the host's record: nothing ever scans, so what was
-// deleted costs nothing. An entry that has left its lane is held in that record until it is settled.
+// A queue is a few lanes: one for each number of failed attempts, one for the targets of redirects,
+// and then one for each priority and depth. A back-off depends on that number alone, so
+// every lane is first in, first out. A lane is a run of numbered chunks, read by exact key from a cursor in
+// the host's record: nothing ever scans, so what was deleted costs nothing. An entry that has left its lane
+// is held in that record until it is settled.
 #pragma once
 
 #include <cstdint>
@@ -35,6 +36,8 @@ class HostQueues {
   // Takes one URL out of its turn, as `next` would. It is quick for one that is near the head of its lane.
   Next take(HostRecord&, bool secure, std::string_view target, std::uint32_t depth);
 
+  // Null if the URL is still in its lane.
+  static const QueueEntry* held(const HostRecord&, bool secure, std::string_view target);
   // Visits all that a committed host has queued or holds.
   static void for_each(const Store&, const HostRecord&, const std::function<void(const QueueEntry&)>& visit);
 
