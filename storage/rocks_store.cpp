@@ -285,7 +285,8 @@ void make_folders(const fs::path& folder) {
 }  // namespace
 
 std::unique_ptr<Store> open_rocks_store(const fs::path& folder, rocksdb::Env* env) {
-  if (!fs::exists(folder)) CommitCounter::remove(folder);  // it is that of a store that was deleted whole
+  // Such a count is that of a store that was deleted whole.
+  if (!fs::exists(folder) && CommitCounter::read(folder)) CommitCounter::remove(folder);
   make_folders(folder);
   return std::make_unique<RocksStore>(folder, Access::write, env);
 }

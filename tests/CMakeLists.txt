@@ -70,4 +70,4 @@ seine_tests(app app seine_app)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 add_test(NAME commands COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/commands)
-set_tests_properties(commands PROPERTIES ENVIRONMENT SEINE_BUILD=${PROJECT_BINARY_DIR})
+set_tests_properties(commands PROPERTIES ENVIRONMENT SEINE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1800)

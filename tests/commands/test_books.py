@@ -65,7 +65,9 @@ def test_explain(seine, site):
     explain("mailto:someone", "skipped", "neither http nor https")
     assert "have changed" not in explain("/unheard-of", "never_linked", "Never linked")["text"]
     succeeded(seine(*CRAWL, "--unset", "exclude"))
-    explain("/secret", "never_linked", "have changed")
+    explain("/secret", "fetched")
+    succeeded(seine(*CRAWL, "--exclude", "other"))
+    explain("/unheard-of", "never_linked", "have changed")
 
 
 def test_output_that_cannot_be_written_is_a_failure(seine, site, tmp_path):

@@ -195,7 +195,8 @@ def test_a_node_waits_out_a_dead_network_for_all_its_partitions(listening, serve
         return page(*(f"/{i}" for i in range(20)))
 
     web = [server(default=answer, address=f"127.2.0.{i + 1}") for i in range(6)]
-    flags = ["--delay", 0.1, "--retries", 1, "--retry-wait", 0.005, "--cluster", redis.url, "--name", "test"]
+    # The three failures that raise the suspicion may all be one URL's.
+    flags = ["--delay", 0.1, "--retries", 3, "--retry-wait", 0.005, "--cluster", redis.url, "--name", "test"]
     crawl = listening(*(site.url() for site in web), *flags, "--stay")
     crawl.wait_for("network_down")
     wait_until(lambda: len(unanswered) > 100)

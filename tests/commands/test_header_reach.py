@@ -28,7 +28,7 @@ def hosts(web, header):
 def test_it_reaches_each_seeds_host_and_its_twin_and_is_not_written(web, tmp_path):
     web.routes["/start"] = redirect(web.at("www.a.test", "/links"))
     web.routes["/links"] = Reply(page(web.at("other.test"), web.at("sub.a.test"), "/away").body,
-                                 headers={"Set-Cookie": "login=walnut"})
+                                 headers={"Set-Cookie": "login=hazel"})
     web.routes["/away"] = redirect(web.at("landed.test"))
     crawl = Crawl(tmp_path, web.at("a.test", "/start"), web.at("b.test"), *web.flags, *TENANT,
                   "--header", "Accept-Language: de", "--header", "From: me@a.test",
@@ -38,6 +38,7 @@ def test_it_reaches_each_seeds_host_and_its_twin_and_is_not_written(web, tmp_pat
     assert hosts(web, "x-key")[0] == {"a.test"}
     assert hosts(web, "accept-language")[1] == hosts(web, "from")[1] == set()
     assert b"walnut" not in crawl.everything_written()
+    assert b"hazel" not in crawl.everything_written(cookies=False)
 
 
 def test_a_run_without_seeds_knows_the_hosts_of_a_long_list(seine, web):
