@@ -14,12 +14,19 @@ constexpr std::size_t least_new_numbers = 5;
 // it.
 constexpr std::uint32_t longest_circle = 8;
 
+// Its host, but with five labels at most: a name can grow without end as a path can.
+std::string_view site_of(UrlView page) {
+  std::string_view host = page.authority();
+  for (auto dots = std::ranges::count(host, '.'); dots >= 5; --dots) host.remove_prefix(host.find('.') + 1);
+  return host;
+}
+
 }  // namespace
 
 void YieldJudge::judge(UrlView page, const Trail& trail, const ContentReader& content,
                        std::span<Link> links) {
   if (limit_ == 0 || (links.empty() && trail.fruitless == 0)) return;
-  const std::uint64_t host = fingerprint_(page.authority()).low;
+  const std::uint64_t host = fingerprint_(site_of(page)).low;
   LinkPatterns patterns(page);
   for (const Link& link : links) patterns.survey(link.url);
 

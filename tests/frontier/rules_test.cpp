@@ -140,7 +140,7 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
   closed.links.nofollow = true;
   rig.seed({"http://a.test/", "http://a.test/closed"});
   rig.crawl(web_of({{"http://a.test/", page({"one", "one?sid=7", "//b.test/", "x.pdf", "9", "ads",
-                                             "x/x/x/x/x", "mailto:\xFF"})},
+                                             std::string(9000, 'x'), "mailto:\xFF"})},
                     {"http://a.test/closed", closed},
                     {"http://a.test/one", page({"two"})}}));
   rig->commit();
@@ -154,7 +154,7 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
         std::multiset<std::string>{
             "out_of_scope http://b.test/ < http://a.test/", "excluded http://a.test/x.pdf < http://a.test/",
             "excluded http://a.test/9 < http://a.test/", "blocklisted http://a.test/ads < http://a.test/",
-            "trap http://a.test/x/x/x/x/x < http://a.test/", "invalid mailto:%FF < http://a.test/",
+            "trap " + std::string(200, 'x') + "... < http://a.test/", "invalid mailto:%FF < http://a.test/",
             "nofollow http://a.test/hidden < http://a.test/closed",
             "too_deep http://a.test/two < http://a.test/one"});
   CHECK(rig.books().links.verdicts.values == std::array<std::uint64_t, 9>{3, 1, 1, 1, 2, 1, 1, 1, 1});
@@ -173,7 +173,7 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
   CHECK(rule("http://a.test/x.pdf") == "excluded --exclude pdf$");
   CHECK(rule("http://a.test/9") == "excluded --include test/[a-z]");
   CHECK(rule("http://a.test/ads") == "blocklisted http://a.test/ads");
-  CHECK(rule("http://a.test/x/x/x/x/x") == "trap ");
+  CHECK(rule(("http://a.test/" + std::string(9000, 'x')).c_str()) == "trap ");
   CHECK(rule("http://a.test/hidden") == "nofollow ");
   CHECK(rule("http://a.test/two") == "too_deep --max-depth 1");
   CHECK(rule("ftp://a.test/") == "invalid ");
