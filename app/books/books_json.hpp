@@ -13,7 +13,7 @@ namespace seine {
 // The books as one JSON object. Programs read it: keys may be added, and never changed.
 std::string books_json(const Books&);
 boost::json::object books_object(const Books&);
-// The same, and in a cluster its nodes.
+// The same, with what was set aside, and in a cluster its nodes.
 std::string progress_json(const Progress&);
 boost::json::object progress_object(const Progress&);
 

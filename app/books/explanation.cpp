@@ -171,7 +171,7 @@ std::string finding_text(const Explanation& found, Hold hold) {
                                          "out before looks the same. To fetch it, give it as a seed."
                                        : "") +
              (found.filter_was_rebuilt
-                  ? "\nThe filter has been rebuilt, so a false positive from before looks the same."
+                  ? "\nThe filter has been rebuilt, so a URL that was wrongly skipped before looks the same."
                   : "");
   }
 }

@@ -53,7 +53,7 @@ ExitStatus sum_up(const EndedRun& run, const CrawlSettings& settings, Console& c
     std::istringstream problems(seeds_text(run));
     for (std::string line; std::getline(problems, line);) console.warn(line);
     in_vain ? console.error("nothing was fetched.")
-            : console.info(headline(run, settings), books_json(books));
+            : console.info(headline(run, settings), progress_json(run.progress));
   } else if (in_vain) {
     std::cerr << "seine: nothing was fetched.\n" << seeds_text(run);
   } else if (!settings.quiet) {

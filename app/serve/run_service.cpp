@@ -105,7 +105,7 @@ class Service {
     if (redis_) redis_->check_files();
     console_.info(keeper_->paused() ? "Stopped in a pause. The same command with --resume carries on."
                                     : "Stopped. The same command carries on.",
-                  books_json(live().progress().books));
+                  progress_json(live().progress()));
   }
 
   LiveCrawl live() {

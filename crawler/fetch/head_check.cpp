@@ -4,17 +4,13 @@
 
 #include <array>
 
-#include "crawler/archive/http_head.hpp"
 #include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {
 
 bool is_strict_field(std::string_view line, bool first) {
-  if (ascii::is_space(line.front())) return !first;
-  if (line.find(':') == ascii::npos) return false;
-  const auto [name, value] = split_field(line);
-  return !ascii::same(name, "Content-Length") || (!value.empty() && ascii::is_digit(value.front()));
+  return ascii::is_space(line.front()) ? !first : line.find(':') != ascii::npos;
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ namespace seine {
 
 enum class HeadCheck { nothing_yet, passed, failed };
 
-// By the lines that have arrived whole. It takes no byte from the socket, and does not wait.
+// By the lines that have arrived whole. It takes no byte from the socket, and does not wait. A wrong length
+// passes, since that reply ends only if it is asked for again with "Connection: close".
 HeadCheck check_waiting_head(int socket);
 
 }  // namespace seine

@@ -35,6 +35,13 @@ std::string_view take_run(std::string_view& rest) {
   return run;
 }
 
+// What `piece` has more than `other`, if that is all the difference; or else nothing.
+std::string_view insertion(std::string_view piece, std::string_view other) {
+  if (other.empty() || piece.size() <= other.size()) return {};
+  const std::size_t start = std::ranges::mismatch(piece, other).in1 - piece.begin();
+  return piece.ends_with(other.substr(start)) ? piece.substr(start, piece.size() - other.size()) : "";
+}
+
 struct Number {
   std::string_view digits;
   std::int64_t value = 0;  // 0 for a long one
@@ -201,7 +208,10 @@ void LinkPatterns::write_path(const UrlParts& link, Writer& writer) const {
   }
   for (std::size_t i = 0; i < ours.size(); ++i) {
     const std::string_view counterpart = i < theirs.size() ? theirs[i] : std::string_view();
-    if (is_token(ours[i]) && is_token(counterpart) && has_digit(ours[i])) {
+    if (const std::string_view added = insertion(ours[i], counterpart);
+        !added.empty() && !writer.has_shape_of(ours[i], counterpart)) {
+      writer.add_piece(added, {});
+    } else if (is_token(ours[i]) && is_token(counterpart) && has_digit(ours[i])) {
       writer.add_token("/", Step::token);
     } else {
       writer.add_piece(ours[i], counterpart);
@@ -221,8 +231,8 @@ void LinkPatterns::write_parameter(const Parameter& parameter, Writer& writer) c
   if (own == nullptr) return writer.add_piece(value, {});
 
   const bool alike = writer.has_shape_of(value, own->value);
-  if (!alike && !own->value.empty() && value.starts_with(own->value))
-    return writer.add_piece(value.substr(own->value.size()), {});
+  if (const std::string_view added = insertion(value, own->value); !alike && !added.empty())
+    return writer.add_piece(added, {});
   const auto surveyed = values_.find({own, value});
   const bool is_id = value.size() >= shortest_id && has_digit(value) && has_letter(value) && !alike &&
                      !month_in(value).has_value();

@@ -297,8 +297,8 @@ def test_python_and_the_shell_spell_a_files_keys_alike(Bloom, seine, tmp_path):
 
 
 def test_raw_keys_need_no_icu(python):
-    assert python("import seine; seine.ScalableBloom().add('a'); "
-                  "print('libicu' in open('/proc/self/maps').read())") == "False\n"
+    assert python("import pathlib, seine; seine.ScalableBloom().add('a'); "
+                  "print('libicu' in pathlib.Path('/proc/self/maps').read_text())") == "False\n"
 
 
 def test_a_file_that_cannot_be_used_raises_what_python_would(Bloom, tmp_path):

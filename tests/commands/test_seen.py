@@ -24,7 +24,7 @@ def test_the_books_tell_what_a_poor_filter_lost(seine, simulator):
     assert told["low"] < told["estimate"] < told["high"]
 
     url = min(lost)
-    assert "A false positive" in succeeded(seine("explain", "crawl", url))
+    assert "Wrongly skipped" in succeeded(seine("explain", "crawl", url))
     succeeded(seine(*CRAWL, url, "--no-warc", *POOR_FILTER, "--audit", 1))
     assert pages_asked(web)[url] == 1
 

@@ -48,7 +48,8 @@ def sites(server):
 CASES = {
     "assets": ([], ["--assets"], None, "/tile.png"),
     "depth": (["--max-depth", 1], ["--max-depth", 2], None, "/docs/both"),
-    "depth from zero": (["--max-depth", 0], ["--max-depth", 1], None, "/docs/mapped"),
+    "depth from zero": (["--max-depth", 0], ["--max-depth", 1], None, "/docs/open"),
+    "no depth": (["--max-depth", 1], ["--unset", "max-depth"], [], "/docs/mapped"),
     "prefix to host": (["--scope", "prefix"], ["--scope", "host"], None, "/blog/new"),
     "host to any": ([], ["--scope", "any"], None, "/far"),
     "exclude": (["--exclude", "hidden"], ["--unset", "exclude"], [], "/docs/mapped"),

@@ -41,6 +41,8 @@ const std::vector<std::tuple<std::size_t, std::size_t, Chain>> endless = {
     {25, 25, [](int n, S) { return n % 2 == 0 ? "a/" : "b/"; }},
     {15, 15, [](int n, S url) { return url + (n == 0 ? "?" : "&") + "sort=up"; }},
     {15, 15, [](int n, S url) { return url + (n == 0 ? "?q=" : "") + 'x'; }},
+    {15, 15, [](int, S url) { return url + 'x'; }},
+    {15, 15, [](int n, S) { return "/a" + std::string(n, '_') + ".html"; }},
     {20, 20, [](int, S url) { return "//www." + url.substr(7); }},
     {110, 1010, [](int n, S) { return "/events/" + month(2026 * 12 + n); }},
     {110, 1010, [](int n, S) { return "/events?m=" + month(2026 * 12 - n); }},

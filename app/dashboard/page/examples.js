@@ -51,6 +51,7 @@ async function toggleExplanation(button) {
   const place = button.parentNode.appendChild(element("div", "why"));
   const held = heldExplanation(button.textContent);
   place.append(...held ? explanationNodes(held) : await explanationOf(button.textContent));
+  place.scrollIntoView({block: "nearest"});
 }
 
 export function setUpExamples() {
