@@ -39,6 +39,7 @@ std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, S
       ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(candidates.scope_additions));
     }
     summary_.has_seeds_without_prefix |= options_.rules.scope != ScopeKind::prefix && !seeds.empty();
+    reconsider_as_seeds(candidates);
     enqueue(candidates, {}, options_.skip_log);
     trust_seeds(candidates, source);
     if (source == SeedSource::person) forgive_hosts_of(candidates);
@@ -54,7 +55,22 @@ void Partition::note_wider_scope() {
   summary_.rules_have_changed = true;
   if (options_.seat || !options_.rules.downloads.known) return;
   summary_.rescan = std::max(summary_.rescan, Rescan::archived);
-  summary_.depths_may_shrink |= options_.rules.max_depth.has_value();
+  expect_shorter_ways();
+}
+
+void Partition::expect_shorter_ways() {
+  summary_.depths_may_shrink |= options_.rules.max_depth && !options_.seat && options_.rules.downloads.known;
+}
+
+// A seed may be a link that was set aside, or a known URL that lay deeper.
+void Partition::reconsider_as_seeds(const Candidates& seeds) {
+  for (const Candidates::Item& item : seeds.items) {
+    if (item.verdict == Verdict::accepted) bookkeeper_.drop_set_aside(item.fingerprint);
+    if (item.verdict == Verdict::seen && options_.rules.max_depth && !summary_.depths_may_shrink &&
+        bookkeeper_.record(item.fingerprint).value_or(UrlRecord()).depth > 0) {
+      expect_shorter_ways();
+    }
+  }
 }
 
 void Partition::trust_seeds(const Candidates& seeds, SeedSource source) {
@@ -123,7 +139,7 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
     note_seed_redirect(lease, outcome);
     if (!links.empty()) candidates = judge_links(page, links);
     if (lease.kind == LeaseKind::page && outcome.status / 100 == 2)
-      rules_.judge_yield(page, links.content, seen_.unknown_among(candidates), candidates);
+      rules_.judge_yield(page, links.content, seen_.unknown_among(candidates), checks_, candidates);
   });
   if (links.empty()) return true;
   const Outbox::Foreign foreign = or_fail([&] { return outbox_.divert(candidates, page.url); });
@@ -131,6 +147,8 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
     outbox_.add(foreign, candidates, lease.url);
     drop_earlier_links();
     bookkeeper_.note_set_aside(candidates);
+    // It was fetched out of turn, so a later page may have a shorter way to its links.
+    if (lease.trail.variants > 0 && candidates.books.verdicts[Verdict::accepted] > 0) expect_shorter_ways();
     enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : options_.skip_log);
     dispatcher_.finish(lease.id, outcome, clock_.now(), refund_for(page.url, candidates));
     follow_up_redirect(lease, outcome, candidates);
@@ -140,8 +158,9 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
 }
 
 void Partition::note_seed_redirect(const Lease& lease, const Outcome& outcome) {
-  if (lease.depth > 0 || lease.kind != LeaseKind::page || outcome.location.empty()) return;
-  std::string additions = rules_.note_redirect(UrlView(lease.url), UrlView(outcome.location));
+  const std::string& target = outcome.location.empty() ? outcome.refresh : outcome.location;
+  if (lease.depth > 0 || lease.kind != LeaseKind::page || target.empty()) return;
+  std::string additions = rules_.note_redirect(UrlView(lease.url), UrlView(target));
   if (!additions.empty())
     locked([&] { ledger_.put(Table::scope, {summary_.scope_chunks++, 0}, std::move(additions)); });
 }

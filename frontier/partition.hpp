@@ -189,6 +189,8 @@ class Partition {
   void trust(std::string_view host);
   void forgive_hosts_of(const Candidates& seeds);
   void note_wider_scope();
+  void expect_shorter_ways();
+  void reconsider_as_seeds(const Candidates&);
   void keep_sitemaps(const Lease&, const LinkList&);
   void follow_up_redirect(const Lease&, const Outcome&, const Candidates&);
   void revisit_with_cookie(const Candidates::Item&, Key from, std::uint32_t hops);

@@ -48,7 +48,10 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
                                                          options_.skip_log != SkipLog::none)),
       rules_(options_.seat ? *options_.seat->rules : *own_rules_),
       checks_{[this](UrlView url) { return locked([&] { return hosts_.is_one_too_many(url); }); },
-              [this](Key fingerprint) { return seen_.has(fingerprint); }},
+              [this](Key fingerprint) { return seen_.has(fingerprint); },
+              [this](Key fingerprint) {
+                return locked([&] { return bookkeeper_.set_aside_link(fingerprint).has_value(); });
+              }},
       seen_(open_filter(start), store, options_.audit_share, [this] {
         options_.notify(
             "The filter has reached its memory limit. From now on the store checks every \"seen\" answer: "

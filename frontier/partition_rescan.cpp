@@ -30,9 +30,7 @@ LinkBooks Partition::offer_again(const Referrer& page, const LinkList& links) {
   commit_if_backlogged();
   Candidates candidates = judge_links(page, links);
   for (Candidates::Item* link : seen_.unknown_among(candidates)) {
-    const auto refusal = locked([&] { return ledger_.read<Refusal>(Table::refusals, link->fingerprint); });
-    if (refusal && refusal->reason == Verdict::trap && refusal->trap == Trap::fruitless)
-      rules_.set_aside(*link, candidates);
+    if (checks_.was_set_aside(link->fingerprint)) rules_.set_aside(*link, candidates);
   }
   LinkBooks all;
   admit(candidates, [&] {

@@ -32,10 +32,11 @@ enum class Refund : std::uint8_t { none, domain, host };
 
 // What a URL keeps of the way that led to it. A redirect passes it on.
 struct Trail {
-  // frontier/admission/yield_judge.hpp explains these two. A family has its top bit set, so the counts that
+  // frontier/admission/yield_judge.hpp explains these three. A family has its top bit set, so the counts that
   // format 3 has in the first three places match none.
   std::array<std::uint32_t, 4> families{};  // of the last links, the newest first
   std::uint32_t fruitless = 0;              // pages in a row
+  std::uint32_t variants = 0;               // links in a row among them that were variants
   std::uint32_t hops = 0;                   // redirects in a row, or links from one sitemap to another
   bool cookie = false;                      // one of those redirects set a cookie
   bool asset = false;
@@ -44,7 +45,7 @@ struct Trail {
 
   void fields(auto& io) {
     io(families[0], families[1], families[2], hops, cookie, asset, comes_next, referrer_policy, fruitless,
-       families[3]);
+       families[3], variants);
   }
 };
 

@@ -41,6 +41,8 @@ std::string sample_text(const AuditBooks& audit, const WrongSkips& wrong) {
   if (audit.sampled == 0 && audit.sample_share == 0)
     return "The audit was off (--audit 0), so nothing was measured.";
   // The interval around a catch of nothing tells the size of the sample, and nothing about the filter.
+  if (audit.sampled == 0 && audit.caught > 0)
+    return "While the audit checked only a sample of the repeats, it found no new URL.";
   if (audit.sampled == 0) return "The audit checked a sample of the repeats, and found no new URL in it.";
   return fmt::format("The audit's sample puts it at {} ({} to {}, with 95% confidence).",
                      show_rounded(wrong.estimate), show_rounded(wrong.low), show_rounded(wrong.high));
@@ -125,8 +127,9 @@ FilterVerdict filter_verdict(const Books& books) {
     verdict.grounds.emplace_back("The audit checks every repeat.");
   }
   if (audit.caught > 0)
-    verdict.grounds.push_back("The audit has rescued " + show_counted(audit.caught, "URL") +
-                              " from being wrongly skipped.");
+    verdict.grounds.push_back((audit.sampled == 0 && audit.unchecked > 0 ? "Since then it has rescued "
+                                                                         : "The audit has rescued ") +
+                              show_counted(audit.caught, "URL") + " from being wrongly skipped.");
   if (verdict.has_losses && books.filter.audit_share < 1)
     verdict.grounds.emplace_back("With --audit 1, no URL is wrongly skipped.");
   return verdict;

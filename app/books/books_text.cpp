@@ -41,7 +41,7 @@ std::string set_aside_lines(const Progress& progress) {
                         family.links > 1 ? " and " + show_count(family.links - 1) + " like it" : "");
     rest -= std::min(rest, family.links);
   }
-  if (rest > 0 && !text.empty()) text += fmt::format("{:11}and {} more\n", "", show_count(rest));
+  if (rest > 0 && !text.empty()) text += fmt::format("{:11}and {}\n", "", show_counted(rest, "other link"));
   return text + fmt::format("{:11}To follow one, give it as a seed.{}\n", "",
                             progress.cluster ? "" : " A higher --max-fruitless follows them all further.");
 }

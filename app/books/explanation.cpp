@@ -72,7 +72,7 @@ std::string queued_text(const Explanation& found, Hold hold) {
            "A run with a larger one fetches it.";
   }
   if (found.wait == HostWait::fetching) return text + "\nIts host is busy with another request.";
-  return text + "\nWhy its host waits: " + std::string(wait_text(*found.wait, hold)) + '.';
+  return text + "\nIts host: " + std::string(wait_text(*found.wait, hold)) + '.';
 }
 
 std::string failure_text(const UrlRecord& record) {
@@ -146,7 +146,7 @@ std::string kept_out_text(const Explanation& found) {
   const std::string why = printable(refusal_text(found.refusal)) + '.';
   if (found.was_met) return "Skipped: " + why;
   if (found.refusal.reason == Verdict::invalid) return "Not a web address: " + why;
-  return "A link to it would be skipped: " + why + "\nThe crawl has no record of whether a page links it.";
+  return "Any link to it would be skipped: " + why;
 }
 
 std::string finding_text(const Explanation& found, Hold hold) {
@@ -155,8 +155,9 @@ std::string finding_text(const Explanation& found, Hold hold) {
       return fate_text(found, hold) + redirect_text(found.record) +
              "\nIt was accepted once, so any further link to it is a true repeat.";
     case Finding::kept_out:
+      // What a limit has cut off is offered again when the limit is raised.
       return kept_out_text(found) +
-             (found.rules_have_changed && found.was_met
+             (found.rules_have_changed && found.was_met && found.refusal.reason == Verdict::blocklisted
                   ? "\nThe rules have changed, so that may no longer hold. To fetch it, give it as a seed."
                   : "");
     case Finding::false_positive:
@@ -185,7 +186,7 @@ std::string later_visit_text(const UrlRecord& record) {
   if (is_gone(record))
     return visit + "got " + status +
            (record.status / 100 == 3 ? ": the page has moved." : ": the page is gone.");
-  if (record.status / 100 != 2) return visit + "failed with " + status + '.';
+  if (record.status / 100 != 2 || record.fault == Fault::none) return visit + "failed with " + status + '.';
   return visit + (is_error(record.fault) ? "failed (" : "was not made (") + fault + ").";
 }
 

@@ -57,7 +57,7 @@ void require_replaceable(const FileClaim& claim, const FilterCall& call, std::st
   }
   if (call.force) return;
   throw WrongCall(
-      fmt::format("{} is the filter to write, and its keys would be lost. {}, or give --force to replace it.",
+      fmt::format("{} already exists, and its keys would be lost. {}, or give --force to replace it.",
                   printable(call.file), way_out));
 }
 
@@ -111,6 +111,8 @@ bool names_input(const std::string& argument, const FilterCall& call) {
   std::error_code missing;
   const std::filesystem::file_status status = std::filesystem::status(argument, missing);
   if (argument == "-" || (exists(status) && !is_directory(status))) return true;
+  if (!call.only.empty() && exists(status))
+    throw WrongCall(printable(argument) + " is a folder. If that is a key, give it with --key.");
   // With --only, a misspelt name would come out as if it were a line of the file.
   const auto ends_it = [&](std::string_view ending) { return argument.ends_with(ending); };
   if (!call.only.empty() && argument.find("://") == std::string::npos &&

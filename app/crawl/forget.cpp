@@ -6,6 +6,7 @@
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/quantities.hpp"
+#include "crawler/archive/stored_page.hpp"
 #include "crawler/archive/warc_record.hpp"
 #include "frontier/cluster/whole_crawl.hpp"
 #include "frontier/last_good.hpp"
@@ -31,8 +32,15 @@ bool is_missing(const StoredCrawl& crawl, const UrlRecord& record) {
   const ArchivePlace& place = best_copy(record);
   const auto stored = peek_record(crawl.folder.archive(), {place.file, place.offset});
   if (!stored || stored->field("WARC-Target-URI") != record.url) return true;
-  const auto original = stored->original();
-  return original && !peek_record(crawl.folder.archive(), *original);
+  try {
+    read_page(crawl.folder.archive(), {place.file, place.offset});
+    return false;
+  } catch (const DamagedRecord&) {
+    return true;
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) throw;
+    return true;
+  }
 }
 
 void forget_here(const std::string& dir, Forgetting& work) {

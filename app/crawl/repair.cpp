@@ -120,6 +120,11 @@ void repair(const std::string& dir) {
   std::cout << "Repaired " << printable(dir) << ": " << show_counted(replayed.pages, "page was", "pages were")
             << " taken from the archive. The crawl has " << show_counted(urls.fetched, "URL")
             << " fetched and " << show_count(urls.queued) << " queued.\n";
+  if (is_new && !fs::exists(folder.archive())) {
+    std::cout << "There is no archive to read links from. So the pages of the log are queued again, and the "
+                 "URLs that "
+                 "they link come back as those are fetched.\n";
+  }
   if (replayed.bad_lines > 0)
     std::cout << show_counted(replayed.bad_lines, "line") << " of " << printable(folder.log().string())
               << " could not be read.\n";

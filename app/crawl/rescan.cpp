@@ -32,7 +32,7 @@ void Rescanner::scan_all_if_needed(Console& console) {
                         });
   if (done.pages > 0) {
     console.info("The crawl is wider than before. The links of " + show_counted(done.pages, "page") +
-                 " were read again from the archive, and gave " + show_counted(done.accepted, "new URL") +
+                 " were read again from the archive, and gave " + show_counted(done.accepted, "further URL") +
                  '.');
   }
   if (done.requeued > 0) {

@@ -128,6 +128,11 @@ class Run {
     if (!keeper_) check_cluster_flags(settings_);
     if (settings_.cluster.redis) return settings_.dir.empty() ? settings_.cluster.name : settings_.dir;
     const CrawlFolder folder{settings_.dir};
+    if (!settings_.dir.empty() && !settings_.stay && !has_rocks_store(folder.state()) &&
+        std::filesystem::exists(folder.log()) && !NodeFile::read(folder)) {
+      throw WrongCall(printable(settings_.dir + " has lost its state/. `seine repair " + settings_.dir +
+                                "` rebuilds that from the archive and the log"));
+    }
     if (settings_.dir.empty() ||
         !(settings_.stay || has_rocks_store(folder.state()) || NodeFile::read(folder)))
       throw WrongCall("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");

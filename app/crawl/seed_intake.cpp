@@ -103,7 +103,7 @@ void SeedIntake::take_list(const std::string& path) {
 
   console_.info(
       "Read " + show_counted(seeds, "seed") + " from " + name +
-      (bad_lines > 0 ? "; " + show_counted(bad_lines, "line is no seed.", "lines are no seeds.") : "."));
+      (bad_lines > 0 ? "; " + show_counted(bad_lines, "line is not a seed.", "lines are not seeds.") : "."));
   // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
   if (digest && !has_credentials && refused_ == refused_before) crawl().frontier().note_seed_list(*digest);
 }

@@ -29,9 +29,9 @@ constexpr std::array<OtherForm, 7> other_forms{{
     {"\xFF\xFE", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
     {"\xFE\xFF", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
     {"\x1F\x8B", "compressed twice", "zcat"},
-    {"\x28\xB5\x2F\xFD", "compressed", "zstdcat"},
-    {"\xFD\x37\x7A\x58\x5A", "compressed", "xzcat"},
-    {"BZh91AY&SY", "compressed", "bzcat"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd", "zstdcat"},
+    {"\xFD\x37\x7A\x58\x5A", "compressed with xz", "xzcat"},
+    {"BZh91AY&SY", "compressed with bzip2", "bzcat"},
     {"PK\x03\x04", "a zip archive", "funzip"},
 }};
 

@@ -101,7 +101,12 @@ class Exporter {
     for (const auto& [file, pages] : moved_away_)
       std::cerr << "seine: " << show_counted(pages, "page is", "pages are") << " in " << printable(file)
                 << ", which is missing\n";
-    if (!moved_away_.empty()) throw Exit(ExitStatus::failed);
+    if (damaged_ > 0)
+      std::cerr << "seine: " << show_counted(damaged_, "page has", "pages have") << " a damaged record\n";
+    if (damaged_ > 0 || !moved_away_.empty()) {
+      std::cerr << "seine: to fetch such pages again, run `seine forget DIR --missing`, and then the crawl\n";
+      throw Exit(ExitStatus::failed);
+    }
   }
 
  private:
@@ -139,7 +144,9 @@ class Exporter {
   void write(const UrlRecord& url, std::string_view error, const BrokenLinks::Source& source) {
     using Cell = TableWriter::Cell;
     const auto if_fetched = [&](std::uint64_t number) {
-      return url.state == UrlState::fetched ? Cell(number) : Cell();
+      return url.state == UrlState::fetched || (url.state == UrlState::failed && url.status / 100 == 2)
+                 ? Cell(number)
+                 : Cell();
     };
     std::vector<Cell> row = {url.url,
                              std::string(name_of(url.state)),
@@ -165,7 +172,7 @@ class Exporter {
     table_.write(row);
   }
 
-  std::string write_page(const UrlRecord& url) {
+  std::string write_page(const UrlRecord& url) try {
     if (!crawl_.why_not_archived(url).empty()) {
       ++unstored_;
       return {};
@@ -181,6 +188,10 @@ class Exporter {
     return pages_->add(
         UrlView(url.url),
         format_of(url.last_good.archive.stored ? url.last_good.type : url.type) == Format::html, page.body);
+  } catch (const DamagedRecord& damage) {
+    std::cerr << "seine: " << url.url << ": " << printable(damage.what()) << '\n';
+    ++damaged_;
+    return {};
   }
 
   const StoredCrawl& crawl_;
@@ -191,6 +202,7 @@ class Exporter {
   std::optional<PageFolder> pages_;
   TableWriter table_;
   std::uint64_t unstored_ = 0;
+  std::uint64_t damaged_ = 0;
   std::map<std::string, std::uint64_t> moved_away_;  // pages, by their file
 };
 

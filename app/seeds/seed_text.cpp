@@ -76,7 +76,7 @@ std::string_view scheme_for(std::string_view seed) {
 // Why a seed with bytes other than visible ASCII is none, if so.
 std::string_view fault_in_characters(std::string_view seed) {
   if (std::any_of(seed.begin(), seed.end(), [](char c) { return is_ascii(c) && c < ' '; })) {
-    return "has a tab or a control character in it";
+    return "has a tab or a control character in it; keep only the URL";
   }
   // A browser escapes the space in "/annual report.pdf". These spaces more likely end the URL.
   const std::size_t space = seed.find(' ');

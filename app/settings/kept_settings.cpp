@@ -113,7 +113,7 @@ void SettingsKeeper::refuse_without(const std::vector<std::string>& secrets) con
       printable(fmt::format("the crawl in {0} has used {1}, and its folder keeps no secrets. Give {2} again, "
                             "or go on without {2}: add "
                             "--unset {3}",
-                            folder_.path.string(), fmt::join(shown, " and "),
+                            folder_.path.string(), fmt::join(shown, shown.size() > 2 ? ", " : " and "),
                             secrets.size() == 1 ? "it" : "them", fmt::join(to_unset, ","))));
 }
 

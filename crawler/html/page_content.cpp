@@ -4,6 +4,7 @@
 #include <seine/hash.hpp>
 #include <utility>
 
+#include "crawler/html/css_urls.hpp"
 #include "crawler/html/tokenizer.hpp"
 #include "frontier/admission/url_date.hpp"
 #include "frontier/url/byte_set.hpp"
@@ -73,7 +74,12 @@ class ContentScan {
       read_text(rest.substr(0, tag.name.data() - rest.data() - (tag.is_end ? 2 : 1)), true);
       if (tag.is_end) continue;
       if (tag.element != Element::script) read_source(tag[Attribute::src]);
-      read_source(tag[Attribute::lazy_src]);
+      for (const Attribute source :
+           {Attribute::lazy_src, Attribute::data, Attribute::poster, Attribute::lazy_background})
+        read_source(tag[source]);
+      for (const Attribute sources : {Attribute::srcset, Attribute::lazy_srcset})
+        read_source(tag[sources].substr(0, tag[sources].find(' ')));
+      html::for_each_css_url(tag[Attribute::style], [&](std::string_view url) { read_source(url); });
       // A script may hold the page's text as data. Its numbers are mostly times and ids.
       if (tag.element == Element::script) read_text(tokenizer.take_raw_text(tag.name), false);
     }

@@ -35,6 +35,15 @@ std::string_view crawler_in_comment(std::string_view agent) {
   return name == std::string_view::npos ? std::string_view() : crawler_at(agent.substr(name));
 }
 
+// Others give it in the comment, just before their address.
+std::string_view crawler_before_address(std::string_view agent) {
+  const std::size_t end = agent.rfind(';', agent.find("+http"));
+  if (agent.find("+http") == std::string_view::npos || end == std::string_view::npos || end == 0) return {};
+  const std::size_t start = agent.find_last_of("(;", end - 1);
+  const bool is_first = start != std::string_view::npos && agent[start] == '(';
+  return is_first ? crawler_at(ascii::trim(agent.substr(start + 1))) : std::string_view();
+}
+
 // RFC 9110, section 10.1.5: products stand between spaces, and comments in brackets that may nest.
 std::string_view crawler_among_products(std::string_view agent) {
   int depth = 0;
@@ -62,7 +71,7 @@ std::string_view leading_token(std::string_view text) {
 }
 
 std::string_view product_token(std::string_view user_agent) {
-  for (const auto find : {crawler_at, crawler_in_comment, crawler_among_products}) {
+  for (const auto find : {crawler_at, crawler_in_comment, crawler_among_products, crawler_before_address}) {
     if (const std::string_view name = find(ascii::trim(user_agent)); !name.empty()) return name;
   }
   return program_token;

@@ -42,6 +42,27 @@ std::string_view insertion(std::string_view piece, std::string_view other) {
   return piece.ends_with(other.substr(start)) ? piece.substr(start, piece.size() - other.size()) : "";
 }
 
+// As "/calendar/2031/janvier", whose month may be in any language.
+bool ends_in_year_and_word(const UrlParts& url) {
+  const auto end = url.segments.end() - (url.segments.back().empty() ? 1 : 0);
+  return end - url.segments.begin() >= 2 && end[-2].size() == 4 &&
+         std::ranges::all_of(end[-2], ascii::is_digit);
+}
+
+// Whether the two are numbers that one could count from one to the other.
+bool are_near(std::string_view one, std::string_view other) {
+  constexpr std::int64_t farthest = 1000;
+  const auto value = [](std::string_view text) -> std::optional<std::int64_t> {
+    std::int64_t number = 0;
+    const bool whole = text.size() <= most_counting_digits &&
+                       std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+    return whole ? std::optional(number) : std::nullopt;
+  };
+  const auto first = value(one);
+  const auto second = value(other);
+  return first && second && std::abs(*first - *second) <= farthest;
+}
+
 struct Number {
   std::string_view digits;
   std::int64_t value = 0;  // 0 for a long one
@@ -122,21 +143,28 @@ class LinkPatterns::Writer {
     }
   }
 
-  // A path that grows by words is a family, whatever else the link changes.
-  void note_growth() {
-    if (has_letter(pattern_.text)) growth_ = pattern_.text;
-  }
+  // A URL that grows is a variant, whatever else the link changes.
+  void note_growth() { growth_ = pattern_.text; }
 
-  LinkPattern finish(const UrlParts& link) && {
+  LinkPattern finish(const UrlParts& link, const UrlParts& page) && {
+    std::string& family = pattern_.family;
     if (token_) {
       pattern_.step = *token_;
-    } else if (!growth_.empty() || pattern_.step == Step::words) {
-      pattern_.family = growth_.empty() ? pattern_.text : growth_;
-      pattern_.step = Step::words;
+    } else if (!growth_.empty() && (pattern_.step != Step::date || has_letter(growth_))) {
+      family = growth_;
+      pattern_.step = Step::variant;
+    } else if (pattern_.step == Step::words && link.url.path() == page.url.path()) {
+      // All filters and orders of one list are one family. Its first "page=2" is none of them.
+      family = std::string(link.url.path()) + (has_digit(pattern_.text) ? pattern_.text : "");
+      pattern_.step = Step::variant;
+    } else if (!month_ && ends_in_year_and_word(link) && ends_in_year_and_word(page)) {
+      family = shape_of(link.segments.front()).text + "/#";
+      pattern_.step = Step::date;
+    } else if (pattern_.step == Step::words) {
+      family = pattern_.text;
     } else {
-      for (const std::string_view segment : link.segments)
-        pattern_.family.append(shape_of(segment).text) += '/';
-      if (!month_) pattern_.family += names_;
+      for (const std::string_view segment : link.segments) family.append(shape_of(segment).text) += '/';
+      if (!month_) family += names_;
     }
     return std::move(pattern_);
   }
@@ -170,28 +198,71 @@ const UrlParts::Parameter* LinkPatterns::counterpart_of(const Parameter& paramet
   return found;
 }
 
+LinkPatterns::LinkPatterns(UrlView page)
+    : page_(page),
+      may_have_session_(!page_.parameters.empty() || std::ranges::any_of(page_.segments, is_token)) {}
+
+bool LinkPatterns::replaces_token(const UrlParts& link, std::size_t segment) const {
+  if (segment >= page_.segments.size()) return false;
+  const std::string_view ours = link.segments[segment];
+  const std::string_view theirs = page_.segments[segment];
+  return ours != theirs && is_token(ours) && is_token(theirs) && (has_digit(ours) || has_digit(theirs));
+}
+
 void LinkPatterns::survey(UrlView link) {
-  if (page_.parameters.empty()) return;
-  for (const Parameter& parameter : UrlParts(link).parameters) {
-    const Parameter* own = counterpart_of(parameter);
-    if (own == nullptr || own->value == parameter.value) continue;
-    const std::string_view path = link.path().substr(0, link.path().find(';'));
-    Value& value = values_.try_emplace({own, parameter.value}, Value{path}).first->second;
+  if (!may_have_session_) return;
+  const std::string_view path = link.path().substr(0, link.path().find(';'));
+  const auto note = [&](std::string_view name, std::string_view text) {
+    Value& value = values_.try_emplace({name, text}, Value{path}).first->second;
     value.is_shared |= value.path != path;
+    has_shared_values_ |= value.is_shared;
+  };
+  const UrlParts parts(link);
+  for (std::size_t i = 0; i < parts.segments.size(); ++i) {
+    if (replaces_token(parts, i)) note({}, parts.segments[i]);
   }
+  for (const Parameter& parameter : parts.parameters) {
+    const Parameter* own = counterpart_of(parameter);
+    if (own != nullptr && own->value != parameter.value) note(parameter.name, parameter.value);
+  }
+}
+
+bool LinkPatterns::is_shared(std::string_view name, std::string_view value) const {
+  const auto found = values_.find({name, value});
+  return found != values_.end() && found->second.is_shared;
+}
+
+std::optional<UrlParts::Parameter> LinkPatterns::session_in(const UrlParts& link) const {
+  if (!has_shared_values_) return {};
+  for (const std::string_view segment : link.segments) {
+    if (is_shared({}, segment)) return Parameter{{}, segment};
+  }
+  for (const Parameter& parameter : link.parameters) {
+    const Parameter* own = counterpart_of(parameter);
+    const auto [name, value] = parameter;
+    if (own == nullptr || value.empty() || !is_shared(name, value)) continue;
+    if (!are_near(value, own->value) && !month_in(value)) return parameter;
+  }
+  return {};
 }
 
 LinkPattern LinkPatterns::of(UrlView link) const {
   const UrlParts parts(link);
+  if (const std::optional<Parameter> session = session_in(parts)) {
+    std::string text(link.text());
+    text.erase(session->value.data() - link.text().data(), session->value.size());
+    return {std::move(text), "session " + std::string(session->name), Step::session};
+  }
   Writer writer(link);
   // A host that links to one below it makes that name from its own.
   const std::string_view host = link.authority();
   const std::string_view own_host = page_.url.authority();
   if (host != own_host)
     writer.add(host.ends_with(own_host) ? host.substr(0, host.size() - own_host.size()) : host);
+  if (host != own_host && host.ends_with(own_host)) writer.note_growth();
   write_path(parts, writer);
   for (const Parameter& parameter : parts.parameters) write_parameter(parameter, writer);
-  return std::move(writer).finish(parts);
+  return std::move(writer).finish(parts, page_);
 }
 
 // The segments between the start and the end that both paths have.
@@ -211,13 +282,14 @@ void LinkPatterns::write_path(const UrlParts& link, Writer& writer) const {
     if (const std::string_view added = insertion(ours[i], counterpart);
         !added.empty() && !writer.has_shape_of(ours[i], counterpart)) {
       writer.add_piece(added, {});
+      writer.note_growth();
     } else if (is_token(ours[i]) && is_token(counterpart) && has_digit(ours[i])) {
       writer.add_token("/", Step::token);
     } else {
       writer.add_piece(ours[i], counterpart);
     }
   }
-  if (theirs.empty()) writer.note_growth();
+  if (theirs.empty() && !ours.empty()) writer.note_growth();
 }
 
 void LinkPatterns::write_parameter(const Parameter& parameter, Writer& writer) const {
@@ -225,19 +297,21 @@ void LinkPatterns::write_parameter(const Parameter& parameter, Writer& writer) c
   const Parameter* own = counterpart_of(parameter);
   if (own != nullptr && own->value == value) return;
   writer.add_name(name);
-  const std::string_view path = page_.url.path();
-  if (path.size() > 1 && value.size() >= path.size() && percent::decode(value).find(path) != ascii::npos)
-    return;
+  const std::string_view address = page_.url.path() == "/" ? page_.url.target() : page_.url.path();
+  if (address.size() > 1 && value.size() >= address.size() &&
+      percent::decode(value).find(address) != ascii::npos)
+    return writer.note_growth();
   if (own == nullptr) return writer.add_piece(value, {});
 
   const bool alike = writer.has_shape_of(value, own->value);
-  if (const std::string_view added = insertion(value, own->value); !alike && !added.empty())
-    return writer.add_piece(added, {});
-  const auto surveyed = values_.find({own, value});
+  if (const std::string_view added = insertion(value, own->value); !alike && !added.empty()) {
+    writer.add_piece(added, {});
+    return writer.note_growth();
+  }
   const bool is_id = value.size() >= shortest_id && has_digit(value) && has_letter(value) && !alike &&
                      !month_in(value).has_value();
-  if (is_id || is_token(value) || (surveyed != values_.end() && surveyed->second.is_shared))
-    return writer.add_token(name, alike && !is_token(value) ? Step::numbers : Step::token);
+  if (is_id || is_token(value)) return writer.add_token(name, Step::token);
+  if (is_shared(name, value) && are_near(value, own->value)) return writer.add_token(name, Step::numbers);
   writer.add_piece(value, own->value);
 }
 

@@ -7,6 +7,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
 #include <string>
 
 #include "frontier/url/url_view.hpp"
@@ -15,10 +16,12 @@ namespace seine {
 
 // What a link changes in its page's URL.
 enum class Step : std::uint8_t {
-  words,    // it adds or replaces text, or only repeats parts of that URL
+  words,    // it replaces words of the path
   numbers,  // as from one page of a list to another
   date,
-  token,  // it has another value for a long id, such as a session's or a cursor
+  token,    // it has another value for a long id, such as a cursor
+  variant,  // it lengthens or repeats that URL, or changes words of its query
+  session,  // it has another value for an id that links to different paths share
 };
 
 struct LinkPattern {
@@ -42,11 +45,12 @@ struct UrlParts {
 // Borrows the URLs that it is given.
 class LinkPatterns {
  public:
-  explicit LinkPatterns(UrlView page) : page_(page) {}
+  explicit LinkPatterns(UrlView page);
 
   // Call with each link first. A value that links to different paths share stands for the visitor, and not
   // for a page.
   void survey(UrlView link);
+  bool has_shared_values() const { return has_shared_values_; }
   LinkPattern of(UrlView link) const;
 
  private:
@@ -54,6 +58,8 @@ class LinkPatterns {
   class Writer;
 
   const Parameter* counterpart_of(const Parameter&) const;
+  bool replaces_token(const UrlParts& link, std::size_t segment) const;
+  std::optional<Parameter> session_in(const UrlParts& link) const;
   void write_path(const UrlParts& link, Writer&) const;
   void write_parameter(const Parameter&, Writer&) const;
 
@@ -61,8 +67,13 @@ class LinkPatterns {
     std::string_view path;  // of the first link that has it
     bool is_shared = false;
   };
+  bool is_shared(std::string_view name, std::string_view value) const;
+
   UrlParts page_;
-  boost::unordered_flat_map<std::pair<const Parameter*, std::string_view>, Value> values_;
+  bool may_have_session_;
+  bool has_shared_values_ = false;
+  // By a parameter's name, which is empty for a segment of the path, and its value.
+  boost::unordered_flat_map<std::pair<std::string_view, std::string_view>, Value> values_;
 };
 
 }  // namespace seine

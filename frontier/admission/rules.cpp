@@ -191,13 +191,14 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
 }
 
 void Rules::judge_yield(const Referrer& page, const ContentReader& content,
-                        std::span<Candidates::Item* const> unknown, Candidates& among) {
+                        std::span<Candidates::Item* const> unknown, const Checks& checks, Candidates& among) {
   std::vector<Candidates::Item*> items;
   std::vector<YieldJudge::Link> links;
   for (Candidates::Item* item : unknown) {
     if (item->kind != LinkKind::page && item->kind != LinkKind::asset) continue;
     items.push_back(item);
-    links.push_back({UrlView(among.url(*item)), &item->trail});
+    links.push_back({UrlView(among.url(*item)), &item->trail,
+                     page.trail.fruitless > 0 && checks.was_set_aside(item->fingerprint)});
   }
   yield_.judge(page.url, page.trail, content, links);
   for (std::size_t i = 0; i < links.size(); ++i) {

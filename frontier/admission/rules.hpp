@@ -70,6 +70,7 @@ class Rules {
     // Whether the host is new, and its domain has all the hosts it may have.
     std::function<bool(UrlView)> is_one_host_too_many;
     std::function<bool(Key fingerprint)> was_accepted;
+    std::function<bool(Key fingerprint)> was_set_aside;
   };
 
   Rules(const RuleOptions&, Fingerprinter, bool all_skips = false);
@@ -83,7 +84,7 @@ class Rules {
   Candidates judge_links(const Referrer&, const LinkList&, const Checks&) const;
   // For a page that was fetched, with those of its candidates whose URLs are new. It may set some aside.
   void judge_yield(const Referrer&, const ContentReader&, std::span<Candidates::Item* const> unknown,
-                   Candidates&);
+                   const Checks&, Candidates&);
   // Takes a link that has passed `judge_links` for a trap after all.
   void set_aside(Candidates::Item&, Candidates&) const;
   // Adds a link that has passed `judge_links` in another partition, which could not count this one's hosts.

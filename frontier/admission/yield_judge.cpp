@@ -14,6 +14,8 @@ constexpr std::size_t least_new_numbers = 5;
 // it.
 constexpr std::uint32_t longest_circle = 8;
 
+constexpr std::uint32_t endless = UINT32_MAX;  // in place of a family's count
+
 // Its host, but with five labels at most: a name can grow without end as a path can.
 std::string_view site_of(UrlView page) {
   std::string_view host = page.authority();
@@ -27,35 +29,74 @@ void YieldJudge::judge(UrlView page, const Trail& trail, const ContentReader& co
                        std::span<Link> links) {
   if (limit_ == 0 || (links.empty() && trail.fruitless == 0)) return;
   const std::uint64_t host = fingerprint_(site_of(page)).low;
+  const std::vector<Kin> kin = sort_links(host, page, links);
+  // After a restart everything looks new, so the first page of a fruitless chain only fills the tables.
+  const bool resumes =
+      trail.fruitless > 1 && trail.families[0] == trail.families[1] && !count_of(trail.families[0]);
+  if (resumes && content) has_new_content(host, content());
+  const bool yields =
+      !resumes && (std::ranges::any_of(kin, &Kin::is_new) || (content && has_new_content(host, content())));
+
+  Trail behind;
+  if (yields) {
+    for (Link& link : links) link.is_set_aside = false;
+    for (const std::uint32_t family : trail.families) {
+      if (family != 0 && count_of(family) != endless) set_count(family, 0);
+    }
+  } else {
+    behind = trail;
+    behind.fruitless = count_fruitless(trail);
+  }
+  const bool in_circle = behind.fruitless >= longest_circle || std::ranges::any_of(kin, [&](const Kin& link) {
+                           return std::ranges::count(behind.families, link.family) > 0;
+                         });
+  for (std::size_t i = 0; i < kin.size(); ++i) {
+    if (yields && (kin[i].step != Step::session || kin[i].is_new)) continue;
+    Trail& next = *links[i].trail;
+    next.fruitless = behind.fruitless + 1;
+    next.families[0] = kin[i].family;
+    std::copy(behind.families.begin(), behind.families.end() - 1, next.families.begin() + 1);
+    const bool too_far = goes_too_far(kin[i], behind, next, static_cast<bool>(content));
+    links[i].is_set_aside |= too_far && (in_circle || count_of(kin[i].family) == endless);
+  }
+}
+
+// Stops early once a link is new, unless a session's id has to be looked for.
+std::vector<YieldJudge::Kin> YieldJudge::sort_links(std::uint64_t host, UrlView page,
+                                                    std::span<const Link> links) {
   LinkPatterns patterns(page);
   for (const Link& link : links) patterns.survey(link.url);
+  std::vector<Kin> kin;
+  bool any_new = false;
+  for (const Link& link : links) {
+    if (any_new && kin.size() >= most_noted_patterns && !patterns.has_shared_values()) break;
+    const LinkPattern pattern = patterns.of(link.url);
+    const auto family = static_cast<std::uint32_t>(fingerprint_(pattern.family).low ^ host) | 1U << 31;
+    kin.push_back({family, pattern.step, is_new(host, fingerprint_(pattern.text).low) && !link.is_set_aside});
+    any_new |= kin.back().is_new;
+  }
+  return kin;
+}
 
-  bool yields = false;
-  std::vector<std::pair<std::uint32_t, Step>> families;
-  for (std::size_t i = 0; i < links.size() && !(yields && i >= most_noted_patterns); ++i) {
-    const LinkPattern pattern = patterns.of(links[i].url);
-    yields |= is_new(host, fingerprint_(pattern.text).low);
-    if (!yields) families.emplace_back((fingerprint_(pattern.family).low ^ host) | 1U << 31, pattern.step);
-  }
-  if (yields || (content && has_new_content(host, content()))) {
-    for (const std::uint32_t family : trail.families) {
-      if (count_of(family) > 0) set_count(family, 0);
-    }
-    return;
-  }
+// Counts a fruitless page. Returns how many lie before it on its way, since its family last brought anything.
+std::uint32_t YieldJudge::count_fruitless(const Trail& page) {
+  if (page.fruitless == 0) return 0;
+  const std::uint32_t family = page.families[0];
+  const std::uint32_t before = count_of(family).value_or(family == page.families[1] ? page.fruitless - 1 : 0);
+  if (before == endless) return page.fruitless;
+  set_count(family, before + 1);
+  return std::min(page.fruitless, before + 1);
+}
 
-  if (trail.fruitless > 0) set_count(trail.families[0], count_of(trail.families[0]) + 1);
-  const bool in_circle = trail.fruitless >= longest_circle || std::ranges::any_of(families, [&](auto family) {
-                           return std::ranges::count(trail.families, family.first) > 0;
-                         });
-  for (std::size_t i = 0; i < links.size(); ++i) {
-    const auto [family, step] = families[i];
-    Trail& next = *links[i].trail;
-    next.fruitless = trail.fruitless + 1;
-    next.families[0] = family;
-    std::copy(trail.families.begin(), trail.families.end() - 1, next.families.begin() + 1);
-    links[i].is_set_aside = in_circle && count_of(family) >= limit_for(step, static_cast<bool>(content));
-  }
+bool YieldJudge::goes_too_far(const Kin& link, const Trail& page, Trail& next, bool content_is_known) {
+  // Filters in a path are added and replaced by turns.
+  const bool is_variant = link.step == Step::variant || link.step == Step::session ||
+                          (link.step == Step::words && page.variants > 0);
+  const std::uint64_t limit = limit_for(link.step, content_is_known);
+  if (!is_variant) return count_of(link.family).value_or(0) >= limit;
+  next.variants = page.variants + 1;
+  if (next.variants > limit) set_count(link.family, endless);
+  return count_of(link.family) == endless;
 }
 
 bool YieldJudge::is_new(std::uint64_t host, std::uint64_t feature) {
@@ -76,9 +117,9 @@ bool YieldJudge::has_new_content(std::uint64_t host, const Content& content) {
   return std::max(count_new(content.numbers), count_new(content.rows)) >= least_new_numbers || phrases > 0;
 }
 
-std::uint32_t YieldJudge::count_of(std::uint32_t family) const {
+std::optional<std::uint32_t> YieldJudge::count_of(std::uint32_t family) const {
   const std::uint64_t slot = counts_[family % counts_.size()].load(relaxed);
-  return slot >> 32 == family ? static_cast<std::uint32_t>(slot) : 0;
+  return slot >> 32 == family ? std::optional(static_cast<std::uint32_t>(slot)) : std::nullopt;
 }
 
 void YieldJudge::set_count(std::uint32_t family, std::uint32_t count) {
@@ -89,7 +130,7 @@ void YieldJudge::set_count(std::uint32_t family, std::uint32_t count) {
 // page of a chain may have some, so only a URL that feeds on itself is stopped early.
 std::uint64_t YieldJudge::limit_for(Step step, bool content_is_known) const {
   const std::uint64_t limit = limit_;
-  if (step == Step::words || (step == Step::token && content_is_known)) return (limit + 9) / 10;
+  if (step == Step::words || step == Step::variant || step == Step::session) return (limit + 9) / 10;
   if (content_is_known) return limit;
   return step == Step::date ? 10 * limit : 1000 * limit;
 }

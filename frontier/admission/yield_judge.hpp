@@ -1,15 +1,17 @@
 // Tells an endless site from a large one, by what its pages bring.
 //
 // A page is fruitless if all its text and the pattern of each of its new links have been met on its host
-// before. Its links are still followed, and each notes its family. A family's count rises with every
-// fruitless page that it leads to, and returns to zero when it leads to anything new.
+// before. Its links are still followed, and each notes its family. They are set aside in one of two ways,
+// since an endless site is either long or bushy:
 //
-// A link is set aside only if its family's count has reached the limit, and its page is fruitless and takes
-// the same step again that led to it. Every endless site comes to that. A finite one that repeats itself,
-// such as a manual in many versions, does not.
+// - A link that counts on or replaces words is set aside once its family has led to too many fruitless pages
+//   in a row, if it takes the same step again that led to its page.
+// - Variants of a URL multiply, so the queue follows them depth first. In a finite tree that soon comes to
+//   something new. Where it does not, the families of all variants on the last page are endless, and their
+//   links are set aside on any fruitless page. So is a known link with a new session's id, on any page.
 //
-// All this is remembered in tables of a fixed size, and for one run. To forget can only let more links
-// through. Safe from any thread.
+// All this is remembered in tables of a fixed size, and for one run; a link's trail carries a count over a
+// restart. To forget can only let more links through. Safe from any thread.
 #pragma once
 
 #include <atomic>
@@ -26,8 +28,8 @@ class YieldJudge {
  public:
   struct Link {
     UrlView url;
-    Trail* trail = nullptr;  // of a link from a fruitless page, it is written
-    bool is_set_aside = false;
+    Trail* trail = nullptr;     // of a link from a fruitless page, it is written
+    bool is_set_aside = false;  // it may be so from an earlier visit, which holds unless the page has changed
   };
 
   // A `limit` of 0 sets nothing aside.
@@ -40,9 +42,18 @@ class YieldJudge {
   // Relaxed throughout: a stale or lost value shifts a count by one.
   using Slots = std::vector<std::atomic<std::uint32_t>>;
 
+  struct Kin {
+    std::uint32_t family = 0;
+    Step step = Step::words;
+    bool is_new = true;  // its pattern
+  };
+
+  std::vector<Kin> sort_links(std::uint64_t host, UrlView page, std::span<const Link>);
   bool is_new(std::uint64_t host, std::uint64_t feature);
   bool has_new_content(std::uint64_t host, const Content&);
-  std::uint32_t count_of(std::uint32_t family) const;
+  std::uint32_t count_fruitless(const Trail&);
+  bool goes_too_far(const Kin&, const Trail& page, Trail& next, bool content_is_known);
+  std::optional<std::uint32_t> count_of(std::uint32_t family) const;
   void set_count(std::uint32_t family, std::uint32_t count);
   std::uint64_t limit_for(Step, bool content_is_known) const;
 

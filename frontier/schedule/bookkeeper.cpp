@@ -144,6 +144,26 @@ void Bookkeeper::note_set_aside(const Candidates& links) {
   }
 }
 
+std::optional<Refusal> Bookkeeper::set_aside_link(Key fingerprint) const {
+  if (summary_.books.links.traps[Trap::fruitless] == 0) return {};
+  auto refusal = ledger_.read<Refusal>(Table::refusals, fingerprint);
+  return refusal && refusal->reason == Verdict::trap && refusal->trap == Trap::fruitless ? refusal
+                                                                                         : std::nullopt;
+}
+
+void Bookkeeper::drop_set_aside(Key fingerprint) {
+  const auto refusal = set_aside_link(fingerprint);
+  if (!refusal) return;
+  ledger_.erase(Table::refusals, fingerprint);
+  LinkBooks& links = summary_.books.links;
+  --links.traps[Trap::fruitless];
+  --links.verdicts[Verdict::trap];
+  ++links.verdicts[Verdict::seen];
+  ++summary_.withdrawn.links.verdicts[Verdict::trap];
+  --summary_.withdrawn.links.verdicts[Verdict::seen];
+  std::erase_if(summary_.set_aside, [&](const SetAside& family) { return family.first_url == refusal->url; });
+}
+
 void Bookkeeper::start(QueueEntry& entry, std::uint64_t lease) {
   entry.lease = lease;
   --summary_.books.urls.queued;

@@ -34,6 +34,9 @@ class Bookkeeper {
 
   // Of a page that the YieldJudge has seen.
   void note_set_aside(const Candidates&);
+  std::optional<Refusal> set_aside_link(Key fingerprint) const;
+  // The URL has been accepted after all. If a link to it was set aside, that now counts as a repeat.
+  void drop_set_aside(Key fingerprint);
 
   void start(QueueEntry&, std::uint64_t lease);
   void stop(QueueEntry&);

@@ -28,7 +28,7 @@ Outcome outcome_without_request(const GivenUp& reason, bool untried) {
   if (!untried || reason.fault == Fault::private_address)
     return {.fault = reason.fault, .detail = reason.detail};
   return {.fault = reason.fault,
-          .detail = "no request was made, since this run has given up its host until " +
+          .detail = "no request was made, since its host had been given up, at that time until " +
                     rfc_3339(reason.until) +
                     (reason.detail.empty() ? "" : ". An earlier request had failed: " + reason.detail),
           .given_up_until = reason.until};

@@ -12,16 +12,21 @@ constexpr std::size_t most_heads = 1024;
 // or a growing run of URLs that nobody takes would be searched again and again.
 constexpr std::size_t most_passed_over = 128;
 
-// A rank is a class in its top byte, and a depth below. Classes under 127 count failed attempts.
+// A rank is a class in its top byte, and a depth below. Classes under 126 count failed attempts.
 constexpr std::uint32_t deepest_rank = (1 << 24) - 1;
-constexpr std::uint32_t redirected = 127U << 24;
+constexpr std::uint32_t redirected = 126U << 24;
+constexpr std::uint32_t variant = 127U << 24;
 constexpr std::uint32_t untried = 128U << 24;
 
 std::uint32_t rank_of_depth(std::uint32_t depth) { return untried | std::min(depth, deepest_rank); }
 
 std::uint32_t rank_of(const QueueEntry& entry) {
-  if (entry.attempts > 0) return std::min(entry.failures(), 126U) << 24;
-  return entry.trail.comes_next && entry.revisit == Revisit::no ? redirected : rank_of_depth(entry.depth);
+  if (entry.attempts > 0) return std::min(entry.failures(), 125U) << 24;
+  const Trail& trail = entry.trail;
+  if (entry.revisit != Revisit::no) return rank_of_depth(entry.depth);
+  if (trail.comes_next) return redirected;
+  if (trail.variants == 0 || entry.label.priority != 0) return rank_of_depth(entry.depth);
+  return variant | (deepest_rank - std::min(trail.variants, deepest_rank));
 }
 
 auto place_of(const Lane& lane) { return std::tuple(lane.rank >= untried, -lane.priority, lane.rank); }

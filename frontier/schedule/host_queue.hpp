@@ -1,10 +1,10 @@
 // The URLs of one host, on disk, breadth first.
 //
-// A queue is a few lanes: one for each number of failed attempts, one for the targets of redirects,
-// and then one for each priority and depth. A back-off depends on that number alone, so
-// every lane is first in, first out. A lane is a run of numbered chunks, read by exact key from a cursor in
-// the host's record: nothing ever scans, so what was deleted costs nothing. An entry that has left its lane
-// is held in that record until it is settled.
+// A queue is a few lanes: one for each number of failed attempts, one for the targets of redirects, some that
+// take the variants of fruitless pages depth first, and then one for each priority and depth. A back-off
+// depends on the number of attempts alone, so every lane is first in, first out. A lane is a run of numbered
+// chunks, read by exact key from a cursor in the host's record: nothing ever scans, so what was deleted costs
+// nothing. An entry that has left its lane is held in that record until it is settled.
 #pragma once
 
 #include <cstdint>

@@ -17,6 +17,7 @@ bool may_have_columns(std::string_view line) {
   const std::size_t host = std::min(line.find_first_not_of("/\\", line.find(':') + 1), line.size());
   const std::string_view authority = line.substr(host, line.find_first_of("/\\?#", host) - host);
   if (authority.find_first_of(" ,;|") != npos) return true;
+  if (line.find_first_of(",;|", line.find('#')) != npos) return true;
   // A space may belong to the URL, and is then escaped. A fragment or a dot segment would take text with it.
   const std::size_t space = line.find(' ');
   return space != npos && (line.find('#') != npos || line.find("/.", space) != npos);

@@ -25,7 +25,7 @@ def test_hosts_show_their_errors_and_timeouts(tab, listening, server):
         tab.click("#host-columns th:nth-child(5) button")
         wait_until(lambda: tab.hosts() == [slow.host, fine.host, broken.host])
         assert tab.host_row(slow.host)[4].endswith("\n1 timeout")
-        assert tab.texts("#times tr:last-child td") == ["Timed out", "", "1"]
+        assert tab.texts("#times tr:last-child td") == ["URLs timed out", "", "1"]
     tab.open(crawl.url)
     assert_sorted()
     crawl.stop()

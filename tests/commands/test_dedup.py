@@ -58,6 +58,7 @@ def test_line_ends_and_byte_order_marks(seine, flags, given, printed):
     ("http://a.example/item/1\t23", "http://a.example/item/12\t3"),
     ("http://a.example/1\r2", "http://a.example/12"),
     ("http://a.example/#top\t200", "http://a.example/#top\t404"),
+    ("http://a.example/#top,200", "http://a.example/#top,404"),
     ("http://a.example/#top 200", "http://a.example/#top 404"),
     ("http://a.example/ issue #1", "http://a.example/ issue #2"),
     ("http://a.example/1 logs/../x", "http://a.example/2 logs/../x"),

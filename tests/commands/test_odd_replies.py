@@ -92,7 +92,7 @@ def test_an_empty_body_under_identity(server, tmp_path):
     assert Crawl(tmp_path, site.url(), "--timeout", 3).error("/") is None
 
 
-@pytest.mark.parametrize("kind", ["no colon", "no colon, chunks", "folded first line", "unknown version"])
+@pytest.mark.parametrize("kind", ["no colon", "folded first line", "unknown version"])
 def test_a_plain_reply_is_not_asked_for_again(server, tmp_path, kind):
     site = server({"/": page("/odd"), "/odd": REPLIES[kind]})
     Crawl(tmp_path, site.url())

@@ -76,13 +76,15 @@ def test_an_asset_may_redirect_out_of_the_prefix(seine, server):
 
 @pytest.mark.parametrize("seeds, reached", [
     (["/docs/3.12"], ["/docs/3.12/a"]),
+    (["/docs/v3"], ["/docs/v3/a"]),
     (["/docs/v2"], ["/docs/v2/a"]),
     (["/docs/page.html"], ["/docs/3.11/", "/docs/a"]),
     (["/docs/3.12", "/docs/page.html"], ["/docs/3.11/", "/docs/3.12/a", "/docs/a"])])
 def test_a_seed_that_redirects_into_its_folder_stands_for_that(seine, server, seeds, reached):
     links = page("a", "/docs/3.11/")
     site = server({"/docs/3.12": redirect("/docs/3.12/", 301), "/docs/3.12/": links, "/docs/page.html": links,
-                   "/docs/v2": redirect("/docs/v2/index.html"), "/docs/v2/index.html": links})
+                   "/docs/v2": redirect("/docs/v2/index.html"), "/docs/v2/index.html": links,
+                   "/docs/v3": '<meta http-equiv=refresh content="0;url=v3/">', "/docs/v3/": links})
     command = [*CRAWL, *map(site.url, seeds), "--scope", "prefix"]
     succeeded(seine(*command, "--max-pages", 1))
     succeeded(seine(*command))

@@ -188,7 +188,8 @@ def test_every_kind_of_answer_is_replayed(seine, server, tmp_path, lost):
     asked = {request.target for request in site.log()[asked_before:]}
     if "settings.toml" in lost:
         # Without the rules, a repair cannot count the links of a trap, which is then followed once more.
-        assert all(target.startswith("/growxxx") for target in asked)
+        # Nor does it know that /flaky has had all its retries.
+        assert all(target.startswith(("/growx", "/flaky")) for target in asked), asked
     else:
         assert (asked, exported(seine)) == (expected, rows)
     assert succeeded(seine("cat", "crawl", site.url("/flaky"))) == "good"

@@ -1,12 +1,13 @@
 """What a later visit of a page may and may not replace."""
 
 import json
+import random
 
 import pytest
 
 from crawling import CRAWL, json_lines, succeeded
 from fetching import raw
-from webs import Raw, Reply, redirect
+from webs import Raw, Reply, page, redirect
 
 GOOD = Reply("good", headers={"ETag": '"1"'})
 CUT = raw(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nstart")
@@ -42,13 +43,30 @@ def test_a_failed_revisit_leaves_the_good_page(seine, server, tmp_path, status):
         status, status]
 
 
-@pytest.mark.parametrize("answer", [CUT, Raw(lambda *_: None)], ids=["cut", "silent"])
+@pytest.mark.parametrize("answer", [CUT, Raw(lambda *_: None), Reply(status=204), Reply("go", 206)],
+                         ids=["cut", "silent", "no content", "a range"])
 def test_a_part_of_a_page_or_none_does_not_replace_it(seine, server, tmp_path, answer):
     site = visit(seine, server, GOOD, answer)
     assert succeeded(seine("cat", "crawl", site.url())) == "good"
     assert "A later visit" in succeeded(seine("explain", "crawl", site.url()))
     [row] = rows(seine, "--pages", "site")
     assert (tmp_path / "site" / row["file"]).read_text() == "good"
+    assert (row["status"], row["bytes"]) == (200, 4)
+
+
+def test_a_damaged_record_costs_only_its_page(seine, server, tmp_path):
+    site = server({"/": page("/long", "/last"), "/long": random.Random(1).randbytes(600_000), "/last": "z"})
+    succeeded(seine(*CRAWL, site.url()))
+    warc = tmp_path / "crawl/warc/seine-00001.warc.gz"
+    damaged = bytearray(warc.read_bytes())
+    damaged[500_000] ^= 4
+    warc.write_bytes(damaged)
+    result = seine("export", "crawl", "--pages", "site", "--format", "jsonl")
+    assert result.returncode == 1 and site.url("/long") in result.stderr.decode()
+    assert sum(bool(row["file"]) for row in json_lines(result.stdout.decode())) == 2
+    assert "1 URL" in succeeded(seine("forget", "crawl", "--missing"))
+    succeeded(seine(*CRAWL))
+    assert len(seine("cat", "crawl", site.url("/long")).stdout) == 600_000
 
 
 @pytest.mark.parametrize("answer, words", [

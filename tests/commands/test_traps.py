@@ -7,7 +7,7 @@ import json
 import random
 import re
 import uuid
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import parse_qs, parse_qsl, quote, urlencode, urlsplit
 
 import pytest
 
@@ -86,6 +86,35 @@ def through_redirects(target):
     return redirect(f"/list/{n}") if "go" in target else shown("Empty", f"/go/{n + 1}")
 
 
+def with_menu(target):
+    session, path = token(), urlsplit(target).path
+    return shown(f"On {word(sum(path.encode()))}", *(f"/{word(n)}?zz={session}" for n in range(20)))
+
+
+FILTERS = {"colour": "red blue green white", "size": "small medium large", "make": "acme bolt cora dune",
+           "cloth": "wool silk linen", "order": "price name age", "view": "grid list", "money": "euro pound"}
+
+
+def filtered(target):
+    chosen = dict(parse_qsl(urlsplit(target).query))
+    return shown("Ten shirts", *("?" + urlencode(sorted({**chosen, name: choice}.items()))
+                                 for name, choices in FILTERS.items() for choice in choices.split()))
+
+
+def french_month(target):
+    names = "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre".split()
+    year, name = target.split("/")[2:]
+    n = int(year) * 12 + names.index(name)
+    others = (n + step for step in (-1, 1))
+    return shown(f"Rien en {name}", *(f"/agenda/{other // 12}/{names[other % 12]}" for other in others))
+
+
+def next_and_login(target):
+    if "login" in target:
+        return shown("Sign in")
+    return shown("No posts", f"/?page={number(target) + 1}", f"/login?next={quote(target, safe='')}")
+
+
 # The seed, what answers a target, and the most requests.
 ENDLESS = {
     "a known session id": ("/home", with_session("/{};jsessionid={}"), 5),
@@ -93,6 +122,12 @@ ENDLESS = {
     "an unknown session id": ("/home", with_session("/{}?visit={}"), 300),
     "a session id as a folder": ("/home", with_session("/s/{1}/{0}"), 300),
     "links that echo the URL": ("/", echo, 300),
+    "a session id in a long menu": ("/bo", with_menu, 600),
+    "filters": ("/shop", filtered, 600),
+    "next beside a login link": ("/?page=1", next_and_login, 300),
+    "months in another language": ("/agenda/2026/mai", french_month, 300),
+    "a name that grows": ("/a", lambda target: shown("Home", target + "x"), 30),
+    "ten relative links": ("/", lambda _: shown("Not found", *(f"{word(n)}/" for n in range(10))), 400),
     "one relative link": ("/", lambda _: shown("Home", "more/"), 30),
     "three relative links": ("/a/", lambda _: shown("Home", "css/", "img/", "www.other.test/"), 500),
     "a query that grows": ("/list?p=1", lambda target: shown("List", target + "&amp;p=2"), 30),
@@ -145,11 +180,25 @@ def manual(versions, chapters):
     return routes
 
 
+def tree(path, names, depth):
+    """Only its leaves have any text."""
+    if depth == 0:
+        return {path: shown(word(int.from_bytes(path.encode(), "big") % 10**12))}
+    routes = {path: shown(f"Index of {path}", *(f"{name}/" for name in names))}
+    for name in names:
+        routes |= tree(f"{path}{name}/", names, depth - 1)
+    return routes
+
+
 # The first route is the seed.
 FINITE = {
     "words": chain(lambda n: f"The tale of {word(n)}"),
     "another script": chain(lambda n: "第" + chr(0x4E00 + n) + "話"),
     "pictures": chain(lambda n: f"<img src=/strips/{n}.png>"),
+    "pictures in srcset": chain(lambda n: f"<picture><source srcset='/{word(n)}.jpg 2x'></picture>"),
+    "pictures in a style": chain(lambda n: f"<p style='background: url(/{word(n)}.jpg)'>"),
+    "a tree of letters": tree("/t/", "ab", 8),
+    "a tree of numbers": tree("/t/", "0123", 4),
     "tables of numbers": chain(table),
     "text in a script": chain(lambda n: f'<script>show({{"title": "{word(n)}"}})</script>'),
     "a long gap": chain(lambda n: "" if 50 < n < 140 else word(n)),
@@ -197,6 +246,14 @@ def test_a_seed_releases_one_link(seine, server):
     succeeded(seine(*CRAWL, site.url("/p/1")))
     succeeded(seine(*CRAWL, books(seine)["set_aside"][0]["first_url"]))
     assert "/p/150" in site.targets()
+    assert (books(seine)["links"]["skipped"]["trap"], books(seine)["set_aside"]) == (0, [])
+
+
+def test_short_runs_end_a_trap_too(seine, server):
+    site = server(chain(lambda _: ""))
+    for pages in range(30, 300, 30):
+        succeeded(seine(*CRAWL, site.url("/p/1"), "--max-pages", pages))
+    assert books(seine)["links"]["skipped"]["trap"] == 1
 
 
 def test_session_ids(seine, server):

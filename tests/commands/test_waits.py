@@ -62,8 +62,8 @@ def test_a_host_that_was_given_up(listening, server):
     crawl.wait_for("idle", fetched=1)
     crawl.stop()
     assert site.targets() == ["/3"]
-    assert (f"{site.url('/2')} was not fetched (connect): no request was made, since this run has given up "
-            f"its host until {untried['given_up_until']}") in crawl.output()
+    assert (f"{site.url('/2')} was not fetched (connect): no request was made, since its host had been "
+            f"given up, at that time until {untried['given_up_until']}") in crawl.output()
 
 
 def test_a_hosts_errors_go_when_its_urls_are_fetched_again(listening, server):

@@ -97,9 +97,18 @@ def test_pages_whose_archive_was_moved_away_are_fetched_again(seine, sites, tmp_
 
 def test_a_trap_is_not_entered_afresh(seine, server):
     site = server(default=lambda request: page(request.target + "x", "/skip"))
-    assert_widens(seine, [site], [site.url("/a"), "--max-fruitless", 50], ["--exclude", "skip"],
-                  ["--unset", "exclude"],
-                  [])
+    succeeded(seine(*CRAWL, site.url("/a"), "--exclude", "skip"))
+    chain = set(site.targets())
+    for flags in (["--unset", "exclude"], ["--recrawl-after", 0]):
+        succeeded(seine(*CRAWL, *flags))
+        assert {target for target in site.targets() if "skip" not in target} == chain
+    assert "/skip" in site.targets()
+
+
+def test_a_known_url_as_a_seed_has_depth_zero(seine, server):
+    site = server({f"/{n}": page(f"/{n + 1}") for n in range(10)})
+    assert_widens(seine, [site], [site.url("/0"), "--max-depth", 3], [], [site.url("/3")])
+    assert len(fetched(seine, "crawl")) == 7
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -55,7 +55,7 @@ function fillStack(id, entries) {
 
 function showHeadline({stats, history: saved, ended}) {
   const {links, urls} = stats;
-  setText("fetched-note", `${showBytes(stats.bytes)} from ${showCounted(stats.hosts, "host")}`);
+  setText("fetched-note", `${showBytes(stats.bytes)}; ${showCounted(stats.hosts, "host")} known`);
   setText("skipped", showCount(links.offered - links.accepted));
   setText("skipped-note", `${showShare(links.offered - links.accepted, links.offered)} of all links`);
   setText("queued-note", `${showCount(urls.in_flight)} being fetched`);
@@ -78,7 +78,7 @@ function showResponseTimes({response_bounds_ms: bounds, response_counts: counts,
   const isUsed = counts.map((count) => count > 0);
   const rows = counts.map((count, i) => [labels[i], count, "fetched"])
     .slice(isUsed.indexOf(true), isUsed.lastIndexOf(true) + 1);
-  if (stats.errors.timeout) rows.push(["Timed out", stats.errors.timeout, "failed"]);
+  if (stats.errors.timeout) rows.push(["URLs timed out", stats.errors.timeout, "failed"]);
   const most = Math.max(...rows.map(([, count]) => count));
   setChildren(byId("times"), rows.map(([label, count, tint]) => element("tr", "",
     ...[label, meter(count / most, tint), showCount(count)].map((cell) => element("td", "", cell)))));

@@ -48,7 +48,8 @@ TEST_CASE("a user agent names a crawler, unless it is a browser's") {
   for (const std::string& agent : std::vector<std::string>{
            "mybot", " mybot/1.0 (+https://site.test/)", "mybot (compatible; other/1.0)",
            "Mozilla/5.0 (compatible; mybot/1.0)", "Mozilla/5.0 (Compatible;mybot; +https://site.test/)",
-           "Mozilla/5.0 mybot/1.0", chrome + " mybot/1.0", chrome + " (compatible; mybot/1.0)",
+           "Mozilla/5.0 (mybot/1.0; +https://site.test/)", "Mozilla/5.0 mybot/1.0", chrome + " mybot/1.0",
+           chrome + " (compatible; mybot/1.0)",
            "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; mybot/1.0) Chrome/126.0",
            "Mozilla/4.0 (compatible; MSIE 8.0; Windows NT 6.1) mybot/1.0"}) {
     CAPTURE(agent);
