@@ -86,9 +86,12 @@ std::optional<int> month_in_parameters(const Tokens& tokens) {
 }  // namespace
 
 bool is_calendar_word(std::string_view word) {
-  const auto begins = [&](std::string_view name) { return ascii::starts_with(name, word); };
-  return word.size() >= 3 &&
-         (std::ranges::any_of(month_names, begins) || std::ranges::any_of(day_names, begins));
+  if (word.size() < 3) return false;
+  const char first = ascii::lower(word.front());
+  const auto begins = [&](std::string_view name) {
+    return name.front() == first && ascii::starts_with(name, word);
+  };
+  return std::ranges::any_of(month_names, begins) || std::ranges::any_of(day_names, begins);
 }
 
 std::optional<int> month_in(std::string_view target) {

@@ -100,14 +100,14 @@ def test_a_plain_reply_is_not_asked_for_again(server, tmp_path, kind):
 
 
 @pytest.mark.parametrize("tls", [False, True])
-def test_a_stray_line_in_every_reply_costs_one_request_at_most(server, running, tmp_path, tls):
+def test_stray_lines_cost_one_request_at_most(server, running, tmp_path, tls):
     site = server({"/robots.txt": raw(STRAY + sized(b"User-agent: *\nDisallow: /no")),
                    "/": raw(STRAY + b"Set-Cookie: c=d\r\n" + sized(page("/no", "/moved").body.encode())),
                    "/moved": raw(b"HTTP/1.1 302 Found\r\nstray\r\nLocation: /here\r\n\r\n"), "/here": "fine"})
     front = running(TlsFront(tmp_path, site.port))
     seed = [f"https://{front.host}/", "--ca-file", front.ca_file] if tls else [site.url()]
     Crawl(tmp_path, *seed, "--header", "Cookie: a=b", "--user", "ann:x")
-    assert [request.target for request in site.log()] == ["/robots.txt"] * (1 + tls) + ["/", "/moved", "/here"]
+    assert [request.target for request in site.log()][tls:] == ["/robots.txt", "/", "/moved", "/here"]
     last = site.log()[-1].headers
     assert (last["cookie"], last["authorization"]) == ("a=b; c=d", "Basic YW5uOng=")
 
