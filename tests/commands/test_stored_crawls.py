@@ -7,6 +7,8 @@ fixtures/crawl_v2 is a service that was killed with priorities and metadata on U
 
 fixtures/crawl_v3 is a service that was killed after /loop had redirected to itself, and /cart had been
 dropped by an --exclude that its first run did not have.
+
+fixtures/crawl_v3_trap is a finished crawl of DEEP_SITE, whose one link was taken for a trap.
 """
 
 import shutil
@@ -21,6 +23,8 @@ SITE = {"http://site.test" + target: reply for target, reply in {
     "/tagged": Reply("kept", headers={"ETag": '"1"'}),
     "/b": page("/", "/c"), "/c": page("/deep"), "/waiting": page("/", "/b", "/c"), "/later": "last",
 }.items()}
+DEEP_URL = "http://site.test/x/x/x/x/x/"
+DEEP_SITE = {"http://site.test/": page(DEEP_URL), DEEP_URL: "deep"}
 RULES = ["--capacity", 100, "--exclude", "secret"]
 
 
@@ -84,3 +88,12 @@ def test_version_3(seine, listening, tmp_path):
     [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
     assert (broken["url"], broken["error"]) == ("http://site.test/loop", "redirect_loop")
     assert work_off(listening("--capacity", 100, command="serve")) == [("/cart", 0, None)]
+
+
+def test_version_3_follows_what_its_trap_limits_had_cut(seine, server, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v3_trap", tmp_path / "crawl")
+    assert books(seine)["links"]["traps"]["repeats"] == 1
+    proxy = server(DEEP_SITE)
+    succeeded(seine(*CRAWL, "--proxy", proxy.url(), "--capacity", 100))
+    assert [target for target in proxy.targets() if "robots" not in target] == [DEEP_URL]
+    assert (books(seine)["urls"]["fetched"], books(seine)["links"]["skipped"]["trap"]) == (2, 0)
