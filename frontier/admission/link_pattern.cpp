@@ -213,7 +213,9 @@ void LinkPatterns::survey(UrlView link) {
   if (!may_have_session_) return;
   const std::string_view path = link.path().substr(0, link.path().find(';'));
   const auto note = [&](std::string_view name, std::string_view text) {
-    Value& value = values_.try_emplace({name, text}, Value{path}).first->second;
+    const auto [place, is_new] = values_.try_emplace({name, text}, Value{path});
+    value_counts_[name] += is_new ? 1 : 0;
+    Value& value = place->second;
     value.is_shared |= value.path != path;
     has_shared_values_ |= value.is_shared;
   };
@@ -235,12 +237,14 @@ bool LinkPatterns::is_shared(std::string_view name, std::string_view value) cons
 std::optional<UrlParts::Parameter> LinkPatterns::session_in(const UrlParts& link) const {
   if (!has_shared_values_) return {};
   for (const std::string_view segment : link.segments) {
-    if (is_shared({}, segment)) return Parameter{{}, segment};
+    if (is_shared({}, segment) && value_counts_.at({}) == 1) return Parameter{{}, segment};
   }
   for (const Parameter& parameter : link.parameters) {
     const Parameter* own = counterpart_of(parameter);
     const auto [name, value] = parameter;
     if (own == nullptr || value.empty() || !is_shared(name, value)) continue;
+    // A page has one session, and may link several ways to each of many items.
+    if (value_counts_.at(name) > 1) continue;
     if (!are_near(value, own->value) && !month_in(value)) return parameter;
   }
   return {};

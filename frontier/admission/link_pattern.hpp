@@ -74,6 +74,7 @@ class LinkPatterns {
   bool has_shared_values_ = false;
   // By a parameter's name, which is empty for a segment of the path, and its value.
   boost::unordered_flat_map<std::pair<std::string_view, std::string_view>, Value> values_;
+  boost::unordered_flat_map<std::string_view, std::size_t> value_counts_;
 };
 
 }  // namespace seine

@@ -130,9 +130,10 @@ void YieldJudge::set_count(std::uint32_t family, std::uint32_t count) {
 // page of a chain may have some, so only a URL that feeds on itself is stopped early.
 std::uint64_t YieldJudge::limit_for(Step step, bool content_is_known) const {
   const std::uint64_t limit = limit_;
-  if (step == Step::words || step == Step::variant || step == Step::session) return (limit + 9) / 10;
+  if (step == Step::words || step == Step::variant || (step == Step::session && content_is_known))
+    return (limit + 9) / 10;
   if (content_is_known) return limit;
-  return step == Step::date ? 10 * limit : 1000 * limit;
+  return step == Step::date || step == Step::session ? 10 * limit : 1000 * limit;
 }
 
 }  // namespace seine

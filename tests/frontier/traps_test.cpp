@@ -104,3 +104,21 @@ TEST_CASE("an honest chain is not cut short where the client does not show its p
   Rig rig;
   CHECK(follow(rig, chain, pages) == pages);
 }
+
+TEST_CASE("ids that several links share are not taken for a session where a page has many") {
+  const auto id = [](int n) { return "?id=" + letters(n) + "0123456789abcdef"; };
+  Rig rig;
+  rig.options.rules.traps.fruitless = 10;
+  rig.seed({"http://a.test/view" + id(1)});
+  int items = 1;
+  const Web web = [&](const Lease& lease) {
+    Urls links;
+    for (int i = 0; i < 2 && lease.url.find("view") != std::string::npos; ++i, ++items)
+      links.insert(links.end(), {"/view" + id(items + 1), "/buy" + id(items + 1)});
+    Answer answer = page(links);
+    answer.links.content = [] { return Content(); };
+    return answer;
+  };
+  CHECK(rig.crawl(web, 8).urls.size() == 8);
+  CHECK(rig.count(Verdict::trap) == 0);
+}

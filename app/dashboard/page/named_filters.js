@@ -30,7 +30,7 @@ function drawNamedFilters() {
   const search = filterSearch().toLowerCase();
   const found = listed.filter(({name}) => name.toLowerCase().includes(search));
   setText("named-note", total === 0 ? "None yet: BF.ADD or CF.ADD makes one"
-    : `${showCounted(total, "filter")}; with their overhead, ${showBytes(bytes)} of at most ${showBytes(limit)}`);
+    : `${showCounted(total, "filter")}; with overhead, ${showBytes(bytes)} of at most ${showBytes(limit)}`);
   setText("named-full", full > 0 ? `${showCount(full)} full` : "");
   byId("named-full").hidden = full === 0;
   setChildren(byId("named-rows"), found.map(namedFilterRow));
