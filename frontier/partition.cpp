@@ -148,7 +148,7 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
     drop_earlier_links();
     bookkeeper_.note_set_aside(candidates);
     // It was fetched out of turn, so a later page may have a shorter way to its links.
-    if (lease.trail.variants > 0 && candidates.books.verdicts[Verdict::accepted] > 0) expect_shorter_ways();
+    if (lease.trail.depth_first && candidates.books.verdicts[Verdict::accepted] > 0) expect_shorter_ways();
     enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : options_.skip_log);
     dispatcher_.finish(lease.id, outcome, clock_.now(), refund_for(page.url, candidates));
     follow_up_redirect(lease, outcome, candidates);

@@ -68,9 +68,9 @@ void Partition::rescan_page(Key fingerprint, bool or_requeue, const LinkReader& 
 Partition::Rescanned Partition::rescan(const std::function<bool(const UrlRecord&)>& has_links,
                                        const LinkReader& read_links) {
   commit();
-  const auto [or_requeue, accepted_before] = locked([&] {
-    return std::pair(summary_.rescan == Rescan::all, summary_.books.links.verdicts[Verdict::accepted]);
-  });
+  const bool or_requeue = locked([&] { return summary_.rescan == Rescan::all; });
+  const std::uint64_t accepted_before =
+      locked([&] { return summary_.books.links.verdicts[Verdict::accepted]; });
   Rescanned result;
   LinkBooks recount;
   std::uint64_t seeds = 0;

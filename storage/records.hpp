@@ -40,12 +40,13 @@ struct Trail {
   std::uint32_t hops = 0;                   // redirects in a row, or links from one sitemap to another
   bool cookie = false;                      // one of those redirects set a cookie
   bool asset = false;
-  bool comes_next = false;  // a URL of its domain has just moved to it
+  bool depth_first = false;  // it is a variant, and its host has had many
+  bool comes_next = false;   // a URL of its domain has just moved to it
   ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
 
   void fields(auto& io) {
     io(families[0], families[1], families[2], hops, cookie, asset, comes_next, referrer_policy, fruitless,
-       families[3], variants);
+       families[3], variants, depth_first);
   }
 };
 

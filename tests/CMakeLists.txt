@@ -15,7 +15,7 @@ if(SEINE_FUZZ)
   add_library(seine_fuzzed STATIC ${parsers})
   target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(seine_fuzzed PUBLIC seine::filters character_references Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB
-    PkgConfig::brotli PkgConfig::deflate PkgConfig::psl PkgConfig::zstd plain::csv spdlog::spdlog)
+    PkgConfig::brotli PkgConfig::deflate PkgConfig::psl PkgConfig::re2 PkgConfig::zstd plain::csv spdlog::spdlog)
   return()
 endif()
 

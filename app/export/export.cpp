@@ -144,9 +144,7 @@ class Exporter {
   void write(const UrlRecord& url, std::string_view error, const BrokenLinks::Source& source) {
     using Cell = TableWriter::Cell;
     const auto if_fetched = [&](std::uint64_t number) {
-      return url.state == UrlState::fetched || (url.state == UrlState::failed && url.status / 100 == 2)
-                 ? Cell(number)
-                 : Cell();
+      return url.state == UrlState::fetched ? Cell(number) : Cell();
     };
     std::vector<Cell> row = {url.url,
                              std::string(name_of(url.state)),

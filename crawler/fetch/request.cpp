@@ -33,7 +33,7 @@ std::string referrer_under(ReferrerPolicy policy, UrlView page, UrlView target) 
   constexpr std::size_t longest = 4096;
   const bool same_origin = page.origin() == target.origin();
   const bool downgrade = page.secure() && !target.secure();
-  const std::string origin = std::string(page.origin()) + '/';
+  std::string origin = std::string(page.origin()) + '/';
   std::string whole = page.text().size() > longest ? origin : std::string(page.text());
   switch (policy) {
     case ReferrerPolicy::no_referrer:

@@ -13,7 +13,7 @@ constexpr std::size_t least_new_numbers = 5;
 // After so many fruitless pages in a row the way is taken for a circle, though the trail is too short to show
 // it.
 constexpr std::uint32_t longest_circle = 8;
-
+constexpr std::uint32_t few_variants = 100;
 constexpr std::uint32_t endless = UINT32_MAX;  // in place of a family's count
 
 // Its host, but with five labels at most: a name can grow without end as a path can.
@@ -58,7 +58,16 @@ void YieldJudge::judge(UrlView page, const Trail& trail, const ContentReader& co
     std::copy(behind.families.begin(), behind.families.end() - 1, next.families.begin() + 1);
     const bool too_far = goes_too_far(kin[i], behind, next, static_cast<bool>(content));
     links[i].is_set_aside |= too_far && (in_circle || count_of(kin[i].family) == endless);
+    next.depth_first = next.variants > 0 && (kin[i].step == Step::session || has_many_variants(host));
   }
+}
+
+// Counts one more. A few do no harm, and are not worth giving up the order of the crawl for.
+bool YieldJudge::has_many_variants(std::uint64_t host) {
+  const auto all = static_cast<std::uint32_t>(host) | 1U << 31;
+  const std::uint32_t count = count_of(all).value_or(0);
+  if (count < few_variants) set_count(all, count + 1);
+  return count >= few_variants;
 }
 
 // Stops early once a link is new, unless a session's id has to be looked for.

@@ -25,7 +25,7 @@ std::uint32_t rank_of(const QueueEntry& entry) {
   const Trail& trail = entry.trail;
   if (entry.revisit != Revisit::no) return rank_of_depth(entry.depth);
   if (trail.comes_next) return redirected;
-  if (trail.variants == 0 || entry.label.priority != 0) return rank_of_depth(entry.depth);
+  if (!trail.depth_first || entry.label.priority != 0) return rank_of_depth(entry.depth);
   return variant | (deepest_rank - std::min(trail.variants, deepest_rank));
 }
 

@@ -51,7 +51,6 @@ def test_a_part_of_a_page_or_none_does_not_replace_it(seine, server, tmp_path, a
     assert "A later visit" in succeeded(seine("explain", "crawl", site.url()))
     [row] = rows(seine, "--pages", "site")
     assert (tmp_path / "site" / row["file"]).read_text() == "good"
-    assert (row["status"], row["bytes"]) == (200, 4)
 
 
 def test_a_damaged_record_costs_only_its_page(seine, server, tmp_path):

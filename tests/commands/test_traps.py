@@ -122,12 +122,12 @@ ENDLESS = {
     "an unknown session id": ("/home", with_session("/{}?visit={}"), 300),
     "a session id as a folder": ("/home", with_session("/s/{1}/{0}"), 300),
     "links that echo the URL": ("/", echo, 300),
-    "a session id in a long menu": ("/bo", with_menu, 600),
-    "filters": ("/shop", filtered, 600),
+    "a session id in a long menu": ("/bo", with_menu, 800),
+    "filters": ("/shop", filtered, 1200),
     "next beside a login link": ("/?page=1", next_and_login, 300),
     "months in another language": ("/agenda/2026/mai", french_month, 300),
     "a name that grows": ("/a", lambda target: shown("Home", target + "x"), 30),
-    "ten relative links": ("/", lambda _: shown("Not found", *(f"{word(n)}/" for n in range(10))), 400),
+    "ten relative links": ("/", lambda _: shown("Not found", *(f"{word(n)}/" for n in range(10))), 600),
     "one relative link": ("/", lambda _: shown("Home", "more/"), 30),
     "three relative links": ("/a/", lambda _: shown("Home", "css/", "img/", "www.other.test/"), 500),
     "a query that grows": ("/list?p=1", lambda target: shown("List", target + "&amp;p=2"), 30),
@@ -247,6 +247,13 @@ def test_a_seed_releases_one_link(seine, server):
     succeeded(seine(*CRAWL, books(seine)["set_aside"][0]["first_url"]))
     assert "/p/150" in site.targets()
     assert (books(seine)["links"]["skipped"]["trap"], books(seine)["set_aside"]) == (0, [])
+
+
+def test_a_small_tree_is_crawled_breadth_first(seine, server):
+    site = server({**tree("/t/", "ab", 5), "/about": "About us"})
+    succeeded(seine(*CRAWL, site.url("/t/"), "--threads", 1))
+    depths = [target.count("/") for target in site.targets() if target != "/about"]
+    assert depths == sorted(depths)
 
 
 def test_short_runs_end_a_trap_too(seine, server):
