@@ -62,10 +62,11 @@ Format format_of_body(std::string_view type, std::string_view body) {
   return may_be_xml && is_xhtml_or_svg(body) ? Format::html : named;
 }
 
-Content content_of(const Visit& visit, std::string_view body, Format format) {
+Content content_of(const Visit& visit, std::string_view body, Format format, std::size_t bytes) {
   const Outcome& outcome = visit.response.outcome;
   const bool has_words = format == Format::html || (format != Format::svg && is_text(outcome.type));
-  return has_words ? content_of_text(body, UrlView(visit.lease.url)) : content_of_file(body, outcome.bytes);
+  return has_words ? content_of_text(body, UrlView(visit.lease.url), bytes)
+                   : content_of_file(body, outcome.bytes);
 }
 
 // A URL is fetched once, as whatever it was first met as. So a link may lead to a sitemap.
@@ -203,7 +204,9 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
 
   const PageContext page{UrlView(lease.url), response.content_type, options_.robots_token, options_.assets};
   links.is_page = format == Format::html;
-  links.content = [&visit, body, format] { return content_of(visit, body, format); };
+  links.content = [&visit, body, format](std::size_t bytes) {
+    return content_of(visit, body, format, bytes);
+  };
   update_referrer_policy(response.referrer_policy, links.referrer_policy);
   const bool cut =
       ((format == Format::html || format == Format::svg) &&

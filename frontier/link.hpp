@@ -24,7 +24,8 @@ struct Content {
   std::vector<std::uint64_t> numbers;
   std::vector<std::uint64_t> rows;  // runs of numbers
 };
-using ContentReader = std::function<Content()>;
+// Gives that of about so many bytes at its start, or of all.
+using ContentReader = std::function<Content(std::size_t bytes)>;
 
 // The links of one document, as it wrote them: neither resolved nor canonical yet.
 // The texts share one buffer, so a list that is cleared and used again allocates nothing.

@@ -26,6 +26,10 @@ constexpr std::int64_t pages_around = 10;  // how far a list of pages reaches
 
 constexpr ByteSet separators = white_space.with(",;\"'`[]{}()<>|");
 constexpr ByteSet digits("0123456789");
+constexpr ByteSet query_marks("%=?");
+constexpr ByteSet address_marks("/%=");
+
+bool has_any(std::string_view text, const ByteSet& bytes) { return bytes.span_outside(text) < text.size(); }
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
@@ -67,11 +71,12 @@ class ContentScan {
     }
   }
 
-  Content run(std::string_view bytes) && {
+  Content run(std::string_view bytes, std::size_t most_bytes) && {
     html::Tokenizer tokenizer(bytes);
     std::string_view rest = bytes;
     for (html::Tag tag; tokenizer.next(html::Tokenizer::Mode::html, tag); rest = tokenizer.rest()) {
       read_text(rest.substr(0, tag.name.data() - rest.data() - (tag.is_end ? 2 : 1)), true);
+      if (bytes.size() - tokenizer.rest().size() > most_bytes) return std::move(content_);
       if (tag.is_end) continue;
       if (tag.element != Element::script) read_source(tag[Attribute::src]);
       for (const Attribute source :
@@ -79,7 +84,8 @@ class ContentScan {
         read_source(tag[source]);
       for (const Attribute sources : {Attribute::srcset, Attribute::lazy_srcset})
         read_source(tag[sources].substr(0, tag[sources].find(' ')));
-      html::for_each_css_url(tag[Attribute::style], [&](std::string_view url) { read_source(url); });
+      if (tag.has(Attribute::style))
+        html::for_each_css_url(tag[Attribute::style], [&](std::string_view url) { read_source(url); });
       // A script may hold the page's text as data. Its numbers are mostly times and ids.
       if (tag.element == Element::script) read_text(tokenizer.take_raw_text(tag.name), false);
     }
@@ -93,7 +99,7 @@ class ContentScan {
     for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
       if (!is_ascii(word.front())) {
         phrase_ += word;
-      } else if (word.find_first_of("%=?") != ascii::npos && word.find('/') != ascii::npos) {
+      } else if (has_any(word, query_marks) && word.find('/') != ascii::npos) {
         continue;
       } else if (digits.span_outside(word) < word.size()) {
         if (with_numbers) read_number(word);
@@ -105,7 +111,7 @@ class ContentScan {
   }
 
   bool says_something(std::string_view word) const {
-    if (word.size() > longest_word || word.find_first_of("/%=") != ascii::npos) return false;
+    if (word.size() > longest_word || has_any(word, address_marks)) return false;
     while (!word.empty() && !ascii::is_letter(word.back())) word.remove_suffix(1);
     return !word.empty() && !is_calendar_word(word) &&
            std::ranges::none_of(url_words_, [&](std::string_view own) { return ascii::same(own, word); });
@@ -128,6 +134,7 @@ class ContentScan {
   // A picture may be all that a page has. A query counts only where it passes on a number of the page's own,
   // since others defeat caches.
   void read_source(std::string_view source) {
+    if (source.empty()) return;
     if (ascii::starts_with(source, "data:")) return add(content_.phrases, source, 3);
     std::string text;
     for (std::string_view path = ascii::take_until(source, '?'); !path.empty();) {
@@ -156,8 +163,8 @@ class ContentScan {
 
 }  // namespace
 
-Content content_of_text(std::string_view bytes, UrlView url) {
-  return ContentScan(url).run(bytes.substr(0, most_read_bytes));
+Content content_of_text(std::string_view bytes, UrlView url, std::size_t most_bytes) {
+  return ContentScan(url).run(bytes.substr(0, most_read_bytes), most_bytes);
 }
 
 Content content_of_file(std::string_view bytes, std::uint64_t size) {

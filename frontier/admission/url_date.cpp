@@ -86,10 +86,11 @@ std::optional<int> month_in_parameters(const Tokens& tokens) {
 }  // namespace
 
 bool is_calendar_word(std::string_view word) {
-  if (word.size() < 3) return false;
+  if (word.size() < 3 || word.size() > 9) return false;
   const char first = ascii::lower(word.front());
+  const char third = ascii::lower(word[2]);
   const auto begins = [&](std::string_view name) {
-    return name.front() == first && ascii::starts_with(name, word);
+    return name[0] == first && name[2] == third && ascii::starts_with(name, word);
   };
   return std::ranges::any_of(month_names, begins) || std::ranges::any_of(day_names, begins);
 }

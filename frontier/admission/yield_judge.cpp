@@ -13,6 +13,7 @@ constexpr std::size_t least_new_numbers = 5;
 // After so many fruitless pages in a row the way is taken for a circle, though the trail is too short to show
 // it.
 constexpr std::uint32_t longest_circle = 8;
+constexpr std::size_t first_bytes = 6 << 10;
 constexpr std::uint32_t few_variants = 100;
 constexpr std::uint32_t endless = UINT32_MAX;  // in place of a family's count
 
@@ -33,9 +34,9 @@ void YieldJudge::judge(UrlView page, const Trail& trail, const ContentReader& co
   // After a restart everything looks new, so the first page of a fruitless chain only fills the tables.
   const bool resumes =
       trail.fruitless > 1 && trail.families[0] == trail.families[1] && !count_of(trail.families[0]);
-  if (resumes && content) has_new_content(host, content());
+  if (resumes && content) has_new_content(host, content(SIZE_MAX));
   const bool yields =
-      !resumes && (std::ranges::any_of(kin, &Kin::is_new) || (content && has_new_content(host, content())));
+      !resumes && (std::ranges::any_of(kin, &Kin::is_new) || (content && has_new_content(host, content)));
 
   Trail behind;
   if (yields) {
@@ -116,6 +117,13 @@ bool YieldJudge::is_new(std::uint64_t host, std::uint64_t feature) {
   if (met_once_[hash % met_once_.size()].exchange(tag, relaxed) != tag) return true;
   again.store(tag, relaxed);
   return false;
+}
+
+// Most pages say something new near their start, and the rest need not be read.
+bool YieldJudge::has_new_content(std::uint64_t host, const ContentReader& read) {
+  const auto is_new_phrase = [&](std::uint64_t phrase) { return is_new(host, phrase); };
+  return std::ranges::count_if(read(first_bytes).phrases, is_new_phrase) > 0 ||
+         has_new_content(host, read(SIZE_MAX));
 }
 
 bool YieldJudge::has_new_content(std::uint64_t host, const Content& content) {

@@ -50,6 +50,7 @@ class YieldJudge {
 
   std::vector<Kin> sort_links(std::uint64_t host, UrlView page, std::span<const Link>);
   bool is_new(std::uint64_t host, std::uint64_t feature);
+  bool has_new_content(std::uint64_t host, const ContentReader&);
   bool has_new_content(std::uint64_t host, const Content&);
   bool has_many_variants(std::uint64_t host);
   std::uint32_t count_fruitless(const Trail&);

@@ -194,6 +194,7 @@ def tree(path, names, depth):
 FINITE = {
     "words": chain(lambda n: f"The tale of {word(n)}"),
     "another script": chain(lambda n: "第" + chr(0x4E00 + n) + "話"),
+    "words after a long menu": chain(lambda n: "<li>Menu</li>" * 1000 + word(n)),
     "pictures": chain(lambda n: f"<img src=/strips/{n}.png>"),
     "pictures in srcset": chain(lambda n: f"<picture><source srcset='/{word(n)}.jpg 2x'></picture>"),
     "pictures in a style": chain(lambda n: f"<p style='background: url(/{word(n)}.jpg)'>"),

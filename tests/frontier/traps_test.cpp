@@ -26,7 +26,8 @@ std::size_t follow(Rig& rig, const Chain& chain, std::size_t most, Pages pages =
   const Web web = [&](const Lease& lease) {
     Answer answer = page({chain(n++, lease.url)}, kind);
     const std::uint64_t phrase = hash_key(pages == Pages::alike ? "the same" : lease.url, 0).low;
-    if (pages != Pages::unseen) answer.links.content = [=] { return Content{.phrases = {phrase}}; };
+    if (pages != Pages::unseen)
+      answer.links.content = [=](std::size_t) { return Content{.phrases = {phrase}}; };
     return answer;
   };
   return rig.crawl(web, most).urls.size();
@@ -116,7 +117,7 @@ TEST_CASE("ids that several links share are not taken for a session where a page
     for (int i = 0; i < 2 && lease.url.find("view") != std::string::npos; ++i, ++items)
       links.insert(links.end(), {"/view" + id(items + 1), "/buy" + id(items + 1)});
     Answer answer = page(links);
-    answer.links.content = [] { return Content(); };
+    answer.links.content = [](std::size_t) { return Content(); };
     return answer;
   };
   CHECK(rig.crawl(web, 8).urls.size() == 8);
