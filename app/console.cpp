@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "app/quantities.hpp"
-#include "frontier/clock.hpp"
+#include "base/clock.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 

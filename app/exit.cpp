@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "app/quantities.hpp"
-#include "crawler/archive/archive.hpp"
+#include "base/quantities.hpp"
+#include "crawler/warc/archive.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
 
 Failure failure_of(const std::exception& error) {
-  if (dynamic_cast<const WrongCall*>(&error) != nullptr) return {ExitStatus::wrong_call, error.what()};
+  if (dynamic_cast<const UsageError*>(&error) != nullptr) return {ExitStatus::usage_error, error.what()};
   if (const auto* damage = dynamic_cast<const DamagedStore*>(&error);
       damage != nullptr && damage->folder.filename() == "state") {
     return {

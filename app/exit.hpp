@@ -3,19 +3,16 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/usage_error.hpp"
+
 namespace seine {
 
 enum class ExitStatus {
   finished = 0,
-  failed = 1,  // any exception but the two below
-  wrong_call = 2,
+  failed = 1,  // any exception but a UsageError and an Exit
+  usage_error = 2,
   nothing_fetched = 3,
   interrupted = 130,
-};
-
-// A fault in what the user typed or gave. The message names the value, and the way out.
-struct WrongCall : std::runtime_error {
-  using std::runtime_error::runtime_error;
 };
 
 // Ends a command that has already said all there is to say.

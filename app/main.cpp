@@ -3,8 +3,8 @@
 
 #include "app/commands/commands.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "storage/open_files.hpp"
+#include "base/open_files.hpp"
+#include "base/quantities.hpp"
 
 namespace {
 
@@ -36,7 +36,7 @@ ExitStatus run(int argc, char** argv) {
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return program.exit(error) == 0 ? ExitStatus::finished : ExitStatus::wrong_call;
+    return program.exit(error) == 0 ? ExitStatus::finished : ExitStatus::usage_error;
   }
   return ExitStatus::finished;
 }

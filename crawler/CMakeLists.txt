@@ -3,4 +3,4 @@ target_link_libraries(seine_crawler
   PUBLIC seine_frontier
   PRIVATE Boost::json CURL::libcurl EXPAT::EXPAT ICU::uc OpenSSL::Crypto ZLIB::ZLIB
           PkgConfig::brotli PkgConfig::cares PkgConfig::deflate PkgConfig::re2 PkgConfig::zstd spdlog::spdlog
-          character_references)
+          character_references plain::csv)

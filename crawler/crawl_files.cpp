@@ -5,7 +5,7 @@
 #include <charconv>
 #include <unordered_set>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {

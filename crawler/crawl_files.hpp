@@ -6,25 +6,15 @@
 #include <optional>
 #include <set>
 
-#include "crawler/archive/archive.hpp"
-#include "crawler/archive/recovery.hpp"
+#include "base/append_file.hpp"
 #include "crawler/crawl_log.hpp"
 #include "crawler/fetch/cookie_store.hpp"
-#include "frontier/journal.hpp"
-#include "storage/append_file.hpp"
+#include "crawler/warc/archive.hpp"
+#include "crawler/warc/recovery.hpp"
+#include "frontier/model/journal.hpp"
+#include "storage/crawl_folder.hpp"
 
 namespace seine {
-
-// The parts of a crawl folder.
-struct CrawlFolder {
-  std::filesystem::path path;
-
-  std::filesystem::path log() const { return path / "crawl.jsonl"; }
-  std::filesystem::path skips() const { return path / "skips.jsonl"; }
-  std::filesystem::path archive() const { return path / "warc"; }
-  std::filesystem::path report() const { return path / "report.html"; }
-  std::filesystem::path state() const { return path / "state"; }
-};
 
 // The logs and the archive, kept in step with the frontier's commits. No whole line or record is ever
 // removed: what a crash leaves beyond the last commit is replayed into the frontier.

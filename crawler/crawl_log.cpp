@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
-#include "frontier/fault_policy.hpp"
+#include "frontier/model/fault_policy.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {

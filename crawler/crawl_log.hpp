@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "frontier/lease.hpp"
-#include "storage/summary.hpp"
+#include "frontier/model/lease.hpp"
+#include "frontier/model/manifest.hpp"
 
 namespace seine {
 

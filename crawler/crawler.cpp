@@ -5,9 +5,9 @@
 #include <deque>
 #include <mutex>
 
-#include "crawler/archive/body_codings.hpp"
 #include "crawler/fetch/fetcher.hpp"
 #include "crawler/robots/robots.hpp"
+#include "crawler/warc/body_codings.hpp"
 #include "crawler/worker_pool.hpp"
 #include "frontier/url/host_name.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "crawler/fetch/fetch_options.hpp"
 #include "crawler/page_reader.hpp"
-#include "frontier/running_frontier.hpp"
+#include "frontier/runtime/running_frontier.hpp"
 
 namespace seine {
 

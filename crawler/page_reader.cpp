@@ -1,15 +1,15 @@
 #include "crawler/page_reader.hpp"
 
-#include "crawler/coding/content_coding.hpp"
 #include "crawler/fetch/request.hpp"
-#include "crawler/html/header_directives.hpp"
-#include "crawler/html/page_content.hpp"
-#include "crawler/html/page_links.hpp"
-#include "crawler/media_type.hpp"
+#include "crawler/parse/coding/content_coding.hpp"
+#include "crawler/parse/html/header_directives.hpp"
+#include "crawler/parse/html/page_content.hpp"
+#include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/media_type.hpp"
+#include "crawler/parse/sitemap/sitemap.hpp"
 #include "crawler/robots/robots.hpp"
-#include "crawler/sitemap/sitemap.hpp"
-#include "frontier/fault_policy.hpp"
-#include "frontier/last_good.hpp"
+#include "frontier/model/fault_policy.hpp"
+#include "frontier/model/last_good.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "crawler/archive/archive.hpp"
 #include "crawler/fetch/fetch_options.hpp"
 #include "crawler/fetch/response.hpp"
-#include "frontier/link.hpp"
+#include "crawler/warc/archive.hpp"
+#include "frontier/model/link.hpp"
 
 namespace seine {
 

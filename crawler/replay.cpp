@@ -3,7 +3,7 @@
 #include <list>
 #include <map>
 
-#include "crawler/fetch/ip_address.hpp"
+#include "base/ip_address.hpp"
 #include "crawler/stored_answer.hpp"
 
 namespace seine {
@@ -50,7 +50,7 @@ class Replay {
       std::optional<Answer> answer = take_answer(line);
       if (!answer || !replay_page(fetch, *answer, &line)) on_unarchived(fetch, line.outcome);
     } else if (!line.will_retry) {
-      partition_.commit_if_backlogged();
+      partition_.commit_if_full();
       if (const auto lease = partition_.lease_past_page(fetch)) partition_.complete(*lease, line.outcome, {});
     }
   }
@@ -131,7 +131,7 @@ class Replay {
   bool replay_page(PastFetch fetch, Answer& answer, const Report* line) {
     fetch.archive = answer.response.outcome.archive;
     fetch.unchanged = answer.response.outcome.status == 304;
-    partition_.commit_if_backlogged();
+    partition_.commit_if_full();
     std::optional<Lease> lease = partition_.lease_past_page(fetch);
     if (!lease) return true;
     const std::optional<std::string> body = read_stored_body(archive_, answer);
@@ -184,7 +184,7 @@ void offer_logged_seeds(Partition& partition, CrawlLogReader log) {
   std::vector<std::string> seeds;
   const auto offer = [&] {
     partition.offer(std::vector<std::string_view>(seeds.begin(), seeds.end()), SeedSource::list);
-    partition.commit_if_backlogged();
+    partition.commit_if_full();
     seeds.clear();
     known.clear();
   };
@@ -220,7 +220,7 @@ Replayed replay_all(Partition& partition, const CrawlFolder& folder, const PageR
   Replay replay(partition, folder, reader, ArchivedAnswers(folder.archive()));
   replay.on_page = on_page;
   replay.on_unarchived = [&](const PastFetch& fetch, const Outcome&) {
-    partition.commit_if_backlogged();
+    partition.commit_if_full();
     partition.accept_past_url(fetch);
   };
   replay.on_stray = [&](const std::string& url) {

@@ -1,9 +1,9 @@
 #include "crawler/stored_answer.hpp"
 
-#include "crawler/archive/http_head.hpp"
-#include "crawler/archive/stored_page.hpp"
-#include "crawler/archive/warc_record.hpp"
 #include "crawler/fetch/curl_results.hpp"
+#include "crawler/parse/http_head.hpp"
+#include "crawler/warc/stored_page.hpp"
+#include "crawler/warc/warc_record.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {

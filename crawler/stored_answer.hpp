@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "crawler/archive/exchange.hpp"
 #include "crawler/fetch/response.hpp"
+#include "crawler/warc/exchange.hpp"
 
 namespace seine {
 

@@ -7,7 +7,7 @@ target_include_directories(seine_frontier PUBLIC include)
 # What is installed is a shared library, so that its users need none of ours to link, and see no name but
 # seine::Frontier. Its structs may grow from one minor release to the next.
 include(GNUInstallDirs)
-foreach(part seine_frontier seine_storage)
+foreach(part seine_frontier seine_storage seine_base)
   set_target_properties(${part} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endforeach()

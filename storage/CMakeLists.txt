@@ -1,3 +1,2 @@
 seine_library(seine_storage)
-target_link_libraries(seine_storage PUBLIC Boost::headers
-  PRIVATE Boost::url ICU::uc OpenSSL::Crypto ZLIB::ZLIB plain::hiredis plain::rocksdb)
+target_link_libraries(seine_storage PUBLIC seine_base PRIVATE Boost::url OpenSSL::Crypto plain::hiredis plain::rocksdb)

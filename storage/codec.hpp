@@ -15,15 +15,15 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/time.hpp"
 #include "storage/key.hpp"
-#include "storage/time.hpp"
 
 namespace seine {
 
 static_assert(std::endian::native == std::endian::little, "stored keys are little-endian");
 
 template <class T>
-concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+concept Integer = std::is_integral_v<T> || std::is_enum_v<T>;
 
 class Encoder {
  public:
@@ -64,7 +64,7 @@ class Encoder {
     if (out_[start] != '\0') needed_ = out_.size();
   }
 
-  template <Number T>
+  template <Integer T>
   void put(T value) {
     auto rest = static_cast<std::uint64_t>(value);  // NOLINT(bugprone-signed-char-misuse): a priority
     for (; rest >= 0x80; rest >>= 7) out_ += static_cast<char>(rest | 0x80);
@@ -138,7 +138,7 @@ class Decoder {
     return taken;
   }
 
-  template <Number T>
+  template <Integer T>
   void get(T& value) {
     value = static_cast<T>(number());
   }

@@ -8,7 +8,7 @@
 #include <string>
 #include <system_error>
 
-#include "storage/append_file.hpp"
+#include "base/append_file.hpp"
 
 namespace seine {
 namespace {

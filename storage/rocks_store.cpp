@@ -12,10 +12,10 @@
 #include <mutex>
 #include <vector>
 
-#include "storage/append_file.hpp"
+#include "base/append_file.hpp"
+#include "base/folder_lock.hpp"
+#include "base/open_files.hpp"
 #include "storage/commit_counter.hpp"
-#include "storage/folder_lock.hpp"
-#include "storage/open_files.hpp"
 
 namespace seine {
 namespace {
@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t mebibyte = 1 << 20;
-constexpr const char* summary_key = "summary";
+constexpr const char* manifest_key = "summary";
 constexpr const char* commits_key = "commits";
 
 // The two large tables are compacted apart, since one is written at random and the other in order.
@@ -162,7 +162,7 @@ class RocksStore final : public Store {
 
   void verify_checksums() const { check(db_->VerifyChecksum(), "read"); }
 
-  std::optional<std::string> summary() const override { return read(small_tables, summary_key); }
+  std::optional<std::string> manifest() const override { return read(small_tables, manifest_key); }
 
   std::optional<std::string> get(Table table, Key key) const override {
     return read(family_of(table), StoredKey(table, key));
@@ -182,11 +182,11 @@ class RocksStore final : public Store {
     check(row->status(), "read");
   }
 
-  void commit(const Batch& batch, std::string_view summary) override {
+  void commit(const Batch& batch, std::string_view manifest) override {
     if (const std::scoped_lock lock(mutex_); failure_) std::rethrow_exception(failure_);
     write_.Clear();
     for (std::size_t table = 0; table < table_count; ++table) add(static_cast<Table>(table), batch);
-    check(write_.Put(summary_key, summary), "write");
+    check(write_.Put(manifest_key, manifest), "write");
     check(write_.Put(commits_key, std::to_string(++commits_)), "write");
     rocksdb::WriteOptions options;
     options.sync = true;

@@ -20,7 +20,7 @@ enum class Table : std::uint8_t {
   hosts,
   domains,
   robots,
-  line,
+  backlog,
   active,
   scope,
   accepted_log,
@@ -45,7 +45,7 @@ struct Batch {
   std::array<Changes, table_count> tables;
 };
 
-// What lasts of one partition: a few tables, and one summary that every commit replaces.
+// What lasts of one partition: a few tables, and one manifest that every commit replaces.
 //
 // It needs no order among keys and no transaction but the commit, so that any server with atomic
 // multi-key writes can be one. Reads are safe from any thread, also beside a commit, and see whole
@@ -57,7 +57,7 @@ class Store {
   virtual ~Store() = default;
 
   // What the last commit gave; nothing before the first.
-  virtual std::optional<std::string> summary() const = 0;
+  virtual std::optional<std::string> manifest() const = 0;
   virtual std::optional<std::string> get(Table, Key) const = 0;
   // These keys are about to be read. A store that is far away fetches them in one go.
   virtual void expect(Table, std::span<const Key>) const {}
@@ -65,7 +65,7 @@ class Store {
   virtual void scan(Table, const Visitor&) const = 0;
   // Atomic, and durable on return. One thread at a time. After a failure the commit has happened
   // or has not, and only opening the store again tells which.
-  virtual void commit(const Batch&, std::string_view summary) = 0;
+  virtual void commit(const Batch&, std::string_view manifest) = 0;
 
   // A local folder for files that can be made again from the tables.
   virtual std::filesystem::path cache_folder() const = 0;

@@ -4,9 +4,9 @@
 
 #include "app/cluster/shared_settings.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
+#include "base/random.hpp"
 #include "frontier/cluster/node.hpp"
-#include "storage/random.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -24,8 +24,8 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
     : folder_(std::move(folder)), lease_(settings.cluster.lease) {
   const ClusterSettings& cluster = settings.cluster;
   if (has_rocks_store(folder_.state())) {
-    throw WrongCall(printable(folder_.path.string()) +
-                    " holds a crawl of one machine, which cannot become a cluster's. Give a new --dir");
+    throw UsageError(printable(folder_.path.string()) +
+                     " holds a crawl of one machine, which cannot become a cluster's. Give a new --dir");
   }
   const std::optional<NodeFile> earlier = NodeFile::read(folder_);
   const CrawlRecord proposed{
@@ -34,7 +34,7 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   crawl_ = reach_crawl(cluster.redis.value(), cluster.name, earlier,
                        may_begin ? std::optional(proposed) : std::nullopt);
   if (const std::string lines = differences(crawl_->record().settings, proposed.settings); !lines.empty())
-    throw WrongCall("this node's settings are not those of the crawl " + cluster.name + ':' + lines);
+    throw UsageError("this node's settings are not those of the crawl " + cluster.name + ':' + lines);
   if (!crawl_->client().has_append_only_file())
     console.warn("Redis has appendonly off, so its restart would lose all since its last snapshot.");
 
@@ -44,7 +44,7 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
            earlier ? earlier->archive : static_cast<std::uint32_t>(random_word()) | 1};
   file_.write(folder_);
   // A wait that one node stores has to mean the same on the next.
-  clock_.emplace(crawl_->directory().roster().now);
+  clock_.emplace(crawl_->registry().members().now);
 }
 
 Membership::~Membership() = default;

@@ -5,15 +5,15 @@
 #include "app/cluster/node_file.hpp"
 #include "app/cluster/node_journal.hpp"
 #include "app/settings/settings.hpp"
-#include "frontier/clock.hpp"
-#include "storage/folder_lock.hpp"
+#include "base/clock.hpp"
+#include "base/folder_lock.hpp"
 
 namespace seine {
 
 // A crawl folder's place in a crawl on Redis.
 class Membership {
  public:
-  // Records the crawl if it is new, and makes the folder. Throws WrongCall, before either, if the folder or
+  // Records the crawl if it is new, and makes the folder. Throws UsageError, before either, if the folder or
   // the settings do not fit the crawl.
   Membership(CrawlFolder, const CrawlSettings&, Console&);
   ~Membership();
@@ -25,7 +25,7 @@ class Membership {
   const CrawlFolder folder_;
   const Duration lease_;
   NodeFile file_;
-  std::unique_ptr<WholeCrawl> crawl_;
+  std::unique_ptr<ClusterReader> crawl_;
   std::optional<FolderLock> lock_;
   std::optional<SystemClock> clock_;
   std::optional<NodeJournal> journal_;

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "frontier/cluster/whole_crawl.hpp"
+#include "base/quantities.hpp"
+#include "frontier/cluster/cluster_reader.hpp"
 
 namespace seine {
 namespace {
@@ -50,29 +50,29 @@ void NodeFile::write(const CrawlFolder& folder) const {
   sync_folder(folder.state());
 }
 
-std::unique_ptr<WholeCrawl> reach_crawl(RedisAddress address, const std::string& name,
-                                        const std::optional<NodeFile>& earlier,
-                                        const std::optional<CrawlRecord>& proposed) {
+std::unique_ptr<ClusterReader> reach_crawl(RedisAddress address, const std::string& name,
+                                           const std::optional<NodeFile>& earlier,
+                                           const std::optional<CrawlRecord>& proposed) {
   if (const char* password = std::getenv("SEINE_CLUSTER_PASSWORD");
       password != nullptr && address.password.empty())
     address.password = password;
   if (earlier && earlier->name != name)
-    throw WrongCall("this folder belongs to the crawl " + printable(earlier->name) +
-                    ": give that --name, or a new --dir");
+    throw UsageError("this folder belongs to the crawl " + printable(earlier->name) +
+                     ": give that --name, or a new --dir");
   // hiredis writes to sockets that the server may have closed.
   std::signal(SIGPIPE, SIG_IGN);
 
   const std::string advice =
       "This folder was part of one, which was deleted or lost. To start over, give a new --dir";
   try {
-    auto crawl = std::make_unique<WholeCrawl>(std::move(address), name, earlier ? std::nullopt : proposed);
+    auto crawl = std::make_unique<ClusterReader>(std::move(address), name, earlier ? std::nullopt : proposed);
     if (earlier && earlier->seed != crawl->record().seed) {
-      throw WrongCall("this folder was part of an earlier crawl named " + name +
-                      ", and Redis has another now. Give a new --dir");
+      throw UsageError("this folder was part of an earlier crawl named " + name +
+                       ", and Redis has another now. Give a new --dir");
     }
     return crawl;
   } catch (const std::invalid_argument& error) {
-    throw WrongCall(error.what() + (earlier ? ". " + advice : ". Give its first node a seed"));
+    throw UsageError(error.what() + (earlier ? ". " + advice : ". Give its first node a seed"));
   }
 }
 

@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "crawler/crawl_files.hpp"
-#include "storage/redis/directory.hpp"
+#include "frontier/cluster/registry.hpp"
 
 namespace seine {
 
-class WholeCrawl;
+class ClusterReader;
 
 struct NodeFile {
   std::string redis;  // its URL, without the password
@@ -23,9 +23,9 @@ struct NodeFile {
 };
 
 // Adds the password of SEINE_CLUSTER_PASSWORD where the address has none. `earlier` is the folder's file, if
-// it has one; then the crawl has to be the one that it names. Throws WrongCall if there is no such crawl.
-std::unique_ptr<WholeCrawl> reach_crawl(RedisAddress, const std::string& name,
-                                        const std::optional<NodeFile>& earlier,
-                                        const std::optional<CrawlRecord>& proposed = {});
+// it has one; then the crawl has to be the one that it names. Throws UsageError if there is no such crawl.
+std::unique_ptr<ClusterReader> reach_crawl(RedisAddress, const std::string& name,
+                                           const std::optional<NodeFile>& earlier,
+                                           const std::optional<CrawlRecord>& proposed = {});
 
 }  // namespace seine

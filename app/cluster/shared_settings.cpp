@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "app/quantities.hpp"
 #include "app/settings/file_digest.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/settings/settings.hpp"
-#include "storage/redis/directory.hpp"
+#include "frontier/cluster/registry.hpp"
 
 namespace seine {
 

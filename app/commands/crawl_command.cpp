@@ -6,10 +6,10 @@
 
 #include "app/commands/commands.hpp"
 #include "app/crawl/run_crawl.hpp"
-#include "app/quantities.hpp"
 #include "app/settings/flags.hpp"
-#include "app/simulator/simulator.hpp"
+#include "base/quantities.hpp"
 #include "crawler/crawl_files.hpp"
+#include "server/simulator/simulator.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -80,8 +80,8 @@ void add_demo_command(CLI::App& program) {
   command.callback([&command, settings] {
     finish_crawl_flags(command, *settings);
     if (!settings->dir.empty() && has_rocks_store(CrawlFolder{settings->dir}.state()))
-      throw WrongCall("--dir: " + printable(settings->dir) +
-                      " holds a crawl, and each demo has a web of its own");
+      throw UsageError("--dir: " + printable(settings->dir) +
+                       " holds a crawl, and each demo has a web of its own");
     // Its seeds are all there is to fetch: the links that lead elsewhere end in .invalid.
     const SimulatedWeb web(demo_web());
     settings->urls = web.seeds();

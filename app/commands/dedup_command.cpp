@@ -8,10 +8,10 @@
 #include "app/dedup/file_claim.hpp"
 #include "app/dedup/filter_flags.hpp"
 #include "app/dedup/lines.hpp"
-#include "app/dedup/sightings.hpp"
+#include "app/dedup/occurrence_counter.hpp"
 #include "app/dedup/stream_signals.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {
@@ -29,7 +29,7 @@ void require_same_options(const DedupCall& call, const CLI::App& command, const 
   const FilterOptions asked = call.flags.options();
   const auto require = [&](const char* flag, auto FilterOptions::*option) {
     if (command.count(flag) == 0 || asked.*option == saved.*option) return;
-    throw WrongCall(
+    throw UsageError(
         fmt::format("{} was made with {} {}, which cannot change. Drop the flag, or use a new file.",
                     printable(call.filter_file), flag, saved.*option));
   };
@@ -46,8 +46,8 @@ Filter filter_for(const DedupCall& call, const CLI::App& command) {
   }
   Filter filter = Filter::load(path);
   if (filter.kind() != FilterKind::scalable_bloom && filter.kind() != FilterKind::bloom) {
-    throw WrongCall(fmt::format("{} holds a {} filter, and dedup needs a scalable or a bloom one",
-                                printable(path), name_of(filter.kind())));
+    throw UsageError(fmt::format("{} holds a {} filter, and dedup needs a scalable or a bloom one",
+                                 printable(path), name_of(filter.kind())));
   }
   require_same_options(call, command, filter.options());
   return filter;
@@ -60,7 +60,7 @@ class Dedup {
         reader_(call.inputs),
         claim_(call.filter_file.empty() ? nullptr : std::make_unique<FileClaim>(call.filter_file)),
         filter_(filter_for(call, command)),
-        sightings_(filter_, call.min_count) {}
+        occurrences_(filter_, call.min_count) {}
 
   void run() {
     catch_stream_signals();
@@ -82,7 +82,7 @@ class Dedup {
   void copy_lines() {
     LineBatch batch(key_form_for(filter_, call_.filter_file, call_.flags.raw));
     while (reader_.next(batch)) {
-      const auto kept = sightings_.offer(batch.keys());
+      const auto kept = occurrences_.offer(batch.keys());
       require_error_bound(filter_, "It would skip new lines, so the output ends early.");
       for (const std::size_t i : kept) writer_.write("", batch.lines()[i]);
       read_ += batch.size();
@@ -103,7 +103,7 @@ class Dedup {
   }
 
   void report() const {
-    const double wrong = sightings_.expected_wrong();
+    const double wrong = occurrences_.expected_wrong();
     fmt::print(stderr, "seine: read {}, kept {}; expected to have skipped {} wrongly\n",
                show_counted(read_, "line"), show_count(kept_),
                wrong < 100 ? fmt::format("{:.2g}", wrong) : show_count(static_cast<std::uint64_t>(wrong)));
@@ -114,7 +114,7 @@ class Dedup {
   LineWriter writer_;
   std::unique_ptr<FileClaim> claim_;
   Filter filter_;
-  Sightings sightings_;
+  OccurrenceCounter occurrences_;
   std::uint64_t read_ = 0;
   std::uint64_t kept_ = 0;
 };

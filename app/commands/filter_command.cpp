@@ -16,7 +16,7 @@
 #include "app/dedup/lines.hpp"
 #include "app/dedup/stream_signals.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {
@@ -52,11 +52,11 @@ void require_replaceable(const FileClaim& claim, const FilterCall& call, std::st
   try {
     ReadOnlyFilter::open(call.file);
   } catch (const BadFilterFile& error) {
-    throw WrongCall(printable(error.what()) +
-                    ". The first argument is the filter to write: name another, or remove it.");
+    throw UsageError(printable(error.what()) +
+                     ". The first argument is the filter to write: name another, or remove it.");
   }
   if (call.force) return;
-  throw WrongCall(
+  throw UsageError(
       fmt::format("{} already exists, and its keys would be lost. {}, or give --force to replace it.",
                   printable(call.file), way_out));
 }
@@ -73,9 +73,9 @@ void size(const FilterCall& call) {
   try {
     fmt::print("{}", size_table(keys, parse_share("RATE", call.flags.error_rate)));
   } catch (const std::invalid_argument& error) {
-    throw WrongCall(error.what());
+    throw UsageError(error.what());
   } catch (const OutOfMemory& error) {
-    throw WrongCall(error.what());
+    throw UsageError(error.what());
   }
 }
 
@@ -112,12 +112,12 @@ bool names_input(const std::string& argument, const FilterCall& call) {
   const std::filesystem::file_status status = std::filesystem::status(argument, missing);
   if (argument == "-" || (exists(status) && !is_directory(status))) return true;
   if (!call.only.empty() && exists(status))
-    throw WrongCall(printable(argument) + " is a folder. If that is a key, give it with --key.");
+    throw UsageError(printable(argument) + " is a folder. If that is a key, give it with --key.");
   // With --only, a misspelt name would come out as if it were a line of the file.
   const auto ends_it = [&](std::string_view ending) { return argument.ends_with(ending); };
   if (!call.only.empty() && argument.find("://") == std::string::npos &&
       std::ranges::any_of(std::array{".txt", ".csv", ".tsv", ".log", ".list", ".gz"}, ends_it)) {
-    throw WrongCall("there is no file " + printable(argument) + ". If that is a key, give it with --key.");
+    throw UsageError("there is no file " + printable(argument) + ". If that is a key, give it with --key.");
   }
   return false;
 }
@@ -176,7 +176,7 @@ void merge(const FilterCall& call) {
   if (std::ranges::none_of(call.rest, is_output)) {
     require_replaceable(claim, call, "Name it as an input too, name another file");
   } else if (claim.is_empty()) {
-    throw WrongCall(printable(call.file) + " is named as an input, and is missing or empty");
+    throw UsageError(printable(call.file) + " is named as an input, and is missing or empty");
   }
   std::optional<Bloom> merged;
   for (const std::string& path : call.rest) {
@@ -190,8 +190,8 @@ void merge(const FilterCall& call) {
         throw std::invalid_argument(fmt::format("this filter's type is {}", name_of(input.kind())));
       }
     } catch (const std::invalid_argument& error) {
-      throw WrongCall(fmt::format("{}: {}. Build each input with --type bloom and the same flags.",
-                                  printable(path), error.what()));
+      throw UsageError(fmt::format("{}: {}. Build each input with --type bloom and the same flags.",
+                                   printable(path), error.what()));
     }
   }
   if (!merged) return;

@@ -2,21 +2,21 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "app/books/books_json.hpp"
-#include "app/books/books_text.hpp"
-#include "app/books/explanation.hpp"
 #include "app/commands/commands.hpp"
 #include "app/crawl/forget.hpp"
 #include "app/crawl/repair.hpp"
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
 #include "app/export/export.hpp"
-#include "app/quantities.hpp"
-#include "app/seeds/refused_rows.hpp"
-#include "app/seeds/seed_reader.hpp"
-#include "crawler/archive/stored_page.hpp"
-#include "frontier/cluster/whole_crawl.hpp"
-#include "frontier/last_good.hpp"
+#include "base/quantities.hpp"
+#include "crawler/seeds/refused_rows.hpp"
+#include "crawler/seeds/seed_reader.hpp"
+#include "crawler/warc/stored_page.hpp"
+#include "frontier/cluster/cluster_reader.hpp"
+#include "frontier/model/last_good.hpp"
+#include "server/stats/explanation.hpp"
+#include "server/stats/stats_json.hpp"
+#include "server/stats/stats_text.hpp"
 
 namespace seine {
 namespace {
@@ -44,15 +44,15 @@ CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* hel
 void stats(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
   const Progress progress = crawl.cluster != nullptr
-                                ? crawl.cluster->survey().progress(crawl.cluster->directory().roster())
-                                : Progress{.books = crawl.summary.books,
-                                           .seed_problems = crawl.summary.seed_problems,
-                                           .seed_problem_count = crawl.summary.seed_problem_count,
-                                           .set_aside = crawl.summary.set_aside};
+                                ? crawl.cluster->snapshot().progress(crawl.cluster->registry().members())
+                                : Progress{.stats = crawl.manifest.stats,
+                                           .seed_problems = crawl.manifest.seed_problems,
+                                           .seed_problem_count = crawl.manifest.seed_problem_count,
+                                           .set_aside = crawl.manifest.set_aside};
   if (call.json) {
     std::cout << progress_json(progress) << '\n';
   } else {
-    std::cout << books_text(progress.books) << limits_text(progress)
+    std::cout << stats_text(progress.stats) << limits_text(progress)
               << (progress.cluster ? cluster_text(*progress.cluster) : "") << seed_problems_text(progress)
               << refused_rows_text(crawl.folder);
   }
@@ -61,7 +61,7 @@ void stats(const FolderCall& call) {
 void cat(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
   const std::string url = crawl.url_for(call.urls.front());
-  const auto bytes = crawl.store->get(Table::urls, Fingerprinter(crawl.summary.seed)(url));
+  const auto bytes = crawl.store->get(Table::urls, Fingerprinter(crawl.manifest.seed)(url));
   if (!bytes) throw std::runtime_error(url + " is not in this crawl");
   const auto record = decode<UrlRecord>(*bytes);
   if (const std::string why = crawl.why_not_archived(record); !why.empty())
@@ -84,7 +84,7 @@ void explain_url(const FolderCall& call) {
   const std::string& typed = call.urls.front();
   const std::string url = seed_url(typed).value_or(typed);
   const Explanation found =
-      crawl.cluster != nullptr ? crawl.cluster->explain(url) : explain(url, *crawl.store, crawl.summary);
+      crawl.cluster != nullptr ? crawl.cluster->explain(url) : explain(url, *crawl.store, crawl.manifest);
   std::cout << (call.json ? explanation_json(found) + '\n' : explanation_text(found));
 }
 
@@ -95,9 +95,9 @@ void forget_urls(const FolderCall& call) { forget(call.dir, call.forgotten); }
 void rebuild(const FolderCall& call) {
   StoppedCrawl crawl(call.dir, Partition::Start::rebuilding_the_filter);
   crawl.partition().close();
-  const Books books = crawl.partition().progress().books;
-  std::cout << "Rebuilt the filter of " << show_counted(books.links.verdicts[Verdict::accepted], "URL")
-            << ": " << show_bytes(books.filter.bytes) << " in " << show_counted(books.filter.layers, "layer")
+  const Stats stats = crawl.partition().progress().stats;
+  std::cout << "Rebuilt the filter of " << show_counted(stats.links.verdicts[Verdict::accepted], "URL")
+            << ": " << show_bytes(stats.filter.bytes) << " in " << show_counted(stats.filter.layers, "layer")
             << ".\n";
 }
 

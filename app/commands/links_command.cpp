@@ -5,9 +5,9 @@
 
 #include "app/commands/commands.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "crawler/html/page_links.hpp"
-#include "crawler/media_type.hpp"
+#include "base/quantities.hpp"
+#include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/media_type.hpp"
 #include "crawler/robots/product_token.hpp"
 #include "frontier/admission/session_ids.hpp"
 #include "frontier/url/canonical.hpp"

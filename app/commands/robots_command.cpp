@@ -7,9 +7,9 @@
 
 #include "app/commands/commands.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
+#include "base/quantities.hpp"
 #include "crawler/robots/robots.hpp"
+#include "crawler/seeds/seed_reader.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
@@ -30,7 +30,7 @@ std::string read_start(const std::string& path) {
   if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0) {
     const std::string why = std::strerror(errno);
-    throw WrongCall("cannot read " + printable(path) + ": " + why);
+    throw UsageError("cannot read " + printable(path) + ": " + why);
   }
   return bytes;
 }
@@ -46,7 +46,7 @@ void run(const RobotsCall& call) {
   const std::optional<std::string> url =
       seed_url(call.url.starts_with('/') ? "http://host" + call.url : call.url);
   if (!url)
-    throw WrongCall('"' + printable(call.url) + "\" is neither an http or https URL nor a path such as /a");
+    throw UsageError('"' + printable(call.url) + "\" is neither an http or https URL nor a path such as /a");
   const RobotsFile file = rules_for(call, read_start(call.file));
   const RobotsVerdict verdict = check_robots(file.rules, UrlView(*url).target());
   std::cout << (verdict.allowed ? "allowed\n" : "disallowed\n")

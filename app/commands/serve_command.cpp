@@ -16,11 +16,11 @@ void add_serve_command(CLI::App& program) {
       "Example: seine serve --dir frontier --listen 8080\n");
   command.callback([&command, settings] {
     finish_serve_flags(command, settings->crawl);
-    if (settings->crawl.dir.empty()) throw WrongCall("serve needs a folder for its state: give --dir DIR");
+    if (settings->crawl.dir.empty()) throw UsageError("serve needs a folder for its state: give --dir DIR");
     if (const auto& address = settings->redis.listen) {
       require_token_off_loopback("--redis-listen", *address, settings->crawl.token);
     } else if (!settings->crawl.listen) {
-      throw WrongCall("serve needs a port: give --listen 8080, --redis-listen 6379, or both");
+      throw UsageError("serve needs a port: give --listen 8080, --redis-listen 6379, or both");
     }
     throw Exit(run_service(*settings));
   });

@@ -7,13 +7,13 @@
 
 #include "app/crawl/cookie_file.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
 #include "app/settings/header_flag.hpp"
 #include "app/settings/proxy_variables.hpp"
-#include "crawler/fetch/ip_address.hpp"
+#include "base/ascii.hpp"
+#include "base/ip_address.hpp"
+#include "base/quantities.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/fetch/resolver.hpp"
-#include "frontier/ascii.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
@@ -49,7 +49,7 @@ std::string checked_proxy(std::string proxy) {
   if (!proxy.empty() && (std::count(schemes.begin(), schemes.end(), scheme) == 0 ||
                          curl_url_set(url.get(), CURLUPART_URL, proxy.c_str(),
                                       CURLU_NON_SUPPORT_SCHEME | CURLU_GUESS_SCHEME) != CURLUE_OK)) {
-    throw WrongCall(
+    throw UsageError(
         "the proxy (from --proxy or the environment) is not a URL such as http://host:3128 or "
         "socks5h://host:1080");
   }
@@ -77,7 +77,8 @@ void add_resolve_entry(const std::string& entry, FetchOptions& options) {
     addresses.push_back(address);
   }
   if (!sound)
-    throw WrongCall("--resolve: \"" + printable(entry) + "\" is not of the form HOST:PORT:ADDRESS[,ADDRESS]");
+    throw UsageError("--resolve: \"" + printable(entry) +
+                     "\" is not of the form HOST:PORT:ADDRESS[,ADDRESS]");
   const UrlView view(*url);
   options.addresses[std::string(name == "*" ? "*" : view.name()) + ':' + std::to_string(view.port())] =
       addresses;
@@ -91,13 +92,13 @@ bool holds_certificates(const std::string& path) {
 }  // namespace
 
 std::vector<std::string> apply_access(const AccessSettings& access, FetchOptions& options) {
-  if (has_control_character(options.user_agent)) throw WrongCall("--user-agent takes one line of text");
+  if (has_control_character(options.user_agent)) throw UsageError("--user-agent takes one line of text");
   if (!options.ca_file.empty() && !holds_certificates(options.ca_file)) {
-    throw WrongCall("--ca-file: cannot read a certificate in PEM form from " + printable(options.ca_file));
+    throw UsageError("--ca-file: cannot read a certificate in PEM form from " + printable(options.ca_file));
   }
   if (!options.dns_servers.empty() && !Resolver::takes_servers(options.dns_servers)) {
-    throw WrongCall("--dns-servers: \"" + printable(options.dns_servers) +
-                    "\" is not of the form ADDRESS[:PORT],...");
+    throw UsageError("--dns-servers: \"" + printable(options.dns_servers) +
+                     "\" is not of the form ADDRESS[:PORT],...");
   }
   options.proxies = proxies_from(access.proxy);
   for (const std::string& entry : access.resolve) add_resolve_entry(entry, options);
@@ -105,7 +106,7 @@ std::vector<std::string> apply_access(const AccessSettings& access, FetchOptions
 
   std::vector<std::string> secret = sort_headers(access.headers, options);
   if (!access.user.empty()) {
-    if (access.user.find(':') == std::string::npos) throw WrongCall("--user takes NAME:PASSWORD");
+    if (access.user.find(':') == std::string::npos) throw UsageError("--user takes NAME:PASSWORD");
     std::string_view password = access.user;
     const std::string_view user = ascii::take_until(password, ':');
     secret.push_back(basic_authentication(user, password));

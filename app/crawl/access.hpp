@@ -10,7 +10,7 @@ namespace seine {
 
 // Checks the settings, and turns them and the proxy variables into `options`. Returns the header
 // lines that are credentials, since the host that they are for may not be known yet.
-// Throws WrongCall, whose message never holds a secret.
+// Throws UsageError, whose message never holds a secret.
 std::vector<std::string> apply_access(const AccessSettings&, FetchOptions& options);
 
 // The host of `url` gets these header lines; over https only, if the URL is https.

@@ -4,10 +4,10 @@
 #include <spdlog/fmt/fmt.h>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/ascii.hpp"
+#include "base/quantities.hpp"
+#include "base/text_file.hpp"
 #include "crawler/fetch/cookie.hpp"
-#include "frontier/ascii.hpp"
-#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
@@ -22,15 +22,15 @@ std::string cookie_of(std::string_view line) {
       RE2::Latin1);
   static const RE2 control_character(R"([\x00-\x08\x0A-\x1F\x7F])", RE2::Latin1);
   if (RE2::PartialMatch({line.data(), line.size()}, control_character))
-    throw WrongCall("the cookie has a control character");
+    throw UsageError("the cookie has a control character");
   std::string domain, subdomains, path, secure, expiry, name, value;
   if (!RE2::FullMatch({line.data(), line.size()}, form, &domain, &subdomains, &path, &secure, &expiry, &name,
                       &value)) {
-    throw WrongCall(
+    throw UsageError(
         "not a cookie in Netscape's format, which has tabs between domain, TRUE or FALSE, path, TRUE or "
         "FALSE, expiry in seconds, name and value");
   }
-  if (name.size() + value.size() > longest_cookie) throw WrongCall("the cookie is longer than 4 KiB");
+  if (name.size() + value.size() > longest_cookie) throw UsageError("the cookie is longer than 4 KiB");
   return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}", domain, subdomains, path, secure,
                      expiry.empty() ? "0" : expiry, name, value);
 }
@@ -44,16 +44,16 @@ std::vector<std::string> read_cookie_file(const std::string& path) try {
     const std::string_view line = ascii::trim(*whole);
     if (line.empty() || (line.starts_with('#') && !line.starts_with("#HttpOnly_"))) continue;
     try {
-      if (cookies.size() == most_cookies) throw WrongCall("there are more than 100,000 cookies");
+      if (cookies.size() == most_cookies) throw UsageError("there are more than 100,000 cookies");
       cookies.push_back(cookie_of(line));
-    } catch (const WrongCall& error) {
-      throw WrongCall(fmt::format("{}, line {}: {}", printable(path), lines.line_number(), error.what()));
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}, line {}: {}", printable(path), lines.line_number(), error.what()));
     }
   }
-  if (cookies.empty()) throw WrongCall(printable(path) + " has no cookie");
+  if (cookies.empty()) throw UsageError(printable(path) + " has no cookie");
   return cookies;
 } catch (const std::runtime_error& error) {
-  throw WrongCall(std::string("--cookies: ") + error.what());
+  throw UsageError(std::string("--cookies: ") + error.what());
 }
 
 }  // namespace seine

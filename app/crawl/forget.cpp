@@ -5,11 +5,11 @@
 
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "crawler/archive/stored_page.hpp"
-#include "crawler/archive/warc_record.hpp"
-#include "frontier/cluster/whole_crawl.hpp"
-#include "frontier/last_good.hpp"
+#include "base/quantities.hpp"
+#include "crawler/warc/stored_page.hpp"
+#include "crawler/warc/warc_record.hpp"
+#include "frontier/cluster/cluster_reader.hpp"
+#include "frontier/model/last_good.hpp"
 
 namespace seine {
 namespace {
@@ -51,7 +51,7 @@ void forget_here(const std::string& dir, Forgetting& work) {
   partition.close();
 }
 
-void forget_in_cluster(WholeCrawl& crawl, Forgetting& work) {
+void forget_in_cluster(ClusterReader& crawl, Forgetting& work) {
   constexpr std::size_t urls_at_a_time = 100'000;
   work.states = crawl.states_of(std::vector<std::string_view>(work.urls.begin(), work.urls.end()));
   std::vector<std::string> urls = work.urls;
@@ -73,7 +73,7 @@ void forget_in_cluster(WholeCrawl& crawl, Forgetting& work) {
 
 void forget(const std::string& dir, const ForgetCall& call) {
   if (call.urls.empty() && call.hosts.empty() && !call.failed && !call.missing)
-    throw WrongCall("say what to forget: URLs, --host, --failed or --missing");
+    throw UsageError("say what to forget: URLs, --host, --failed or --missing");
   Forgetting work;
   const StoredCrawl crawl(dir);
   for (const std::string& typed : call.urls) work.urls.push_back(crawl.url_for(typed));

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 #include "crawler/replay.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -24,15 +24,15 @@ bool is_someone_elses_report(const CrawlFolder& folder) {
 // Before anything is made, so that a wrong call leaves no folder behind.
 CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklists) {
   for (const std::string& path : blocklists) {
-    if (!std::filesystem::exists(path)) throw WrongCall("--blocklist: there is no file " + printable(path));
+    if (!std::filesystem::exists(path)) throw UsageError("--blocklist: there is no file " + printable(path));
     if (!std::filesystem::is_regular_file(path))
-      throw WrongCall("--blocklist: " + printable(path) + " must be a file, not a folder or a pipe");
+      throw UsageError("--blocklist: " + printable(path) + " must be a file, not a folder or a pipe");
   }
   if (std::filesystem::is_regular_file(folder.path))
-    throw WrongCall(printable(folder.path.string()) + " is a file: give a folder with --dir");
+    throw UsageError(printable(folder.path.string()) + " is a file: give a folder with --dir");
   if (is_someone_elses_report(folder))
-    throw WrongCall("the crawl would overwrite " + printable(folder.report().string()) +
-                    ": move it, or give another --dir");
+    throw UsageError("the crawl would overwrite " + printable(folder.report().string()) +
+                     ": move it, or give another --dir");
   return folder;
 }
 
@@ -45,8 +45,8 @@ ArchiveOptions archive_options(const CrawlSettings& settings) {
 
 std::unique_ptr<Store> open_own_store(const CrawlFolder& folder, Console& console) {
   if (const auto node = NodeFile::read(folder)) {
-    throw WrongCall(printable(folder.path.string() + " is a node's folder: add --cluster " + node->redis +
-                              " --name " + node->name));
+    throw UsageError(printable(folder.path.string() + " is a node's folder: add --cluster " + node->redis +
+                               " --name " + node->name));
   }
   if (!has_rocks_store(folder.state()) && std::filesystem::exists(folder.archive())) {
     console.warn(folder.path.string() +
@@ -101,7 +101,7 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
                  " from the archive, which the last run fetched just before it ended.");
   rescanner_.emplace(partition, folder_, stored_page_reader_);
 } catch (const std::invalid_argument& error) {
-  throw WrongCall(error.what());
+  throw UsageError(error.what());
 }
 
 FrontierOptions frontier_options(const CrawlSettings& settings, const Blocklist* blocklist,

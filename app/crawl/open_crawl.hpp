@@ -8,8 +8,8 @@
 #include "app/crawl/rescan.hpp"
 #include "app/settings/settings.hpp"
 #include "crawler/crawl_files.hpp"
-#include "frontier/blocklist/blocklist.hpp"
-#include "frontier/live_partition.hpp"
+#include "frontier/admission/blocklist/blocklist.hpp"
+#include "frontier/runtime/live_partition.hpp"
 
 namespace seine {
 
@@ -21,7 +21,7 @@ std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings&, const CrawlFolde
 // A crawl folder that this process writes, with its frontier running.
 class OpenCrawl {
  public:
-  // Makes the folder, or carries on in it. Throws WrongCall for settings that it cannot have.
+  // Makes the folder, or carries on in it. Throws UsageError for settings that it cannot have.
   OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
 
   const CrawlFolder& folder() const { return folder_; }

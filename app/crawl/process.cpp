@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
 #include "app/stop_signals.hpp"
-#include "storage/open_files.hpp"
+#include "base/open_files.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {

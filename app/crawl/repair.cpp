@@ -3,8 +3,8 @@
 #include <iostream>
 
 #include "app/crawl/open_crawl.hpp"
-#include "app/quantities.hpp"
 #include "app/settings/kept_settings.hpp"
+#include "base/quantities.hpp"
 #include "crawler/replay.hpp"
 #include "frontier/library/front_desk.hpp"
 #include "storage/rocks_store.hpp"
@@ -17,19 +17,20 @@ namespace fs = std::filesystem;
 
 CrawlFolder repairable(const std::string& dir) {
   CrawlFolder folder{dir};
-  if (!fs::exists(folder.path)) throw WrongCall("there is no folder " + printable(dir));
+  if (!fs::exists(folder.path)) throw UsageError("there is no folder " + printable(dir));
   if (NodeFile::read(folder))
-    throw WrongCall(printable(dir) +
-                    " is a node's folder. Its crawl is in Redis, and is not repaired from here");
+    throw UsageError(printable(dir) +
+                     " is a node's folder. Its crawl is in Redis, and is not repaired from here");
   if (!has_rocks_store(folder.state()) && !fs::exists(folder.archive()) && !fs::exists(folder.log()))
-    throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/, no warc/ and no crawl.jsonl");
+    throw UsageError(printable(dir) +
+                     " is not a crawl folder: it has no state/, no warc/ and no crawl.jsonl");
   return folder;
 }
 
 // Where nothing tells the crawl's rules, it follows no link of its own accord. The next run is then wider,
 // and reads the links under the rules that it is given.
 FrontierOptions options_without_settings(const Store& store) {
-  if (const auto summary = read_summary(store)) return options_of_last_run(store, *summary);
+  if (const auto manifest = read_manifest(store)) return options_of_last_run(store, *manifest);
   FrontierOptions options;
   options.rules.scope = ScopeKind::prefix;
   options.rules.max_depth = 0;
@@ -55,8 +56,8 @@ bool salvage_seeds(const Store& damaged, Partition& partition) {
         HostQueues::for_each(damaged, host.record, [&](const QueueEntry& entry) {
           const std::string url = host.url_of(entry);
           if (entry.depth > 0 || !entry.via.empty() || partition.has_url(url)) return;
-          partition.offer(std::array<std::string_view, 1>{url}, source, {&entry.label, 1});
-          partition.commit_if_backlogged();
+          partition.offer(std::array<std::string_view, 1>{url}, source, {&entry.metadata, 1});
+          partition.commit_if_full();
         });
       });
     });
@@ -83,12 +84,12 @@ void repair(const std::string& dir) {
   Console console(false);
 
   StoreRepair repairing(folder.state());
-  const bool is_new = !repairing.store().summary();
+  const bool is_new = !repairing.store().manifest();
   if (!repairing.damage().empty())
     console.warn(repairing.damage() + ". It was moved to " + repairing.damaged_folder().string() +
                  ", and a new one is being built.");
   Replayed replayed;
-  UrlBooks urls;
+  UrlStats urls;
   bool has_all_seeds = !is_new;
   {
     const std::unique_ptr<Blocklist> blocklist = open_blocklist(settings, folder, console);
@@ -111,7 +112,7 @@ void repair(const std::string& dir) {
     partition.commit();
     files.end_logs();
     partition.close();
-    urls = partition.progress().books.urls;
+    urls = partition.progress().stats.urls;
   }
   repair_cookies(folder.state() / "cookies", console);
   repairing.finish();

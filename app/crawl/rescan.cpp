@@ -1,8 +1,8 @@
 #include "app/crawl/rescan.hpp"
 
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 #include "crawler/stored_answer.hpp"
-#include "frontier/last_good.hpp"
+#include "frontier/model/last_good.hpp"
 
 namespace seine {
 

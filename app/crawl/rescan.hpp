@@ -3,7 +3,7 @@
 #include "app/console.hpp"
 #include "crawler/crawl_files.hpp"
 #include "crawler/page_reader.hpp"
-#include "frontier/partition.hpp"
+#include "frontier/runtime/partition.hpp"
 
 namespace seine {
 

@@ -6,16 +6,16 @@
 #include <thread>
 
 #include "app/crawl/access.hpp"
-#include "app/crawl/closing_words.hpp"
+#include "app/crawl/final_report.hpp"
 #include "app/crawl/seed_intake.hpp"
 #include "app/crawl/status_line.hpp"
-#include "app/dashboard/dashboard.hpp"
-#include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
 #include "app/settings/cluster_flags.hpp"
 #include "app/settings/kept_settings.hpp"
+#include "base/quantities.hpp"
 #include "crawler/fetch/fetcher.hpp"
-#include "frontier/fault_policy.hpp"
+#include "crawler/seeds/seed_reader.hpp"
+#include "frontier/model/fault_policy.hpp"
+#include "server/dashboard/dashboard.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -60,7 +60,7 @@ class Run {
     const Duration took = idle_since_.value_or(elapsed());
     dashboard_->close();
     console_.clear_status();
-    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder(), keeper_->paused()},
+    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder(), saved_->paused()},
                   settings_, console_);
   }
 
@@ -71,7 +71,7 @@ class Run {
     SeedIntake seeds(settings_, console_, [this](const SeedIntake& so_far) -> OpenCrawl& {
       if (!crawl_)
         open(settings_.dir.empty() ? folder_name_for(UrlView(so_far.first_seed())) : settings_.dir, so_far);
-      keeper_->keep_need_of_passwords(so_far.credentials());
+      saved_->keep_need_of_passwords(so_far.credentials());
       return *crawl_;
     });
     seeds.take_all();
@@ -91,11 +91,11 @@ class Run {
   }
 
   void complete_settings(const std::string& dir) {
-    keeper_.emplace(CrawlFolder{dir}, settings_);
+    saved_.emplace(CrawlFolder{dir}, settings_);
     check_cluster_flags(settings_);
-    if (keeper_->paused() && !settings_.listen) {
-      throw WrongCall("the crawl in " + printable(dir) +
-                      " is paused. Add --resume to carry on, or --listen PORT to open it paused");
+    if (saved_->paused() && !settings_.listen) {
+      throw UsageError("the crawl in " + printable(dir) +
+                       " is paused. Add --resume to carry on, or --listen PORT to open it paused");
     }
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
@@ -113,7 +113,7 @@ class Run {
   void require_passwords(const SeedIntake& seeds) const {
     std::vector<Credentials> given = seeds.credentials();
     if (!settings_.access.user.empty()) given.push_back(settings_.crawler.fetching.credentials.front());
-    keeper_->require_passwords(given);
+    saved_->require_passwords(given);
   }
 
   void say_who_gets_secrets() {
@@ -125,44 +125,44 @@ class Run {
   }
 
   const std::string& folder_without_seeds() const {
-    if (!keeper_) check_cluster_flags(settings_);
+    if (!saved_) check_cluster_flags(settings_);
     if (settings_.cluster.redis) return settings_.dir.empty() ? settings_.cluster.name : settings_.dir;
     const CrawlFolder folder{settings_.dir};
     if (!settings_.dir.empty() && !settings_.stay && !has_rocks_store(folder.state()) &&
         std::filesystem::exists(folder.log()) && !NodeFile::read(folder)) {
-      throw WrongCall(printable(settings_.dir + " has lost its state/. `seine repair " + settings_.dir +
-                                "` rebuilds that from the archive and the log"));
+      throw UsageError(printable(settings_.dir + " has lost its state/. `seine repair " + settings_.dir +
+                                 "` rebuilds that from the archive and the log"));
     }
     if (settings_.dir.empty() ||
         !(settings_.stay || has_rocks_store(folder.state()) || NodeFile::read(folder)))
-      throw WrongCall("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
+      throw UsageError("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
     return settings_.dir;
   }
 
   void open(const std::string& dir, const SeedIntake& seeds) {
-    if (!keeper_) complete_settings(dir);
+    if (!saved_) complete_settings(dir);
     if (!credential_lines_.empty()) {
-      const std::string owner = keeper_->choose_auth_host(settings_.access.auth_host, seeds.first_seed());
+      const std::string owner = saved_->choose_auth_host(settings_.access.auth_host, seeds.first_seed());
       settings_.crawler.fetching.credentials.push_back(credentials_for(UrlView(owner), credential_lines_));
     }
     // A list's passwords are known only once it is read, into the open crawl.
     if (settings_.seed_lists.empty()) require_passwords(seeds);
 
     crawl_.emplace(CrawlFolder{dir}, settings_, console_);
-    if (keeper_->robots_token_has_changed()) requeue_disallowed_urls();
-    const Books books = crawl_->frontier().progress().books;
-    fetched_before_ = books.urls.fetched;
-    console_.info(books.links.verdicts.total() == 0
+    if (saved_->robots_token_has_changed()) requeue_disallowed_urls();
+    const Stats stats = crawl_->frontier().progress().stats;
+    fetched_before_ = stats.urls.fetched;
+    console_.info(stats.links.verdicts.total() == 0
                       ? "Crawling into the folder " + dir
                       : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
-                                    show_count(books.urls.fetched), show_count(books.urls.queued)));
-    keeper_->save(console_);
-    control_.keep_pauses(keeper_->paused(), [this](bool paused) { keeper_->keep_pause(paused); });
+                                    show_count(stats.urls.fetched), show_count(stats.urls.queued)));
+    saved_->save(console_);
+    control_.keep_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
     if (const auto& redis = settings_.cluster.redis)
       console_.info("This is a node of the crawl " + settings_.cluster.name + " on " + redis->url() +
                     ". The figures are the whole crawl's.");
     if (server_) console_.info("The dashboard is at http://" + server_->address().authority() + '/');
-    if (keeper_->paused())
+    if (saved_->paused())
       console_.warn(
           "The crawl is paused. Resume it on the dashboard, with POST /v1/resume, or by starting it with "
           "--resume.");
@@ -173,7 +173,7 @@ class Run {
   // that a run that follows a crash in between does the rest.
   void requeue_disallowed_urls() {
     LivePartition* local = crawl_->local();
-    if (local == nullptr || local->progress().books.urls.dropped() == 0) return;
+    if (local == nullptr || local->progress().stats.urls.dropped() == 0) return;
     local->partition().requeue_if([](const UrlRecord& url) { return url.fault == Fault::robots; },
                                   Revisit::forgotten);
     local->sync();
@@ -192,24 +192,24 @@ class Run {
   void requeue_earlier_pages(Partition& partition) {
     partition.offer_stray_redirects();
     // Whoever runs a crawl again that got nowhere has mended the cause.
-    if (const Books books = partition.progress().books;
-        books.statuses[2] + books.statuses[3] == 0 &&
-        books.urls.fetched + books.urls.failed + books.urls.dropped() > 0) {
+    if (const Stats stats = partition.progress().stats;
+        stats.statuses[2] + stats.statuses[3] == 0 &&
+        stats.urls.fetched + stats.urls.failed + stats.urls.dropped() > 0) {
       partition.requeue_if(may_have_been_mended, Revisit::forgotten);
     }
-    fetched_before_ = partition.progress().books.urls.fetched;
+    fetched_before_ = partition.progress().stats.urls.fetched;
     if (!settings_.recrawl_after) return;
     const Time oldest_kept = crawl_->frontier().now() - *settings_.recrawl_after;
     const std::uint64_t count = partition.requeue_if(
         [&](const UrlRecord& record) { return record.time < oldest_kept; }, Revisit::if_changed);
-    fetched_before_ = partition.progress().books.urls.fetched;
+    fetched_before_ = partition.progress().stats.urls.fetched;
     console_.info("Revisiting " + show_counted(count, "URL") + '.');
   }
 
   Ending crawl() try {
     Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
     control_.set_state(working_state());
-    const RunControl::Steering steering(control_, [&](bool hold) { crawler.pause(hold); });
+    const RunControl::PauseHook pause_hook(control_, [&](bool hold) { crawler.pause(hold); });
     StatusLine status(console_, fetched_before_);
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
@@ -220,7 +220,7 @@ class Run {
       if (!at_rest) control_.set_state(working_state());
       note_idle(at_rest);
       if (finished) std::this_thread::sleep_for(watch_interval);
-      if (console_.status_due(60s)) status.show(live().moment());
+      if (console_.status_due(60s)) status.show(live().run_status());
     }
     if (idle_since_ && come_to_rest(false)) return Ending::finished;
     idle_since_.reset();
@@ -242,7 +242,7 @@ class Run {
     return control_.come_to_rest([&]() -> std::optional<RunState> {
       if (!crawl_->frontier().lease(0).finished) return {};
       if (stay) return crawl_->disk().low() ? RunState::disk_low : RunState::idle;
-      return live().progress().books.urls.queued == 0 ? RunState::finished : RunState::stopped;
+      return live().progress().stats.urls.queued == 0 ? RunState::finished : RunState::stopped;
     });
   }
 
@@ -250,11 +250,11 @@ class Run {
     if (idle == idle_since_.has_value()) return;
     idle_since_ = idle ? std::optional(elapsed()) : std::nullopt;
     if (!idle) return;
-    const Books books = live().progress().books;
-    console_.info((books.urls.queued == 0
+    const Stats stats = live().progress().stats;
+    console_.info((stats.urls.queued == 0
                        ? "Nothing is left to fetch"
-                       : "The crawl has reached " + spent_budget(settings_.frontier.budgets, books) +
-                             ", with " + show_counted(books.urls.queued, "URL") + " queued") +
+                       : "The crawl has reached " + spent_budget(settings_.frontier.budgets, stats) +
+                             ", with " + show_counted(stats.urls.queued, "URL") + " queued") +
                   ". The dashboard stays, and takes seeds, until Ctrl-C.");
   }
 
@@ -263,7 +263,7 @@ class Run {
   const SteadyClock::time_point start_ = SteadyClock::now();
   CrawlSettings settings_;
   Console& console_;
-  std::optional<SettingsKeeper> keeper_;  // once the folder is known
+  std::optional<SavedSettings> saved_;  // once the folder is known
   std::vector<std::string> credential_lines_;
   RunControl control_;
   std::unique_ptr<HttpServer> server_;  // until the dashboard takes it

@@ -5,7 +5,7 @@
 
 namespace seine {
 
-// One run of a crawl, from its seeds to its closing words.
+// One run of a crawl, from its seeds to its final report.
 ExitStatus run_crawl(const CrawlSettings&);
 
 }  // namespace seine

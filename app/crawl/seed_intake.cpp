@@ -4,9 +4,9 @@
 
 #include "app/crawl/access.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
 #include "app/settings/file_digest.hpp"
+#include "base/quantities.hpp"
+#include "crawler/seeds/seed_reader.hpp"
 
 namespace seine {
 namespace {
@@ -40,8 +40,8 @@ void SeedIntake::take_all() {
   for (const std::string& typed : settings_.urls) {
     std::error_code missing;
     if (std::filesystem::is_regular_file(typed, missing)) {
-      throw WrongCall(printable(typed) +
-                      " is a file: give it with --seeds, or write the seed with its https://");
+      throw UsageError(printable(typed) +
+                       " is a file: give it with --seeds, or write the seed with its https://");
     }
     const std::string url = typed_url(typed);
     if (const auto given = url_credentials(typed)) note_credentials(url, given->first, given->second);
@@ -81,7 +81,7 @@ void SeedIntake::take_list(const std::string& path) {
   };
   handlers.bad_line = [&](std::uint64_t line, std::string_view text, std::string_view why) {
     if (seeds == 0 && bad_lines == most_bad_lines_before_a_seed)
-      throw WrongCall(printable(name) + " has no seed in its first " + show_counted(bad_lines, "row"));
+      throw UsageError(printable(name) + " has no seed in its first " + show_counted(bad_lines, "row"));
     add({.line = line, .written = std::string(text), .refusal = std::string(why)});
     if (seeds > 0 && batch_.size() >= batch_size) flush(SeedSource::list);
     if (++bad_lines > most_lines_shown) return;
@@ -98,7 +98,7 @@ void SeedIntake::take_list(const std::string& path) {
     batch_.clear();
     return;
   }
-  if (seeds == 0) throw WrongCall(printable(name) + " has no seed");
+  if (seeds == 0) throw UsageError(printable(name) + " has no seed");
   finish_list(SeedSource::list);
 
   console_.info(
@@ -113,7 +113,7 @@ void SeedIntake::note_credentials(std::string_view url, std::string_view user, s
   const auto same_host = [&](const Credentials& other) { return other.host == seed.authority(); };
   if (std::any_of(credentials_.begin(), credentials_.end(), same_host)) return;
   if (credentials_.size() == most_hosts_with_credentials)
-    throw WrongCall("more than 1,000 hosts have seeds with passwords");
+    throw UsageError("more than 1,000 hosts have seeds with passwords");
   credentials_.push_back(credentials_for(seed, {basic_authentication(user, password)}));
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/crawl/open_crawl.hpp"
-#include "app/seeds/seed_rows.hpp"
+#include "crawler/seeds/seed_rows.hpp"
 
 namespace seine {
 
@@ -19,7 +19,7 @@ class SeedIntake {
   SeedIntake(const CrawlSettings& settings, Console& console, Open open)
       : settings_(settings), console_(console), open_(std::move(open)) {}
 
-  // Throws WrongCall for a bad URL on the command line, and for a list that is unreadable or has no seed.
+  // Throws UsageError for a bad URL on the command line, and for a list that is unreadable or has no seed.
   void take_all();
 
   // Empty if there were no seeds.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "app/books/books_json.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
+#include "server/stats/stats_json.hpp"
 
 namespace seine {
 namespace {
@@ -25,21 +25,21 @@ const char* prefix_for(RunState state) {
 StatusLine::StatusLine(Console& console, std::uint64_t fetched)
     : console_(console), samples_{{std::chrono::steady_clock::now(), fetched}} {}
 
-void StatusLine::show(const Moment& now) {
-  const Books& books = now.progress.books;
+void StatusLine::show(const RunStatus& now) {
+  const Stats& stats = now.progress.stats;
   if (now.state != RunState::running)
-    samples_.assign(1, {std::chrono::steady_clock::now(), books.urls.fetched});
-  const double speed = now.state == RunState::running ? pages_a_second(books.urls.fetched) : 0;
-  const std::uint64_t accepted = books.links.verdicts[Verdict::accepted];
+    samples_.assign(1, {std::chrono::steady_clock::now(), stats.urls.fetched});
+  const double speed = now.state == RunState::running ? pages_a_second(stats.urls.fetched) : 0;
+  const std::uint64_t accepted = stats.links.verdicts[Verdict::accepted];
   console_.status(
       fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
-                  prefix_for(now.state), show_count(books.urls.fetched), show_count(books.urls.queued),
-                  show_count(accepted), show_count(books.links.verdicts.total() - accepted), speed,
+                  prefix_for(now.state), show_count(stats.urls.fetched), show_count(stats.urls.queued),
+                  show_count(accepted), show_count(stats.links.verdicts.total() - accepted), speed,
                   speed > 0 && speed < 1 ? 2
                   : speed < 10           ? 1
                                          : 0,
-                  show_bytes(books.filter.bytes)),
-      console_.format() == LogFormat::json ? books_json(books) : "");
+                  show_bytes(stats.filter.bytes)),
+      console_.format() == LogFormat::json ? stats_json(stats) : "");
 }
 
 double StatusLine::pages_a_second(std::uint64_t fetched) {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "app/console.hpp"
-#include "app/http/live_crawl.hpp"
+#include "server/http/live_crawl.hpp"
 
 namespace seine {
 
@@ -14,7 +14,7 @@ class StatusLine {
   // `fetched` is the count before this run.
   StatusLine(Console& console, std::uint64_t fetched);
 
-  void show(const Moment&);
+  void show(const RunStatus&);
 
  private:
   struct Sample {

@@ -3,32 +3,32 @@
 #include <iostream>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
+#include "base/quantities.hpp"
+#include "crawler/seeds/seed_reader.hpp"
 #include "frontier/admission/session_ids.hpp"
-#include "frontier/cluster/whole_crawl.hpp"
-#include "frontier/fault_policy.hpp"
-#include "frontier/last_good.hpp"
+#include "frontier/cluster/cluster_reader.hpp"
+#include "frontier/model/fault_policy.hpp"
+#include "frontier/model/last_good.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
 namespace {
 
 std::filesystem::path state_of_existing(const std::string& dir) {
-  if (!std::filesystem::exists(dir)) throw WrongCall("there is no folder " + printable(dir));
+  if (!std::filesystem::exists(dir)) throw UsageError("there is no folder " + printable(dir));
   std::filesystem::path state = CrawlFolder{dir}.state();
   if (NodeFile::read({dir}))
-    throw WrongCall(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
+    throw UsageError(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
   const bool can_be_rebuilt = std::filesystem::exists(CrawlFolder{dir}.archive());
   const std::string advice = can_be_rebuilt ? ". `seine repair` rebuilds that from the archive" : "";
   if (!has_rocks_store(state))
-    throw WrongCall(printable(dir) + " is not a crawl folder: it has no state/" + advice);
+    throw UsageError(printable(dir) + " is not a crawl folder: it has no state/" + advice);
   return state;
 }
 
 FrontierOptions unchanged_options(const Store& store) {
-  const auto summary = read_summary(store);
-  FrontierOptions options = summary ? options_of_last_run(store, *summary) : FrontierOptions();
+  const auto manifest = read_manifest(store);
+  FrontierOptions options = manifest ? options_of_last_run(store, *manifest) : FrontierOptions();
   options.notify = [](const std::string& message) { std::cerr << printable(message) << '\n'; };
   return options;
 }
@@ -43,14 +43,14 @@ StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::r
   } else {
     store = read_rocks_store(state_of_existing(dir));
   }
-  summary = read_summary(*store).value_or(Summary());
+  manifest = read_manifest(*store).value_or(Manifest());
 }
 
 std::string StoredCrawl::url_for(const std::string& typed) const {
   std::string url = typed_url(typed);
   // It may be a seed, or have been accepted before its parameter was named.
-  if (store->get(Table::urls, Fingerprinter(summary.seed)(url))) return url;
-  return link_stripper(options_of_last_run(*store, summary).rules).stripped(url);
+  if (store->get(Table::urls, Fingerprinter(manifest.seed)(url))) return url;
+  return link_stripper(options_of_last_run(*store, manifest).rules).stripped(url);
 }
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
@@ -67,8 +67,8 @@ std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector
   std::vector<std::string> names;
   for (const std::string& text : typed) {
     const std::string& name = names.emplace_back(UrlView(typed_url(text)).authority());
-    if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.summary.seed)(name))) {
-      throw WrongCall("--host: this crawl has no host " + name + ". A port or a www. is part of the name");
+    if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.manifest.seed)(name))) {
+      throw UsageError("--host: this crawl has no host " + name + ". A port or a www. is part of the name");
     }
   }
   return names;

@@ -4,32 +4,32 @@
 #include <memory>
 
 #include "app/cluster/node_file.hpp"
-#include "frontier/partition.hpp"
+#include "frontier/runtime/partition.hpp"
 
 namespace seine {
 
 // A crawl folder that is only read, as of its last commit. It may be running.
 // A node's folder stands for the whole crawl, which is read from Redis.
 struct StoredCrawl {
-  // Throws WrongCall if `dir` holds no crawl.
+  // Throws UsageError if `dir` holds no crawl.
   explicit StoredCrawl(const std::string& dir);
 
-  // A URL that a user typed, as this crawl stores it. Throws WrongCall if it is none.
+  // A URL that a user typed, as this crawl stores it. Throws UsageError if it is none.
   std::string url_for(const std::string& typed) const;
   // Why the URL's page cannot be read from this folder. Empty if it can.
   std::string why_not_archived(const UrlRecord&) const;
 
   CrawlFolder folder;
   std::optional<NodeFile> node;
-  WholeCrawl* cluster = nullptr;  // the store, in a node's folder
+  ClusterReader* cluster = nullptr;  // the store, in a node's folder
   std::unique_ptr<const Store> store;
-  Summary summary;
+  Manifest manifest;
 };
 
 // A stopped crawl, opened to change its state and fetch nothing. It keeps the settings of its last run.
 class StoppedCrawl {
  public:
-  // Throws WrongCall if `dir` holds no crawl, and std::runtime_error if it is running.
+  // Throws UsageError if `dir` holds no crawl, and std::runtime_error if it is running.
   StoppedCrawl(const std::string& dir, Partition::Start);
 
   Partition& partition() { return partition_; }
@@ -40,7 +40,7 @@ class StoppedCrawl {
   Partition partition_;
 };
 
-// The hosts that a user typed, as the crawl names them. Throws WrongCall for one that it does not have.
+// The hosts that a user typed, as the crawl names them. Throws UsageError for one that it does not have.
 std::vector<std::string> known_hosts(const StoredCrawl&, const std::vector<std::string>& typed);
 
 }  // namespace seine

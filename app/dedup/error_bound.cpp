@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {

@@ -10,8 +10,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include "app/quantities.hpp"
-#include "storage/append_file.hpp"
+#include "base/append_file.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 

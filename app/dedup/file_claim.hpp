@@ -3,7 +3,7 @@
 #include <seine/filter.hpp>
 #include <string>
 
-#include "app/file_stamp.hpp"
+#include "base/file_stamp.hpp"
 
 namespace seine {
 

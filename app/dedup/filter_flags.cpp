@@ -8,7 +8,7 @@
 #include <seine/scalable_bloom.hpp>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {
@@ -52,17 +52,17 @@ Filter FilterFlags::make(FilterKind kind) const {
     }
     return {kind, chosen};
   } catch (const std::invalid_argument& error) {
-    throw WrongCall(error.what());
+    throw UsageError(error.what());
   } catch (const OutOfMemory& error) {
-    throw WrongCall(error.what());
+    throw UsageError(error.what());
   }
 }
 
 KeyForm key_form_for(const ReadOnlyFilter& filter, const std::string& path, bool raw) {
   const KeyForm recorded = filter.options().key_form;
   if (recorded == KeyForm::canonical && raw)
-    throw WrongCall(printable(path) +
-                    " holds URLs in their canonical form. Drop --raw, or use another file.");
+    throw UsageError(printable(path) +
+                     " holds URLs in their canonical form. Drop --raw, or use another file.");
   return raw || recorded == KeyForm::raw ? KeyForm::raw : KeyForm::canonical;
 }
 

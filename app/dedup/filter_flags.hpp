@@ -15,7 +15,7 @@ struct FilterFlags {
   // The flags write into this object, which must outlive the command line's parser.
   void add_to(CLI::App& command, const std::string& default_rate);
 
-  // Both throw WrongCall.
+  // Both throw UsageError.
   FilterOptions options() const;
   Filter make(FilterKind kind) const;
 
@@ -30,7 +30,7 @@ struct FilterFlags {
 };
 
 // How lines become keys for the filter that is saved at `path`. `raw` is the flag, which decides only where
-// the file does not. Throws WrongCall if it says otherwise than the file.
+// the file does not. Throws UsageError if it says otherwise than the file.
 KeyForm key_form_for(const ReadOnlyFilter&, const std::string& path, bool raw);
 
 }  // namespace seine

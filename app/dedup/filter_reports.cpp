@@ -4,7 +4,7 @@
 
 #include <seine/sizing.hpp>
 
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 

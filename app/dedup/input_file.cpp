@@ -8,12 +8,12 @@
 
 #include "app/dedup/stream_signals.hpp"
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 
 void refuse_file(const std::string& path, int error) {
-  throw WrongCall("cannot read " + printable(path) + ": " + std::strerror(error));
+  throw UsageError("cannot read " + printable(path) + ": " + std::strerror(error));
 }
 
 InputFile::InputFile(std::string path)
@@ -36,7 +36,7 @@ std::size_t InputFile::read(std::span<char> into) {
 }
 
 void InputFile::refuse(const std::string& fault) const {
-  throw WrongCall((path_ == "-" ? "the input" : printable(path_)) + " " + fault);
+  throw UsageError((path_ == "-" ? "the input" : printable(path_)) + " " + fault);
 }
 
 std::size_t InputFile::read_from_file(std::span<char> into) {

@@ -5,15 +5,15 @@
 #include <string>
 #include <string_view>
 
-#include "crawler/coding/inflater.hpp"
+#include "crawler/parse/coding/inflater.hpp"
 
 namespace seine {
 
-// Throws WrongCall, with the system's words for `error`.
+// Throws UsageError, with the system's words for `error`.
 [[noreturn]] void refuse_file(const std::string& path, int error);
 
 // The bytes of a file or a pipe, inflated if they are gzip. Unlike TextFile it changes no byte and waits for
-// no more than one, so a command can answer each line of a pipe as it comes. Failures throw WrongCall.
+// no more than one, so a command can answer each line of a pipe as it comes. Failures throw UsageError.
 class InputFile {
  public:
   // "-" is standard input.

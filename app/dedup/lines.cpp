@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "app/dedup/stream_signals.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 #include "frontier/url/line_key.hpp"
 
 namespace seine {

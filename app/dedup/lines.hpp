@@ -45,11 +45,11 @@ class LineReader {
  public:
   static constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
-  // Throws WrongCall at once for a file that cannot be read.
+  // Throws UsageError at once for a file that cannot be read.
   explicit LineReader(std::vector<std::string> paths);
 
   // Fills the batch with the lines at hand, and waits only if there are none. False at the end of all input.
-  // A byte order mark is dropped. Throws WrongCall for a line over the limit, and for a file that must be
+  // A byte order mark is dropped. Throws UsageError for a line over the limit, and for a file that must be
   // converted first.
   bool next(LineBatch& batch);
   // Whether `next` has a line without waiting for input.

@@ -1,7 +1,7 @@
 #include "app/export/broken_links.hpp"
 
-#include "crawler/media_type.hpp"
-#include "frontier/outlinks.hpp"
+#include "crawler/parse/media_type.hpp"
+#include "frontier/admission/outlinks.hpp"
 
 namespace seine {
 namespace {
@@ -91,7 +91,7 @@ UrlRecord BrokenLinks::document_at(Key key) const {
 void BrokenLinks::consider(const Link& link, Key document_key, const UrlRecord& document) {
   // What links the redirect is the source.
   if (is_redirect(document)) return;
-  const bool is_direct = Fingerprinter(crawl_.summary.seed)(link.url) == link.broken;
+  const bool is_direct = Fingerprinter(crawl_.manifest.seed)(link.url) == link.broken;
   Choice choice{{rank_of(document), !is_direct, document_key != link.via, document.depth},
                 {document.url, link.url}};
   const auto order = [](const Choice& one) {

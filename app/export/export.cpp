@@ -11,13 +11,13 @@
 #include "app/export/page_folder.hpp"
 #include "app/export/seed_export.hpp"
 #include "app/export/table_writer.hpp"
-#include "app/quantities.hpp"
-#include "crawler/archive/stored_page.hpp"
-#include "crawler/archive/warc_record.hpp"
-#include "crawler/media_type.hpp"
-#include "frontier/ascii.hpp"
-#include "frontier/fault_policy.hpp"
-#include "frontier/last_good.hpp"
+#include "base/ascii.hpp"
+#include "base/quantities.hpp"
+#include "crawler/parse/media_type.hpp"
+#include "crawler/warc/stored_page.hpp"
+#include "crawler/warc/warc_record.hpp"
+#include "frontier/model/fault_policy.hpp"
+#include "frontier/model/last_good.hpp"
 
 namespace seine {
 namespace {

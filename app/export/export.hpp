@@ -19,7 +19,7 @@ struct ExportCall {
   std::string pages;   // the folder to write them to
 };
 
-// Writes a row for each chosen URL, in no order, or for each seed. Throws WrongCall.
+// Writes a row for each chosen URL, in no order, or for each seed. Throws UsageError.
 void export_crawl(const StoredCrawl&, const ExportCall&, std::ostream&);
 
 }  // namespace seine

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "crawler/html/encoding_choice.hpp"
-#include "crawler/media_type.hpp"
+#include "crawler/parse/html/encoding_choice.hpp"
+#include "crawler/parse/media_type.hpp"
 
 namespace seine {
 namespace {

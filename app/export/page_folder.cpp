@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
 #include "frontier/url/percent.hpp"
 
 namespace seine {
@@ -43,7 +43,7 @@ fs::path page_path(UrlView url, bool html) {
 
 PageFolder::PageFolder(fs::path root) : root_(std::move(root)) {
   if (fs::exists(root_) && !(fs::is_directory(root_) && fs::is_empty(root_))) {
-    throw WrongCall("--pages: " + printable(root_.string()) + " must be a new or an empty folder");
+    throw UsageError("--pages: " + printable(root_.string()) + " must be a new or an empty folder");
   }
   fs::create_directories(root_);
 }

@@ -15,7 +15,7 @@ std::filesystem::path page_path(UrlView, bool html);
 // link that could lead elsewhere.
 class PageFolder {
  public:
-  // Throws WrongCall if the folder has anything in it.
+  // Throws UsageError if the folder has anything in it.
   explicit PageFolder(std::filesystem::path);
 
   // Returns the file's path in the folder. Where `page_path` is taken or too long, that is "_/" and a number.

@@ -3,23 +3,23 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "app/export/seed_pages.hpp"
-#include "app/quantities.hpp"
-#include "app/seeds/seed_rows.hpp"
-#include "frontier/explanation.hpp"
-#include "frontier/fault_policy.hpp"
+#include "base/quantities.hpp"
+#include "crawler/seeds/seed_rows.hpp"
+#include "frontier/model/fault_policy.hpp"
+#include "frontier/runtime/explanation.hpp"
 
 namespace seine {
 namespace {
 
 using Refresh = UrlRecords::Refresh;
 
-struct Fate {
+struct SeedResult {
   std::string result;
   std::string error;
   std::string detail;
 };
 
-Fate fate_of_accepted(const UrlRecord& url) {
+SeedResult fate_of_accepted(const UrlRecord& url) {
   const std::string fault(url.fault == Fault::none ? "" : policy_for(url.fault).name);
   if (url.state == UrlState::queued) return {"queued"};
   if (url.state != UrlState::fetched) return {"failed", fault, printable(url.detail)};
@@ -35,8 +35,8 @@ class SeedExporter {
         lists_(KeptSeedList::all_in(crawl.folder)),
         records_(crawl),
         pages_(crawl, records_),
-        options_(options_of_last_run(*crawl.store, crawl.summary)),
-        rules_(options_.rules, Fingerprinter(crawl.summary.seed)),
+        options_(options_of_last_run(*crawl.store, crawl.manifest)),
+        rules_(options_.rules, Fingerprinter(crawl.manifest.seed)),
         table_(out, format,
                {"list", "line", "seed", "url", "result", "error", "detail", "status", "final_url", "pages"}) {
     crawl.store->scan(Table::scope,
@@ -73,7 +73,7 @@ class SeedExporter {
     }
     std::vector<std::string> unlisted;
     const auto add_unlisted = [&](const std::string& url) {
-      if (!known.contains(Fingerprinter(crawl_.summary.seed)(url))) add(unlisted.emplace_back(url));
+      if (!known.contains(Fingerprinter(crawl_.manifest.seed)(url))) add(unlisted.emplace_back(url));
     };
     records_.for_each([&](Key, const UrlRecord& url) {
       if (url.via == Key() && !url.url.empty()) add_unlisted(url.url);
@@ -88,7 +88,7 @@ class SeedExporter {
   void write(const std::string& list, const SeedRow& row) {
     using Cell = TableWriter::Cell;
     RedirectChain chain;
-    Fate fate{"refused", "not_a_seed", row.refusal};
+    SeedResult fate{"refused", "not_a_seed", row.refusal};
     std::uint64_t pages = 0;
     if (!row.url.empty()) {
       chain = records_.follow(row.url, Refresh::followed);
@@ -105,7 +105,7 @@ class SeedExporter {
                                       fate.result == "refused" ? "" : chain.end_url, pages});
   }
 
-  Fate fate_of(const SeedRow& row, const RedirectChain& chain) const {
+  SeedResult fate_of(const SeedRow& row, const RedirectChain& chain) const {
     if (chain.endless) return {"failed", "redirect_loop", "its redirects do not end"};
     if (chain.end) return fate_of_accepted(*chain.end);
     const bool redirected = chain.passed.size() > 1;
@@ -113,8 +113,8 @@ class SeedExporter {
       return {"refused", row.refusal, "a rule of the crawl keeps it out"};
 
     const auto read = [&](Table table, Key key) { return crawl_.store->get(table, key); };
-    const Explanation found =
-        explain(chain.end_url, {rules_, Fingerprinter(crawl_.summary.seed), read, [](Key) { return false; }});
+    const Explanation found = explain(
+        chain.end_url, {rules_, Fingerprinter(crawl_.manifest.seed), read, [](Key) { return false; }});
     if (chain.end_url.empty() || found.finding != Explanation::Finding::kept_out)
       return {"failed", "not_accepted", "`seine explain` tells why its final URL is not in the crawl"};
     return {"failed", std::string(name_of(found.refusal.reason)),

@@ -11,7 +11,7 @@ namespace seine {
 class SeedPages {
  public:
   SeedPages(const StoredCrawl& crawl, const UrlRecords& records)
-      : records_(records), fingerprint_(crawl.summary.seed) {}
+      : records_(records), fingerprint_(crawl.manifest.seed) {}
 
   void add_seed(const RedirectChain&);
   // Once all seeds are added.

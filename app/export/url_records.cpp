@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "frontier/admission/session_ids.hpp"
-#include "frontier/last_good.hpp"
+#include "frontier/model/last_good.hpp"
 
 namespace seine {
 
@@ -20,8 +20,8 @@ bool has_page(const UrlRecord& url) { return url.status / 100 == 2 || revisit_ha
 
 UrlRecords::UrlRecords(const StoredCrawl& crawl)
     : store_(*crawl.store),
-      fingerprint_(crawl.summary.seed),
-      stripper_(link_stripper(options_of_last_run(store_, crawl.summary).rules)) {}
+      fingerprint_(crawl.manifest.seed),
+      stripper_(link_stripper(options_of_last_run(store_, crawl.manifest).rules)) {}
 
 std::optional<UrlRecord> UrlRecords::find(Key fingerprint) const {
   const auto bytes = store_.get(Table::urls, fingerprint);

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "app/listen_address.hpp"
-#include "app/redis/limits.hpp"
+#include "server/listen_address.hpp"
+#include "server/resp/limits.hpp"
 
 namespace CLI {
 class App;

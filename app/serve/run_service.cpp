@@ -2,14 +2,14 @@
 
 #include <thread>
 
-#include "app/books/books_json.hpp"
 #include "app/crawl/open_crawl.hpp"
-#include "app/dashboard/dashboard.hpp"
-#include "app/quantities.hpp"
-#include "app/redis/server.hpp"
-#include "app/serve/lease_routes.hpp"
 #include "app/settings/flags.hpp"
 #include "app/settings/kept_settings.hpp"
+#include "base/quantities.hpp"
+#include "server/dashboard/dashboard.hpp"
+#include "server/http/lease_routes.hpp"
+#include "server/resp/server.hpp"
+#include "server/stats/stats_json.hpp"
 
 namespace seine {
 namespace {
@@ -53,13 +53,13 @@ class Service {
   void open_folder() {
     CrawlSettings& crawl = settings_.crawl;
     if (NodeFile::read({crawl.dir}))
-      throw WrongCall(printable(crawl.dir) +
-                      " is the folder of a cluster's node, which serve cannot use. Give another --dir");
-    keeper_.emplace(CrawlFolder{crawl.dir}, crawl);
-    apply_flags(keeper_->inherited(), [&](CLI::App& command) { resp::add_flags(command, settings_.redis); });
+      throw UsageError(printable(crawl.dir) +
+                       " is the folder of a cluster's node, which serve cannot use. Give another --dir");
+    saved_.emplace(CrawlFolder{crawl.dir}, crawl);
+    apply_flags(saved_->inherited(), [&](CLI::App& command) { resp::add_flags(command, settings_.redis); });
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
-    keeper_->save(console_);
-    control_.keep_pauses(keeper_->paused(), [this](bool paused) { keeper_->keep_pause(paused); });
+    saved_->save(console_);
+    control_.keep_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
     desk_.emplace(*crawl_->local());
   }
 
@@ -77,11 +77,11 @@ class Service {
     watch();
     const std::string address = http_ ? http_->address().authority() : "";
     dashboard_.emplace(live(), std::move(http_), [this](const std::string& why) { console_.warn(why); });
-    const UrlBooks urls = live().progress().books.urls;
+    const UrlStats urls = live().progress().stats.urls;
     console_.info("Serving from the folder " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
                   " fetched, " + show_count(urls.queued) + " queued");
     if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
-    if (!keeper_->paused()) return;
+    if (!saved_->paused()) return;
     console_.warn(std::string("The frontier is paused, and gives no leases. Resume it ") +
                   (address.empty() ? "" : "on the dashboard, with POST /v1/resume, or ") +
                   "by starting it with --resume.");
@@ -103,8 +103,8 @@ class Service {
     crawl_->close();
     dashboard_->close();
     if (redis_) redis_->check_files();
-    console_.info(keeper_->paused() ? "Stopped in a pause. The same command with --resume carries on."
-                                    : "Stopped. The same command carries on.",
+    console_.info(saved_->paused() ? "Stopped in a pause. The same command with --resume carries on."
+                                   : "Stopped. The same command carries on.",
                   progress_json(live().progress()));
   }
 
@@ -122,7 +122,7 @@ class Service {
 
   ServiceSettings settings_;
   Console& console_;
-  std::optional<SettingsKeeper> keeper_;
+  std::optional<SavedSettings> saved_;
   RunControl control_;
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;

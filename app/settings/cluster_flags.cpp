@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/exit.hpp"
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 
@@ -15,7 +15,7 @@ void add_cluster_flags(FlagGroup flags, ClusterSettings& cluster) {
                 try {
                   cluster.redis = RedisAddress::parse(ascii::trim(text));
                 } catch (const std::invalid_argument& error) {
-                  throw WrongCall(std::string("--cluster: ") + error.what());
+                  throw UsageError(std::string("--cluster: ") + error.what());
                 }
               });
   flags.value("--name", "NAME", "The crawl's name there", [&](const std::string& text) {
@@ -38,11 +38,11 @@ void check_cluster_flags(const CrawlSettings& settings) {
   const ClusterSettings usual;
   if (!cluster.redis) {
     if (!cluster.name.empty() || cluster.partitions != usual.partitions || cluster.lease != usual.lease)
-      throw WrongCall("--name, --partitions and --node-timeout are for a crawl with --cluster");
+      throw UsageError("--name, --partitions and --node-timeout are for a crawl with --cluster");
   } else if (cluster.name.empty()) {
-    throw WrongCall("--cluster needs a --name for the crawl, the same on every node");
+    throw UsageError("--cluster needs a --name for the crawl, the same on every node");
   } else if (settings.recrawl_after) {
-    throw WrongCall(
+    throw UsageError(
         "--recrawl-after does not work with --cluster, since a page's earlier copy may be on another node. "
         "Use `seine forget`, or a new --name");
   }

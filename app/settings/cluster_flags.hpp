@@ -6,7 +6,7 @@
 namespace seine {
 
 void add_cluster_flags(FlagGroup, ClusterSettings&);
-// Throws WrongCall for flags that do not go together.
+// Throws UsageError for flags that do not go together.
 void check_cluster_flags(const CrawlSettings&);
 
 }  // namespace seine

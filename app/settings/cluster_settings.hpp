@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "base/time.hpp"
 #include "storage/redis/address.hpp"
-#include "storage/time.hpp"
 
 namespace seine {
 

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <string>
 
-#include "frontier/fingerprint.hpp"
+#include "frontier/model/fingerprint.hpp"
 
 namespace seine {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "app/quantities.hpp"
-#include "storage/time.hpp"
+#include "base/quantities.hpp"
+#include "base/time.hpp"
 
 namespace CLI {
 class App;

@@ -4,13 +4,13 @@
 #include <cstdlib>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
 #include "app/settings/cluster_flags.hpp"
 #include "app/settings/config_file.hpp"
 #include "app/settings/flag_group.hpp"
-#include "app/settings/flag_keeping.hpp"
+#include "app/settings/flag_persistence.hpp"
+#include "base/ascii.hpp"
+#include "base/quantities.hpp"
 #include "frontier/admission/patterns.hpp"
-#include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {
@@ -165,14 +165,14 @@ void finish_token(CrawlSettings& settings) {
   settings.token = std::string(ascii::trim(settings.token));
   const auto fits_a_header = [](char c) { return c > ' ' && c <= '~'; };
   if (settings.token.size() > longest_token || !std::ranges::all_of(settings.token, fits_a_header))
-    throw WrongCall("--token: a token is up to 1,024 ASCII letters, digits and marks, with no space");
+    throw UsageError("--token: a token is up to 1,024 ASCII letters, digits and marks, with no space");
 }
 
 void check_patterns(const std::string& flag, const Texts& patterns) {
   try {
     const Patterns compiled(patterns);
   } catch (const std::invalid_argument& error) {
-    throw WrongCall(flag + ": " + printable(error.what()));
+    throw UsageError(flag + ": " + printable(error.what()));
   }
 }
 
@@ -207,7 +207,7 @@ std::vector<std::string> values_of(const CLI::Option& option) {
 
 Call read_call(CLI::App& command, Command which) {
   if (command.count("--config") > 1)
-    throw WrongCall("--config takes one file. Join them into one, or give the rest as flags");
+    throw UsageError("--config takes one file. Join them into one, or give the rest as flags");
   std::set<std::string> keys;
   if (command.count("--config") > 0)
     keys = apply_config_file(command, command.get_option("--config")->results().back());
@@ -216,8 +216,8 @@ Call read_call(CLI::App& command, Command which) {
   for (const CLI::Option* option : command.get_options()) {
     if (option->get_positional() || option == command.get_help_ptr()) continue;
     const std::string& flag = option->get_lnames().front();
-    if (!keeping_of(flag))
-      throw std::logic_error("--" + flag + " has no row in app/settings/flag_keeping.cpp");
+    if (!persistence_of(flag))
+      throw std::logic_error("--" + flag + " has no row in app/settings/flag_persistence.cpp");
     call.flags.insert(flag);
     if (option->count() > 0 || keys.contains(flag)) call.given[flag] = values_of(*option);
   }
@@ -307,7 +307,7 @@ void finish_crawl_flags(CLI::App& command, CrawlSettings& settings) {
     finish_token(settings);
     require_token_off_loopback("--listen", *settings.listen, settings.token);
   } else if (settings.stay) {
-    throw WrongCall("--stay waits for seeds from the dashboard or the API, so it needs --listen");
+    throw UsageError("--stay waits for seeds from the dashboard or the API, so it needs --listen");
   }
 }
 
@@ -358,8 +358,8 @@ void apply_flags(const FlagValues& flags, CrawlSettings& settings) {
 void require_token_off_loopback(const std::string& flag, const ListenAddress& address,
                                 const std::string& token) {
   if (!token.empty() || address.is_loopback()) return;
-  throw WrongCall(flag + ": other machines can reach " + address.authority() +
-                  ", so it needs a token. Set SEINE_TOKEN or --token, or give the port alone.");
+  throw UsageError(flag + ": other machines can reach " + address.authority() +
+                   ", so it needs a token. Set SEINE_TOKEN or --token, or give the port alone.");
 }
 
 }  // namespace seine

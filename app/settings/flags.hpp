@@ -25,7 +25,7 @@ void apply_flags(const FlagValues&, CrawlSettings& settings);
 // The first half of that, for the flags that `add` gives a command.
 void apply_flags(const FlagValues&, const std::function<void(CLI::App&)>& add);
 
-// Throws WrongCall, naming `flag`, if other machines can reach the address and there is no token.
+// Throws UsageError, naming `flag`, if other machines can reach the address and there is no token.
 void require_token_off_loopback(const std::string& flag, const ListenAddress&, const std::string& token);
 
 }  // namespace seine

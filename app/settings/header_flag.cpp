@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/exit.hpp"
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 namespace {
@@ -24,7 +24,7 @@ HeaderFlag::HeaderFlag(const std::string& typed) {
   value = ascii::trim(rest);
   if (name.empty() || name.find(' ') != std::string::npos || typed.find(':') == std::string::npos ||
       has_control_character(typed)) {
-    throw WrongCall("--header takes one line of the form 'Name: value'");
+    throw UsageError("--header takes one line of the form 'Name: value'");
   }
 }
 

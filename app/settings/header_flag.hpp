@@ -10,7 +10,7 @@ namespace seine {
 enum class HeaderReach : std::uint8_t { every_host, seed_hosts, auth_host };
 
 struct HeaderFlag {
-  // Throws WrongCall, whose message does not repeat the text.
+  // Throws UsageError, whose message does not repeat the text.
   explicit HeaderFlag(const std::string& typed);
 
   // "Name: value", or "Name:" to remove a default.

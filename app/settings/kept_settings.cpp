@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "app/quantities.hpp"
-#include "app/settings/flag_keeping.hpp"
+#include "app/settings/flag_persistence.hpp"
 #include "app/settings/flags.hpp"
 #include "app/settings/settings_changes.hpp"
+#include "base/quantities.hpp"
 
 namespace seine {
 namespace {
@@ -27,8 +27,8 @@ const char* other_source_of(const std::string& secret) {
 // The file has only values that a run has taken, unless someone has changed it.
 void apply_kept(const FlagValues& flags, const std::filesystem::path& path, CrawlSettings& settings) try {
   apply_flags(flags, settings);
-} catch (const WrongCall& error) {
-  throw WrongCall(printable(path.string()) + ": " + error.what());
+} catch (const UsageError& error) {
+  throw UsageError(printable(path.string()) + ": " + error.what());
 }
 
 std::string robots_token_of(const FlagValues& flags) {
@@ -53,7 +53,7 @@ std::optional<CrawlSettings> kept_settings(const CrawlFolder& folder) {
   return settings;
 }
 
-SettingsKeeper::SettingsKeeper(const CrawlFolder& folder, CrawlSettings& settings)
+SavedSettings::SavedSettings(const CrawlFolder& folder, CrawlSettings& settings)
     : folder_(folder),
       path_(SettingsFile::path_in(folder)),
       saved_(SettingsFile::read(path_)),
@@ -78,7 +78,7 @@ SettingsKeeper::SettingsKeeper(const CrawlFolder& folder, CrawlSettings& setting
       robots_token_of(saved_ ? saved_->flags : FlagValues()) != robots_token_of(current_.flags);
 }
 
-void SettingsKeeper::require_secrets(const CrawlSettings& settings) const {
+void SavedSettings::require_secrets(const CrawlSettings& settings) const {
   const SecretNames given = secrets_of(settings);
   std::vector<std::string> missing;
   for (const std::string& name : current_.needs) {
@@ -89,7 +89,7 @@ void SettingsKeeper::require_secrets(const CrawlSettings& settings) const {
   if (!missing.empty()) refuse_without(missing);
 }
 
-void SettingsKeeper::require_passwords(const std::vector<Credentials>& credentials) const {
+void SavedSettings::require_passwords(const std::vector<Credentials>& credentials) const {
   SecretNames given;
   for (const Credentials& of_host : credentials) given.insert(password_name(of_host));
   const std::scoped_lock lock(mutex_);
@@ -100,7 +100,7 @@ void SettingsKeeper::require_passwords(const std::vector<Credentials>& credentia
   if (!missing.empty()) refuse_without(missing);
 }
 
-void SettingsKeeper::refuse_without(const std::vector<std::string>& secrets) const {
+void SavedSettings::refuse_without(const std::vector<std::string>& secrets) const {
   const bool too_many = secrets.size() > most_secrets_named;
   std::vector<std::string> shown;
   std::set<std::string> to_unset;
@@ -109,7 +109,7 @@ void SettingsKeeper::refuse_without(const std::vector<std::string>& secrets) con
     to_unset.insert(too_many ? flag_of_secret(name) : name);
   }
   if (too_many) shown.push_back(show_count(secrets.size() - shown.size()) + " more");
-  throw WrongCall(
+  throw UsageError(
       printable(fmt::format("the crawl in {0} has used {1}, and its folder keeps no secrets. Give {2} again, "
                             "or go on without {2}: add "
                             "--unset {3}",
@@ -117,12 +117,12 @@ void SettingsKeeper::refuse_without(const std::vector<std::string>& secrets) con
                             secrets.size() == 1 ? "it" : "them", fmt::join(to_unset, ","))));
 }
 
-void SettingsKeeper::require_files() const {
+void SavedSettings::require_files() const {
   for (const auto& [flag, paths] : inherited_) {
-    if (keeping_of(flag) != Keeping::files) continue;
+    if (persistence_of(flag) != Persistence::files) continue;
     for (const std::string& path : paths) {
       if (std::error_code missing; std::filesystem::exists(path, missing)) continue;
-      throw WrongCall(
+      throw UsageError(
           printable(fmt::format("the crawl in {0} has --{1} {2}, and there is no such file. Give --{1} "
                                 "again, or go on without it: add "
                                 "--unset {1}",
@@ -131,20 +131,20 @@ void SettingsKeeper::require_files() const {
   }
 }
 
-std::string SettingsKeeper::choose_auth_host(const std::string& auth_host, const std::string& first_seed) {
+std::string SavedSettings::choose_auth_host(const std::string& auth_host, const std::string& first_seed) {
   std::string& earlier = current_.credentials_for;
   if (!auth_host.empty()) {
     earlier.clear();
     return auth_host;
   }
   if (first_seed.empty() && earlier.empty())
-    throw WrongCall("say with --auth-host which host the credentials are for");
+    throw UsageError("say with --auth-host which host the credentials are for");
   if (first_seed.empty()) return earlier + '/';
   // They may be the old ones beside a new seed, or a new seed's own. A guess would give them to the wrong
   // host.
   const UrlView seed(first_seed);
   if (!earlier.empty() && UrlView(earlier + '/').authority() != seed.authority()) {
-    throw WrongCall(
+    throw UsageError(
         fmt::format("this crawl's credentials were for {}, and its first seed is now on {}. Say with "
                     "--auth-host which host they are for",
                     earlier, seed.origin()));
@@ -153,7 +153,7 @@ std::string SettingsKeeper::choose_auth_host(const std::string& auth_host, const
   return first_seed;
 }
 
-void SettingsKeeper::save(Console& console) {
+void SavedSettings::save(Console& console) {
   const std::scoped_lock lock(mutex_);
   // It was read before this process had the lock.
   if (SettingsFile::read(path_) != saved_)
@@ -168,7 +168,7 @@ void SettingsKeeper::save(Console& console) {
   if (!changes.empty()) console.info("Changed since the last run: " + changes + '.');
 }
 
-void SettingsKeeper::keep_need_of_passwords(const std::vector<Credentials>& credentials) {
+void SavedSettings::keep_need_of_passwords(const std::vector<Credentials>& credentials) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(passwords_kept_, credentials.size()) == credentials.size()) return;
   SettingsFile next = current_;
@@ -176,19 +176,19 @@ void SettingsKeeper::keep_need_of_passwords(const std::vector<Credentials>& cred
   replace(std::move(next));
 }
 
-void SettingsKeeper::keep_pause(bool paused) {
+void SavedSettings::keep_pause(bool paused) {
   const std::scoped_lock lock(mutex_);
   SettingsFile next = current_;
   next.paused = paused;
   replace(std::move(next));
 }
 
-bool SettingsKeeper::paused() const {
+bool SavedSettings::paused() const {
   const std::scoped_lock lock(mutex_);
   return current_.paused;
 }
 
-void SettingsKeeper::replace(SettingsFile next) {
+void SavedSettings::replace(SettingsFile next) {
   if (next == saved_) return;
   // After a failed write the file has either content, so the next one must not be left out.
   saved_.reset();

@@ -16,11 +16,11 @@ namespace seine {
 std::optional<CrawlSettings> kept_settings(const CrawlFolder&);
 
 // One run's hold on those settings.
-class SettingsKeeper {
+class SavedSettings {
  public:
-  // Completes `settings`, which are the command's, with the folder's. It writes nothing. Throws WrongCall if
+  // Completes `settings`, which are the command's, with the folder's. It writes nothing. Throws UsageError if
   // the two do not go together, or a secret or a file that the crawl needs is missing.
-  SettingsKeeper(const CrawlFolder&, CrawlSettings& settings);
+  SavedSettings(const CrawlFolder&, CrawlSettings& settings);
 
   // The kept flags that the command does not give.
   const FlagValues& inherited() const { return inherited_; }
@@ -28,9 +28,9 @@ class SettingsKeeper {
   bool robots_token_has_changed() const { return robots_token_has_changed_; }
 
   // The URL of the host that gets the run's credentials: --auth-host, or else the first seed, which is empty
-  // if there is none, or else the one that had them before. Throws WrongCall if that leaves a doubt.
+  // if there is none, or else the one that had them before. Throws UsageError if that leaves a doubt.
   std::string choose_auth_host(const std::string& auth_host, const std::string& first_seed);
-  // Throws WrongCall if an earlier seed had a password for a host that has none among these.
+  // Throws UsageError if an earlier seed had a password for a host that has none among these.
   void require_passwords(const std::vector<Credentials>&) const;
 
   // Writes the file, and says what is kept and what has changed. Call it under the folder's lock, before any

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "app/settings/header_flag.hpp"
+#include "base/ascii.hpp"
 #include "crawler/robots/product_token.hpp"
-#include "frontier/ascii.hpp"
 
 namespace seine {
 

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "app/console.hpp"
-#include "app/listen_address.hpp"
 #include "app/settings/call.hpp"
 #include "app/settings/cluster_settings.hpp"
-#include "crawler/archive/archive.hpp"
 #include "crawler/crawler.hpp"
-#include "frontier/options.hpp"
+#include "crawler/warc/archive.hpp"
+#include "frontier/model/options.hpp"
+#include "server/listen_address.hpp"
 
 namespace seine {
 

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "app/quantities.hpp"
-#include "app/seeds/seed_reader.hpp"
-#include "app/settings/flag_keeping.hpp"
+#include "app/settings/flag_persistence.hpp"
 #include "app/settings/header_flag.hpp"
 #include "app/settings/proxy_variables.hpp"
+#include "base/quantities.hpp"
+#include "crawler/seeds/seed_reader.hpp"
 
 namespace seine {
 namespace {
@@ -34,38 +34,38 @@ std::string absolute_path(const std::string& path) {
 
 bool has_password(const std::string& proxy) { return proxy.find('@') != std::string::npos; }
 
-bool is_secret(Keeping keeping, const Texts& values) {
+bool is_secret(Persistence persistence, const Texts& values) {
   if (values.empty()) return false;
-  if (keeping == Keeping::files) return std::ranges::any_of(values, is_fleeting);
-  if (keeping == Keeping::proxy) return has_password(values.back());
-  return keeping == Keeping::secret && !values.back().empty();
+  if (persistence == Persistence::files) return std::ranges::any_of(values, is_fleeting);
+  if (persistence == Persistence::proxy) return has_password(values.back());
+  return persistence == Persistence::secret && !values.back().empty();
 }
 
 // As much of a flag's values as the folder may have.
-Texts kept_values(const CrawlSettings& run, Keeping keeping, Texts values) {
-  if (is_secret(keeping, values)) return {};
-  switch (keeping) {
-    case Keeping::one_run:
-    case Keeping::secret:
+Texts kept_values(const CrawlSettings& run, Persistence persistence, Texts values) {
+  if (is_secret(persistence, values)) return {};
+  switch (persistence) {
+    case Persistence::one_run:
+    case Persistence::secret:
       return {};
-    case Keeping::files:
+    case Persistence::files:
       std::erase(values, "");
       std::ranges::transform(values, values.begin(), absolute_path);
       break;
-    case Keeping::headers:
+    case Persistence::headers:
       std::erase_if(values, std::not_fn(is_open_header));
       break;
-    case Keeping::host:
+    case Persistence::host:
       std::erase(values, "");
       for (std::string& host : values) {
         if (host.find_first_of("@?") != std::string::npos) host = UrlView(typed_url(host)).origin();
       }
       break;
-    case Keeping::redis:
+    case Persistence::redis:
       return run.cluster.redis ? Texts{run.cluster.redis->url()} : Texts();
-    case Keeping::values:
-    case Keeping::toggle:
-    case Keeping::proxy:
+    case Persistence::values:
+    case Persistence::toggle:
+    case Persistence::proxy:
       break;
   }
   return values;
@@ -86,8 +86,9 @@ void unset(const std::string& typed, SettingsFile& kept) {
     kept = {.paused = kept.paused};
     return;
   }
-  const std::optional<Keeping> keeping = flag == seed_password ? Keeping::secret : keeping_of(flag);
-  if (!keeping || (!part.empty() && flag != "header" && flag != seed_password))
+  const std::optional<Persistence> persistence =
+      flag == seed_password ? Persistence::secret : persistence_of(flag);
+  if (!persistence || (!part.empty() && flag != "header" && flag != seed_password))
     refuse_flag("--unset", typed, "a flag's name, header:NAME, password:HOST or all");
   if (part.empty()) {
     kept.flags.erase(flag);
@@ -103,7 +104,7 @@ void unset(const std::string& typed, SettingsFile& kept) {
 std::string show_values(const FlagValues& flags, const std::string& flag) {
   const auto found = flags.find(flag);
   if (found == flags.end()) return "unset";
-  if (keeping_of(flag) == Keeping::toggle) return "on";
+  if (persistence_of(flag) == Persistence::toggle) return "on";
   const auto needs_no_quotes = [](char c) {
     return ascii::is_letter(c) || ascii::is_digit(c) || c == '.' || c == '-' || c == '/' || c == '_';
   };
@@ -125,12 +126,12 @@ SettingsFile changed_by(const CrawlSettings& run, SettingsFile kept) {
   if (run.call.given.contains("user-agent")) drop_header("User-Agent", kept.flags);
 
   for (const auto& [flag, given] : run.call.given) {
-    const Keeping keeping = keeping_of(flag).value_or(Keeping::one_run);
-    Texts values = kept_values(run, keeping, given);
+    const Persistence persistence = persistence_of(flag).value_or(Persistence::one_run);
+    Texts values = kept_values(run, persistence, given);
     // Every run gives the secret headers again, which is no wish to drop the others.
-    if (keeping == Keeping::headers && values.empty() && !given.empty()) continue;
+    if (persistence == Persistence::headers && values.empty() && !given.empty()) continue;
     // An empty secret is more often a variable that was not set than a wish to go without.
-    if (keeping != Keeping::secret) kept.needs.erase(flag);
+    if (persistence != Persistence::secret) kept.needs.erase(flag);
     if (values.empty()) {
       kept.flags.erase(flag);
     } else {
@@ -145,7 +146,8 @@ SettingsFile changed_by(const CrawlSettings& run, SettingsFile kept) {
 SecretNames secrets_of(const CrawlSettings& run) {
   SecretNames names;
   for (const auto& [flag, values] : run.call.given) {
-    if (flag != "token" && is_secret(keeping_of(flag).value_or(Keeping::one_run), values)) names.insert(flag);
+    if (flag != "token" && is_secret(persistence_of(flag).value_or(Persistence::one_run), values))
+      names.insert(flag);
   }
   for (const std::string& typed : run.access.headers) {
     if (!is_open_header(typed)) names.insert("header:" + HeaderFlag(typed).name);

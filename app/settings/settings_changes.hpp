@@ -7,7 +7,7 @@
 namespace seine {
 
 // First --unset clears what it names, and then each flag that is given replaces the kept one.
-// Throws WrongCall for a name that --unset does not take.
+// Throws UsageError for a name that --unset does not take.
 SettingsFile changed_by(const CrawlSettings& run, SettingsFile kept);
 
 // The secrets that the run's flags give. Its seeds may give more.

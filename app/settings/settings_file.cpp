@@ -3,12 +3,12 @@
 #include <sstream>
 
 #include "app/exit.hpp"
-#include "app/quantities.hpp"
-#include "app/settings/flag_keeping.hpp"
+#include "app/settings/flag_persistence.hpp"
 #include "app/settings/toml_file.hpp"
+#include "base/quantities.hpp"
+#include "base/text_file.hpp"
 #include "crawler/crawl_files.hpp"
 #include "frontier/url/canonical.hpp"
-#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {
@@ -92,11 +92,11 @@ class Reader {
 
   void read_flag(const toml::key& key, const toml::node& value, FlagValues& flags) const {
     const std::string flag(key.str());
-    const Keeping keeping = keeping_of(flag).value_or(Keeping::one_run);
-    if (keeping == Keeping::one_run || keeping == Keeping::secret ||
-        value.is_boolean() != (keeping == Keeping::toggle))
+    const Persistence persistence = persistence_of(flag).value_or(Persistence::one_run);
+    if (persistence == Persistence::one_run || persistence == Persistence::secret ||
+        value.is_boolean() != (persistence == Persistence::toggle))
       refuse_key(key);
-    if (keeping == Keeping::toggle) {
+    if (persistence == Persistence::toggle) {
       if (value.as_boolean()->get()) flags[flag] = {"true"};
     } else if (std::vector<std::string> values = values_of(key, value); !values.empty()) {
       flags[flag] = std::move(values);
@@ -147,8 +147,8 @@ fs::path SettingsFile::path_in(const CrawlFolder& folder) {
     if (owner == Owner::unclear && is_taken(folder.state()))
       refuse(printable(path.string()) + ": ", "it cannot be read as TOML with settings");
   }
-  throw WrongCall("the crawl would overwrite " + printable((folder.path / file_names.back()).string()) +
-                  ": move it, or give another --dir");
+  throw UsageError("the crawl would overwrite " + printable((folder.path / file_names.back()).string()) +
+                   ": move it, or give another --dir");
 }
 
 std::optional<SettingsFile> SettingsFile::read(const fs::path& path) try {
@@ -164,7 +164,7 @@ void SettingsFile::write(const fs::path& path) const {
   for (const auto& [flag, values] : flags) {
     const toml::array list = array_of(values);
     text << flag << " = ";
-    if (keeping_of(flag) == Keeping::toggle) {
+    if (persistence_of(flag) == Persistence::toggle) {
       text << "true";
     } else {
       text << toml::toml_formatter(list.size() == 1 ? list.front() : list);

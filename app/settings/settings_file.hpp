@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "app/settings/call.hpp"
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 

@@ -2,9 +2,9 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "app/quantities.hpp"
+#include "base/quantities.hpp"
+#include "base/text_file.hpp"
 #include "frontier/url/percent.hpp"
-#include "storage/text_file.hpp"
 
 namespace seine {
 namespace {

@@ -12,7 +12,7 @@
 #include <fstream>
 #include <random>
 
-#include "frontier/blocklist/blocklist.hpp"
+#include "frontier/admission/blocklist/blocklist.hpp"
 
 namespace {
 

@@ -17,7 +17,7 @@
 #include <thread>
 
 #include "bench/frontier/workload.hpp"
-#include "frontier/live_partition.hpp"
+#include "frontier/runtime/live_partition.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace {
@@ -105,7 +105,7 @@ Result offer_to_seine(const Batches& batches, const Scratch& scratch) {
     for (const auto batch : batches) frontier.offer(batch, SeedSource::list);
     frontier.partition().commit();
   });
-  return {seconds, read_summary(*store).value().books.urls.queued};
+  return {seconds, read_manifest(*store).value().stats.urls.queued};
 }
 
 void compare(std::size_t offers, std::size_t copies, const std::filesystem::path& folder) {

@@ -11,7 +11,7 @@
 #include <cstdio>
 
 #include "bench/frontier/workload.hpp"
-#include "frontier/live_partition.hpp"
+#include "frontier/runtime/live_partition.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace {
@@ -74,7 +74,7 @@ class Crawl {
     }
   }
 
-  std::uint64_t queued() { return frontier_.partition().progress().books.urls.queued; }
+  std::uint64_t queued() { return frontier_.partition().progress().stats.urls.queued; }
 
  private:
   static std::uint64_t host_of(const Lease& lease) {

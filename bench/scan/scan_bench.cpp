@@ -7,7 +7,7 @@
 
 #include "bench/scan/pages.hpp"
 #include "frontier/url/canonical.hpp"
-#include "tests/crawler/html/gumbo_links.hpp"
+#include "tests/crawler/parse/html/gumbo_links.hpp"
 
 namespace {
 

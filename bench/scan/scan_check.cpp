@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "bench/scan/pages.hpp"
-#include "tests/crawler/html/gumbo_links.hpp"
+#include "tests/crawler/parse/html/gumbo_links.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 #include "frontier/url/host_name.hpp"
 
 namespace seine {

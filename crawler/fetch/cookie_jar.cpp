@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 namespace {

@@ -7,7 +7,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t bytes_of_an_entry = 160;
+constexpr std::size_t bytes_of_a_jar = 160;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ void CookieJars::set(std::span<const std::string> set_cookies, const CookieOrigi
   for (const std::string& header : set_cookies) changed |= jar.set(header, origin, given, now);
   if (!changed) return;
   if (store_ != nullptr) store_->put(jar.record());
-  jars_.put(site, bytes_of_an_entry + jar.bytes());
+  jars_.put(site, bytes_of_a_jar + jar.bytes());
 }
 
 CookieJar& CookieJars::jar_of(std::string_view site) {
@@ -44,7 +44,7 @@ CookieJar& CookieJars::jar_of(std::string_view site) {
   CookieJar jar(
       store_ != nullptr ? store_->get(site) : JarRecord(),
       given != from_file_.end() ? std::span<const Cookie>(given->second) : std::span<const Cookie>());
-  CookieJar& place = jars_.put(site, bytes_of_an_entry + jar.bytes());
+  CookieJar& place = jars_.put(site, bytes_of_a_jar + jar.bytes());
   return place = std::move(jar);
 }
 

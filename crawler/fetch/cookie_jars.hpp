@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/lru_cache.hpp"
 #include "crawler/fetch/cookie_jar.hpp"
 #include "crawler/fetch/cookie_store.hpp"
-#include "crawler/fetch/lru_cache.hpp"
 
 namespace seine {
 

@@ -5,11 +5,11 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/random.hpp"
 #include "crawler/fetch/cookie_jar.hpp"
-#include "frontier/fingerprint.hpp"
+#include "frontier/model/fingerprint.hpp"
 #include "storage/codec.hpp"
 #include "storage/commit_counter.hpp"
-#include "storage/random.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint32_t format_version = 1;
 constexpr std::size_t most_pending_bytes = 8 << 20;
 
-struct CookieSummary {
+struct CookieManifest {
   std::uint32_t version = 0;
   std::uint64_t seed = 0;
 
@@ -74,17 +74,17 @@ void CookieStore::sync() {
     std::unique_lock lock(mutex_);
     if (pending_.empty()) return;
     Store& store = open();
-    const CookieSummary summary{format_version, seed_};
+    const CookieManifest manifest{format_version, seed_};
     committing_.swap(pending_);
     pending_bytes_ = 0;
     lock.unlock();
 
     Batch batch;
     for (const auto& [site, bytes] : committing_) {
-      batch[Table::domains][Fingerprinter(summary.seed)(site)] =
+      batch[Table::domains][Fingerprinter(manifest.seed)(site)] =
           bytes.empty() ? std::nullopt : std::optional(bytes);
     }
-    store.commit(batch, encode(summary));
+    store.commit(batch, encode(manifest));
     lock.lock();
     committing_.clear();
   } catch (...) {
@@ -98,11 +98,12 @@ Store& CookieStore::open() {
   if (!std::filesystem::exists(folder_)) CommitCounter::remove(folder_);  // the user has deleted the cookies
   make_private(folder_);
   std::unique_ptr<Store> store = open_rocks_store(folder_);
-  const std::optional<std::string> stored = store->summary();
-  const auto summary = stored ? decode<CookieSummary>(*stored) : CookieSummary{format_version, random_word()};
-  if (summary.version > format_version)
+  const std::optional<std::string> stored = store->manifest();
+  const auto manifest =
+      stored ? decode<CookieManifest>(*stored) : CookieManifest{format_version, random_word()};
+  if (manifest.version > format_version)
     throw std::runtime_error("the cookies in " + folder_.string() + " are from a later release of seine");
-  seed_ = summary.seed;
+  seed_ = manifest.seed;
   store_ = std::move(store);
   exists_ = true;
   return *store_;

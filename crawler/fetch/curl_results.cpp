@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <functional>
 
-#include "crawler/archive/http_head.hpp"
-#include "crawler/media_type.hpp"
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
+#include "crawler/parse/http_head.hpp"
+#include "crawler/parse/media_type.hpp"
 
 namespace seine {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "crawler/fetch/lru_cache.hpp"
+#include "base/lru_cache.hpp"
 #include "crawler/fetch/transfer.hpp"
 
 namespace seine {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/time.hpp"
 #include "frontier/url/url_view.hpp"
-#include "storage/time.hpp"
 
 namespace seine {
 

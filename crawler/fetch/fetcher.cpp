@@ -99,7 +99,7 @@ class Fetcher::Multi {
     idle_.pop_back();
     transfer.begin(std::move(visit), std::move(route), jars);
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
-    if (transfer.has_permit()) poll_timer_.at_most(between_polls);
+    if (transfer.has_ownership()) poll_timer_.at_most(between_polls);
   }
 
   // For what no socket tells of: permits, the time limits of lenient transfers, and room on the disk.
@@ -107,15 +107,15 @@ class Fetcher::Multi {
     // By index, since finishing one transfer may add another.
     for (std::size_t i = 0; i < transfers_.size(); ++i) {
       Transfer& transfer = *transfers_[i];
-      if (!transfer.is_permitted()) {
+      if (!transfer.is_owned()) {
         finish(transfer, CURLE_ABORTED_BY_CALLBACK);
-      } else if (transfer.has_permit()) {
+      } else if (transfer.has_ownership()) {
         poll_timer_.at_most(between_polls);
       }
       if (transfer.exchange() != nullptr) advance(transfer);
     }
     for (std::shared_ptr<Visit>& visit : std::exchange(without_room_, {})) {
-      if (!visit->lease.permit || visit->lease.permit->holds()) {
+      if (!visit->lease.ownership || visit->lease.ownership->holds()) {
         fetch(std::move(visit));
       } else {
         visit->response.outcome.fault = Fault::deferred;

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "crawler/archive/http_head.hpp"
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
+#include "crawler/parse/http_head.hpp"
 
 namespace seine {
 

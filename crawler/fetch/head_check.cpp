@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 namespace {

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
+#include "base/time.hpp"
 #include "crawler/fetch/lenient_parser.hpp"
-#include "storage/time.hpp"
 
 namespace seine {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "crawler/archive/http_head.hpp"
+#include "base/ascii.hpp"
 #include "crawler/fetch/framing.hpp"
-#include "frontier/ascii.hpp"
+#include "crawler/parse/http_head.hpp"
 
 namespace seine {
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "base/ascii.hpp"
 #include "crawler/fetch/curl_results.hpp"
 #include "crawler/fetch/request.hpp"
-#include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "crawler/fetch/ip_address.hpp"
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
+#include "base/ip_address.hpp"
 
 namespace seine {
 namespace {
@@ -92,7 +92,7 @@ std::string referer_for(const FetchOptions& options, const Lease& lease) {
       (has_header(options.seed_headers, "Referer:") && options.has_seed_at(url))) {
     return {};
   }
-  return referrer_under(lease.trail.referrer_policy, UrlView(lease.via), url);
+  return referrer_under(lease.trap_state.referrer_policy, UrlView(lease.via), url);
 }
 
 std::string request_head(const FetchOptions& options, const Lease& lease) {

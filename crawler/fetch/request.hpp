@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "crawler/fetch/fetch_options.hpp"
-#include "frontier/lease.hpp"
+#include "frontier/model/lease.hpp"
 #include "frontier/url/url_view.hpp"
 
 namespace seine {

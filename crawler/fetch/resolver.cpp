@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "crawler/fetch/ip_address.hpp"
+#include "base/ip_address.hpp"
 #include "frontier/url/host_name.hpp"
 
 namespace seine {

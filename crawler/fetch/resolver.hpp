@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "base/lru_cache.hpp"
 #include "crawler/fetch/event_loop.hpp"
 #include "crawler/fetch/fetch_options.hpp"
-#include "crawler/fetch/lru_cache.hpp"
-#include "frontier/lease.hpp"
+#include "frontier/model/lease.hpp"
 #include "frontier/url/url_view.hpp"
 
 struct ares_channeldata;

@@ -6,7 +6,7 @@
 
 #include "crawler/fetch/body.hpp"
 #include "crawler/fetch/disk_budget.hpp"
-#include "frontier/lease.hpp"
+#include "frontier/model/lease.hpp"
 
 namespace seine {
 

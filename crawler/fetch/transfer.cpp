@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <new>
 
-#include "crawler/archive/http_head.hpp"
-#include "crawler/coding/content_coding.hpp"
+#include "base/ascii.hpp"
 #include "crawler/fetch/curl_results.hpp"
 #include "crawler/fetch/head_check.hpp"
 #include "crawler/fetch/request.hpp"
-#include "crawler/media_type.hpp"
+#include "crawler/parse/coding/content_coding.hpp"
+#include "crawler/parse/http_head.hpp"
+#include "crawler/parse/media_type.hpp"
+#include "crawler/parse/sitemap/sitemap.hpp"
 #include "crawler/robots/robots.hpp"
-#include "crawler/sitemap/sitemap.hpp"
-#include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {
@@ -83,7 +83,7 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
                                                int own_port) noexcept {
     auto& transfer = *static_cast<Transfer*>(self);
     transfer.note_connection(address, port, own_port);
-    return transfer.is_permitted() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+    return transfer.is_owned() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   };
   // Its first call after that comes before libcurl's first try to read, which waits for no event.
   const curl_xferinfo_callback on_progress = [](void* self, curl_off_t, curl_off_t, curl_off_t,
@@ -225,8 +225,8 @@ bool Transfer::take_over_if_needed() {
   return true;
 }
 
-bool Transfer::is_permitted() {
-  if (!has_permit() || visit_->lease.permit->holds()) return true;
+bool Transfer::is_owned() {
+  if (!has_ownership() || visit_->lease.ownership->holds()) return true;
   defer(visit_->response.outcome);
   return false;
 }
@@ -281,7 +281,7 @@ bool Transfer::begin_body() {
   const bool may_hold_links =
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
   // Whether it says anything new may decide that a chain of links goes on.
-  const bool may_be_judged = lease.trail.fruitless > 0 || !visit_->response.links.empty();
+  const bool may_be_judged = lease.trap_state.fruitless > 0 || !visit_->response.links.empty();
   progress_.keep_body = options_.keep_all_bodies || (success && (may_hold_links || may_be_judged));
   if (progress_.keep_body) visit_->response.body.expect(progress_.framing.length.value_or(0));
   return true;

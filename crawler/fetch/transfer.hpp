@@ -71,9 +71,9 @@ class Transfer {
   // Null unless one is under way.
   LenientExchange* exchange() { return exchange_ ? &*exchange_ : nullptr; }
   // Whether a transfer is under way that depends on a permit.
-  bool has_permit() const { return visit_ && visit_->lease.permit; }
+  bool has_ownership() const { return visit_ && visit_->lease.ownership; }
   // False, and the outcome is set, if it must not go on.
-  bool is_permitted();
+  bool is_owned();
 
  private:
   using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;

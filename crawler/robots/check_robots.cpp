@@ -1,8 +1,8 @@
 #include <cstring>
 
+#include "base/ascii.hpp"
 #include "crawler/robots/pattern.hpp"
 #include "crawler/robots/robots.hpp"
-#include "frontier/ascii.hpp"
 
 namespace seine {
 namespace {

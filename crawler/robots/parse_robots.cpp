@@ -2,10 +2,10 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "base/ascii.hpp"
+#include "base/utf8_stream.hpp"
 #include "crawler/robots/pattern.hpp"
 #include "crawler/robots/robots.hpp"
-#include "frontier/ascii.hpp"
-#include "storage/utf8_stream.hpp"
 
 namespace seine {
 namespace {

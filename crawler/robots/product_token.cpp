@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 namespace {

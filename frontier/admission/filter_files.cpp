@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "frontier/fingerprint.hpp"
+#include "frontier/model/fingerprint.hpp"
 
 namespace seine {
 namespace {
@@ -14,9 +14,9 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t entries_read_ahead = 64;
 
 // Inserts in batches, which is several times faster.
-class Feeder {
+class BatchInserter {
  public:
-  explicit Feeder(ScalableBloom& filter) : filter_(filter) {}
+  explicit BatchInserter(ScalableBloom& filter) : filter_(filter) {}
 
   void add(Key fingerprint) {
     hashes_[count_++] = filter_hash(fingerprint);
@@ -42,15 +42,15 @@ ScalableBloom empty_filter(const FilterSettings& settings, std::uint64_t capacit
   return ScalableBloom(FilterOptions{capacity, settings.error_rate, seed, settings.memory_limit});
 }
 
-RestoredFilter replay(const Store& store, const Summary& summary) {
-  const FilterCheckpoint& checkpoint = summary.filter;
+RestoredFilter replay(const Store& store, const Manifest& manifest) {
+  const FilterCheckpoint& checkpoint = manifest.filter;
   if (checkpoint.file != 0) store.fetch_file(filter_file(store, checkpoint.file));
   RestoredFilter restored{checkpoint.file == 0
-                              ? empty_filter(checkpoint.settings, checkpoint.settings.capacity, summary.seed)
+                              ? empty_filter(checkpoint.settings, checkpoint.settings.capacity, manifest.seed)
                               : ScalableBloom::load(filter_file(store, checkpoint.file))};
-  if (restored.filter.options().seed != summary.seed) throw BadFilterFile("it belongs to another crawl");
+  if (restored.filter.options().seed != manifest.seed) throw BadFilterFile("it belongs to another crawl");
 
-  Feeder feeder(restored.filter);
+  BatchInserter feeder(restored.filter);
   for (std::uint64_t position = checkpoint.log_start; position < checkpoint.log_end; ++position) {
     if ((position - checkpoint.log_start) % entries_read_ahead == 0) {
       std::vector<Key> ahead;
@@ -70,12 +70,12 @@ RestoredFilter replay(const Store& store, const Summary& summary) {
   return restored;
 }
 
-RestoredFilter rebuild_from_records(const Store& store, const Summary& summary,
+RestoredFilter rebuild_from_records(const Store& store, const Manifest& manifest,
                                     const FilterSettings& settings, std::uint64_t least_capacity) {
-  const std::uint64_t urls = summary.books.links.verdicts[Verdict::accepted];
-  RestoredFilter restored{empty_filter(settings, std::max(least_capacity, urls + urls / 8), summary.seed),
+  const std::uint64_t urls = manifest.stats.links.verdicts[Verdict::accepted];
+  RestoredFilter restored{empty_filter(settings, std::max(least_capacity, urls + urls / 8), manifest.seed),
                           true};
-  Feeder feeder(restored.filter);
+  BatchInserter feeder(restored.filter);
   store.scan(Table::urls, [&](Key fingerprint, std::string_view) { feeder.add(fingerprint); });
   feeder.flush();
   return restored;
@@ -83,22 +83,22 @@ RestoredFilter rebuild_from_records(const Store& store, const Summary& summary,
 
 }  // namespace
 
-RestoredFilter restore_filter(const Store& store, const Summary& summary, const FrontierOptions& options,
+RestoredFilter restore_filter(const Store& store, const Manifest& manifest, const FrontierOptions& options,
                               bool rebuild) {
   constexpr std::uint64_t smallest_rebuilt = 1000;
-  if (rebuild) return rebuild_from_records(store, summary, options.filter, smallest_rebuilt);
-  if (summary.filter.settings != options.filter) {
+  if (rebuild) return rebuild_from_records(store, manifest, options.filter, smallest_rebuilt);
+  if (manifest.filter.settings != options.filter) {
     options.notify("The filter's settings have changed. Rebuilding it from the store.");
   } else {
     try {
-      return replay(store, summary);
+      return replay(store, manifest);
     } catch (const std::runtime_error& error) {
-      if (summary.filter.log_end == 0) throw;  // there was nothing to lose, so the settings are at fault
+      if (manifest.filter.log_end == 0) throw;  // there was nothing to lose, so the settings are at fault
       options.notify(std::string("The saved filter cannot be used: ") + error.what() +
                      ". Rebuilding it from the store.");
     }
   }
-  return rebuild_from_records(store, summary, options.filter, options.filter.capacity);
+  return rebuild_from_records(store, manifest, options.filter, options.filter.capacity);
 }
 
 fs::path filter_file(const Store& store, std::uint64_t number) {

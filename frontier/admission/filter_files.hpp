@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "frontier/options.hpp"
+#include "frontier/model/options.hpp"
 #include "storage/store.hpp"
 
 namespace seine {
@@ -21,7 +21,7 @@ struct RestoredFilter {
 
 // `rebuild` ignores the saved copy, and sizes one layer for just the URLs there are.
 // Throws std::invalid_argument for settings that no filter can have.
-RestoredFilter restore_filter(const Store&, const Summary&, const FrontierOptions&, bool rebuild);
+RestoredFilter restore_filter(const Store&, const Manifest&, const FrontierOptions&, bool rebuild);
 
 std::filesystem::path filter_file(const Store&, std::uint64_t number);
 // Removes the copies that the checkpoint does not name, and any that a crash left half written.

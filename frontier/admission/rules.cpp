@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "frontier/admission/link_trail.hpp"
+#include "frontier/admission/blocklist/blocklist.hpp"
+#include "frontier/admission/link_trap_state.hpp"
 #include "frontier/admission/session_ids.hpp"
-#include "frontier/blocklist/blocklist.hpp"
 #include "frontier/url/percent.hpp"
 
 namespace seine {
@@ -56,7 +56,7 @@ UrlError append(std::string_view text, const UrlView* base, const ParameterStrip
 
 // Assets and sitemaps serve the wanted pages, and seldom lie among them.
 bool serves_pages(const Candidates::Item& link, const Referrer& page) {
-  return link.trail.asset || link.kind == LinkKind::sitemap ||
+  return link.trap_state.asset || link.kind == LinkKind::sitemap ||
          (link.kind == LinkKind::redirect && page.kind == LeaseKind::sitemap);
 }
 
@@ -64,8 +64,8 @@ bool serves_pages(const Candidates::Item& link, const Referrer& page) {
 // needs for that, or the crawl would spread from host to host.
 bool may_lead_outside(const Referrer& outside, const LinkList& links, const Candidates::Item& link,
                       bool own_host) {
-  if (outside.kind == LeaseKind::sitemap) return !link.trail.asset && (own_host || outside.has_moved);
-  return outside.trail.asset && link.trail.asset && !links.is_page;
+  if (outside.kind == LeaseKind::sitemap) return !link.trap_state.asset && (own_host || outside.has_moved);
+  return outside.trap_state.asset && link.trap_state.asset && !links.is_page;
 }
 
 // A redirect, an asset and a sitemap's entries lie as deep as the document that names them.
@@ -137,7 +137,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
   Trap last_trap{};
   const auto trap = [&](Trap which) {
     last_trap = which;
-    ++result.books.traps[which];
+    ++result.stats.traps[which];
     return Verdict::trap;
   };
   const auto judge = [&](const LinkList::Link& link, Candidates::Item& item) {
@@ -145,7 +145,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
     if (error != UrlError::none) return error == UrlError::too_long ? trap(Trap::length) : Verdict::invalid;
     if (links.nofollow && item.kind == LinkKind::page) return Verdict::nofollow;
     const UrlView url(result.url(item));
-    item.trail = trail_of(link, url, page);
+    item.trap_state = trap_state_of(link, url, page);
     const bool own_host = url.authority() == page.url.authority();
     const bool allowed =
         (own_host ? own_host_is_covered : scope_.covers_host(url)) ||
@@ -153,7 +153,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
     if (const Verdict place = judge_place(url, item, page, allowed); place != Verdict::accepted)
       return place == Verdict::too_deep && checks.was_accepted(fingerprint_(url.text())) ? Verdict::seen
                                                                                          : place;
-    if (const auto which = trap_in_hops(item.kind, item.trail, options_.traps)) return trap(*which);
+    if (const auto which = trap_in_hops(item.kind, item.trap_state, options_.traps)) return trap(*which);
     return !own_host && !scope_.has_seed_on(url) && checks.is_one_host_too_many(url) ? trap(Trap::subdomains)
                                                                                      : Verdict::accepted;
   };
@@ -163,12 +163,12 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
   for (std::size_t i = 0; i < links.size(); ++i) {
     Candidates::Item item;
     item.kind = links[i].kind;
-    item.label = links.label(i);
+    item.metadata = links.metadata(i);
     const std::string_view text = PassedLinks::without_fragment(links[i].text);
     PassedLinks::Slot& earlier = passed.slot_of(text);
     if (earlier.item != SIZE_MAX && earlier.text == text && result.items[earlier.item].kind == item.kind) {
       result.items.push_back(result.items[earlier.item]);
-      if (result.items.back().verdict == Verdict::seen) ++result.books.verdicts[Verdict::seen];
+      if (result.items.back().verdict == Verdict::seen) ++result.stats.verdicts[Verdict::seen];
       continue;
     }
     item.depth = depth_of(item.kind, page);
@@ -177,7 +177,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
     if (has_passed) {
       item.fingerprint = fingerprint_(result.url(item));
       earlier = {text, result.items.size()};
-      if (item.verdict == Verdict::seen) ++result.books.verdicts[Verdict::seen];
+      if (item.verdict == Verdict::seen) ++result.stats.verdicts[Verdict::seen];
     } else {
       note_skip(links[i].text, item, last_trap, i == later, result);
     }
@@ -190,17 +190,18 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
   return result;
 }
 
-void Rules::judge_yield(const Referrer& page, const ContentReader& content,
-                        std::span<Candidates::Item* const> unknown, const Checks& checks, Candidates& among) {
+void Rules::detect_traps(const Referrer& page, const ContentReader& content,
+                         std::span<Candidates::Item* const> unknown, const Checks& checks,
+                         Candidates& among) {
   std::vector<Candidates::Item*> items;
-  std::vector<YieldJudge::Link> links;
+  std::vector<TrapDetector::Link> links;
   for (Candidates::Item* item : unknown) {
     if (item->kind != LinkKind::page && item->kind != LinkKind::asset) continue;
     items.push_back(item);
-    links.push_back({UrlView(among.url(*item)), &item->trail,
-                     page.trail.fruitless > 0 && checks.was_set_aside(item->fingerprint)});
+    links.push_back({UrlView(among.url(*item)), &item->trap_state,
+                     page.trap_state.fruitless > 0 && checks.was_set_aside(item->fingerprint)});
   }
-  yield_.judge(page.url, page.trail, content, links);
+  yield_.judge(page.url, page.trap_state, content, links);
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (links[i].is_set_aside) set_aside(*items[i], among);
   }
@@ -208,7 +209,7 @@ void Rules::judge_yield(const Referrer& page, const ContentReader& content,
 
 void Rules::set_aside(Candidates::Item& item, Candidates& among) const {
   item.verdict = Verdict::trap;
-  ++among.books.traps[Trap::fruitless];
+  ++among.stats.traps[Trap::fruitless];
   note_skip(among.url(item), item, Trap::fruitless, false, among);
 }
 
@@ -221,7 +222,7 @@ void Rules::add_judged(std::string_view url, Candidates::Item item, const Checks
   const std::shared_lock lock(scope_mutex_);
   if (!scope_.has_seed_on(UrlView(url)) && checks.is_one_host_too_many(UrlView(url))) {
     item.verdict = Verdict::trap;
-    ++into.books.traps[Trap::subdomains];
+    ++into.stats.traps[Trap::subdomains];
     note_skip(url, item, Trap::subdomains, false, into);
   }
   into.items.push_back(item);
@@ -231,7 +232,7 @@ void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap 
                       Candidates& into) const {
   const Verdict reason = item.verdict;
   const std::string_view url = into.url(item);
-  if (++into.books.verdicts[reason] == 1 || as_example || all_skips_) {
+  if (++into.stats.verdicts[reason] == 1 || as_example || all_skips_) {
     into.skips.push_back({reason, url.empty() ? start_in_ascii(text) : std::string(url), {}, trap});
   }
   if (url.empty() || reason == Verdict::out_of_scope || reason == Verdict::excluded) return;

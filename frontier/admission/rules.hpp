@@ -9,12 +9,12 @@
 
 #include "frontier/admission/patterns.hpp"
 #include "frontier/admission/scope.hpp"
-#include "frontier/admission/yield_judge.hpp"
-#include "frontier/lease.hpp"
-#include "frontier/link.hpp"
+#include "frontier/admission/trap_detector.hpp"
+#include "frontier/model/lease.hpp"
+#include "frontier/model/link.hpp"
+#include "frontier/model/records.hpp"
 #include "frontier/url/canonical.hpp"
 #include "frontier/url/parameter_stripper.hpp"
-#include "storage/records.hpp"
 
 namespace seine {
 
@@ -25,17 +25,17 @@ struct Candidates {
     std::uint32_t length = 0;
     std::uint32_t depth = 0;
     Key fingerprint;
-    Trail trail;
+    TrapState trap_state;
     LinkKind kind = LinkKind::page;
-    Verdict verdict = Verdict::accepted;  // so far
-    const Label* label = nullptr;         // the caller's
+    Verdict verdict = Verdict::accepted;    // so far
+    const UrlMetadata* metadata = nullptr;  // the caller's
   };
 
   std::string_view url(const Item& item) const { return {texts.data() + item.start, item.length}; }
 
   std::string texts;
   std::vector<Item> items;  // every seed; of links, those that passed the rules, and every redirect
-  LinkBooks books;          // counts each seed or link once its verdict is final
+  LinkStats stats;          // counts each seed or link once its verdict is final
   std::string scope_additions;
   // Those that the rules refused, without `via`: all if they are logged, or else an example of each reason.
   std::vector<SkippedLink> skips;
@@ -51,13 +51,13 @@ inline Key refusal_key(Key fingerprint, Verdict reason) {
 // The document that links were found in.
 struct Referrer {
   static Referrer of(const UrlRecord& page) {
-    return {UrlView(page.url), page.depth, page.trail, page.sitemap ? LeaseKind::sitemap : LeaseKind::page,
-            page.status / 100 == 3};
+    return {UrlView(page.url), page.depth, page.trap_state,
+            page.sitemap ? LeaseKind::sitemap : LeaseKind::page, page.status / 100 == 3};
   }
 
   UrlView url;
   std::uint32_t depth = 0;
-  Trail trail;
+  TrapState trap_state;
   LeaseKind kind = LeaseKind::page;
   bool has_moved = false;  // its status is 3xx
 };
@@ -83,8 +83,8 @@ class Rules {
   std::string note_redirect(UrlView from, UrlView to);
   Candidates judge_links(const Referrer&, const LinkList&, const Checks&) const;
   // For a page that was fetched, with those of its candidates whose URLs are new. It may set some aside.
-  void judge_yield(const Referrer&, const ContentReader&, std::span<Candidates::Item* const> unknown,
-                   const Checks&, Candidates&);
+  void detect_traps(const Referrer&, const ContentReader&, std::span<Candidates::Item* const> unknown,
+                    const Checks&, Candidates&);
   // Takes a link that has passed `judge_links` for a trap after all.
   void set_aside(Candidates::Item&, Candidates&) const;
   // Adds a link that has passed `judge_links` in another partition, which could not count this one's hosts.
@@ -112,7 +112,7 @@ class Rules {
   Patterns exclude_;
   mutable std::shared_mutex scope_mutex_;
   Scope scope_;
-  YieldJudge yield_;
+  TrapDetector yield_;
   // Fingerprints whose refusal was stored lately. It spares the store the links that every page repeats.
   mutable std::vector<std::atomic<std::uint64_t>> noted_ = std::vector<std::atomic<std::uint64_t>>(1 << 16);
 };

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "frontier/fingerprint.hpp"
-#include "frontier/options.hpp"
+#include "frontier/model/fingerprint.hpp"
+#include "frontier/model/options.hpp"
 
 namespace seine {
 

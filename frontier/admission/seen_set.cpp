@@ -41,10 +41,10 @@ AdmissionGate::Pass SeenSet::enter(std::size_t keys) {
 void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered*/) {
   const std::uint32_t below = audited_below_;
   const double share = static_cast<double>(below) / audit_range;
-  LinkBooks& books = candidates.books;
+  LinkStats& stats = candidates.stats;
   const auto decide = [&](Candidates::Item& item, bool accepted) {
     item.verdict = accepted ? Verdict::accepted : Verdict::seen;
-    ++books.verdicts[item.verdict];
+    ++stats.verdicts[item.verdict];
   };
 
   std::array<Candidates::Item*, keys_per_probe> waiting;
@@ -58,9 +58,9 @@ void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered
     // For each new URL that got past a filter of rate p, p / (1 - p) did not.
     const double rate = std::min((rate_before + filter_.error_rate()) / 2, 0.999);
     const auto winners = std::count(won.begin(), won.begin() + count, true);
-    books.audit.expected += static_cast<double>(winners) * rate / (1 - rate);
-    books.audit.unchecked += count - winners;
-    books.audit.sample_share = share;
+    stats.audit.expected += static_cast<double>(winners) * rate / (1 - rate);
+    stats.audit.unchecked += count - winners;
+    stats.audit.sample_share = share;
     count = 0;
   };
 
@@ -75,9 +75,9 @@ void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered
     const Audit found = audit(item.fingerprint);
     decide(item, found != Audit::seen);
     if (found == Audit::false_positive) {
-      ++books.audit.caught;
-      books.audit.sampled += share < 1 ? 1 : 0;
-      books.audit.estimate += (1 - share) / share;
+      ++stats.audit.caught;
+      stats.audit.sampled += share < 1 ? 1 : 0;
+      stats.audit.estimate += (1 - share) / share;
     }
   }
   if (count > 0) probe();

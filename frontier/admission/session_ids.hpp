@@ -1,7 +1,7 @@
 #pragma once
 
+#include "frontier/model/rule_settings.hpp"
 #include "frontier/url/parameter_stripper.hpp"
-#include "storage/rule_settings.hpp"
 
 namespace seine {
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <initializer_list>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 namespace {

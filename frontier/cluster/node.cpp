@@ -13,23 +13,25 @@ constexpr Duration patience_at_close = 3s;
 constexpr std::size_t most_undelivered_links = 1 << 20;
 constexpr std::size_t most_undelivered_seeds = 16 << 20;
 
-Tenure& tenure_of(const Lease& lease) { return static_cast<Tenure&>(*lease.permit); }
+OwnedPartition& partition_of_lease(const Lease& lease) {
+  return static_cast<OwnedPartition&>(*lease.ownership);
+}
 
 }  // namespace
 
-Node::Node(WholeCrawl& crawl, const Clock& clock, NodeOptions options, Journal& journal)
+Node::Node(ClusterReader& crawl, const Clock& clock, NodeOptions options, Journal& journal)
     : parts_(crawl, clock, std::move(options), journal),
-      seeds_(parts_, [this] { attendance_.attend(); }),
-      attendance_(parts_, tenures_, seeds_),
-      rounds_(parts_, tenures_, attendance_, seeds_),
-      steward_(parts_, tenures_, attendance_, seeds_, rounds_) {
+      seeds_(parts_, [this] { heartbeat_.announce(); }),
+      heartbeat_(parts_, partitions_, seeds_),
+      rounds_(parts_, partitions_, heartbeat_, seeds_),
+      balancer_(parts_, partitions_, heartbeat_, seeds_, rounds_) {
   std::filesystem::remove_all(parts_.options.cache);
-  attendance_.attend();
-  attendance_.catch_up_on_scope();
-  steward_.look();
-  threads_.emplace_back([this] { repeat(beat_interval, nullptr, [this] { attendance_.beat(); }); });
+  heartbeat_.announce();
+  heartbeat_.catch_up_on_scope();
+  balancer_.look();
+  threads_.emplace_back([this] { repeat(beat_interval, nullptr, [this] { heartbeat_.beat(); }); });
   threads_.emplace_back([this] { repeat(round_interval, &round_wanted_, [this] { rounds_.run(); }); });
-  threads_.emplace_back([this] { repeat(tending_interval, nullptr, [this] { steward_.tend(); }); });
+  threads_.emplace_back([this] { repeat(tending_interval, nullptr, [this] { balancer_.tend(); }); });
 }
 
 Node::~Node() {
@@ -47,7 +49,7 @@ void Node::repeat(std::chrono::milliseconds interval, bool* wanted, const std::f
     std::exception_ptr failure;
     try {
       work();
-    } catch (const RedisTrouble&) {
+    } catch (const RedisError&) {
       // The beats tell the user, and the next turn tries again.
     } catch (...) {
       failure = std::current_exception();
@@ -61,8 +63,8 @@ void Node::repeat(std::chrono::milliseconds interval, bool* wanted, const std::f
 }
 
 std::vector<Verdict> Node::offer(std::span<const std::string_view> seeds, SeedSource source,
-                                 std::span<const Label> labels) {
-  std::vector<Verdict> verdicts = seeds_.offer(seeds, source, labels);
+                                 std::span<const UrlMetadata> metadata) {
+  std::vector<Verdict> verdicts = seeds_.offer(seeds, source, metadata);
   want_round();
   wait_for_seeds(most_undelivered_seeds);
   return verdicts;
@@ -71,52 +73,52 @@ std::vector<Verdict> Node::offer(std::span<const std::string_view> seeds, SeedSo
 Leases Node::lease(std::size_t most) {
   throw_any_failure();
   seeds_.end_first_seeds();
-  Leases all{.finished = steward_.has_finished()};
-  most = std::min(most, steward_.allowance());
+  Leases all{.finished = balancer_.has_finished()};
+  most = std::min(most, balancer_.allowance());
   if (most == 0 || parts_.outage.on() ||
       rounds_.unsealed_pages() >= parts_.options.frontier.limits.batch_pages)
     return all;
 
-  const auto whole_scope = attendance_.hold_whole_scope();
+  const auto whole_scope = heartbeat_.hold_whole_scope();
   if (!whole_scope) return all;
-  const auto tenures = tenures_.list();
+  const auto partitions = partitions_.list();
   bool idle = true;
   const std::size_t first = next_first_++;
-  for (std::size_t i = 0; i < tenures->size() && all.leases.size() < most; ++i) {
-    const std::shared_ptr<Tenure>& tenure = (*tenures)[(first + i) % tenures->size()];
+  for (std::size_t i = 0; i < partitions->size() && all.leases.size() < most; ++i) {
+    const std::shared_ptr<OwnedPartition>& owned = (*partitions)[(first + i) % partitions->size()];
     // Counted before the check, so that whoever hands the partition over sees one or the other.
-    ++tenure->leases;
+    ++owned->leases;
     Leases its;
-    if (tenure->leaving_at() == never && tenure->holds() &&
-        tenure->mail.undelivered_bytes() < most_undelivered_links)
-      tenure->with_partition([&](Partition& partition) { its = partition.lease(most - all.leases.size()); });
-    tenure->leases += its.leases.size() - 1;
+    if (owned->leaving_at() == never && owned->holds() &&
+        owned->mail.undelivered_bytes() < most_undelivered_links)
+      owned->with_partition([&](Partition& partition) { its = partition.lease(most - all.leases.size()); });
+    owned->leases += its.leases.size() - 1;
     for (Lease& lease : its.leases) {
-      lease.permit = tenure;
-      steward_.spend(lease.kind == LeaseKind::robots ? 0 : 1);
+      lease.ownership = owned;
+      balancer_.spend(lease.kind == LeaseKind::robots ? 0 : 1);
       all.leases.push_back(std::move(lease));
     }
     all.ask_again = std::min(all.ask_again, its.ask_again);
     idle &= its.finished;
     // A read has waited for Redis in vain, and so would the next.
-    if (tenure->is_lost() && parts_.outage.on()) break;
+    if (owned->is_lost() && parts_.outage.on()) break;
   }
-  steward_.set_idle(idle);
+  balancer_.set_idle(idle);
   return all;
 }
 
 void Node::release(const Lease& lease, const Outcome& outcome) {
-  tenure_of(lease).with_partition([&](Partition& partition) { partition.release(lease, outcome); });
+  partition_of_lease(lease).with_partition([&](Partition& partition) { partition.release(lease, outcome); });
 }
 
 bool Node::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
-  Outcome booked = outcome;
-  if (booked.archive.stored) booked.archive.node = parts_.options.archive;
+  Outcome recorded = outcome;
+  if (recorded.archive.stored) recorded.archive.node = parts_.options.archive;
   bool taken = false;
-  Tenure& tenure = tenure_of(lease);
-  tenure.with_partition([&](Partition& partition) { taken = partition.complete(lease, booked, links); });
-  --tenure.leases;
-  if (taken && booked.status != 0 && lease.kind != LeaseKind::robots) attendance_.count_fetch();
+  OwnedPartition& owned = partition_of_lease(lease);
+  owned.with_partition([&](Partition& partition) { taken = partition.complete(lease, recorded, links); });
+  --owned.leases;
+  if (taken && recorded.status != 0 && lease.kind != LeaseKind::robots) heartbeat_.count_fetch();
   if (rounds_.count_page() == parts_.options.frontier.limits.batch_pages / 2) want_round();
   return taken;
 }
@@ -142,7 +144,7 @@ void Node::sync() {
 }
 
 Progress Node::progress() const {
-  Progress progress = steward_.progress();
+  Progress progress = balancer_.progress();
   progress.network_down = parts_.network.down();
   return progress;
 }
@@ -176,10 +178,10 @@ void Node::close() {
   throw_any_failure();
   try {
     deliver_last_seeds();
-    steward_.hand_over_all();
-    attendance_.leave();
-    steward_.look();
-  } catch (const RedisTrouble& trouble) {
+    balancer_.hand_over_all();
+    heartbeat_.leave();
+    balancer_.look();
+  } catch (const RedisError& trouble) {
     parts_.options.frontier.notify(
         std::string(trouble.what()) +
         ". This node leaves without its last commit; those pages are fetched again.");
@@ -214,7 +216,7 @@ void Node::wait_for_seeds(std::size_t most_undelivered_bytes) {
 }
 
 void Node::stop_threads() {
-  steward_.stop();
+  balancer_.stop();
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;

@@ -1,29 +1,29 @@
 // One process's part in a crawl on Redis: the frontier of whichever partitions it owns at the time.
 //
 // Three threads work for it. None waits for another, so a filter that takes a minute to load costs no lease:
-//   Attendance  renews the leases, and reads the roster
-//   Rounds      commit the partitions, and move links between them
-//   Steward     takes and gives up partitions, and tells when the crawl has ended
+//   Heartbeat  renews the leases, and reads the member list
+//   Committer      commit the partitions, and move links between them
+//   PartitionBalancer     takes and gives up partitions, and tells when the crawl has ended
 #pragma once
 
 #include <condition_variable>
 #include <thread>
 
-#include "frontier/cluster/steward.hpp"
-#include "frontier/running_frontier.hpp"
+#include "frontier/cluster/partition_balancer.hpp"
+#include "frontier/runtime/running_frontier.hpp"
 
 namespace seine {
 
 // The reports are of the whole crawl, as committed.
 class Node final : public RunningFrontier {
  public:
-  // The journal is open, and safe from any thread. Throws RedisTrouble if Redis is away.
-  Node(WholeCrawl&, const Clock&, NodeOptions, Journal&);
+  // The journal is open, and safe from any thread. Throws RedisError if Redis is away.
+  Node(ClusterReader&, const Clock&, NodeOptions, Journal&);
   // Without `close` this is like a crash: the other nodes take over when the leases end.
   ~Node() override;
 
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
-                             std::span<const Label>) override;
+                             std::span<const UrlMetadata>) override;
   // The first call says that this node has offered the seeds it began with.
   Leases lease(std::size_t most) override;
   void release(const Lease&, const Outcome&) override;
@@ -57,11 +57,11 @@ class Node final : public RunningFrontier {
   void throw_any_failure() const;
 
   mutable NodeParts parts_;
-  Tenures tenures_;
-  SeedPost seeds_;
-  Attendance attendance_;
-  Rounds rounds_;
-  Steward steward_;
+  OwnedPartitions partitions_;
+  SeedRouter seeds_;
+  Heartbeat heartbeat_;
+  Committer rounds_;
+  PartitionBalancer balancer_;
   std::atomic<std::size_t> next_first_ = 0;  // which partition is asked for leases first
 
   mutable std::mutex mutex_;  // guards this block

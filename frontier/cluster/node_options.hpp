@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "frontier/options.hpp"
+#include "frontier/model/options.hpp"
 
 namespace seine {
 

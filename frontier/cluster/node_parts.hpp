@@ -2,19 +2,19 @@
 
 #include <set>
 
+#include "base/random.hpp"
+#include "frontier/cluster/cluster_reader.hpp"
 #include "frontier/cluster/node_options.hpp"
 #include "frontier/cluster/outage.hpp"
-#include "frontier/cluster/whole_crawl.hpp"
-#include "frontier/journal.hpp"
-#include "frontier/schedule/address_slots.hpp"
-#include "frontier/schedule/network_watch.hpp"
-#include "storage/random.hpp"
+#include "frontier/model/journal.hpp"
+#include "frontier/scheduler/address_slots.hpp"
+#include "frontier/scheduler/network_monitor.hpp"
 
 namespace seine {
 
 // What all parts of a node use. Each is safe from any thread.
 struct NodeParts {
-  NodeParts(WholeCrawl& its_crawl, const Clock& its_clock, NodeOptions its_options, Journal& its_journal)
+  NodeParts(ClusterReader& its_crawl, const Clock& its_clock, NodeOptions its_options, Journal& its_journal)
       : crawl(its_crawl), clock(its_clock), options(std::move(its_options)), journal(its_journal) {}
 
   // For what each of many partitions would say.
@@ -23,7 +23,7 @@ struct NodeParts {
     if (said_.insert(message).second) options.frontier.notify(message);
   }
 
-  WholeCrawl& crawl;
+  ClusterReader& crawl;
   const Clock& clock;
   const NodeOptions options;
   Journal& journal;
@@ -31,9 +31,9 @@ struct NodeParts {
   Rules rules{options.frontier.rules, Fingerprinter(crawl.record().seed),
               options.frontier.skip_log != SkipLog::none};
   AddressSlots addresses{options.frontier.politeness.per_address};
-  std::vector<std::string> witnesses;  // only for `network`
-  NetworkWatch network{witnesses, options.frontier};
-  Outage outage{clock, options.frontier.notify};
+  std::vector<std::string> probe_origins;  // only for `network`
+  NetworkMonitor network{probe_origins, options.frontier};
+  OutageTracker outage{clock, options.frontier.notify};
 
  private:
   std::mutex said_mutex_;

@@ -2,23 +2,23 @@
 
 namespace seine {
 
-Outage::Wait Outage::begin(const std::string& why) {
+OutageTracker::Wait OutageTracker::begin(const std::string& why) {
   const std::scoped_lock lock(mutex_);
   if (waits_++ == 0) notify_(why + (why.ends_with('.') ? "" : ".") + " Pausing until it takes writes again.");
   return Wait(this);
 }
 
-void Outage::end() {
+void OutageTracker::end() {
   const std::scoped_lock lock(mutex_);
   last_end_ = clock_.now();
   if (--waits_ == 0 && give_up_at_.load() == never) notify_("Redis is back. Carrying on.");
 }
 
-RedisWaiting Outage::patience() {
+RedisWaiting OutageTracker::patience() {
   // A slot that moves, or a connection that has to be made again, is not worth a word.
   static constexpr std::chrono::milliseconds unremarkable(300);
   return [this, wait = std::make_shared<Wait>()](const std::string& why, std::chrono::milliseconds so_far) {
-    if (has_given_up()) throw RedisTrouble(why);
+    if (has_given_up()) throw RedisError(why);
     if (so_far >= unremarkable && !*wait) *wait = begin(why);
   };
 }

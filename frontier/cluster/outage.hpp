@@ -6,23 +6,23 @@
 #include <mutex>
 #include <thread>
 
-#include "frontier/clock.hpp"
+#include "base/clock.hpp"
 #include "storage/redis/client.hpp"
 
 namespace seine {
 
 // Whether any of a node's threads is waiting for Redis. It tells the user when that begins and ends.
-class Outage {
+class OutageTracker {
   struct End {
-    void operator()(Outage* outage) const { outage->end(); }
+    void operator()(OutageTracker* outage) const { outage->end(); }
   };
 
  public:
   using Notify = std::function<void(const std::string&)>;
   // The outage lasts while any of these does.
-  using Wait = std::unique_ptr<Outage, End>;
+  using Wait = std::unique_ptr<OutageTracker, End>;
 
-  Outage(const Clock& clock, Notify notify) : clock_(clock), notify_(std::move(notify)) {}
+  OutageTracker(const Clock& clock, Notify notify) : clock_(clock), notify_(std::move(notify)) {}
 
   bool on() const { return waits_ > 0; }
   Time last_end() const { return last_end_; }
@@ -30,15 +30,15 @@ class Outage {
 
   // For a call that has to get through. It gives up only after `give_up_at`.
   RedisWaiting patience();
-  // Calls `work` until it throws no RedisTrouble.
+  // Calls `work` until it throws no RedisError.
   template <class Work>
-  auto insist(const Work& work) {
+  auto retry(const Work& work) {
     constexpr std::chrono::milliseconds pause(100);
     const RedisWaiting waiting = patience();
     for (auto so_far = pause;; so_far += pause) {
       try {
         return work();
-      } catch (const RedisTrouble& trouble) {
+      } catch (const RedisError& trouble) {
         waiting(trouble.what(), so_far);
       }
       std::this_thread::sleep_for(pause);

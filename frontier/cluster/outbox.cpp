@@ -19,22 +19,22 @@ Outbox::Foreign Outbox::divert(Candidates& candidates, UrlView page) const {
 }
 
 void Outbox::add(const Foreign& foreign, Candidates& candidates, std::string_view via) {
-  std::map<std::uint32_t, Parcel> parcels;
+  std::map<std::uint32_t, LinkMessage> messages;
   for (const auto& [partition, item] : foreign) {
     // A redirect to a known URL may have it fetched again, with a cookie.
     if (std::exchange(sent_[item.fingerprint.low % sent_.size()], item.fingerprint) == item.fingerprint &&
         item.kind != LinkKind::redirect) {
-      ++candidates.books.verdicts[Verdict::seen];
+      ++candidates.stats.verdicts[Verdict::seen];
       continue;
     }
-    Parcel& parcel = parcels[partition];
-    parcel.via = via;
-    parcel.urls.push_back({std::string(candidates.url(item)), item.depth, item.kind, item.trail});
+    LinkMessage& message = messages[partition];
+    message.via = via;
+    message.urls.push_back({std::string(candidates.url(item)), item.depth, item.kind, item.trap_state});
   }
-  sorter_.add(parcels);
+  sorter_.add(messages);
 }
 
-std::optional<MailBatch> Outbox::seal(std::uint64_t& next) {
+std::optional<MessageBatch> Outbox::seal(std::uint64_t& next) {
   if (!seat_ || sorter_.bytes() == 0) return {};
   next = std::max(next, seat_->first_batch);
   return sorter_.take(next++);

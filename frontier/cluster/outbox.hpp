@@ -6,7 +6,7 @@
 namespace seine {
 
 // The links of the open batch that belong to other partitions. They are committed with their pages, and
-// enter the books where they arrive. Without a seat there are none.
+// enter the statistics where they arrive. Without a seat there are none.
 class Outbox {
  public:
   using Foreign = std::vector<std::pair<std::uint32_t, Candidates::Item>>;
@@ -19,13 +19,13 @@ class Outbox {
   void add(const Foreign&, Candidates&, std::string_view via);
 
   std::size_t bytes() const { return sorter_.bytes(); }
-  // `next` is the summary's count of batches.
-  std::optional<MailBatch> seal(std::uint64_t& next);
+  // `next` is the manifest's count of batches.
+  std::optional<MessageBatch> seal(std::uint64_t& next);
 
  private:
   const std::optional<ClusterSeat>& seat_;
   Fingerprinter fingerprint_;
-  MailSorter sorter_;
+  MessageBatcher sorter_;
   // Sent lately. A link that every page of a site has is a repeat here, and need not travel to learn that.
   std::vector<Key> sent_;
 };

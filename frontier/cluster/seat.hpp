@@ -3,15 +3,15 @@
 #include <cstdint>
 #include <functional>
 
-#include "frontier/cluster/parcel.hpp"
-#include "frontier/fingerprint.hpp"
+#include "frontier/cluster/link_message.hpp"
+#include "frontier/model/fingerprint.hpp"
 #include "frontier/url/host_name.hpp"
 #include "frontier/url/url_view.hpp"
 
 namespace seine {
 
 class AddressSlots;
-class NetworkWatch;
+class NetworkMonitor;
 class Rules;
 
 // A site's hosts lie in one partition, and so share their cookies, their budget and the limit on subdomains.
@@ -30,11 +30,11 @@ struct ClusterSeat {
   // fails for all partitions at once.
   Rules* rules = nullptr;
   AddressSlots* addresses = nullptr;
-  NetworkWatch* network = nullptr;
+  NetworkMonitor* network = nullptr;
   // Above the number of any batch that an earlier owner made, even one whose commit Redis has lost.
   std::uint64_t first_batch = 1;
   // Takes each batch of links for other partitions once it is committed, in order.
-  std::function<void(MailBatch)> post;
+  std::function<void(MessageBatch)> post;
 };
 
 }  // namespace seine

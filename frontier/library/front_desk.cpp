@@ -4,9 +4,9 @@
 
 #include <charconv>
 
-#include "frontier/ascii.hpp"
-#include "frontier/fault_policy.hpp"
-#include "storage/random.hpp"
+#include "base/ascii.hpp"
+#include "base/random.hpp"
+#include "frontier/model/fault_policy.hpp"
 
 namespace seine {
 namespace {
@@ -43,7 +43,9 @@ std::string short_ascii(std::string_view text) {
 
 Duration within_a_day(Frontier::Duration time) { return std::clamp<Frontier::Duration>(time, 0s, 24h); }
 
-Label label_of(const Frontier::Url& url) { return {static_cast<std::int8_t>(url.priority), url.metadata}; }
+UrlMetadata metadata_of(const Frontier::Url& url) {
+  return {static_cast<std::int8_t>(url.priority), url.metadata};
+}
 
 Outcome outcome_of(const Frontier::Result& result) {
   Outcome outcome{.status = static_cast<std::uint16_t>(result.status)};
@@ -70,7 +72,7 @@ void add_links(const Frontier::Result& result, LinkList& links) {
     } else if (link.priority == 0 && link.metadata.empty()) {
       links.add(link.url, LinkKind::page);
     } else {
-      links.add(link.url, LinkKind::page, label_of(link));
+      links.add(link.url, LinkKind::page, metadata_of(link));
     }
   }
 }
@@ -86,12 +88,12 @@ Frontier::Leases FrontDesk::lease(std::size_t most, Frontier::Duration lifetime,
   std::size_t bytes = 0;
   do {
     // No lease is given until then, which a client would take for an empty queue.
-    if (frontier_.partition().backlog() == Backlog::full) frontier_.sync();
+    if (frontier_.partition().batch_fill() == BatchFill::full) frontier_.sync();
     last = frontier_.lease(std::min(most - out.leases.size(), leases_per_lock), lifetime);
     for (Lease& lease : last.leases) {
-      bytes += lease.url.size() + lease.label.metadata.size();
+      bytes += lease.url.size() + lease.metadata.text.size();
       out.leases.push_back({run_ + std::to_string(lease.id), std::move(lease.url), lease.depth,
-                            lease.label.priority, std::move(lease.label.metadata)});
+                            lease.metadata.priority, std::move(lease.metadata.text)});
     }
   } while (last.leases.size() == leases_per_lock && out.leases.size() < most && bytes < most_bytes);
   if (!out.leases.empty()) return out;
@@ -113,7 +115,7 @@ std::vector<Frontier::Receipt> FrontDesk::complete(std::span<const Frontier::Res
   std::vector<Frontier::Receipt> receipts;
   LinkList links;
   for (const Frontier::Result& result : results) {
-    if (frontier_.partition().backlog() == Backlog::full) frontier_.sync();
+    if (frontier_.partition().batch_fill() == BatchFill::full) frontier_.sync();
     receipts.push_back(complete_one(result, links));
   }
   frontier_.sync();
@@ -130,7 +132,7 @@ Frontier::Receipt FrontDesk::complete_one(const Frontier::Result& result, LinkLi
   if (!result.location.empty()) {
     const UrlView url(lease->url);
     outcome.location = canonical_url(result.location, &url).value_or("");
-    scratch.add(result.location, LinkKind::redirect, lease->label);
+    scratch.add(result.location, LinkKind::redirect, lease->metadata);
   }
   add_links(result, scratch);
   if (scratch.cut_to_resolved_limit(lease->url) && outcome.fault == Fault::none)
@@ -152,11 +154,11 @@ void set_for_outside_clients(FrontierOptions& options) {
   options.politeness.outside_clients = true;
 }
 
-LabelledSeeds::LabelledSeeds(std::span<const Frontier::Url> urls) {
+SeedsWithMetadata::SeedsWithMetadata(std::span<const Frontier::Url> urls) {
   for (const Frontier::Url& url : urls) {
     const bool sound = flaw_of(url) == nullptr;
     texts.push_back(sound ? std::string_view(url.url) : std::string_view());
-    labels.push_back(sound ? label_of(url) : Label());
+    metadata.push_back(sound ? metadata_of(url) : UrlMetadata());
   }
 }
 

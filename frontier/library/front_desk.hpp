@@ -4,7 +4,7 @@
 
 #include <seine/frontier.hpp>
 
-#include "frontier/live_partition.hpp"
+#include "frontier/runtime/live_partition.hpp"
 
 namespace seine {
 
@@ -31,20 +31,21 @@ class FrontDesk {
 // What a frontier needs whose fetching is done by others.
 void set_for_outside_clients(FrontierOptions&);
 
-// URLs as `offer` takes them. One whose label is past a limit has no text, so the books count it as invalid.
-struct LabelledSeeds {
+// URLs as `offer` takes them. One whose metadata is past a limit has no text, so the statistics count it as
+// invalid.
+struct SeedsWithMetadata {
   // Borrows the texts.
-  explicit LabelledSeeds(std::span<const Frontier::Url>);
+  explicit SeedsWithMetadata(std::span<const Frontier::Url>);
 
   std::vector<std::string_view> texts;
-  std::vector<Label> labels;
+  std::vector<UrlMetadata> metadata;
 };
 
 // What is wrong with it, in words; null if nothing is.
 const char* flaw_of(const Frontier::Url&);
 const char* flaw_of(const Frontier::Result&);
 
-// The error that the books call so. Nothing for any other text.
+// The error that the statistics call so. Nothing for any other text.
 std::optional<Frontier::Error> error_named(std::string_view name);
 
 }  // namespace seine

@@ -135,8 +135,8 @@ std::vector<Frontier::Verdict> Frontier::offer(const std::vector<Url>& urls) {
   constexpr std::size_t urls_per_batch = 10'000;
   std::vector<Verdict> verdicts;
   for (std::size_t first = 0; first < urls.size(); first += urls_per_batch) {
-    const LabelledSeeds seeds({&urls[first], std::min(urls_per_batch, urls.size() - first)});
-    for (const seine::Verdict verdict : impl_->live.offer(seeds.texts, SeedSource::list, seeds.labels))
+    const SeedsWithMetadata seeds({&urls[first], std::min(urls_per_batch, urls.size() - first)});
+    for (const seine::Verdict verdict : impl_->live.offer(seeds.texts, SeedSource::list, seeds.metadata))
       verdicts.push_back(verdict_on_seed(verdict));
   }
   impl_->live.sync();
@@ -153,16 +153,16 @@ std::vector<Frontier::Receipt> Frontier::complete(const std::vector<Result>& res
 }
 
 Frontier::Stats Frontier::stats() const {
-  const Books books = impl_->live.partition().progress().books;
-  const std::uint64_t accepted = books.links.verdicts[seine::Verdict::accepted];
-  return {.offered = books.links.verdicts.total(),
+  const seine::Stats stats = impl_->live.partition().progress().stats;
+  const std::uint64_t accepted = stats.links.verdicts[seine::Verdict::accepted];
+  return {.offered = stats.links.verdicts.total(),
           .accepted = accepted,
-          .skipped = books.links.verdicts.total() - accepted,
-          .queued = books.urls.queued,
-          .in_flight = books.urls.in_flight,
-          .fetched = books.urls.fetched,
-          .failed = books.urls.failed,
-          .dropped = books.urls.dropped()};
+          .skipped = stats.links.verdicts.total() - accepted,
+          .queued = stats.urls.queued,
+          .in_flight = stats.urls.in_flight,
+          .fetched = stats.urls.fetched,
+          .failed = stats.urls.failed,
+          .dropped = stats.urls.dropped()};
 }
 
 }  // namespace seine

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/host_parser.hpp"
 #include "frontier/url/percent.hpp"
@@ -14,7 +14,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+using ascii::npos;
 
 constexpr ByteSet scheme_bytes = digits_and_letters.with("+-.");
 constexpr ByteSet slashes("/\\");

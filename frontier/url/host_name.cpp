@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine {
 namespace {

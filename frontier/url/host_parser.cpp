@@ -11,7 +11,7 @@
 #include <optional>
 #include <stdexcept>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/percent.hpp"
 

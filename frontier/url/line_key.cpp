@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 #include "frontier/url/canonical.hpp"
 #include "frontier/url/plain_url.hpp"
 

@@ -1,6 +1,6 @@
 #include "frontier/url/parameter_stripper.hpp"
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 #include "frontier/url/canonical.hpp"
 #include "frontier/url/percent.hpp"
 

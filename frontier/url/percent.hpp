@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "frontier/ascii.hpp"
+#include "base/ascii.hpp"
 
 namespace seine::percent {
 

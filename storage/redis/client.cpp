@@ -49,7 +49,7 @@ RedisScript::RedisScript(std::string lua) : source(std::move(lua)) {
 
 RedisWaiting wait_at_most(std::chrono::milliseconds longest) {
   return [longest](const std::string& why, std::chrono::milliseconds so_far) {
-    if (so_far >= longest) throw RedisTrouble(why);
+    if (so_far >= longest) throw RedisError(why);
   };
 }
 
@@ -64,7 +64,7 @@ std::uint16_t slot_of(std::string_view key) {
 }
 
 // A call on its way.
-struct RedisClient::Errand {
+struct RedisClient::PendingCall {
   const RedisCall* call = nullptr;
   RedisServer server;
   bool asking = false;       // its slot is on the way to `server`
@@ -121,36 +121,36 @@ std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall> calls) 
 
 std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall* const> calls) {
   if (slots_in_doubt_.exchange(false) && is_cluster_) learn_slots();
-  std::vector<Errand> errands;
-  for (const RedisCall* call : calls) errands.push_back({call, server_of(*call)});
+  std::vector<PendingCall> pending_calls;
+  for (const RedisCall* call : calls) pending_calls.push_back({call, server_of(*call)});
   for (int hop = 0; hop < most_redirects; ++hop) {
-    std::map<RedisServer, std::vector<Errand*>> by_server;
-    for (Errand& errand : errands) {
-      if (std::exchange(errand.again, false)) by_server[errand.server].push_back(&errand);
+    std::map<RedisServer, std::vector<PendingCall*>> by_server;
+    for (PendingCall& pending : pending_calls) {
+      if (std::exchange(pending.again, false)) by_server[pending.server].push_back(&pending);
     }
     for (const auto& [server, its] : by_server) exchange(server, its);
   }
   std::vector<RedisReply> replies;
-  replies.reserve(errands.size());
-  for (Errand& errand : errands) replies.push_back(std::move(errand.reply));
+  replies.reserve(pending_calls.size());
+  for (PendingCall& pending : pending_calls) replies.push_back(std::move(pending.reply));
   return replies;
 }
 
-void RedisClient::exchange(const RedisServer& server, std::span<Errand* const> errands) {
+void RedisClient::exchange(const RedisServer& server, std::span<PendingCall* const> pending_calls) {
   std::size_t answered = 0;
   try {
     auto connection = borrow(server);
-    for (const Errand* errand : errands) errand->send(*connection);
+    for (const PendingCall* pending : pending_calls) pending->send(*connection);
     bool demoted = false;
-    for (; answered < errands.size(); ++answered) {
-      Errand& errand = *errands[answered];
-      if (errand.asking) connection->receive();
-      errand.reply = connection->receive();
-      if (!errand.reply.is_error()) continue;
-      std::string& error = errand.reply.text;
+    for (; answered < pending_calls.size(); ++answered) {
+      PendingCall& pending = *pending_calls[answered];
+      if (pending.asking) connection->receive();
+      pending.reply = connection->receive();
+      if (!pending.reply.is_error()) continue;
+      std::string& error = pending.reply.text;
       demoted |= has_code(error, "READONLY");
-      errand.again = redirect(errand, server);
-      const bool fatal = !errand.again && !may_pass(error);
+      pending.again = redirect(pending, server);
+      const bool fatal = !pending.again && !may_pass(error);
       error = in_words(server, error);
       if (fatal) throw std::runtime_error(error);
     }
@@ -160,9 +160,9 @@ void RedisClient::exchange(const RedisServer& server, std::span<Errand* const> e
     } else {
       give_back(server, std::move(connection));
     }
-  } catch (const RedisTrouble& trouble) {
-    for (Errand* errand : errands.subspan(answered))
-      errand->reply = {RedisReply::Kind::error, 0, trouble.what()};
+  } catch (const RedisError& trouble) {
+    for (PendingCall* pending : pending_calls.subspan(answered))
+      pending->reply = {RedisReply::Kind::error, 0, trouble.what()};
     ++moves_;
     slots_in_doubt_ = true;
     const std::scoped_lock lock(mutex_);
@@ -171,9 +171,9 @@ void RedisClient::exchange(const RedisServer& server, std::span<Errand* const> e
 }
 
 // "MOVED 3999 192.0.2.1:6381", and the same with ASK.
-bool RedisClient::redirect(Errand& errand, const RedisServer& asked) {
-  const std::string& error = errand.reply.text;
-  if (error.starts_with("NOSCRIPT ")) return errand.with_source = true;
+bool RedisClient::redirect(PendingCall& pending, const RedisServer& asked) {
+  const std::string& error = pending.reply.text;
+  if (error.starts_with("NOSCRIPT ")) return pending.with_source = true;
   const bool moved = error.starts_with("MOVED ");
   if (!moved && !error.starts_with("ASK ")) {
     if (error.starts_with("CLUSTERDOWN ")) slots_in_doubt_ = true;
@@ -181,8 +181,9 @@ bool RedisClient::redirect(Errand& errand, const RedisServer& asked) {
   }
   const std::size_t start = error.rfind(' ') + 1;
   const std::size_t colon = error.rfind(':');
-  errand.server = server_named(error.substr(start, colon - start), std::stoi(error.substr(colon + 1)), asked);
-  errand.asking = !moved;
+  pending.server =
+      server_named(error.substr(start, colon - start), std::stoi(error.substr(colon + 1)), asked);
+  pending.asking = !moved;
   if (moved) slots_in_doubt_ = true;
   ++moves_;
   return true;
@@ -196,11 +197,11 @@ std::unique_ptr<RedisConnection> RedisClient::borrow(const RedisServer& server) 
     pool.idle.pop_back();
     return connection;
   }
-  if (SteadyClock::now() < pool.next_try) throw RedisTrouble(pool.failure);
+  if (SteadyClock::now() < pool.next_try) throw RedisError(pool.failure);
   lock.unlock();
   try {
     return std::make_unique<RedisConnection>(server, address_);
-  } catch (const RedisTrouble& trouble) {
+  } catch (const RedisError& trouble) {
     lock.lock();
     pool.failure = trouble.what();
     pool.back_off = std::clamp(2 * pool.back_off, first_back_off, longest_back_off);
@@ -233,7 +234,7 @@ void RedisClient::learn_slots() {
     auto connection = borrow(server);
     ranges = connection->ask({"CLUSTER", "SLOTS"});
     give_back(server, std::move(connection));
-  } catch (const RedisTrouble&) {
+  } catch (const RedisError&) {
     slots_in_doubt_ = true;
   }
   if (ranges.is_error() && !may_pass(ranges.text)) throw std::runtime_error(in_words(server, ranges.text));

@@ -30,7 +30,7 @@ struct RedisCall {
 
 // Told why and for how long a call has gone unanswered, before each further try. It throws to give up.
 using RedisWaiting = std::function<void(const std::string& why, std::chrono::milliseconds so_far)>;
-// Gives up with RedisTrouble.
+// Gives up with RedisError.
 RedisWaiting wait_at_most(std::chrono::milliseconds);
 
 // The slot of a Redis Cluster that a key lies in.
@@ -38,7 +38,7 @@ std::uint16_t slot_of(std::string_view key);
 
 class RedisClient {
  public:
-  // Throws RedisTrouble if the server is away, and whatever RedisConnection throws.
+  // Throws RedisError if the server is away, and whatever RedisConnection throws.
   explicit RedisClient(RedisAddress);
 
   // One pipeline for each server. A reply is an error only if its call may succeed later: any other
@@ -55,7 +55,7 @@ class RedisClient {
 
  private:
   using SteadyClock = std::chrono::steady_clock;
-  struct Errand;
+  struct PendingCall;
   struct Pool {
     std::vector<std::unique_ptr<RedisConnection>> idle;
     // After a failure to connect.
@@ -65,8 +65,8 @@ class RedisClient {
   };
 
   std::vector<RedisReply> try_once(std::span<const RedisCall* const>);
-  void exchange(const RedisServer&, std::span<Errand* const>);
-  bool redirect(Errand&, const RedisServer& asked);
+  void exchange(const RedisServer&, std::span<PendingCall* const>);
+  bool redirect(PendingCall&, const RedisServer& asked);
   std::unique_ptr<RedisConnection> borrow(const RedisServer&);
   void give_back(const RedisServer&, std::unique_ptr<RedisConnection>);
   RedisServer server_of(const RedisCall&);

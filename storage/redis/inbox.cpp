@@ -2,7 +2,7 @@
 
 namespace seine {
 
-RedisCall delivery(const RedisKeys& keys, std::uint32_t partition, std::vector<Consignment> consignments) {
+RedisCall delivery(const RedisKeys& keys, std::uint32_t partition, std::vector<InboxDelivery> deliveries) {
   static const RedisScript script(R"(
 local room = redis.call('XLEN', KEYS[1]) < tonumber(ARGV[1])
 local senders, taken, numbers = {}, {}, {}
@@ -26,7 +26,7 @@ return lasts)");
   RedisCall call{&script,
                  {keys.of(partition, Table::inbox), keys.of(partition, "senders")},
                  {std::to_string(most_inbox_entries)}};
-  for (Consignment& each : consignments) {
+  for (InboxDelivery& each : deliveries) {
     call.args.push_back(std::move(each.sender));
     for (const std::uint64_t number : {each.after, each.first, each.last})
       call.args.push_back(std::to_string(number));

@@ -14,7 +14,7 @@ constexpr std::size_t most_inbox_entries = 256;
 
 // One sender's batches from `first` to `last`, joined. They are taken only if the last batch that the inbox
 // has of this sender is `after` or later, and earlier than `first`. Without bytes it only asks.
-struct Consignment {
+struct InboxDelivery {
   std::string sender;
   std::uint64_t after = 0;
   std::uint64_t first = 0;
@@ -23,7 +23,7 @@ struct Consignment {
 };
 
 // Adds what it takes as one entry. The reply lists the number of each sender's last batch.
-RedisCall delivery(const RedisKeys&, std::uint32_t partition, std::vector<Consignment>);
+RedisCall delivery(const RedisKeys&, std::uint32_t partition, std::vector<InboxDelivery>);
 
 struct InboxEntry {
   Key id;  // erasing it from Table::inbox takes the entry off the Stream

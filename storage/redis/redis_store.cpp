@@ -58,7 +58,7 @@ return {tonumber(head[4] or 0) > now and head[1] or '', commit,
         commit ~= ARGV[1] and redis.call('HGET', KEYS[1], 'summary') or '',
         redis.call('HLEN', KEYS[2]), redis.call('HLEN', KEYS[3]), redis.call('XLEN', KEYS[4])})"};
 
-  // After the summary come, for each further key: how many fields to set and to erase, and those.
+  // After the manifest come, for each further key: how many fields to set and to erase, and those.
   // A full Redis refuses only a script's first write, so the commit is whole or absent.
   RedisScript commit = checked(R"(
 if commits > known then return 1 end
@@ -104,7 +104,7 @@ std::string piece_of(const fs::path& file, std::size_t number) {
 
 // What a lease reads. The frontier keeps hosts and domains itself, and seldom reads the rest twice.
 bool is_read_soon(Table table) {
-  return table == Table::queues || table == Table::robots || table == Table::line;
+  return table == Table::queues || table == Table::robots || table == Table::backlog;
 }
 
 bool never_shrinks(Table table) {
@@ -156,7 +156,7 @@ RedisCall RedisStore::look(const std::string& known_commit) const {
           {known_commit}};
 }
 
-RedisStore::Look RedisStore::seen(RedisReply reply) {
+RedisStore::PartitionStatus RedisStore::seen(RedisReply reply) {
   const auto text = [&](std::size_t index) { return std::move(reply.items.at(index).text); };
   const auto count = [&](std::size_t index) {
     return static_cast<std::uint64_t>(reply.items.at(index).number);
@@ -164,9 +164,9 @@ RedisStore::Look RedisStore::seen(RedisReply reply) {
   return {text(0), text(1), text(2), count(3), count(4), count(5)};
 }
 
-RedisCall RedisStore::commit_call(const Batch& batch, std::string_view summary) const {
+RedisCall RedisStore::commit_call(const Batch& batch, std::string_view manifest) const {
   if (fence_ == 0) throw std::logic_error("a commit to a partition that was not claimed");
-  RedisCall call = checked_call(scripts().commit, {}, {std::string(summary)});
+  RedisCall call = checked_call(scripts().commit, {}, {std::string(manifest)});
   for (std::size_t i = 0; i < table_count; ++i) {
     const auto table = static_cast<Table>(i);
     const Batch::Changes& changes = batch[table];
@@ -201,13 +201,13 @@ bool RedisStore::committed(const Batch& batch, const RedisReply& reply) {
   return true;
 }
 
-void RedisStore::commit(const Batch& batch, std::string_view summary) {
-  committed(batch, run(commit_call(batch, summary)));
+void RedisStore::commit(const Batch& batch, std::string_view manifest) {
+  committed(batch, run(commit_call(batch, manifest)));
 }
 
-std::optional<std::string> RedisStore::summary() const {
-  RedisReply summary = std::move(run(checked_call(scripts().read, {}, {"summary"})).items.at(0));
-  return summary.is_nil() ? std::nullopt : std::optional(std::move(summary.text));
+std::optional<std::string> RedisStore::manifest() const {
+  RedisReply manifest = std::move(run(checked_call(scripts().read, {}, {"summary"})).items.at(0));
+  return manifest.is_nil() ? std::nullopt : std::optional(std::move(manifest.text));
 }
 
 std::optional<std::string> RedisStore::get(Table table, Key key) const {
@@ -302,7 +302,7 @@ RedisReply RedisStore::run(const RedisCall& call) const {
   RedisReply reply;
   try {
     if (loss_ == Loss::none) reply = client_.run(call, wait_at_most(patience));
-  } catch (const RedisTrouble& trouble) {
+  } catch (const RedisError& trouble) {
     lose(Loss::unanswered, trouble.what());
   }
   if (is_refusal(reply) || loss_ != Loss::none) lose(loss_, "this node no longer owns the partition");
@@ -322,7 +322,7 @@ bool RedisStore::is_refusal(const RedisReply& reply) const {
 
 void RedisStore::lose(Loss loss, const std::string& why) const {
   if (Loss none = Loss::none; fence_ != 0) loss_.compare_exchange_strong(none, loss);
-  throw RedisTrouble(why);
+  throw RedisError(why);
 }
 
 }  // namespace seine

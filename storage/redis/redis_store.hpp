@@ -1,20 +1,20 @@
-// One partition's store in Redis: a hash for each table, and a "head" with the summary, the owner's lease,
+// One partition's store in Redis: a hash for each table, and a "head" with the manifest, the owner's lease,
 // its fencing number and the count of commits.
 //
 // 1. Every claim raises the fencing number, and every write checks it: a deposed owner changes nothing.
 // 2. An owner's every call checks that Redis still has all its commits. A failover or a restart may lose
 //    the last ones, and then the owner's filter is ahead of the store.
 // 3. After either check has failed, or a read has gone unanswered, the store is lost: it throws
-//    RedisTrouble from then on, and the way to carry on is a new claim.
+//    RedisError from then on, and the way to carry on is a new claim.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 
+#include "base/time.hpp"
 #include "storage/redis/client.hpp"
 #include "storage/redis/keys.hpp"
 #include "storage/redis/read_cache.hpp"
-#include "storage/time.hpp"
 
 namespace seine {
 
@@ -35,7 +35,7 @@ class RedisStore final : public Store {
   // False means that the store is lost.
   RedisCall renewal(Duration lease) const;
   bool renewed(const RedisReply& reply) const { return !is_refusal(reply); }
-  RedisCall commit_call(const Batch&, std::string_view summary) const;
+  RedisCall commit_call(const Batch&, std::string_view manifest) const;
   bool committed(const Batch&, const RedisReply&);
   // For a commit whose reply was not waited for.
   void abandon() { loss_ = Loss::unanswered; }
@@ -44,22 +44,22 @@ class RedisStore final : public Store {
   RedisCall reading(Table, std::span<const Key>) const;
 
   // The partition from outside.
-  struct Look {
-    std::string owner;    // empty if no lease is running
-    std::string commit;   // names the last one
-    std::string summary;  // empty if there is none, or the commit is the one that the caller knows
+  struct PartitionStatus {
+    std::string owner;     // empty if no lease is running
+    std::string commit;    // names the last one
+    std::string manifest;  // empty if there is none, or the commit is the one that the caller knows
     std::uint64_t active_hosts = 0;
     std::uint64_t outbox = 0;
     std::uint64_t inbox = 0;
   };
   RedisCall look(const std::string& known_commit) const;
-  static Look seen(RedisReply);
+  static PartitionStatus seen(RedisReply);
 
-  std::optional<std::string> summary() const override;
+  std::optional<std::string> manifest() const override;
   std::optional<std::string> get(Table, Key) const override;
   void expect(Table, std::span<const Key>) const override;
   void scan(Table, const Visitor&) const override;
-  void commit(const Batch&, std::string_view summary) override;
+  void commit(const Batch&, std::string_view manifest) override;
 
   std::filesystem::path cache_folder() const override { return cache_folder_; }
   void keep_file(const std::filesystem::path&) override;

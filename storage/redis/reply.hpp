@@ -22,9 +22,9 @@ struct RedisReply {
 
 // Redis cannot do it now, and may later: it is away or full, or the partition has changed hands.
 // It is no std::runtime_error, so that nothing takes it for damage and sets about repairing that.
-class RedisTrouble : public std::exception {
+class RedisError : public std::exception {
  public:
-  explicit RedisTrouble(std::string why) : why_(std::move(why)) {}
+  explicit RedisError(std::string why) : why_(std::move(why)) {}
   const char* what() const noexcept override { return why_.c_str(); }
 
  private:

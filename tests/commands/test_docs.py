@@ -36,7 +36,7 @@ def test_the_readme_links_every_page():
 
 
 def test_the_pages_that_sources_name_exist():
-    sources = [file for folder in ["app", "configs", "crawler", "examples", "filters", "frontier", "storage"]
+    sources = [file for folder in ["app", "base", "configs", "crawler", "filters", "frontier", "server", "storage"]
                for file in (TOP / folder).rglob("*") if file.is_file()]
     named = set(re.findall(r"docs/[\w/-]+\.md", " ".join(file.read_text("latin-1") for file in sources)))
     assert named and {page for page in named if not (TOP / page).exists()} == set()

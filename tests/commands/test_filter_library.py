@@ -51,8 +51,8 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def examples(prefix, tmp_path_factory):
-    """examples/filters, with the manual's programs added to it."""
-    project = shutil.copytree(TOP / "examples/filters", tmp_path_factory.mktemp("outside") / "project")
+    """docs/examples/filters, with the manual's programs added to it."""
+    project = shutil.copytree(TOP / "docs/examples/filters", tmp_path_factory.mktemp("outside") / "project")
     with open(project / "CMakeLists.txt", "a") as lists:
         for number, (source, _) in enumerate(PROGRAMS):
             (project / f"manual{number}.cpp").write_text(source)
@@ -85,7 +85,7 @@ def test_a_c_program_builds_through_pkg_config(prefix, tmp_path):
     found = next(prefix.rglob("seine-filters.pc")).parent
     env = {**os.environ, "PKG_CONFIG_PATH": str(found), "LD_LIBRARY_PATH": str(found.parent)}
     flags = run("pkg-config", "--cflags", "--libs", "seine-filters", env=env).split()
-    run("cc", "-std=c99", *STRICT.split(), TOP / "examples/filters/seen.c", *flags, "-o", tmp_path / "seen")
+    run("cc", "-std=c99", *STRICT.split(), TOP / "docs/examples/filters/seen.c", *flags, "-o", tmp_path / "seen")
     assert run(tmp_path / "seen", tmp_path / "f", "a", "a", env=env) == "new a\nseen a\n"
 
 

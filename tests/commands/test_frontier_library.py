@@ -22,7 +22,7 @@ def prefix(tmp_path_factory):
 
 
 def test_the_example_builds_with_cmake_and_loses_no_page_to_a_kill(prefix, simulator, seine, tmp_path):
-    project = shutil.copytree(TOP / "examples/frontier", tmp_path / "project")
+    project = shutil.copytree(TOP / "docs/examples/frontier", tmp_path / "project")
     web = simulator(hosts=5, pages_per_host=80, latency="1ms")
     prefixes = f"{prefix};{SETTINGS.get('CMAKE_PREFIX_PATH', '')}"
     command = [build(project, f"-DCMAKE_PREFIX_PATH={prefixes}") / "small_crawler", "crawl", "0", *web.seeds]

@@ -363,7 +363,7 @@ def test_the_openapi_document_describes_the_real_routes(serve):
     service = serve("--token", "sesame", token="sesame")
     # What is served has an entry for each route that the server has, and for no other.
     document = service.get("/v1/openapi.json")
-    assert document["paths"] == json.loads((TOP / "app/http/openapi.json").read_text())["paths"]
+    assert document["paths"] == json.loads((TOP / "server/http/openapi.json").read_text())["paths"]
     untried = {(method, path) for path, methods in document["paths"].items() for method in methods}
 
     def check(value, content):
@@ -410,7 +410,7 @@ def worker(tmp_path):
     started = []
 
     def start(service, *args, **options):
-        command = [sys.executable, TOP / "examples/service/worker.py", service.url.rstrip("/"), *args]
+        command = [sys.executable, TOP / "docs/examples/service/worker.py", service.url.rstrip("/"), *args]
         started.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, **options))
         return started[-1]
     yield start

@@ -44,7 +44,7 @@ bool page_fails(const std::function<void(MemoryStore&)>& arm) {
 
   REQUIRE(rig.count(Verdict::accepted) == (failed ? 1 : 5));
   REQUIRE(rig.crawl(web_of({{"http://a.test/", answer}})).urls.size() == (failed ? 5 : 4));
-  REQUIRE(rig.books().links.verdicts.total() == 7);
+  REQUIRE(rig.stats().links.verdicts.total() == 7);
   return failed;
 }
 

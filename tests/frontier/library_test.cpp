@@ -2,8 +2,8 @@
 #include <seine/frontier.hpp>
 #include <thread>
 
+#include "frontier/model/manifest.hpp"
 #include "storage/rocks_store.hpp"
-#include "storage/summary.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temp_folder.hpp"
 
@@ -14,8 +14,8 @@ using namespace std::chrono_literals;
 using Verdicts = std::vector<Frontier::Verdict>;
 using Receipts = std::vector<Frontier::Receipt>;
 
-Books books_on_disk(const TempFolder& folder) {
-  return read_summary(*read_rocks_store(folder.path() / "state")).value().books;
+Stats books_on_disk(const TempFolder& folder) {
+  return read_manifest(*read_rocks_store(folder.path() / "state")).value().stats;
 }
 
 TEST_CASE("the library's offers and completions are on disk when they return") {

@@ -140,7 +140,7 @@ class Trial {
   }
 
  private:
-  struct Loan {
+  struct ActiveLease {
     Lease lease;
     Time deadline;
   };
@@ -191,10 +191,10 @@ class Trial {
   bool lease(std::size_t most) {
     const Time now = clock_.time;
     const Leases given = partition_->lease(most, lease_time);
-    std::erase_if(out_, [&](const Loan& loan) {
-      if (loan.deadline > now) return false;
-      live_.attempt(loan.lease.url, 0, now);
-      REQUIRE(!partition_->complete(loan.lease, {.status = 200}, page({"/late"}).links));
+    std::erase_if(out_, [&](const ActiveLease& active) {
+      if (active.deadline > now) return false;
+      live_.attempt(active.lease.url, 0, now);
+      REQUIRE(!partition_->complete(active.lease, {.status = 200}, page({"/late"}).links));
       return true;
     });
     for (const Lease& lease : given.leases) {
@@ -213,10 +213,10 @@ class Trial {
     REQUIRE(last_request_[host_of(lease.url)] + delay <= clock_.time);
     std::size_t on_host = 0;
     std::size_t on_address = 0;
-    for (const Loan& loan : out_) {
-      REQUIRE(loan.lease.url != lease.url);
-      on_host += host_of(loan.lease.url) == host_of(lease.url) ? 1 : 0;
-      on_address += !lease.address.empty() && loan.lease.address == lease.address ? 1 : 0;
+    for (const ActiveLease& active : out_) {
+      REQUIRE(active.lease.url != lease.url);
+      on_host += host_of(active.lease.url) == host_of(lease.url) ? 1 : 0;
+      on_address += !lease.address.empty() && active.lease.address == lease.address ? 1 : 0;
     }
     REQUIRE(on_host < (lease.address.empty() ? 1 : per_host));
     REQUIRE(on_address < per_address);
@@ -253,7 +253,7 @@ class Trial {
     disk_.crash(random_);
     out_.clear();
     open();
-    if (after_failed_commit && partition_->progress().books.links.verdicts.total() == live_.offered)
+    if (after_failed_commit && partition_->progress().stats.links.verdicts.total() == live_.offered)
       durable_ = live_;
     live_ = durable_;
     REQUIRE(journal_.reports.size() == live_.reports);
@@ -262,14 +262,14 @@ class Trial {
   void open() { partition_.emplace(disk_.open(), clock_, options_, &journal_); }
 
   void check_books() const {
-    const Books books = partition_->progress().books;
-    REQUIRE(books.links.verdicts.total() == live_.offered);
-    REQUIRE(books.links.verdicts[Verdict::accepted] == live_.urls.size());
-    REQUIRE(books.urls.in_flight == out_.size());
-    REQUIRE(books.urls.queued == live_.count(UrlState::queued) - out_.size());
-    REQUIRE(books.urls.fetched == live_.count(UrlState::fetched));
-    REQUIRE(books.urls.failed == live_.count(UrlState::failed));
-    REQUIRE(books.statuses.total() == books.urls.fetched);
+    const Stats stats = partition_->progress().stats;
+    REQUIRE(stats.links.verdicts.total() == live_.offered);
+    REQUIRE(stats.links.verdicts[Verdict::accepted] == live_.urls.size());
+    REQUIRE(stats.urls.in_flight == out_.size());
+    REQUIRE(stats.urls.queued == live_.count(UrlState::queued) - out_.size());
+    REQUIRE(stats.urls.fetched == live_.count(UrlState::fetched));
+    REQUIRE(stats.urls.failed == live_.count(UrlState::failed));
+    REQUIRE(stats.statuses.total() == stats.urls.fetched);
   }
 
   Disk& disk_;
@@ -280,7 +280,7 @@ class Trial {
   std::optional<Partition> partition_;
   Model live_;
   Model durable_;
-  std::vector<Loan> out_;
+  std::vector<ActiveLease> out_;
   std::map<std::string, Time> last_request_;  // as the hosts remember it, which no crash changes
 };
 

@@ -46,11 +46,11 @@ NodeOptions options_in(const std::filesystem::path& cache) {
 }
 
 // Crawls until the end, or until the web has been asked for so many pages.
-Books run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
+Stats run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
   const TempFolder folder;
   const SystemClock clock;
   NoJournal journal;
-  WholeCrawl crawl(redis, "test", CrawlRecord{.seed = 1, .partitions = 6});
+  ClusterReader crawl(redis, "test", CrawlRecord{.seed = 1, .partitions = 6});
   Node node(crawl, clock, options_in(folder / "filters"), journal);
   node.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list, {});
 
@@ -68,7 +68,7 @@ Books run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
     if (workers.empty()) std::this_thread::sleep_for(2ms);
   }
   node.close();
-  return node.progress().books;
+  return node.progress().stats;
 }
 
 }  // namespace
@@ -80,13 +80,13 @@ TEST_CASE("nodes that join and leave fetch every page, and count each link once"
   auto leaving = std::async(std::launch::async, [&] { return run_node(redis.address(), web, pages / 2); });
   while (web.count() < pages / 20 && leaving.wait_for(2ms) != std::future_status::ready) {
   }
-  const Books books = run_node(redis.address(), web, SIZE_MAX);
+  const Stats stats = run_node(redis.address(), web, SIZE_MAX);
   leaving.get();
 
   CHECK(web.asked.size() == pages);
-  CHECK(books.urls.fetched == pages);
-  CHECK(books.links.verdicts[Verdict::accepted] == pages);
-  CHECK(books.links.verdicts.total() == 21 * pages + 2);
+  CHECK(stats.urls.fetched == pages);
+  CHECK(stats.links.verdicts[Verdict::accepted] == pages);
+  CHECK(stats.links.verdicts.total() == 21 * pages + 2);
 }
 
 TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones") {
@@ -95,9 +95,9 @@ TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones
   const TempFolder folder;
   const SystemClock clock;
   NoJournal journal;
-  WholeCrawl crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 6});
+  ClusterReader crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 6});
   const auto count_owned_by = [&](const std::string& owner) {
-    return std::ranges::count(crawl.survey().partitions, owner, &PartitionState::owner);
+    return std::ranges::count(crawl.snapshot().partitions, owner, &PartitionState::owner);
   };
   std::string seed;
   for (int host = 0; seed.empty() || crawl.partition_of(UrlView(seed)) != 5; ++host)
@@ -110,11 +110,12 @@ TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones
     taken = first.lease(1);
     return !taken.leases.empty();
   }));
-  const std::string owner = crawl.survey().partitions[5].owner;
+  const std::string owner = crawl.snapshot().partitions[5].owner;
 
   // The transfer goes on for as long as it may. The count is taken before each look at its permit.
   const Node second(crawl, clock, options_in(folder / "second"), journal);
-  for (auto owned = count_owned_by(owner); taken.leases[0].permit->holds(); owned = count_owned_by(owner)) {
+  for (auto owned = count_owned_by(owner); taken.leases[0].ownership->holds();
+       owned = count_owned_by(owner)) {
     REQUIRE(owned == 6);
     std::this_thread::sleep_for(50ms);
   }
@@ -128,16 +129,16 @@ TEST_CASE("after a restart too short to pause for, an owner that Redis has forgo
   const TempFolder folder;
   const SystemClock clock;
   NoJournal journal;
-  WholeCrawl crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 2});
+  ClusterReader crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 2});
   const auto wait_for_owner = [&](std::uint32_t partition) {
-    const WholeCrawl reader(redis.address(), "test");
-    REQUIRE(holds_within(10s, [&] { return !reader.survey().partitions[partition].owner.empty(); }));
+    const ClusterReader reader(redis.address(), "test");
+    REQUIRE(holds_within(10s, [&] { return !reader.snapshot().partitions[partition].owner.empty(); }));
   };
   {
     // A partition that has lost even its first commit counts as deleted, which would end the node.
     Node earlier(crawl, clock, options_in(folder / "earlier"), journal);
-    const auto committed = [](const PartitionState& state) { return state.summary->seed == 1; };
-    REQUIRE(holds_within(10s, [&] { return std::ranges::all_of(crawl.survey().partitions, committed); }));
+    const auto committed = [](const PartitionState& state) { return state.manifest->seed == 1; };
+    REQUIRE(holds_within(10s, [&] { return std::ranges::all_of(crawl.snapshot().partitions, committed); }));
     earlier.close();
   }
   redis.ask({"SAVE"});

@@ -26,5 +26,5 @@ TEST_CASE("past fetches take their URLs out of the queue, in any order, and leav
   std::ranges::sort(rest);
   std::ranges::sort(urls);
   CHECK((rest == urls));
-  CHECK(rig.books().urls.fetched == 1500);
+  CHECK(rig.stats().urls.fetched == 1500);
 }

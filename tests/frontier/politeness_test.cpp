@@ -124,8 +124,8 @@ TEST_CASE("each kind of failure is tried as often as the table says") {
   Rig rig;
   rig.seed({"http://a.test/"});
   CHECK(rig.crawl(web_of({{"http://a.test/", answer}})).urls.size() == requests);
-  CHECK(rig.books().urls.failed == (answer.outcome.status == 0 ? 1 : 0));
-  CHECK(rig.books().faults[answer.outcome.fault] == 1);
+  CHECK(rig.stats().urls.failed == (answer.outcome.status == 0 ? 1 : 0));
+  CHECK(rig.stats().faults[answer.outcome.fault] == 1);
 }
 
 TEST_CASE("the back-off doubles, lets other pages pass, and survives a crash") {
@@ -150,14 +150,14 @@ TEST_CASE("a host that goes silent is parked, probed at growing intervals, and g
     const Visits probes = rig.crawl(dead);
     CHECK(probes.gaps() == Seconds{5, 10, 20, 40, 80, 160, 320, 640});
     CHECK(probes.urls.back() == "http://a.test/robots.txt");
-    CHECK(rig.books().urls.failed == 490);
+    CHECK(rig.stats().urls.failed == 490);
     CHECK(wait_of(rig, "a.test") == HostWait::given_up);
   }
   SECTION("unless it comes back") {
     rig.crawl(dead, 6);
     CHECK(wait_of(rig, "a.test") == HostWait::parked);
     rig.crawl();
-    CHECK(rig.books().urls.fetched == 500);
+    CHECK(rig.stats().urls.fetched == 500);
   }
 }
 
@@ -170,7 +170,7 @@ TEST_CASE("a day without a network costs no URL") {
   rig.crawl(web_of({}), 50);
   const Time back = rig.clock.time + 24h;
   rig.crawl([&](const Lease&) { return rig.clock.time < back ? failure(fault) : page(); });
-  CHECK(rig.books().urls.fetched == 200);
+  CHECK(rig.stats().urls.fetched == 200);
   CHECK(rig.clock.time < back + 10min);
   CHECK_THAT(rig.notices, ContainsSubstring("seems to be down") && ContainsSubstring("is back"));
 }
@@ -183,7 +183,7 @@ TEST_CASE("many dead hosts do not pass for a dead network") {
   rig.crawl([](const Lease& lease) {
     return lease.url.starts_with("http://dead") ? failure(Fault::no_such_host) : page();
   });
-  CHECK(rig.books().urls.failed == 300);
+  CHECK(rig.stats().urls.failed == 300);
   CHECK(rig.notices.empty());
 }
 
@@ -197,7 +197,7 @@ TEST_CASE("an expired lease makes its URL available at once, a limited number of
     rig.clock.time += 60s;
   }
   CHECK(rig->lease(1, 60s).finished);
-  CHECK(rig.books().faults[Fault::lease_expired] == 1);
+  CHECK(rig.stats().faults[Fault::lease_expired] == 1);
 }
 
 TEST_CASE("a budget leaves the rest queued for a run without it") {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <set>
 
-#include "frontier/fault_policy.hpp"
-#include "frontier/partition.hpp"
+#include "frontier/model/fault_policy.hpp"
+#include "frontier/runtime/partition.hpp"
 #include "storage/rocks_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/redis_server.hpp"
@@ -119,11 +119,11 @@ struct Rig {
   // Turns the clock until there is a lease. Nothing once the crawl has finished.
   std::optional<Lease> next() {
     for (;;) {
-      if ((*this)->backlog() == Backlog::full) partition->commit();
+      if ((*this)->batch_fill() == BatchFill::full) partition->commit();
       Leases given = partition->lease(1);
       if (!given.leases.empty()) return given.leases.front();
       if (given.finished) return {};
-      if (partition->backlog() == Backlog::full) continue;
+      if (partition->batch_fill() == BatchFill::full) continue;
       REQUIRE(given.ask_again != never);
       clock.time = std::max(clock.time, given.ask_again);
     }
@@ -141,8 +141,8 @@ struct Rig {
     }
     return visits;
   }
-  Books books() { return (*this)->progress().books; }
-  std::uint64_t count(Verdict verdict) { return books().links.verdicts[verdict]; }
+  Stats stats() { return (*this)->progress().stats; }
+  std::uint64_t count(Verdict verdict) { return stats().links.verdicts[verdict]; }
 
   TempFolder folder;
   ManualClock clock;
@@ -158,7 +158,7 @@ class MemoryStore final : public Store {
  public:
   enum class Failure { none, before_writing, after_writing };
 
-  std::optional<std::string> summary() const override { return summary_; }
+  std::optional<std::string> manifest() const override { return manifest_; }
   std::optional<std::string> get(Table table, Key key) const override {
     if (reads_until_failure >= 0 && reads_until_failure-- == 0) throw std::runtime_error("cannot read");
     const auto found = tables_[table].find(key);
@@ -169,12 +169,12 @@ class MemoryStore final : public Store {
       if (value) visit(key, *value);
     }
   }
-  void commit(const Batch& batch, std::string_view summary) override {
+  void commit(const Batch& batch, std::string_view manifest) override {
     if (failure != Failure::before_writing) {
       for (std::size_t i = 0; i < table_count; ++i) {
         for (const auto& [key, value] : batch.tables[i]) tables_.tables[i][key] = value;
       }
-      summary_ = summary;
+      manifest_ = manifest;
     }
     if (failure != Failure::none) throw std::runtime_error("no space left");
   }
@@ -186,7 +186,7 @@ class MemoryStore final : public Store {
  private:
   TempFolder folder_;
   Batch tables_;
-  std::optional<std::string> summary_;
+  std::optional<std::string> manifest_;
 };
 
 }  // namespace seine::test

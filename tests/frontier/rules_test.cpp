@@ -1,4 +1,4 @@
-#include "frontier/blocklist/blocklist.hpp"
+#include "frontier/admission/blocklist/blocklist.hpp"
 #include "tests/frontier/rig.hpp"
 
 using namespace seine;
@@ -71,7 +71,7 @@ TEST_CASE("a higher limit takes up the links that a lower one cut off") {
   rig.options.rules.traps.redirects = 2;
   CHECK(rig.crawl(web).urls == Urls{"http://a.test/4"});
   CHECK(rig.count(Verdict::trap) == 1);
-  CHECK(rig.books().links.verdicts.total() == 10);
+  CHECK(rig.stats().links.verdicts.total() == 10);
 }
 
 TEST_CASE("a client's run names the rules that it cannot apply to earlier links") {
@@ -96,14 +96,14 @@ TEST_CASE("queued URLs that a later run excludes are dropped, and come back when
   rig.options.rules.exclude = {"cart"};
   rig.options.rules.blocklist = &blocklist;
   CHECK(rig.crawl().urls == Urls{"http://a.test/robots.txt", "http://a.test/page"});
-  CHECK(rig.books().urls.dropped_as_excluded == 2);
-  CHECK(rig.books().urls.queued == 0);
+  CHECK(rig.stats().urls.dropped_as_excluded == 2);
+  CHECK(rig.stats().urls.queued == 0);
 
   rig.restart();
   rig.options.rules.blocklist = nullptr;
   CHECK(rig.crawl().urls == Urls{"http://ads.test/robots.txt", "http://ads.test/"});
-  CHECK(rig.books().urls.dropped() == 1);
-  CHECK(rig.books().urls.fetched == 2);
+  CHECK(rig.stats().urls.dropped() == 1);
+  CHECK(rig.stats().urls.fetched == 2);
 }
 
 TEST_CASE("robots.txt is not followed into the blocklist") {
@@ -117,7 +117,7 @@ TEST_CASE("robots.txt is not followed into the blocklist") {
   Answer away;
   away.outcome = {.status = 302, .location = "http://ads.test/robots.txt"};
   CHECK(rig.crawl(web_of({{"http://a.test/robots.txt", away}})).urls == Urls{"http://a.test/robots.txt"});
-  CHECK(rig.books().faults[Fault::robots_unavailable] == 1);
+  CHECK(rig.stats().faults[Fault::robots_unavailable] == 1);
 }
 
 TEST_CASE("a crawl cannot change to a prefix scope") {
@@ -125,7 +125,7 @@ TEST_CASE("a crawl cannot change to a prefix scope") {
   rig.seed({"http://a.test/docs/"});
   rig.restart();
   rig.options.rules.scope = ScopeKind::prefix;
-  CHECK_THROWS_WITH(rig.books(), ContainsSubstring("--scope cannot change"));
+  CHECK_THROWS_WITH(rig.stats(), ContainsSubstring("--scope cannot change"));
 }
 
 TEST_CASE("every skip is counted, logged and explained by its rule") {
@@ -157,12 +157,12 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
             "trap " + std::string(200, 'x') + "... < http://a.test/", "invalid mailto:%FF < http://a.test/",
             "nofollow http://a.test/hidden < http://a.test/closed",
             "too_deep http://a.test/two < http://a.test/one"});
-  CHECK(rig.books().links.verdicts.values == std::array<std::uint64_t, 9>{3, 1, 1, 1, 2, 1, 1, 1, 1});
+  CHECK(rig.stats().links.verdicts.values == std::array<std::uint64_t, 9>{3, 1, 1, 1, 2, 1, 1, 1, 1});
   CHECK(rig->progress().skip_examples.size() == 8);
 
   const bool live = GENERATE(true, false);
   const auto explained = [&](const char* url) {
-    return live ? rig->explain(url) : explain(url, *rig.store, *read_summary(*rig.store));
+    return live ? rig->explain(url) : explain(url, *rig.store, *read_manifest(*rig.store));
   };
   const auto rule = [&](const char* url) {
     const Explanation found = explained(url);

@@ -1,7 +1,7 @@
 // The filter inside the frontier: its audit, its memory limit, and its files.
 #include <random>
 
-#include "frontier/admission/wrong_skips.hpp"
+#include "frontier/stats/wrong_skips.hpp"
 #include "tests/frontier/rig.hpp"
 
 using namespace seine;
@@ -23,7 +23,7 @@ Urls offer_in_pages(Rig& rig, const Urls& urls) {
   return skipped;
 }
 
-fs::path saved_filter(Rig& rig) { return filter_file(*rig.store, read_summary(*rig.store)->filter.file); }
+fs::path saved_filter(Rig& rig) { return filter_file(*rig.store, read_manifest(*rig.store)->filter.file); }
 
 }  // namespace
 
@@ -36,14 +36,14 @@ TEST_CASE("model and audit each come within a quarter of a poor filter's true lo
   REQUIRE(lost.size() > 500);
   CHECK(offer_in_pages(rig, urls).size() == urls.size());  // repeats must not count as losses
 
-  const AuditBooks audit = rig.books().links.audit;
+  const AuditStats audit = rig.stats().links.audit;
   CHECK(audit.expected == Approx(lost.size()).epsilon(0.25));
   CHECK(estimate_wrong_skips(audit).estimate == Approx(lost.size()).epsilon(0.25));
 
   rig.restart();
-  const Summary summary = *read_summary(*rig.store);
+  const Manifest manifest = *read_manifest(*rig.store);
   for (const std::string& url : {lost.front(), lost.back()}) {
-    CHECK(explain(url, *rig.store, summary).finding == Explanation::Finding::false_positive);
+    CHECK(explain(url, *rig.store, manifest).finding == Explanation::Finding::false_positive);
     CHECK(rig->explain(url).finding == Explanation::Finding::false_positive);
   }
 }
@@ -61,7 +61,7 @@ TEST_CASE("the audit's interval covers the true loss at least 95 times in 100") 
     // The loss cannot exceed the number of skips, so without repeats the interval could miss on one side
     // only.
     offer_in_pages(rig, {urls.begin(), urls.begin() + 200});
-    const WrongSkips wrong = estimate_wrong_skips(rig.books().links.audit);
+    const WrongSkips wrong = estimate_wrong_skips(rig.stats().links.audit);
     covered += wrong.low <= lost && lost <= wrong.high ? 1 : 0;
   }
   // 285 is expected, with a standard deviation of 3.8.
@@ -76,8 +76,8 @@ TEST_CASE("a whole audit loses nothing and accepts nothing twice, whatever the f
   const Urls urls = numbered("http://a.test/", 5000);
   CHECK(offer_in_pages(rig, urls).empty());
   CHECK(offer_in_pages(rig, urls) == urls);
-  CHECK(rig.books().links.audit.caught > 500);
-  CHECK(estimate_wrong_skips(rig.books().links.audit).high == 0);
+  CHECK(rig.stats().links.audit.caught > 500);
+  CHECK(estimate_wrong_skips(rig.stats().links.audit).high == 0);
 }
 
 TEST_CASE("at its memory limit the filter says so, and loses no more") {
@@ -87,8 +87,8 @@ TEST_CASE("at its memory limit the filter says so, and loses no more") {
   const Urls urls = numbered("http://a.test/", 10'000);
   CHECK(offer_in_pages(rig, urls).empty());
   CHECK_THAT(rig.notices, ContainsSubstring("memory limit"));
-  CHECK(rig.books().filter.bytes <= 4096);
-  CHECK(rig.books().filter.error_rate > 0.1);
+  CHECK(rig.stats().filter.bytes <= 4096);
+  CHECK(rig.stats().filter.error_rate > 0.1);
 
   rig.commit_and_crash();
   CHECK(offer_in_pages(rig, urls) == urls);
@@ -133,6 +133,6 @@ TEST_CASE("a filter that cannot be used is rebuilt from the store") {
   SECTION("for another rate") { rig.options.filter.error_rate = 1e-8; }
 
   CHECK(offer_in_pages(rig, urls) == urls);
-  CHECK(rig.books().filter.layers == 1);
+  CHECK(rig.stats().filter.layers == 1);
   CHECK_THAT(rig.notices, ContainsSubstring("Rebuilding"));
 }

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <thread>
 
-#include "frontier/live_partition.hpp"
+#include "frontier/runtime/live_partition.hpp"
 #include "tests/frontier/rig.hpp"
 
 using namespace seine;
@@ -49,10 +49,10 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
 
   std::atomic<bool> finished = false;
   std::atomic<int> unbalanced = 0;
-  const auto check_balance = [&](const Books& books) {
-    const UrlBooks& urls = books.urls;
+  const auto check_balance = [&](const Stats& stats) {
+    const UrlStats& urls = stats.urls;
     unbalanced +=
-        books.links.verdicts[Verdict::accepted] != urls.queued + urls.in_flight + urls.fetched ? 1 : 0;
+        stats.links.verdicts[Verdict::accepted] != urls.queued + urls.in_flight + urls.fetched ? 1 : 0;
   };
   std::array<std::thread, 4> workers;
   for (std::thread& worker : workers) {
@@ -69,8 +69,8 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
     });
   }
   for (int i = 0; !finished; ++i) {
-    check_balance(frontier.partition().progress().books);
-    check_balance(read_summary(*store)->books);
+    check_balance(frontier.partition().progress().stats);
+    check_balance(read_manifest(*store)->stats);
     frontier.partition().scan_hosts([](const HostReport&) {});
     frontier.partition().explain(url_of(i % pages));
   }
@@ -82,5 +82,5 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
   CHECK(journal.reports.size() == pages);
   CHECK(fetched.size() == pages);
   CHECK(unbalanced == 0);
-  CHECK(read_summary(*store)->filter.file > 1);
+  CHECK(read_manifest(*store)->filter.file > 1);
 }

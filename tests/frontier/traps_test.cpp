@@ -59,7 +59,7 @@ TEST_CASE("a chain that brings nothing new is set aside") {
   const std::size_t count = follow(rig, chain, 2000, pages);
   CHECK(count > 10);
   CHECK(count <= (pages == Pages::alike ? if_alike : if_unseen));
-  CHECK(rig.books().links.traps[Trap::fruitless] == 1);
+  CHECK(rig.stats().links.traps[Trap::fruitless] == 1);
   CHECK(rig->progress().set_aside.size() == 1);
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("redirects, sitemaps, subdomains and lengths end at their limits") {
   }));
   Rig rig;
   CHECK(follow(rig, chain, 2000, Pages::distinct, kind) == pages);
-  CHECK(rig.books().links.traps[trap] == 1);
+  CHECK(rig.stats().links.traps[trap] == 1);
   CHECK(rig.count(Verdict::trap) == 1);
 }
 

@@ -41,7 +41,7 @@ TEST_CASE("hosts that wait keep no ready host from its turn, and are not asked e
   }
 
   CHECK(rig.crawl().times == std::vector<Time>(20, start + 3000s));
-  CHECK(rig.books().statuses[2] == 21);
+  CHECK(rig.stats().statuses[2] == 21);
 }
 
 TEST_CASE("a sleeping host wakes for a new URL, and for a shorter delay") {
@@ -102,7 +102,7 @@ TEST_CASE("a robots.txt that redirects to another host keeps that host's delay, 
   CHECK(central.urls.size() == 1 + 40 + 8);
   CHECK(std::ranges::min(central.gaps()) >= 1);
   CHECK(std::count(central.urls.begin(), central.urls.begin() + 30, "http://central.test/rules.txt") == 8);
-  CHECK(rig.books().urls.fetched == 48);
+  CHECK(rig.stats().urls.fetched == 48);
 }
 
 TEST_CASE("it keeps that host's limit too, also where two hosts redirect to each other") {
@@ -124,5 +124,5 @@ TEST_CASE("it keeps that host's limit too, also where two hosts redirect to each
     }
     finished = given.finished;
   }
-  CHECK(rig.books().urls.fetched == 6);
+  CHECK(rig.stats().urls.fetched == 6);
 }

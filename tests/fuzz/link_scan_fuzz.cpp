@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "crawler/html/header_directives.hpp"
-#include "crawler/html/page_content.hpp"
-#include "crawler/html/page_links.hpp"
+#include "crawler/parse/html/header_directives.hpp"
+#include "crawler/parse/html/page_content.hpp"
+#include "crawler/parse/html/page_links.hpp"
 #include "frontier/admission/link_pattern.hpp"
 #include "frontier/url/canonical.hpp"
 

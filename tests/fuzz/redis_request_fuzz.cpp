@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "app/redis/replies.hpp"
-#include "app/redis/request_parser.hpp"
+#include "server/resp/replies.hpp"
+#include "server/resp/request_parser.hpp"
 
 namespace {
 

@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "base/ascii.hpp"
 #include "crawler/robots/robots.hpp"
-#include "frontier/ascii.hpp"
 #include "frontier/url/canonical.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

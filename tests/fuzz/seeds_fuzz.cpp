@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "app/exit.hpp"
-#include "app/seeds/seed_reader.hpp"
+#include "base/usage_error.hpp"
+#include "crawler/seeds/seed_reader.hpp"
 #include "frontier/url/canonical.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   };
   try {
     read_seeds("/proc/self/fd/" + std::to_string(file), handlers);
-  } catch (const WrongCall&) {
+  } catch (const UsageError&) {
     return 0;  // a refusal is a sound answer
   }
   return 0;

@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "crawler/coding/content_coding.hpp"
-#include "crawler/sitemap/sitemap.hpp"
+#include "crawler/parse/coding/content_coding.hpp"
+#include "crawler/parse/sitemap/sitemap.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace seine;

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "storage/records.hpp"
-#include "storage/rule_settings.hpp"
-#include "storage/summary.hpp"
+#include "frontier/model/manifest.hpp"
+#include "frontier/model/records.hpp"
+#include "frontier/model/rule_settings.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace seine;

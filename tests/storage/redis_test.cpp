@@ -56,10 +56,10 @@ TEST_CASE("a partition has one owner, and a deposed one changes nothing") {
   const Batch late = putting(Table::urls, "late");
   CHECK(!first.committed(late, run(redis, first.commit_call(late, "two"))));
   CHECK(first.loss() == RedisStore::Loss::deposed);
-  CHECK_THROWS_AS(first.get(Table::urls, {1, 2}), RedisTrouble);
+  CHECK_THROWS_AS(first.get(Table::urls, {1, 2}), RedisError);
 
   CHECK(second.get(Table::urls, {1, 2}) == "first's");
-  CHECK(second.summary() == "one");
+  CHECK(second.manifest() == "one");
   CHECK(RedisStore::seen(run(redis, second.look(""))).owner == "second");
 }
 
@@ -74,7 +74,7 @@ TEST_CASE("a commit that is sent twice counts once, and lost scripts are sent ag
   CHECK(store.committed(batch, run(redis, call)));
   store.commit(putting(Table::queues, "b"), "two");
   CHECK(redis.ask({"HGET", keys.of(0, "head"), "commits"}).text == "2");
-  CHECK(store.summary() == "two");
+  CHECK(store.manifest() == "two");
 }
 
 TEST_CASE("an owner notices that Redis has lost its last commit") {
@@ -85,15 +85,15 @@ TEST_CASE("an owner notices that Redis has lost its last commit") {
   redis.ask({"SAVE"});
   store.commit(putting(Table::urls, "lost"), "two");
   redis.go_back_to_last_save();
-  SECTION("at a read") { CHECK_THROWS_AS(store.get(Table::urls, {1, 2}), RedisTrouble); }
-  SECTION("at a commit") { CHECK_THROWS_AS(store.commit({}, "three"), RedisTrouble); }
+  SECTION("at a read") { CHECK_THROWS_AS(store.get(Table::urls, {1, 2}), RedisError); }
+  SECTION("at a commit") { CHECK_THROWS_AS(store.commit({}, "three"), RedisError); }
   SECTION("at a renewal") { CHECK(!store.renewed(run(redis, store.renewal(1h)))); }
   CHECK(store.loss() == RedisStore::Loss::rolled_back);
 
   RedisStore again(redis.client(), keys, 0, "");
   REQUIRE(again.claim("node", 1h));
   CHECK(again.get(Table::urls, {1, 2}) == "kept");
-  CHECK(again.summary() == "one");
+  CHECK(again.manifest() == "one");
 }
 
 TEST_CASE("a full Redis takes no part of a commit") {

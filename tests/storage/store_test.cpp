@@ -3,10 +3,10 @@
 #include <map>
 #include <random>
 
-#include "storage/append_file.hpp"
-#include "storage/ledger.hpp"
+#include "base/append_file.hpp"
+#include "frontier/model/manifest.hpp"
 #include "storage/rocks_store.hpp"
-#include "storage/summary.hpp"
+#include "storage/write_buffer.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/power_cut.hpp"
 #include "tests/support/redis_server.hpp"
@@ -51,7 +51,7 @@ TEST_CASE("either store reads back what was committed") {
   const TempFolder folder;
   const auto store =
       GENERATE(false, true) ? test::new_redis_store(folder / "cache") : open_rocks_store(folder / "state");
-  CHECK(!store->summary());
+  CHECK(!store->manifest());
   std::mt19937_64 random(1);
   Contents model;
   for (int round = 0; round < 40; ++round) {
@@ -60,7 +60,7 @@ TEST_CASE("either store reads back what was committed") {
     for (std::uint64_t i = 0; round == 20 && i < 9000; ++i)
       batch[Table::urls][{1, i}] = model[{0, {1, i}}] = "";
     store->commit(batch, std::to_string(round));
-    REQUIRE(store->summary() == std::to_string(round));
+    REQUIRE(store->manifest() == std::to_string(round));
     for (std::size_t table = 0; table < table_count; ++table) {
       const Key key{0, random() % 4};
       if (round % 2 == 0) store->expect(static_cast<Table>(table), {&key, 1});
@@ -103,15 +103,15 @@ TEST_CASE("a folder has one writer, and any number of readers") {
   const TempFolder folder;
   CHECK(!has_rocks_store(folder / "state"));
   auto writer = open_rocks_store(folder / "state");
-  CHECK(!writer->summary());
+  CHECK(!writer->manifest());
   writer->commit({}, "first");
   CHECK_THROWS_WITH(open_rocks_store(folder / "state"), ContainsSubstring("lock hold by current process"));
 
   const auto reader = read_rocks_store(folder / "state");
   writer->commit({}, "second");
-  CHECK(reader->summary() == "first");
+  CHECK(reader->manifest() == "first");
   writer.reset();
-  CHECK(open_rocks_store(folder / "state")->summary() == "second");
+  CHECK(open_rocks_store(folder / "state")->manifest() == "second");
 }
 
 TEST_CASE("tables are written in the format that Debian 12's RocksDB reads") {
@@ -175,26 +175,26 @@ TEST_CASE("a store of more tables than the process may open is read and written"
 TEST_CASE("a store of a later format is refused") {
   const TempFolder folder;
   const auto store = open_rocks_store(folder / "state");
-  store->commit({}, encode(Summary{.version = crawl_format_version + 1}));
-  CHECK_THROWS_WITH(read_summary(*store), ContainsSubstring("use a newer release"));
+  store->commit({}, encode(Manifest{.version = crawl_format_version + 1}));
+  CHECK_THROWS_WITH(read_manifest(*store), ContainsSubstring("use a newer release"));
 }
 
 TEST_CASE("a ledger shows the newest of the open batch, the sealed one and the store") {
   const TempFolder folder;
   const auto store = open_rocks_store(folder / "state");
-  Ledger ledger(*store);
+  WriteBuffer buffer(*store);
   const Key key{1, 2};
-  ledger.put(Table::queues, key, "a");
-  CHECK(ledger.extend(Table::queues, key, "b", 2));
-  CHECK(!ledger.extend(Table::queues, key, "c", 2));
+  buffer.put(Table::queues, key, "a");
+  CHECK(buffer.extend(Table::queues, key, "b", 2));
+  CHECK(!buffer.extend(Table::queues, key, "c", 2));
 
-  const Batch& sealed = ledger.seal();
-  CHECK(!ledger.extend(Table::queues, key, "c", 100));
-  CHECK(ledger.get(Table::queues, key) == "ab");
-  ledger.erase(Table::queues, key);
+  const Batch& sealed = buffer.seal();
+  CHECK(!buffer.extend(Table::queues, key, "c", 100));
+  CHECK(buffer.get(Table::queues, key) == "ab");
+  buffer.erase(Table::queues, key);
   store->commit(sealed, "");
-  ledger.release();
-  CHECK(!ledger.get(Table::queues, key));
+  buffer.release();
+  CHECK(!buffer.get(Table::queues, key));
   CHECK(store->get(Table::queues, key) == "ab");
 }
 

@@ -4,8 +4,8 @@
 #include <iostream>
 #include <limits>
 
-#include "app/quantities.hpp"
-#include "app/simulator/simulator.hpp"
+#include "base/quantities.hpp"
+#include "server/simulator/simulator.hpp"
 
 namespace {
 

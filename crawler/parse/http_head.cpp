@@ -1,0 +1,119 @@
+#include "crawler/parse/http_head.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/ascii.hpp"
+
+namespace seine {
+namespace {
+
+std::string_view take_line(std::string_view& rest) {
+  std::string_view line = ascii::take_until(rest, '\n');
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+// RFC 9110 section 5.6.2
+bool is_token(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) {
+    return ascii::is_letter(c) || ascii::is_digit(c) ||
+           std::string_view("-!#$%&'*+.^_`|~").find(c) != ascii::npos;
+  });
+}
+
+std::string_view protocol_of(std::string_view status_line) {
+  if (status_line.starts_with("HTTP/1.0 ")) return "http/1.0";
+  if (status_line.starts_with("HTTP/1.1 ")) return "http/1.1";
+  if (status_line.starts_with("HTTP/2")) return "h2";
+  if (status_line.starts_with("HTTP/3")) return "h3";
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> last_head(std::string_view heads) {
+  std::vector<std::string> lines;
+  bool ended = true;
+  while (!heads.empty()) {
+    const std::string_view line = take_line(heads);
+    if (ascii::trim(line).empty()) {
+      ended = ended || line.empty();
+    } else if (ended) {
+      ended = !ascii::starts_with(line, "HTTP/");
+      if (!ended) lines.assign(1, std::string(line));
+    } else if (!ascii::is_space(line.front())) {
+      lines.emplace_back(line);
+    } else if (lines.size() > 1) {
+      lines.back().append(" ").append(ascii::trim(line));  // a folded line: RFC 9112 section 5.2
+    }
+  }
+  return lines;
+}
+
+Field split_field(std::string_view line) {
+  const std::size_t colon = line.find(':');
+  if (colon == ascii::npos) return {};
+  return {ascii::trim(line.substr(0, colon)), ascii::trim(line.substr(colon + 1))};
+}
+
+StoredHead stored_response_head(const Exchange& exchange) {
+  const std::vector<std::string> lines = last_head(exchange.response_head);
+  StoredHead head;
+  if (!lines.empty()) head.protocol = protocol_of(lines.front());
+  head.text = head.protocol.starts_with("http/1") ? lines.front()
+                                                  : "HTTP/1.1 " + std::to_string(exchange.status) + ' ';
+  head.text += "\r\n";
+
+  const std::string length = std::to_string(exchange.body.size());
+  bool length_stated = false;
+  bool renamed = false;
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const auto [name, value] = split_field(lines[i]);
+    if (!is_token(name)) {
+      head.text.append("X-Crawler-Invalid-Line: ").append(lines[i]).append("\r\n");
+      continue;
+    }
+    bool untrue = ascii::same(name, "Transfer-Encoding");
+    if (has_body(exchange.status) && ascii::same(name, "Content-Length")) {
+      untrue = length_stated || value != length;
+      length_stated = length_stated || !untrue;
+    }
+    renamed = renamed || untrue;
+    head.text.append(untrue ? "X-Crawler-" : "").append(lines[i]).append("\r\n");
+  }
+  if (has_body(exchange.status) && renamed && !length_stated)
+    head.text += "Content-Length: " + length + "\r\n";
+  head.text += "\r\n";
+  return head;
+}
+
+std::string stored_request_head(const Exchange& exchange) {
+  const std::string_view head = exchange.request_head;
+  return std::string(head.substr(0, head.find_last_not_of("\r\n") + 1)) + "\r\n\r\n";
+}
+
+std::size_t head_length(std::string_view message) {
+  const std::size_t end = message.find("\r\n\r\n");
+  return end == std::string_view::npos ? message.size() : end + 4;
+}
+
+std::string field_of(std::string_view head, std::string_view name) {
+  std::string values;
+  while (!head.empty()) {
+    std::string_view line = take_line(head);
+    if (!ascii::same(ascii::take_until(line, ':'), name)) continue;
+    values.append(values.empty() ? "" : ", ").append(ascii::trim(line));
+  }
+  return values;
+}
+
+int status_of(std::string_view head) {
+  ascii::take_until(head, ' ');
+  head = ascii::trim(head);
+  int status = 0;
+  std::from_chars(head.data(), head.data() + head.size(), status);
+  return status;
+}
+
+}  // namespace seine

@@ -1,0 +1,44 @@
+// Heads of HTTP messages, and of WARC records, which have the same form: a first line, fields, a blank line.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "crawler/warc/exchange.hpp"
+
+namespace seine {
+
+// The lines of the last head, unfolded and without their ends. Interim responses and a proxy's answer come
+// before it, and trailers after.
+std::vector<std::string> last_head(std::string_view heads);
+
+struct Field {
+  std::string_view name;
+  std::string_view value;
+};
+// Both are empty for a line without a colon.
+Field split_field(std::string_view line);
+
+// RFC 9112 section 6.3: the others have none, whatever length they state.
+constexpr bool has_body(int status) { return status >= 200 && status != 204 && status != 304; }
+
+struct StoredHead {
+  // A head of HTTP/1 that is true of the stored body. A field that is not keeps its value under a name that
+  // begins with "X-Crawler-".
+  std::string text;
+  // For WARC-Protocol: "http/1.1", "h2". Empty if the head did not say.
+  std::string_view protocol;
+};
+
+StoredHead stored_response_head(const Exchange& exchange);
+// Ends with exactly one blank line.
+std::string stored_request_head(const Exchange& exchange);
+
+// With its blank line; all of `message` if there is none.
+std::size_t head_length(std::string_view message);
+// The values of every field of this name, joined by ", ".
+std::string field_of(std::string_view head, std::string_view name);
+int status_of(std::string_view head);
+
+}  // namespace seine

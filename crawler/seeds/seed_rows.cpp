@@ -1,0 +1,116 @@
+#include "crawler/seeds/seed_rows.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+
+#include "base/ascii.hpp"
+#include "base/quantities.hpp"
+#include "frontier/model/fingerprint.hpp"
+
+namespace seine {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view signature = "seine seeds 1";
+constexpr std::streamoff last_line_bytes = 21;
+
+fs::path folder_of(const CrawlFolder& crawl) { return crawl.state() / "seeds"; }
+
+fs::path new_draft(const fs::path& folder) {
+  if (fs::create_directories(folder)) sync_folder(folder.parent_path());
+  return folder / "draft";
+}
+
+std::string hex(Key key) { return fmt::format("{:016x}{:016x}", key.high, key.low); }
+
+std::string file_name(Key identity) { return hex(identity) + ".tsv"; }
+
+std::string start_of_file(Key digest) { return fmt::format("{}\t{}\t", signature, hex(digest)); }
+
+bool read_number(std::string_view text, std::uint64_t& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+}  // namespace
+
+SeedRowWriter::SeedRowWriter(const CrawlFolder& crawl, SeedListName name)
+    : folder_(folder_of(crawl)), name_(std::move(name)), draft_(new_draft(folder_), 0) {
+  draft_.append(start_of_file(name_.digest) + printable(name_.shown) + '\n');
+}
+
+void SeedRowWriter::add(std::span<const SeedRow> rows) {
+  std::string text;
+  for (const SeedRow& row : rows) {
+    fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\n", row.line, row.url, printable(row.written),
+                   row.refusal);
+    refused_ += row.refusal.empty() ? 0 : 1;
+  }
+  rows_digest_ = Fingerprinter(rows_digest_.low)(text);
+  draft_.append(text);
+}
+
+void SeedRowWriter::finish() {
+  draft_.append(fmt::format("{:020}\n", refused_));
+  draft_.sync();
+  const Key identity = name_.identity.empty() ? rows_digest_ : Fingerprinter(0)(name_.identity);
+  fs::rename(folder_ / "draft", folder_ / file_name(identity));
+  sync_folder(folder_);
+}
+
+std::vector<KeptSeedList> KeptSeedList::all_in(const CrawlFolder& crawl) {
+  std::vector<KeptSeedList> lists;
+  if (!fs::exists(folder_of(crawl))) return lists;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_of(crawl))) {
+    if (file.path().extension() == ".tsv") lists.push_back(KeptSeedList(file.path()));
+  }
+  std::ranges::sort(lists, {}, [](const KeptSeedList& list) { return std::tie(list.name_, list.path_); });
+  return lists;
+}
+
+bool KeptSeedList::is_outdated(const CrawlFolder& crawl, const SeedListName& name) {
+  std::ifstream file(folder_of(crawl) / file_name(Fingerprinter(0)(name.identity)));
+  std::string first;
+  return std::getline(file, first) && !first.starts_with(start_of_file(name.digest));
+}
+
+KeptSeedList::KeptSeedList(fs::path path) : path_(std::move(path)) {
+  std::ifstream file(path_);
+  std::string first;
+  std::string last;
+  std::getline(file, first);
+  std::getline(file.seekg(-last_line_bytes, std::ios::end), last);
+  std::string_view rest = first;
+  if (ascii::take_until(rest, '\t') != signature || !read_number(last, refused_)) refuse_as_damaged();
+  ascii::take_until(rest, '\t');
+  name_ = printable(rest);
+}
+
+void KeptSeedList::read(const std::function<bool(const SeedRow&)>& visit) const {
+  std::ifstream file(path_);
+  std::string text;
+  std::getline(file, text);
+  for (SeedRow row; std::getline(file, text);) {
+    if (file.peek() == std::ifstream::traits_type::eof()) return;  // the count of those refused
+    std::string_view rest = text;
+    if (!read_number(ascii::take_until(rest, '\t'), row.line)) break;
+    row.url = ascii::take_until(rest, '\t');
+    row.written = ascii::take_until(rest, '\t');
+    row.refusal = rest;
+    if (!visit(row)) return;
+  }
+  refuse_as_damaged();
+}
+
+void KeptSeedList::refuse_as_damaged() const {
+  throw std::runtime_error(
+      printable(path_.string()) +
+      " is damaged, or from a later release. It holds only a copy of a seed list's rows, "
+      "and may be deleted");
+}
+
+}  // namespace seine

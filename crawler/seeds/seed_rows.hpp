@@ -1,0 +1,75 @@
+// The rows of a crawl's seed lists, kept in its folder so that each can be accounted for later.
+// docs/crawl-folder.md has the format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/append_file.hpp"
+#include "storage/crawl_folder.hpp"
+#include "storage/key.hpp"
+
+namespace seine {
+
+struct SeedRow {
+  std::uint64_t line = 0;
+  std::string url;      // empty if the row has none
+  std::string written;  // empty if that is the URL
+  std::string
+      refusal;  // why it is no seed, or the name of the Verdict against its URL; empty if it was taken
+
+  const std::string& text() const { return written.empty() ? url : written; }
+};
+
+struct SeedListName {
+  std::string shown;
+  // What tells it from other lists: a later list of the same identity replaces it. Empty for a pipe, which
+  // only its rows can identify.
+  std::string identity;
+  Key digest;  // of its bytes, where it can be read twice
+};
+
+// Until `finish`, the folder keeps the list's earlier rows. Failures throw std::system_error.
+class SeedRowWriter {
+ public:
+  SeedRowWriter(const CrawlFolder&, SeedListName);
+
+  void add(std::span<const SeedRow>);
+  void finish();
+
+ private:
+  std::filesystem::path folder_;
+  SeedListName name_;
+  AppendFile draft_;
+  Key rows_digest_;
+  std::uint64_t refused_ = 0;
+};
+
+// A file that is damaged throws std::runtime_error, which names it.
+class KeptSeedList {
+ public:
+  // In the order of their names.
+  static std::vector<KeptSeedList> all_in(const CrawlFolder&);
+  // Whether the folder has rows of that identity, which came from other bytes. It does not throw.
+  static bool is_outdated(const CrawlFolder&, const SeedListName&);
+
+  const std::string& name() const { return name_; }
+  std::uint64_t refused() const { return refused_; }
+  // In the list's order, for as long as `visit` returns true.
+  void read(const std::function<bool(const SeedRow&)>& visit) const;
+
+ private:
+  explicit KeptSeedList(std::filesystem::path);
+  [[noreturn]] void refuse_as_damaged() const;
+
+  std::filesystem::path path_;
+  std::string name_;
+  std::uint64_t refused_ = 0;
+};
+
+}  // namespace seine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "crawler/warc/cdxj.hpp"
+#include "crawler/warc/exchange.hpp"
+#include "crawler/warc/warc_record.hpp"
+
+namespace seine {
+
+// A stored response that a revisit can refer to.
+struct Original {
+  ArchiveLocation location;
+  WarcRecord record;  // without its body
+  std::string head;   // of the answer that led here, which may itself be a revisit of this one
+};
+
+// An exchange as it goes into a file.
+struct ExchangeRecords {
+  // The gzip members of the request, and from `response_start` on, of the response or revisit.
+  std::string members;
+  std::size_t response_start = 0;
+  IndexEntry entry;
+};
+
+// With an `original`, the response becomes a revisit of it. `payload_digest` is that of the exchange's body.
+ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_digest,
+                           const std::optional<Original>& original);
+
+}  // namespace seine

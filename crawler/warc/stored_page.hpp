@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "crawler/warc/exchange.hpp"
+
+namespace seine {
+
+struct StoredPage {
+  int status = 0;
+  std::string content_type;
+  // All of the body's codings, for `decode_body`.
+  std::string content_encoding;
+  // As it is stored, with those codings.
+  std::string body;
+  Truncation truncation = Truncation::none;
+};
+
+// Reads what `Archive::add` stored, also beside a running crawl. A repeated body is read from its original,
+// and a 304 that was given an earlier location yields that earlier page.
+// Throws std::runtime_error, naming the file, if that is missing or damaged.
+StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation location);
+
+// Takes the content coding off the body. Returns whether that is then the whole page.
+bool decode_page(StoredPage&);
+
+}  // namespace seine

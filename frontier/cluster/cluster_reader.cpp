@@ -1,0 +1,156 @@
+#include "frontier/cluster/cluster_reader.hpp"
+
+#include <thread>
+
+#include "base/random.hpp"
+#include "frontier/cluster/link_sender.hpp"
+#include "frontier/cluster/seat.hpp"
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto patience = 1s;
+
+CrawlRecord required(std::optional<CrawlRecord> record, const RedisClient& client, const RedisKeys& keys) {
+  if (!record)
+    throw std::invalid_argument("Redis at " + client.address().server.text() + " has no crawl named " +
+                                keys.crawl);
+  return std::move(*record);
+}
+
+}  // namespace
+
+ClusterReader::ClusterReader(RedisAddress address, std::string name,
+                             const std::optional<CrawlRecord>& proposed)
+    : client_(std::move(address)),
+      keys_{std::move(name)},
+      registry_(client_, keys_),
+      record_(required(registry_.open(proposed), client_, keys_)),
+      manifests_(record_.partitions, {"", std::make_shared<Manifest>()}) {
+  for (std::uint32_t i = 0; i < record_.partitions; ++i) partitions_.emplace_back(client_, keys_, i, "");
+}
+
+std::uint32_t ClusterReader::partition_of(UrlView url) const {
+  return seine::partition_of(url, Fingerprinter(record_.seed), record_.partitions);
+}
+
+ClusterSnapshot ClusterReader::snapshot() const {
+  const std::scoped_lock one_at_a_time(snapshot_mutex_);
+  std::vector<RedisCall> calls;
+  for (std::size_t i = 0; i < partitions_.size(); ++i)
+    calls.push_back(partitions_[i].look(manifests_[i].first));
+  std::vector<RedisReply> replies = client_.run(calls, wait_at_most(patience));
+
+  ClusterSnapshot snapshot;
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    RedisStore::PartitionStatus look = RedisStore::seen(std::move(replies[i]));
+    auto& [commit, manifest] = manifests_[i];
+    if (look.commit != commit) {
+      manifest =
+          std::make_shared<Manifest>(look.manifest.empty() ? Manifest() : decode_manifest(look.manifest));
+      commit = std::move(look.commit);
+    }
+    if (!look.manifest.empty() && manifest->seed != record_.seed) {
+      throw std::runtime_error("Redis still has keys of an earlier crawl named " + keys_.crawl +
+                               ". Delete them all, or choose another --name");
+    }
+    snapshot.partitions.push_back(
+        {std::move(look.owner), manifest, look.active_hosts, look.outbox, look.inbox});
+  }
+  return snapshot;
+}
+
+UrlStates ClusterReader::states_of(std::span<const std::string_view> urls) const {
+  std::map<std::uint32_t, std::vector<std::size_t>> places;
+  for (std::size_t i = 0; i < urls.size(); ++i) places[partition_of(UrlView(urls[i]))].push_back(i);
+  UrlStates states(urls.size());
+  for (const auto& [partition, its] : places) {
+    std::vector<Key> keys;
+    for (const std::size_t place : its) keys.push_back(Fingerprinter(record_.seed)(urls[place]));
+    const auto records = partitions_[partition].get_many(Table::urls, keys);
+    for (std::size_t i = 0; i < its.size(); ++i) {
+      if (const auto& bytes = records[i]) states[its[i]] = decode<UrlRecord>(*bytes).state;
+    }
+  }
+  return states;
+}
+
+std::optional<HostRecord> ClusterReader::host(std::string_view name) const {
+  const auto bytes = get(Table::hosts, Fingerprinter(record_.seed)(name));
+  return bytes ? std::optional(decode<HostRecord>(*bytes)) : std::nullopt;
+}
+
+Explanation ClusterReader::explain(std::string_view absolute_url, const Rules* rules) const {
+  const auto canonical = canonical_url(absolute_url);
+  // With a folder of its own, for the copy of the partition's filter.
+  const RedisStore home(client_, keys_, canonical ? partition_of(UrlView(*canonical)) : 0,
+                        std::filesystem::temp_directory_path() / ("seine-" + std::to_string(random_word())));
+  return seine::explain(absolute_url, *this, home,
+                        read_manifest(home).value_or(Manifest{.seed = record_.seed}), rules);
+}
+
+std::map<std::uint32_t, LinkMessage> ClusterReader::forgetting(std::span<const std::string> urls) const {
+  std::map<std::uint32_t, LinkMessage> messages;
+  for (const std::string& url : urls) {
+    LinkMessage& message = messages[partition_of(UrlView(url))];
+    message.kind = LinkMessage::Kind::forgetting;
+    message.urls.push_back({url});
+  }
+  return messages;
+}
+
+void ClusterReader::forget(std::span<const std::string> urls) {
+  MessageBatcher sorter;
+  sorter.add(forgetting(urls));
+  LinkSender bag(std::to_string(random_word()));
+  bag.add(sorter.take(1));
+  const std::pair<LinkSender*, LinkSender::Retention> only{&bag, {}};
+  for (int tries = 0; LinkSender::deliver({&only, 1}, client_, keys_, {}), !bag.empty(); ++tries) {
+    if (tries == 20) throw RedisError("Redis takes no writes, or a partition has too much unread mail");
+    std::this_thread::sleep_for(100ms);
+  }
+}
+
+std::optional<std::string> ClusterReader::manifest() const {
+  Progress progress = snapshot().progress({});
+  return encode(Manifest{.seed = record_.seed,
+                         .stats = progress.stats,
+                         .hosts = progress.hosts,
+                         .seed_problems = std::move(progress.seed_problems),
+                         .skip_examples = std::move(progress.skip_examples),
+                         .seed_problem_count = progress.seed_problem_count,
+                         .set_aside = std::move(progress.set_aside)});
+}
+
+std::optional<std::string> ClusterReader::get(Table table, Key key) const {
+  if (table == Table::urls && key == Key()) return {};  // where a seed came from
+  if (auto value = partitions_[likeliest_].get(table, key)) return value;
+  std::vector<RedisCall> calls;
+  for (const RedisStore& partition : partitions_) calls.push_back(partition.reading(table, {&key, 1}));
+  for (RedisReply& reply : client_.run(calls, wait_at_most(patience))) {
+    if (!reply.items.at(0).is_nil()) return std::move(reply.items[0].text);
+  }
+  return {};
+}
+
+void ClusterReader::scan(Table table, const Visitor& visit) const {
+  if (table == Table::scope) {
+    std::uint64_t number = 0;
+    for (auto chunks = registry_.scope_from(0); !chunks.empty(); chunks = registry_.scope_from(number)) {
+      for (const std::string& chunk : chunks) visit({number++, 0}, chunk);
+    }
+    return;
+  }
+  for (std::size_t i = 0; i < partitions_.size(); ++i) {
+    likeliest_ = i;
+    partitions_[i].scan(table, visit);
+  }
+}
+
+void ClusterReader::commit(const Batch&, std::string_view) {
+  throw std::logic_error("only a partition's owner commits");
+}
+
+}  // namespace seine

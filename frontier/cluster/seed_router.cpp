@@ -1,0 +1,98 @@
+#include "frontier/cluster/seed_router.hpp"
+
+namespace seine {
+
+std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, SeedSource source,
+                                       std::span<const UrlMetadata> metadata) {
+  const std::scoped_lock one_at_a_time(offering_);
+  const Candidates judged = parts_.rules.judge_seeds(seeds);
+  std::unique_lock lock(mutex_);
+  offer_under_way_ = true;
+  const bool first_seeds = reading_first_seeds_;
+  if (first_seeds) first_seeds_unfinished_ = true;
+  widening_ |= !judged.scope_additions.empty();
+  lock.unlock();
+  if (!judged.scope_additions.empty()) {
+    parts_.outage.retry([&] {
+      announce_();
+      scope_chunks_ = parts_.crawl.registry().add_to_scope(judged.scope_additions, first_seeds);
+    });
+  }
+
+  // One that the rules refuse goes along too, to be counted.
+  std::map<std::uint32_t, LinkMessage> messages;
+  std::vector<std::string_view> allowed;
+  for (std::size_t i = 0; i < seeds.size(); ++i) {
+    const std::string_view url = judged.url(judged.items[i]);
+    LinkMessage& message = messages[url.empty() ? 0 : parts_.crawl.partition_of(UrlView(url))];
+    message.kind = source == SeedSource::command_line ? LinkMessage::Kind::command_line_seeds
+                                                      : LinkMessage::Kind::listed_seeds;
+    message.from_person = source == SeedSource::person;
+    message.urls.push_back({.url = std::string(url.empty() ? seeds[i] : url),
+                            .metadata = i < metadata.size() ? metadata[i] : UrlMetadata(),
+                            .is_invalid = url.empty()});
+    if (judged.items[i].verdict == Verdict::accepted) allowed.push_back(url);
+  }
+  // It takes a round trip for each partition, and nobody asks which seeds of a list were new.
+  const auto states = first_seeds ? UrlStates(allowed.size())
+                                  : parts_.outage.retry([&] { return parts_.crawl.states_of(allowed); });
+  post(messages);
+  lock.lock();
+  offer_under_way_ = false;
+
+  std::vector<Verdict> verdicts;
+  auto state = states.begin();
+  for (const Candidates::Item& item : judged.items)
+    verdicts.push_back(item.verdict == Verdict::accepted && *state++ ? Verdict::seen : item.verdict);
+  return verdicts;
+}
+
+void SeedRouter::post(const std::map<std::uint32_t, LinkMessage>& messages) {
+  MessageBatcher sorter;
+  sorter.add(messages);
+  const std::scoped_lock lock(mutex_);
+  mail_.add(sorter.take(++batches_));
+}
+
+void SeedRouter::note_list(Key digest) {
+  const std::scoped_lock lock(mutex_);
+  lists_.push_back(digest);
+}
+
+bool SeedRouter::has_list(Key digest) {
+  const bool known = parts_.outage.retry([&] { return parts_.crawl.registry().has_seed_list(digest); });
+  if (known) first_seeds_unfinished_ = true;
+  return known;
+}
+
+void SeedRouter::tidy() {
+  mail_.take_finished();
+  if (mail_.take_loss()) {
+    // In a Cluster their record lies on another shard, and would keep the next run from reading them.
+    try {
+      parts_.outage.retry([&] { parts_.crawl.registry().forget_seed_lists(); });
+    } catch (const RedisError&) {
+      // The node is stopping anyway, and the loss is what the user has to hear of.
+    }
+    throw std::runtime_error(
+        "Redis has lost some of this node's seeds. Start the node again, and give it those seeds again");
+  }
+  if (!reading_first_seeds_ && first_seeds_unfinished_ && mail_.undelivered_bytes() == 0) {
+    parts_.crawl.registry().finish_seeds();
+    first_seeds_unfinished_ = false;
+    has_finished_first_seeds_ = true;
+  }
+  std::unique_lock lock(mutex_);
+  const std::vector<Key> safe = mail_.empty() ? std::exchange(lists_, {}) : std::vector<Key>();
+  lock.unlock();
+  for (const Key digest : safe) parts_.crawl.registry().note_seed_list(digest);
+}
+
+SeedRouter::State SeedRouter::state() {
+  const std::scoped_lock lock(mutex_);
+  const bool more_coming = reading_first_seeds_ || offer_under_way_;
+  widening_ &= more_coming || mail_.undelivered_bytes() > 0;
+  return {more_coming || first_seeds_unfinished_ || !mail_.empty(), widening_, batches_};
+}
+
+}  // namespace seine

@@ -1,0 +1,164 @@
+// The one record that every commit replaces. The order of `fields` is the format: add at the end only.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "frontier/stats/fault.hpp"
+#include "frontier/stats/stats.hpp"
+#include "storage/store.hpp"
+
+namespace seine {
+
+constexpr std::uint32_t crawl_format_version = 4;
+
+struct Stats {
+  LinkStats links;
+  UrlStats urls;
+  SeenSetStats filter;
+  Counts<Fault, fault_count> faults;  // of the settled URLs
+  Counts<int, 6> statuses;            // of the fetched URLs, by first digit; 0 stands for 600 and above
+  std::uint64_t bytes = 0;            // of all bodies, as sent
+  ResponseTimes response_times;
+
+  // Of all but the filter.
+  void operator+=(const Stats& other) {
+    links += other.links;
+    urls += other.urls;
+    faults += other.faults;
+    statuses += other.statuses;
+    bytes += other.bytes;
+    response_times += other.response_times;
+  }
+  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times); }
+};
+
+struct FilterSettings {
+  std::uint64_t capacity = 1'000'000;
+  double error_rate = 1e-6;
+  std::uint64_t memory_limit = 0;  // bytes; 0 for none
+
+  bool operator==(const FilterSettings&) const = default;
+  void fields(auto& io) { io(capacity, error_rate, memory_limit); }
+};
+
+// How to get the filter back: load file number `file`, then replay the log from `log_start`.
+struct FilterCheckpoint {
+  FilterSettings settings;
+  std::uint64_t file = 0;  // 0: none was saved yet
+  std::uint64_t log_start = 0;
+  std::uint64_t log_end = 0;
+
+  void fields(auto& io) { io(settings, file, log_start, log_end); }
+};
+
+// Hosts wait their turn under the tickets from `first` up to `end`.
+struct BacklogRange {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+
+  void fields(auto& io) { io(first, end); }
+};
+
+// Pages that one host, or one registered domain, may have. 0 for no limit.
+struct SiteBudgets {
+  std::uint64_t per_host = 0;
+  std::uint64_t per_domain = 0;
+
+  bool operator==(const SiteBudgets&) const = default;
+  void fields(auto& io) { io(per_host, per_domain); }
+};
+
+// Why a seed led nowhere, kept for the final report of a crawl.
+struct SeedProblem {
+  std::string url;
+  Fault fault = Fault::none;
+  std::string detail;
+  std::uint16_t status = 0;  // if that is what is wrong
+
+  // It then redirects out of scope, to `detail`.
+  bool is_stray_redirect() const { return fault == Fault::none && status == 0; }
+  void fields(auto& io) { io(url, fault, detail, status); }
+};
+
+struct SkippedLink {
+  Verdict reason = Verdict::seen;
+  std::string url;  // canonical; if it has no such form, its start as it was written, in ASCII with %-escapes
+  std::string via;  // the page that links it; empty for a seed
+  Trap trap = Trap::repeats;  // if that is the reason
+
+  void fields(auto& io) { io(reason, url, via, trap); }
+};
+
+// Links of one family that were set aside, since their pages had stopped bringing anything new.
+struct SetAside {
+  std::uint32_t family = 0;
+  std::string first_url;
+  std::uint64_t links = 0;
+
+  void fields(auto& io) { io(family, first_url, links); }
+};
+
+struct StoredLayerStats {
+  std::uint64_t keys = 0;
+  std::uint64_t capacity = 0;
+  std::uint64_t bytes = 0;
+  double fill = 0;
+
+  void fields(auto& io) { io(keys, capacity, bytes, fill); }
+};
+
+// Whether the pages that were fetched may have links that the rules have come to allow since.
+enum class Rescan : std::uint8_t {
+  none,
+  archived,  // those in the archive are to be scanned again
+  all,       // and the others are to be fetched again
+};
+
+struct Manifest {
+  std::uint32_t version = crawl_format_version;
+  std::uint64_t seed = 0;  // of every hash in this crawl
+  bool stopped_cleanly = true;
+  Time last_recovery;  // when a run last found that the one before had crashed
+  Stats stats;
+  FilterCheckpoint filter;
+  BacklogRange backlog;
+  std::uint64_t hosts = 0;
+  std::uint64_t scope_chunks = 0;
+  bool has_seeds_without_prefix = false;
+  SiteBudgets budgets;
+  std::vector<std::string> probe_origins;  // the origins that answered last
+  std::vector<SeedProblem> seed_problems;  // the first few
+  std::vector<Key> seed_lists;             // digests of those taken whole
+  std::string journal_mark;                // how much of the crawl log and the archive this commit covers
+  std::vector<SkippedLink> skip_examples;  // a few of each reason, the newest last
+  bool filter_was_rebuilt = false;
+  bool rules_have_changed = false;  // so a link that was kept out may now look as if it never was
+  // Only in a cluster.
+  std::uint64_t next_batch = 0;          // of the outbox
+  std::vector<StoredLayerStats> layers;  // of the filter, for the other nodes' dashboards
+
+  // What was counted and later taken out of the statistics, as when a URL is queued again. With it they make
+  // counters that never go down. A count here may wrap around, to stand for less than zero.
+  Stats withdrawn;
+  Rescan rescan = Rescan::none;
+  bool depths_may_shrink = false;  // wider rules may lead to a known URL by a shorter way
+  std::uint64_t seed_problem_count = 0;
+  std::vector<SetAside> set_aside;  // the first few families
+
+  void fields(auto& io) {
+    io(version, seed, stopped_cleanly, last_recovery, stats, filter, backlog, hosts, scope_chunks,
+       has_seeds_without_prefix, budgets, probe_origins, seed_problems, seed_lists, journal_mark,
+       skip_examples, filter_was_rebuilt, rules_have_changed, next_batch, layers, withdrawn, rescan,
+       depths_may_shrink, seed_problem_count, set_aside);
+  }
+};
+
+// Throws for one from a later release.
+Manifest decode_manifest(std::string_view bytes);
+// Nothing for a store without a commit.
+std::optional<Manifest> read_manifest(const Store&);
+
+}  // namespace seine

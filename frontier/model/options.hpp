@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "frontier/cluster/seat.hpp"
+#include "frontier/model/manifest.hpp"
+#include "frontier/model/rule_settings.hpp"
+#include "frontier/url/url_view.hpp"
+
+namespace seine {
+
+class Blocklist;
+
+struct RuleOptions : RuleSettings {
+  const Blocklist* blocklist = nullptr;
+};
+
+// Which skipped links go to the journal.
+enum class SkipLog : std::uint8_t { none, without_repeats, all };
+
+struct PolitenessOptions {
+  Duration delay = std::chrono::seconds(1);
+  Duration max_crawl_delay = std::chrono::seconds(60);
+  std::uint32_t per_host = 1;
+  std::uint32_t per_address = 4;
+  std::uint32_t retries = 3;
+  Duration retry_wait = std::chrono::seconds(5);
+  // Whether an origin's robots.txt is leased before its pages.
+  bool robots = true;
+  // Whom the client reads robots.txt for; empty for seine. Rules that were read for another are not used.
+  std::string robots_agent;
+  // The fetching is done by other people's programs. They need not tell a host's address, they may die with
+  // a lease, and their failures say nothing of one shared network.
+  bool outside_clients = false;
+};
+
+// 0 for no limit.
+struct Budgets {
+  std::uint64_t pages = 0;
+  std::uint64_t bytes = 0;
+  SiteBudgets sites;
+};
+
+// Bounds on memory, and on the work that a crash repeats.
+struct FrontierLimits {
+  std::size_t active_hosts = 100'000;
+  std::size_t resident_hosts = 250'000;
+  std::uint32_t leases_per_turn = 1000;  // before a host makes room for those that wait
+  std::size_t batch_pages = 600;
+  std::size_t batch_bytes = 8 << 20;
+  std::uint64_t keys_between_filter_saves = 2'000'000;  // or a quarter of all keys, if that is more
+};
+
+struct FrontierOptions {
+  RuleOptions rules;
+  PolitenessOptions politeness;
+  Budgets budgets;
+  FilterSettings filter;
+  double audit_share = 1.0 / 64;
+  SkipLog skip_log = SkipLog::none;
+  FrontierLimits limits;
+  std::optional<std::uint64_t> seed;  // of a new crawl's hashes; random by default
+  std::optional<ClusterSeat> seat;
+  // Takes what the user should hear of, as a sentence. Called from any thread; must not call back.
+  std::function<void(const std::string&)> notify = [](const std::string&) {};
+};
+
+// Its rules but the blocklist, its filter, its audit and its budgets for sites. The rest are the defaults.
+FrontierOptions options_of_last_run(const Store&, const Manifest&);
+
+}  // namespace seine

@@ -1,0 +1,200 @@
+#include "frontier/queue/host_table.hpp"
+
+#include "frontier/url/host_name.hpp"
+
+namespace seine {
+namespace {
+
+struct BacklogEntry {
+  Key host;
+
+  void fields(auto& io) { io(host); }
+};
+
+// The value of a sleeping host in the table of active ones.
+struct Sleep {
+  Time until;
+  // What that time was worked out with.
+  Duration delay{};
+  Duration max_crawl_delay{};
+
+  void fields(auto& io) { io(until, delay, max_crawl_delay); }
+};
+
+Host& required(Host* host) {
+  if (host == nullptr) throw std::runtime_error("the store is damaged: a host's record is missing");
+  return *host;
+}
+
+}  // namespace
+
+HostTable::HostTable(WriteBuffer& buffer, Manifest& manifest, const FrontierOptions& options)
+    : buffer_(buffer), manifest_(manifest), options_(options), fingerprint_(manifest.seed) {}
+
+std::vector<Host*> HostTable::restore_active(const Store& store) {
+  constexpr std::size_t read_ahead = 1000;
+  std::vector<Key> keys;
+  store.scan(Table::active, [&](Key key, std::string_view bytes) {
+    if (bytes.empty()) return keys.push_back(key);
+    const auto sleep = decode<Sleep>(bytes);
+    const PolitenessOptions& now = options_.politeness;
+    const bool still_right = now.delay >= sleep.delay && now.max_crawl_delay >= sleep.max_crawl_delay;
+    wake_times_.emplace(still_right ? sleep.until : Time(), key);
+    ++sleeping_;
+  });
+  std::vector<Host*> hosts;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i % read_ahead == 0) store.expect(Table::hosts, {&keys[i], std::min(read_ahead, keys.size() - i)});
+    hosts.push_back(&required(find(keys[i])));
+  }
+  active_ = hosts.size();
+  return hosts;
+}
+
+Host* HostTable::resident(Key key) const {
+  const auto found = resident_.find(key);
+  return found != resident_.end() ? found->second.get() : nullptr;
+}
+
+Host* HostTable::find(Key key) {
+  if (Host* host = resident(key)) return host;
+  auto record = buffer_.read<HostRecord>(Table::hosts, key);
+  if (!record) return nullptr;
+  return (resident_[key] = std::make_unique<Host>(Host{key, std::move(*record)})).get();
+}
+
+Host& HostTable::find_or_add(std::string_view name, bool linked) {
+  const Key key = fingerprint_(name);
+  if (Host* known = find(key)) return *known;
+
+  const std::uint64_t partition = options_.seat ? options_.seat->partition : 0;
+  const std::uint64_t id = partition << host_id_partition_shift | ++manifest_.hosts;
+  Host& host = *(resident_[key] = std::make_unique<Host>(Host{key, {std::string(name), id}}));
+  touch(host);
+  if (linked) {
+    const Key its_domain = domain_key(name);
+    DomainRecord& record = domain(its_domain);
+    const std::uint32_t limit = options_.rules.traps.subdomains;
+    if (++record.linked_hosts >= limit && limit != 0) crowded_domains_.insert(its_domain);
+    buffer_.write(Table::domains, its_domain, record);
+  }
+  return host;
+}
+
+Host& HostTable::find_or_add_target(UrlView url) {
+  const auto& seat = options_.seat;
+  if (!seat || partition_of(url, fingerprint_, seat->partitions) == seat->partition)
+    return find_or_add(url.authority(), false);
+  const Key key = fingerprint_(url.authority());
+  std::unique_ptr<Host>& host = resident_[key];
+  if (!host)
+    host =
+        std::make_unique<Host>(Host{.key = key, .record = {std::string(url.authority())}, .foreign = true});
+  return *host;
+}
+
+void HostTable::list_unknown(std::string_view name, std::vector<Key>& hosts,
+                             std::vector<Key>& domains) const {
+  const Key key = fingerprint_(name);
+  if (resident_.contains(key) || (!hosts.empty() && hosts.back() == key)) return;
+  hosts.push_back(key);
+  if (const Key domain = domain_key(name); !domains_.contains(domain)) domains.push_back(domain);
+}
+
+bool HostTable::is_one_too_many(UrlView url) {
+  return !crowded_domains_.empty() && crowded_domains_.contains(domain_key(url.authority())) &&
+         find(url.authority()) == nullptr;
+}
+
+void HostTable::touch(Host& host) {
+  if (!host.foreign && !std::exchange(host.changed, true)) changed_.push_back(&host);
+}
+
+void HostTable::set_state(Host& host, HostState state) {
+  const HostState before = std::exchange(host.record.state, state);
+  if (before == state) return;
+  touch(host);
+  host.turn = 0;
+  if (before == HostState::active || before == HostState::sleeping) {
+    --(before == HostState::active ? active_ : sleeping_);
+    host.record.wake_at = {};
+    buffer_.erase(Table::active, host.key);
+  }
+  if (state == HostState::active) {
+    ++active_;
+    buffer_.put(Table::active, host.key, {});
+  }
+  if (state == HostState::waiting)
+    buffer_.write(Table::backlog, {manifest_.backlog.end++, 0}, BacklogEntry{host.key});
+}
+
+void HostTable::put_to_sleep(Host& host, Time until) {
+  set_state(host, HostState::sleeping);
+  host.record.wake_at = until;
+  buffer_.write(Table::active, host.key,
+                Sleep{until, options_.politeness.delay, options_.politeness.max_crawl_delay});
+  wake_times_.emplace(until, host.key);
+  ++sleeping_;
+}
+
+void HostTable::wake(Time now) {
+  constexpr int most_at_a_time = 500;  // bounds how long the lock is held
+  for (int i = 0; i < most_at_a_time && !wake_times_.empty() && wake_times_.top().first <= now; ++i) {
+    const auto [time, key] = wake_times_.top();
+    wake_times_.pop();
+    Host& host = required(find(key));
+    if (host.record.state == HostState::sleeping && (time == host.record.wake_at || time == Time()))
+      set_state(host, HostState::waiting);
+  }
+}
+
+Host* HostTable::activate_next() {
+  if (!any_waiting() || is_full()) return nullptr;
+  const Key ticket{manifest_.backlog.first++, 0};
+  const auto place = buffer_.read<BacklogEntry>(Table::backlog, ticket);
+  Host& host = required(place ? find(place->host) : nullptr);
+  buffer_.erase(Table::backlog, ticket);
+  set_state(host, HostState::active);
+  return &host;
+}
+
+bool HostTable::within_budget(const Host& host) const {
+  const SiteBudgets& budgets = options_.budgets.sites;
+  if (budgets.per_host != 0 && host.record.taken >= budgets.per_host) return false;
+  return budgets.per_domain == 0 || domain(domain_key(host.record.name)).taken < budgets.per_domain;
+}
+
+// Counted with or without a budget, since a later run may set one.
+void HostTable::charge(Host& host, int pages, Refund left_out) {
+  touch(host);
+  if (left_out != Refund::host) host.record.taken += pages;
+  if (left_out != Refund::none) return;
+  const Key key = domain_key(host.record.name);
+  DomainRecord& record = domain(key);
+  record.taken += pages;
+  buffer_.write(Table::domains, key, record);
+}
+
+void HostTable::flush() {
+  for (Host* host : changed_) {
+    buffer_.write(Table::hosts, host->key, host->record);
+    host->changed = false;
+  }
+  changed_.clear();
+  if (resident_.size() <= options_.limits.resident_hosts) return;
+  erase_if(resident_, [](const auto& entry) {
+    return entry.second->record.state != HostState::active && entry.second->leases == 0;
+  });
+}
+
+DomainRecord& HostTable::domain(Key key) const {
+  if (const auto found = domains_.find(key); found != domains_.end()) return found->second;
+  if (domains_.size() >= options_.limits.active_hosts) domains_.clear();
+  return domains_[key] = buffer_.read<DomainRecord>(Table::domains, key).value_or(DomainRecord());
+}
+
+Key HostTable::domain_key(std::string_view authority) const {
+  return fingerprint_(registered_domain(UrlView::name_of(authority)));
+}
+
+}  // namespace seine

@@ -1,0 +1,89 @@
+// Every host of a partition, of which only some are in memory.
+//
+// Hosts with work wait in a backlog on disk, and become active when those before them cannot keep the
+// fetchers busy. So memory, and the time that a restart takes, depend on the crawl's speed and not on
+// its size. Active hosts stay in memory; the others are a cache.
+//
+// The places for active hosts are limited. When they are all taken by hosts that have to wait, the one that
+// waits longest goes to sleep: only its key and its time stay in memory, and it then joins the backlog again.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <memory>
+#include <queue>
+#include <string_view>
+#include <vector>
+
+#include "frontier/model/fingerprint.hpp"
+#include "frontier/model/manifest.hpp"
+#include "frontier/model/options.hpp"
+#include "frontier/queue/host.hpp"
+#include "storage/write_buffer.hpp"
+
+namespace seine {
+
+// A Host stays where it is until `flush`, and beyond that while it is active or has leases.
+class HostTable {
+ public:
+  HostTable(WriteBuffer&, Manifest&, const FrontierOptions&);
+
+  // The hosts that were active at the last commit. Those that were sleeping sleep on.
+  std::vector<Host*> restore_active(const Store&);
+
+  Host* find(std::string_view name) { return find(fingerprint_(name)); }
+  Host* find(Key);
+  // Null if it is not in memory.
+  Host* resident(Key) const;
+  // `linked`: a new host counts towards its domain's limit.
+  Host& find_or_add(std::string_view name, bool linked);
+  // A host that is to get a request on behalf of another. One of another partition is kept in memory only.
+  Host& find_or_add_target(UrlView);
+  // The keys that `find_or_add` and `charge` would have to read for this name: the host's, and its domain's.
+  void list_unknown(std::string_view name, std::vector<Key>& hosts, std::vector<Key>& domains) const;
+  bool is_one_too_many(UrlView);
+  // Call when its record changes.
+  void touch(Host&);
+
+  void set_state(Host&, HostState);
+  // Makes the first host of the backlog active. Null if there is none, or no room for it.
+  Host* activate_next();
+  bool any_waiting() const { return manifest_.backlog.first != manifest_.backlog.end; }
+  std::size_t active() const { return active_; }
+  bool is_full() const { return active_ >= options_.limits.active_hosts; }
+
+  void put_to_sleep(Host&, Time until);
+  // Puts some of the hosts whose time has come in the backlog.
+  void wake(Time now);
+  // No host wakes before this.
+  Time next_wake() const { return sleeping_ == 0 ? never : wake_times_.top().first; }
+  std::size_t sleeping() const { return sleeping_; }
+
+  bool within_budget(const Host&) const;
+  void charge(Host&, int pages, Refund left_out = Refund::none);
+
+  std::size_t changed() const { return changed_.size(); }
+  // Writes what has changed to the write buffer, and makes room in memory.
+  void flush();
+
+ private:
+  Key domain_key(std::string_view authority) const;
+  // Valid until the next call. Whoever changes it writes it to the write buffer.
+  DomainRecord& domain(Key) const;
+
+  WriteBuffer& buffer_;
+  Manifest& manifest_;
+  const FrontierOptions& options_;
+  Fingerprinter fingerprint_;
+  boost::unordered_flat_map<Key, std::unique_ptr<Host>> resident_;
+  std::vector<Host*> changed_;
+  mutable boost::unordered_flat_map<Key, DomainRecord> domains_;  // a cache: each lease is charged to one
+  boost::unordered_flat_set<Key> crowded_domains_;                // found to be at their limit in this run
+  std::size_t active_ = 0;
+  std::size_t sleeping_ = 0;
+  // One for each sleeping host, and stale ones of hosts that were woken early.
+  using WakeTime = std::pair<Time, Key>;
+  std::priority_queue<WakeTime, std::vector<WakeTime>, std::greater<>> wake_times_;
+};
+
+}  // namespace seine

@@ -1,0 +1,218 @@
+#include "server/http/api.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <charconv>
+
+#include "base/ascii.hpp"
+#include "crawler/seeds/seed_reader.hpp"
+#include "frontier/library/front_desk.hpp"
+#include "frontier/url/canonical.hpp"
+#include "server/http/known_keys.hpp"
+#include "server/http/metrics.hpp"
+#include "server/http/request_json.hpp"
+#include "server/http/unicode_host.hpp"
+#include "server/stats/explanation.hpp"
+#include "server/stats/stats_json.hpp"
+
+namespace seine {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::size_t most_hosts = 1000;
+constexpr std::size_t most_offset = 100'000;
+
+double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+
+HttpReply reply_with(const json::object& object) { return {json::serialize(object)}; }
+
+std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply) {
+  refuse_unknown_parameters(request, {});
+  const json::value body = parse_body(request.body);
+  std::vector<Frontier::Url> urls;
+  for (const json::value& item : batch_in(body, "urls", "URLs"))
+    urls.push_back(url_from(item, {urls.size()}, reply));
+  return urls;
+}
+
+void change(const LiveCrawl& crawl, const std::function<void()>& work) {
+  if (crawl.control.change(work)) return;
+  // An interrupted run carries on when it is started again.
+  if (crawl.control.state() == RunState::interrupted) throw HttpError(503, "the server is stopping");
+  throw HttpError(409, "the crawl has ended");
+}
+
+HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
+  BatchReply reply;
+  const std::vector<Frontier::Url> urls = urls_in(request, reply);
+  const SeedsWithMetadata seeds(urls);
+  // As from a seed file: a name that turns out to be a private address stays refused. A service's URLs come
+  // from programs, whose stream would never let a dead host rest.
+  const SeedSource source = crawl.kind == RunKind::service ? SeedSource::list : SeedSource::person;
+  change_durably(crawl, [&] {
+    for (const Verdict verdict : crawl.frontier.offer(seeds.texts, source, seeds.metadata))
+      reply.add(name_of(verdict));
+  });
+  return std::move(reply).reply();
+}
+
+HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
+  BatchReply reply;
+  const std::vector<Frontier::Url> urls = urls_in(request, reply);
+  std::vector<std::string> canonical;
+  std::vector<bool> valid;
+  for (const std::string_view given : SeedsWithMetadata(urls).texts) {
+    auto url = canonical_url(given);
+    valid.push_back(url.has_value());
+    if (url) canonical.push_back(std::move(*url));
+  }
+  change_durably(crawl, [&] {
+    const UrlStates states = crawl.frontier.forget(canonical);
+    auto state = states.begin();
+    for (const bool is_valid : valid) reply.add(!is_valid ? "invalid" : *state++ ? "queued" : "unknown");
+  });
+  return std::move(reply).reply();
+}
+
+HttpReply set_paused(const LiveCrawl& crawl, const HttpRequest& request, bool paused) {
+  refuse_unknown_parameters(request, {});
+  const json::value body = ascii::trim(request.body).empty() ? json::value() : parse_body(request.body);
+  if (!body.is_null() && !body.is_object()) throw HttpError(400, "the body must be empty, or {}");
+  refuse_unknown_keys(body, {}, "the body");
+  change(crawl, [&] { crawl.control.pause(paused); });
+  json::object reply;
+  reply["state"] = name_of(crawl.run_status().state);
+  return reply_with(reply);
+}
+
+HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
+  refuse_unknown_parameters(request, {"url"});
+  const std::string typed = request.parameter("url").value_or("");
+  if (typed.empty())
+    throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
+  return {explanation_json(crawl.frontier.explain(seed_url(typed).value_or(typed)),
+                           crawl.hold(crawl.run_status()))};
+}
+
+std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t usual,
+                            std::size_t most) {
+  const auto text = request.parameter(name);
+  if (!text) return usual;
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), count);
+  if (error != std::errc() || end != text->data() + text->size() || count > most)
+    throw HttpError(400, std::string(name) + " must be from 0 to " + std::to_string(most));
+  return count;
+}
+
+HostQuery host_query(const HttpRequest& request) {
+  refuse_unknown_parameters(request, {"search", "sort", "offset", "limit"});
+  HostQuery query;
+  query.search = folded_host_part(ascii::trim(request.parameter("search").value_or("")));
+  query.offset = count_parameter(request, "offset", query.offset, most_offset);
+  query.limit = count_parameter(request, "limit", query.limit, most_hosts);
+  if (const auto sort = request.parameter("sort")) {
+    query.descending = sort->starts_with('-');
+    const auto column =
+        std::find(host_column_names.begin(), host_column_names.end(), sort->substr(query.descending ? 1 : 0));
+    if (column == host_column_names.end()) {
+      throw HttpError(
+          400,
+          "sort must be host, queued, fetched, failed, errors, response_time, slowness, delay or wait, "
+          "with - before it for the largest first");
+    }
+    query.sort = static_cast<HostColumn>(column - host_column_names.begin());
+  }
+  return query;
+}
+
+}  // namespace
+
+void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
+  if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
+  const auto refuse_without_store = [&] {
+    if (crawl.frontier.waits_for_store())
+      throw HttpError(503, "the cluster's Redis takes no writes: try again");
+  };
+  refuse_without_store();
+  change(crawl, [&] {
+    try {
+      work();
+      crawl.frontier.sync();
+    } catch (const std::exception&) {
+      refuse_without_store();
+      throw;
+    }
+  });
+}
+
+json::object stats_object(const Progress& progress, RunState state) {
+  json::object stats = progress_object(progress);
+  stats["hosts"] = progress.hosts;
+  stats["state"] = name_of(state);
+  return stats;
+}
+
+json::object hosts_object(const HostPage& page, const LiveCrawl& crawl, const RunStatus& run_status) {
+  const Time now = crawl.frontier.now();
+  const Hold hold = crawl.hold(run_status);
+  json::array hosts;
+  for (const HostReport& host : page.hosts) {
+    json::object& row = hosts.emplace_back(json::object()).get_object();
+    row["host"] = host.name;
+    row["unicode_host"] = unicode_host(host.name);
+    row["address"] = host.address.empty() ? json::value() : json::value(host.address);
+    row["queued"] = host.queued;
+    row["in_flight"] = host.in_flight;
+    row["fetched"] = host.fetched;
+    row["failed"] = host.failed;
+    row["errors"] = host.urls_with_errors();
+    row["client_errors"] = host.errors.client;
+    row["server_errors"] = host.errors.server;
+    row["timeouts"] = host.errors.timeouts;
+    row["response_time"] = seconds(host.response_time);
+    row["delay"] = seconds(host.delay);
+    row["wait"] = host_wait_names[static_cast<std::size_t>(host.wait)];
+    row["wait_left"] =
+        host.until == never ? json::value() : json::value(seconds(std::max(host.until, now) - now));
+    const Hold held_by = hold_on(host.wait, hold);
+    row["held_by"] =
+        held_by == Hold::none ? json::value() : json::value(hold_names[static_cast<std::size_t>(held_by)]);
+    row["wait_text"] = wait_text(host.wait, hold);
+  }
+  json::object reply;
+  reply["hosts"] = std::move(hosts);
+  reply["total"] = run_status.progress.hosts;
+  reply["searched"] = page.searched;
+  reply["matching"] = page.matching;
+  return reply;
+}
+
+Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
+  const auto stats = [&](const HttpRequest& request) {
+    refuse_unknown_parameters(request, {});
+    const auto [state, progress] = crawl.run_status();
+    return reply_with(stats_object(progress, state));
+  };
+  const auto list_hosts = [&](const HttpRequest& request) {
+    const HostPage page = hosts.query(host_query(request));
+    return reply_with(hosts_object(page, crawl, crawl.run_status()));
+  };
+  return {
+      {"GET", "/v1/stats", stats},
+      {"GET", "/v1/hosts", list_hosts},
+      {"GET", "/v1/explain", [&](const HttpRequest& request) { return explain_url(crawl, request); }},
+      {"POST", "/v1/urls", [&](const HttpRequest& request) { return add_urls(crawl, request); }},
+      {"POST", "/v1/forget", [&](const HttpRequest& request) { return forget_urls(crawl, request); }},
+      {"POST", "/v1/pause", [&](const HttpRequest& request) { return set_paused(crawl, request, true); }},
+      {"POST", "/v1/resume", [&](const HttpRequest& request) { return set_paused(crawl, request, false); }},
+      metrics_route(crawl),
+      {"GET", "/healthz",
+       [](const HttpRequest&) {
+         return HttpReply{"ok\n", "text/plain"};
+       },
+       true},
+  };
+}
+
+}  // namespace seine

@@ -1,0 +1,37 @@
+#include "server/http/guard.hpp"
+
+#include "base/ascii.hpp"
+#include "frontier/url/url_view.hpp"
+#include "server/listen_address.hpp"
+#include "server/token.hpp"
+
+namespace seine {
+namespace {
+
+// https too, since a proxy in front may end TLS.
+bool is_own_origin(const HttpRequest& request) {
+  return ascii::same(request.origin, "http://" + request.host) ||
+         ascii::same(request.origin, "https://" + request.host);
+}
+
+bool bears(std::string_view authorization, std::string_view token) {
+  if (!ascii::same(ascii::take_until(authorization, ' '), "Bearer")) return false;
+  return is_token(ascii::trim(authorization), token);
+}
+
+}  // namespace
+
+void check_access(const HttpRequest& request, std::string_view token, bool route_is_open) {
+  if (token.empty() && !request.host.empty() && !names_loopback(UrlView::name_of(request.host))) {
+    throw HttpError(403, "without --token, Host must be localhost or a loopback address");
+  }
+  const bool from_elsewhere = request.fetch_site == "cross-site" || request.fetch_site == "same-site";
+  if ((!request.origin.empty() && !is_own_origin(request)) || (from_elsewhere && !route_is_open)) {
+    throw HttpError(403, "requests from pages of other sites are refused");
+  }
+  if (!token.empty() && !route_is_open && !bears(request.authorization, token)) {
+    throw HttpError(401, "send the token, as Authorization: Bearer TOKEN");
+  }
+}
+
+}  // namespace seine

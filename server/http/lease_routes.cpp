@@ -1,0 +1,191 @@
+#include "server/http/lease_routes.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "base/quantities.hpp"
+#include "server/http/known_keys.hpp"
+#include "server/http/request_json.hpp"
+
+namespace seine {
+namespace {
+
+namespace json = boost::json;
+using namespace std::chrono_literals;
+
+constexpr std::size_t usual_leases = 100;
+constexpr Frontier::Duration usual_lifetime = 60s;
+constexpr std::size_t most_leased_bytes = 2 << 20;
+constexpr std::size_t most_links = 500'000;
+constexpr Frontier::Duration wait_while_held = 1s;
+constexpr std::array<std::string_view, 3> receipt_names = {"completed", "stale", "invalid"};
+
+// The members of one object. Each getter throws std::invalid_argument for one of another type.
+class Members {
+ public:
+  explicit Members(const json::value& value) : object_(value.if_object()) {
+    if (object_ == nullptr) throw std::invalid_argument("it must be an object");
+  }
+
+  bool has(const char* key) const { return member(*object_, key) != nullptr; }
+  std::string text(const char* key) const {
+    return has(key) ? std::string(checked(key, object_->at(key).if_string(), "a string")) : "";
+  }
+  const json::array* list(const char* key) const {
+    return has(key) ? &checked(key, object_->at(key).if_array(), "a list") : nullptr;
+  }
+  std::optional<std::uint64_t> count(const char* key, std::uint64_t most) const {
+    if (!has(key)) return {};
+    boost::system::error_code error;
+    const auto number = object_->at(key).to_number<std::uint64_t>(error);
+    if (error || number > most) refuse(key, "a whole number from 0 to " + show_count(most));
+    return number;
+  }
+  // A year at most, which is more than any use of it allows.
+  std::optional<Frontier::Duration> seconds(const char* key) const {
+    if (!has(key)) return {};
+    boost::system::error_code error;
+    const std::chrono::duration<double> time(object_->at(key).to_number<double>(error));
+    if (error || time < 0s) refuse(key, "a number of seconds, 0 or more");
+    return std::chrono::round<Frontier::Duration>(std::min<decltype(time)>(time, std::chrono::years(1)));
+  }
+
+ private:
+  [[noreturn]] static void refuse(const char* key, const std::string& wanted) {
+    throw std::invalid_argument(key + (" must be " + wanted));
+  }
+  template <class Type>
+  static const Type& checked(const char* key, const Type* value, const char* wanted) {
+    if (value == nullptr) refuse(key, wanted);
+    return *value;
+  }
+
+  const json::object* object_;
+};
+
+// What came by HTTP is JSON text. The library takes any bytes, and those go out as a string.
+std::string metadata_json(const std::string& stored) {
+  boost::system::error_code error;
+  json::parse(stored, error);
+  return error ? json::serialize(json::string_view(printable(stored))) : stored;
+}
+
+// No character of a canonical URL or of a token needs an escape.
+HttpReply reply_with(const Frontier::Leases& given) {
+  std::string body = R"({"urls":[)";
+  for (const Frontier::Lease& lease : given.leases) {
+    fmt::format_to(std::back_inserter(body), R"({{"url":"{}","lease":"{}","depth":{},"priority":{})",
+                   lease.url, lease.token, lease.depth, lease.priority);
+    if (!lease.metadata.empty()) body += R"(,"metadata":)" + metadata_json(lease.metadata);
+    body += &lease == &given.leases.back() ? "}" : "},";
+  }
+  fmt::format_to(std::back_inserter(body), R"(],"wait":{},"finished":{}}})",
+                 std::chrono::duration<double>(given.wait).count(), given.finished);
+  return {std::move(body)};
+}
+
+void unless_ended(RunControl& control, const std::function<void()>& work) {
+  if (!control.unless_ended(work)) throw HttpError(503, "the server is stopping");
+}
+
+HttpReply lease(FrontDesk& desk, RunControl& control, const HttpRequest& request) {
+  refuse_unknown_parameters(request, {});
+  const json::value body = request.body.empty() ? json::object() : parse_body(request.body);
+  refuse_unknown_keys(body, {"max", "seconds"}, "the body");
+  std::size_t most = 0;
+  Frontier::Duration lifetime{};
+  try {
+    const Members asked(body);
+    most = asked.count("max", most_in_a_batch).value_or(usual_leases);
+    lifetime = asked.seconds("seconds").value_or(usual_lifetime);
+  } catch (const std::invalid_argument& error) {
+    throw HttpError(400, std::string(R"(in a body such as {"max": 100, "seconds": 60}, )") + error.what());
+  }
+  if (lifetime == 0s || lifetime > FrontDesk::longest_lease)
+    throw HttpError(400, "seconds must be from 0.001 to 86,400");
+
+  Frontier::Leases given{.wait = wait_while_held};
+  unless_ended(control, [&] {
+    const RunState state = control.state();
+    if (state != RunState::paused && state != RunState::disk_low)
+      given = desk.lease(most, lifetime, most_leased_bytes);
+  });
+  return reply_with(given);
+}
+
+Frontier::Result result_from(const json::value& item, std::size_t index, std::size_t& links,
+                             BatchReply& reply) {
+  constexpr std::uint64_t most_bytes = 1ULL << 40;
+  refuse_unknown_keys(item,
+                      {"lease", "status", "error", "links", "location", "address", "retry_after",
+                       "crawl_delay", "response_time", "type", "bytes"},
+                      "a result");
+  const Members given(item);
+  if (!given.has("lease")) throw std::invalid_argument("it needs its lease");
+  if (!given.has("status") && !given.has("error"))
+    throw std::invalid_argument("it needs a status or an error");
+
+  Frontier::Result result{.token = given.text("lease")};
+  result.status = static_cast<int>(given.count("status", 999).value_or(0));
+  result.location = given.text("location");
+  if (const auto known = error_named(given.text("error"))) {
+    result.error = *known;
+  } else {
+    result.detail = given.text("error");
+  }
+  result.address = given.text("address");
+  result.retry_after = given.seconds("retry_after");
+  result.crawl_delay = given.seconds("crawl_delay");
+  result.response_time = given.seconds("response_time").value_or(0s);
+  result.type = given.text("type");
+  result.bytes = given.count("bytes", most_bytes).value_or(0);
+  if (const char* flaw = flaw_of(result)) throw std::invalid_argument(flaw);
+
+  if (const json::array* list = given.list("links")) {
+    links += list->size();
+    if (links > most_links) throw HttpError(413, "a request may have " + show_count(most_links) + " links");
+    result.links.reserve(list->size());
+    for (const json::value& link : *list)
+      result.links.push_back(url_from(link, {index, result.links.size()}, reply));
+  }
+  return result;
+}
+
+std::vector<Frontier::Result> results_in(const HttpRequest& request, BatchReply& reply) {
+  refuse_unknown_parameters(request, {});
+  const json::value body = parse_body(request.body);
+  std::vector<Frontier::Result> results;
+  std::size_t links = 0;
+  for (const json::value& item : batch_in(body, "results", "results")) {
+    try {
+      results.push_back(result_from(item, results.size(), links, reply));
+    } catch (const std::invalid_argument& error) {
+      reply.note({results.size()}, error.what());
+      results.push_back({.status = -1});  // which the desk calls invalid
+    }
+  }
+  return results;
+}
+
+// Also while the disk is low: the reserve is there for the work that is under way.
+HttpReply complete(FrontDesk& desk, RunControl& control, const HttpRequest& request) {
+  BatchReply reply;
+  const std::vector<Frontier::Result> results = results_in(request, reply);
+  unless_ended(control, [&] {
+    for (const Frontier::Receipt receipt : desk.complete(results))
+      reply.add(receipt_names[static_cast<std::size_t>(receipt)]);
+  });
+  return std::move(reply).reply();
+}
+
+}  // namespace
+
+Routes lease_routes(FrontDesk& desk, RunControl& control) {
+  return {
+      {"POST", "/v1/lease", [&](const HttpRequest& request) { return lease(desk, control, request); }},
+      {"POST", "/v1/complete", [&](const HttpRequest& request) { return complete(desk, control, request); }}};
+}
+
+}  // namespace seine

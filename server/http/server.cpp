@@ -1,0 +1,370 @@
+#include "server/http/server.hpp"
+
+#include <algorithm>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <future>
+
+#include "base/ascii.hpp"
+#include "base/quantities.hpp"
+#include "server/http/guard.hpp"
+
+namespace seine {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using namespace std::chrono_literals;
+using asio::ip::tcp;
+using boost::system::error_code;
+using SteadyClock = std::chrono::steady_clock;
+
+constexpr auto time_to_hang_up = 2s;
+constexpr std::uint64_t small_reply_bytes = 64 << 10;  // not worth closing its connection for
+
+// No reply may be cached, framed, embedded by another site, or taken for another type.
+constexpr std::string_view standing_headers =
+    "Cache-Control: no-store\r\n"
+    "Content-Security-Policy: frame-ancestors 'none'\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "X-Content-Type-Options: nosniff\r\n";
+
+std::string head_of(const HttpReply& reply, bool keep_alive) {
+  std::string head = "HTTP/1.1 " + std::to_string(reply.status) + ' ';
+  head += http::obsolete_reason(http::int_to_status(reply.status));
+  head.append("\r\nContent-Type: ").append(reply.type);
+  head += "\r\nContent-Length: " + std::to_string(reply.body.size());
+  head += keep_alive ? "\r\nConnection: keep-alive\r\n" : "\r\nConnection: close\r\n";
+  if (reply.status == 401) head += "WWW-Authenticate: Bearer\r\n";
+  if (reply.status == 503) head += "Retry-After: 1\r\n";
+  if (!reply.allow.empty()) head += "Allow: " + reply.allow + "\r\n";
+  return head.append(standing_headers).append("\r\n");
+}
+
+HttpRequest request_of(const http::request_header<>& head) {
+  std::string_view target = head.target();
+  const std::string_view path = ascii::take_until(target, '?');
+  return {.method = head.method() == http::verb::head ? "GET" : std::string(head.method_string()),
+          .path = std::string(path),
+          .query = std::string(target),
+          .host = head[http::field::host],
+          .origin = head[http::field::origin],
+          .fetch_site = head["Sec-Fetch-Site"],
+          .authorization = head[http::field::authorization]};
+}
+
+HttpReply answer(const Route& route, const HttpRequest& request) {
+  try {
+    return route.answer(request);
+  } catch (const HttpError& error) {
+    return error_reply(error.status, error.what());
+  } catch (const std::exception& error) {
+    return error_reply(500, error.what());
+  }
+}
+
+class Connection;
+
+// What all connections share. Only the sockets' thread changes it.
+struct Service {
+  const std::string token;
+  const HttpLimits limits;
+  Routes routes;
+  std::vector<Connection*> connections;  // those that are open
+  std::uint64_t held_bytes = 0;
+  bool stopping = false;
+  asio::io_context loop{1};
+  asio::thread_pool workers{limits.workers};
+};
+
+// It reads no request until the last reply has left, so a client that does not read holds one reply.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  enum class Phase { reading, answering, writing };
+
+  Connection(tcp::socket socket, Service& service)
+      : socket_(std::move(socket)), deadline_(service.loop), service_(service) {
+    service_.connections.push_back(this);
+  }
+  ~Connection() {
+    hold(0);
+    std::erase(service_.connections, this);
+  }
+
+  Phase phase() const { return phase_; }
+  SteadyClock::time_point since() const { return since_; }
+
+  void read_head() {
+    parser_.emplace();
+    parser_->header_limit(service_.limits.head_bytes);
+    parser_->body_limit(service_.limits.body_bytes);
+    head_only_ = false;
+    enter(Phase::reading, service_.limits.head);
+    http::async_read_header(socket_, buffer_, *parser_, then(&Connection::admit));
+  }
+
+  void close() {
+    error_code ignored;
+    socket_.close(ignored);
+    hold(0);
+    std::erase(service_.connections, this);
+  }
+
+ private:
+  // One type for every step, since Beast compiles each operation anew for each type of handler.
+  struct Step {
+    void operator()(error_code error, std::size_t = 0) const {
+      error ? self->fail(error) : (self.get()->*next)();
+    }
+    std::shared_ptr<Connection> self;
+    void (Connection::*next)();
+  };
+  Step then(void (Connection::*next)()) { return {shared_from_this(), next}; }
+
+  void enter(Phase phase, std::chrono::milliseconds limit) {
+    phase_ = phase;
+    since_ = SteadyClock::now();
+    deadline_.expires_after(limit);
+    deadline_.async_wait([weak = weak_from_this()](error_code) {
+      const auto self = weak.lock();
+      if (self && self->phase_ != Phase::answering && self->deadline_.expiry() <= SteadyClock::now())
+        self->close();
+    });
+  }
+
+  void hold(std::uint64_t bytes) { service_.held_bytes += bytes - std::exchange(held_, bytes); }
+
+  // Other clients' unread replies give way, the oldest first. False if that is not enough.
+  bool hold_within_limit(std::uint64_t bytes) {
+    hold(bytes);
+    while (service_.held_bytes > service_.limits.held_bytes) {
+      Connection* slowest = nullptr;
+      for (Connection* other : service_.connections) {
+        if (other == this || other->phase_ != Phase::writing || other->held_ <= small_reply_bytes) continue;
+        if (slowest == nullptr || other->since_ < slowest->since_) slowest = other;
+      }
+      if (slowest == nullptr) return false;
+      slowest->close();
+    }
+    return true;
+  }
+
+  void refuse_as_busy() {
+    send(error_reply(503, "the requests under way come to " + show_bytes(service_.limits.held_bytes) +
+                              " already: try again"));
+  }
+
+  void fail(error_code error) {
+    if (error == http::error::header_limit) {
+      send(error_reply(431, "a request's head may have " + show_bytes(service_.limits.head_bytes)));
+    } else if (error == http::error::body_limit || error == http::error::buffer_overflow) {
+      send(error_reply(413, "a request's body may have " + show_bytes(service_.limits.body_bytes)));
+    } else if (error.category() == make_error_code(http::error::bad_method).category() &&
+               error != http::error::end_of_stream) {
+      send(error_reply(400, "this is not HTTP/1.1: " + error.message()));
+    }
+  }
+
+  // Before the body, so that no memory goes to a request that will be refused.
+  void admit() {
+    request_ = request_of(parser_->get());
+    head_only_ = parser_->get().method() == http::verb::head;
+    route_ = nullptr;
+    std::string allow;
+    for (const Route& route : service_.routes) {
+      if (route.path != request_.path) continue;
+      allow.append(allow.empty() ? "" : ", ").append(route.method == "GET" ? "GET, HEAD" : route.method);
+      if (route.method == request_.method) route_ = &route;
+    }
+    try {
+      check_access(request_, service_.token, route_ != nullptr && route_->open);
+    } catch (const HttpError& error) {
+      return send(error_reply(error.status, error.what()));
+    }
+    if (allow.empty()) return send(error_reply(404, "there is no such route"));
+    if (route_ == nullptr) {
+      HttpReply reply = error_reply(405, request_.path + " takes " + allow);
+      reply.allow = allow;
+      return send(std::move(reply));
+    }
+    if (route_->method == "GET")
+      return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET has no body"));
+
+    if (!hold_within_limit(parser_->content_length().value_or(0))) return refuse_as_busy();
+    if (parser_->is_done()) return dispatch();
+
+    enter(Phase::reading, service_.limits.body);
+    if (!ascii::same(parser_->get()[http::field::expect], "100-continue")) return read_body();
+    head_ = "HTTP/1.1 100 Continue\r\n\r\n";
+    write(&Connection::read_body);
+  }
+
+  // A chunked body announces no length, and counts as it arrives.
+  void read_body() {
+    if (const std::size_t size = parser_->get().body().size(); size > held_ && !hold_within_limit(size))
+      return refuse_as_busy();
+    if (parser_->is_done()) return dispatch();
+    http::async_read_some(socket_, buffer_, *parser_, then(&Connection::read_body));
+  }
+
+  void dispatch() {
+    if (service_.stopping) return;
+    phase_ = Phase::answering;
+    request_.body = std::move(parser_->get().body());
+    asio::post(
+        service_.workers, [self = shared_from_this(), busy = asio::make_work_guard(service_.loop)]() mutable {
+          HttpReply reply = answer(*self->route_, self->request_);
+          // Handed over, so that only the sockets' thread ever destroys a connection.
+          asio::post(busy.get_executor(), [owner = std::move(self), made = std::move(reply)]() mutable {
+            owner->send(std::move(made));
+          });
+        });
+  }
+
+  void send(HttpReply reply) {
+    const bool keep_alive = parser_->is_done() && parser_->keep_alive() && !service_.stopping;
+    head_ = head_of(reply, keep_alive);
+    if (!head_only_) body_ = std::move(reply.body);
+    hold(body_.size());
+    if (held_ > small_reply_bytes) hold_within_limit(held_);
+    for (std::string* body : {&request_.body, &parser_->get().body()}) std::string().swap(*body);
+    enter(Phase::writing, service_.limits.body);
+    write(keep_alive ? &Connection::wait_for_next : &Connection::hang_up);
+  }
+
+  void write(void (Connection::*next)()) {
+    asio::async_write(socket_, std::array{asio::buffer(head_), asio::buffer(body_)}, then(next));
+  }
+
+  void wait_for_next() {
+    if (service_.stopping) return;
+    hold(0);
+    body_.clear();
+    body_.shrink_to_fit();
+    if (buffer_.size() > 0) return read_head();
+    enter(Phase::reading, service_.limits.idle);
+    socket_.async_wait(tcp::socket::wait_read, then(&Connection::read_head));
+  }
+
+  // Closing with bytes unread would reset the connection, and the client might lose the reply.
+  void hang_up() {
+    if (service_.stopping) return;
+    error_code ignored;
+    socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    enter(Phase::reading, time_to_hang_up);
+    hold(0);
+    body_.resize(64 << 10);
+    body_.shrink_to_fit();
+    discard();
+  }
+  void discard() { socket_.async_read_some(asio::buffer(body_), then(&Connection::discard)); }
+
+  tcp::socket socket_;
+  asio::steady_timer deadline_;
+  Service& service_;
+  Phase phase_ = Phase::reading;
+  SteadyClock::time_point since_;
+  boost::beast::flat_buffer buffer_{2 * std::size_t{service_.limits.head_bytes}};
+  std::optional<http::request_parser<http::string_body>> parser_;
+  HttpRequest request_;
+  const Route* route_ = nullptr;
+  bool head_only_ = false;
+  std::uint64_t held_ = 0;  // its share of the service's
+  std::string head_;
+  std::string body_;
+};
+
+}  // namespace
+
+class HttpServer::Listener {
+ public:
+  Listener(ListenAddress wanted, std::string token, HttpLimits limits)
+      : address(std::move(wanted)), service_{std::move(token), limits} {
+    try {
+      acceptor_ = {service_.loop, tcp::endpoint(asio::ip::make_address(address.address), address.port)};
+    } catch (const boost::system::system_error& error) {
+      throw std::runtime_error("cannot listen on " + address.authority() + ": " + error.code().message());
+    }
+    address.port = acceptor_.local_endpoint().port();
+  }
+
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting fails only without memory, and then nothing can stop.
+  ~Listener() {
+    if (!running_.valid()) return;
+    asio::post(service_.loop, [this] { stop_accepting(); });
+    if (running_.wait_for(1s) != std::future_status::ready) {
+      asio::post(service_.loop, [this] { close_all([](const Connection&) { return true; }); });
+    }
+    running_.wait();
+  }
+
+  void serve(Routes routes) {
+    service_.routes = std::move(routes);
+    accept();
+    running_ = std::async(std::launch::async, [this] { service_.loop.run(); });
+  }
+
+  ListenAddress address;
+
+ private:
+  void accept() {
+    acceptor_.async_accept([this](error_code error, tcp::socket socket) {
+      if (service_.stopping) return;
+      if (error) {
+        // When descriptors have run out, accepting again at once would spin.
+        retry_.expires_after(50ms);
+        return retry_.async_wait([this](error_code) { accept(); });
+      }
+      socket.set_option(tcp::no_delay(true), error);
+      if (make_room()) std::make_shared<Connection>(std::move(socket), service_)->read_head();
+      accept();
+    });
+  }
+
+  bool make_room() {
+    if (service_.connections.size() < service_.limits.connections) return true;
+    Connection* slowest = nullptr;
+    for (Connection* connection : service_.connections) {
+      if (connection->phase() == Connection::Phase::answering) continue;
+      if (slowest == nullptr || connection->since() < slowest->since()) slowest = connection;
+    }
+    if (slowest != nullptr) slowest->close();
+    return slowest != nullptr;
+  }
+
+  void stop_accepting() {
+    service_.stopping = true;
+    error_code ignored;
+    acceptor_.close(ignored);
+    close_all([](const Connection& connection) { return connection.phase() == Connection::Phase::reading; });
+  }
+
+  void close_all(bool (*chosen)(const Connection&)) {
+    for (Connection* connection : std::vector(service_.connections)) {
+      if (chosen(*connection)) connection->close();
+    }
+  }
+
+  Service service_;
+  tcp::acceptor acceptor_{service_.loop};
+  asio::steady_timer retry_{service_.loop};
+  std::future<void> running_;
+};
+
+HttpServer::HttpServer(const ListenAddress& address, std::string token, HttpLimits limits)
+    : listener_(std::make_unique<Listener>(address, std::move(token), limits)) {}
+
+HttpServer::~HttpServer() = default;
+
+void HttpServer::serve(Routes routes) { listener_->serve(std::move(routes)); }
+
+const ListenAddress& HttpServer::address() const { return listener_->address; }
+
+}  // namespace seine

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "server/listen_address.hpp"
+#include "server/resp/filter_report.hpp"
+#include "server/resp/limits.hpp"
+
+namespace seine::resp {
+
+struct ServerOptions {
+  std::filesystem::path folder;  // of the filters alone
+  std::string token;             // empty for none
+  ServerLimits limits;
+  StoreLimits store;
+  // Called on any of the server's threads.
+  std::function<void(const std::string&)> warn;
+};
+
+// The named filters over the Redis protocol. One thread serves all clients, one writes the log, and one
+// takes snapshots.
+class Server {
+ public:
+  // Takes the port, or throws std::runtime_error. Clients wait until `serve`.
+  explicit Server(const ListenAddress&);
+  // Gives the replies that are due a second to leave.
+  ~Server();
+
+  // With the port that it got.
+  const ListenAddress& address() const;
+
+  // Loads the filters, or throws. Once, and before those below.
+  void serve(ServerOptions);
+  // Any thread may ask.
+  StoreReport report() const;
+  // Throws what has stopped the server, if anything has: a log that cannot be written, or a file that
+  // another program has taken away. Its clients are cut off then, and none was told of a change that is not
+  // on the disk.
+  void check() const;
+  // Looks at every file now, so that a stop does not call kept what has just been deleted.
+  void check_files() const;
+
+ private:
+  struct Port;
+  class Listener;
+  std::unique_ptr<Port> port_;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace seine::resp

@@ -1,0 +1,40 @@
+// The statistics as people are told them. `seine stats`, a crawl's summary and the dashboard all show these
+// entries in these words, so they cannot disagree.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontier/model/manifest.hpp"
+
+namespace seine {
+
+struct StatEntry {
+  std::string name;   // as in JSON
+  std::string words;  // to follow the count
+  std::uint64_t count = 0;
+  std::string path;          // of the count in `seine stats --json`; empty if that has it only in a sum
+  std::string_view meaning;  // a sentence, for a reason to skip
+};
+using StatEntries = std::vector<StatEntry>;
+
+// What became of the accepted URLs, and why the other links were skipped. Each adds up to its whole.
+StatEntries url_entries(const Stats&);
+StatEntries skip_entries(const Stats&);
+StatEntries status_entries(const Stats&);
+// These two leave out what is zero. The words of a trap end the sentence "links that ...".
+StatEntries error_entries(const Stats&);
+StatEntries trap_entries(const Stats&);
+
+std::string_view words_for(Verdict);
+
+// How many new URLs the filter took for repeats, and so skipped wrongly.
+struct FilterVerdict {
+  bool has_losses = false;
+  std::string figure;                // "None", or a count
+  std::string headline;              // a sentence
+  std::vector<std::string> grounds;  // sentences
+};
+FilterVerdict filter_verdict(const Stats&);
+
+}  // namespace seine
