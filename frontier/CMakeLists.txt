@@ -3,6 +3,8 @@ target_link_libraries(seine_frontier
   PUBLIC seine::filters seine_storage Threads::Threads
   PRIVATE ICU::uc PkgConfig::psl PkgConfig::re2)
 target_include_directories(seine_frontier PUBLIC include)
+# The shared library compiles this file again, and must not get the first copy along with its neighbours.
+set_source_files_properties(library/frontier.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # What is installed is a shared library, so that its users need none of ours to link, and see no name but
 # seine::Frontier. Its structs may grow from one minor release to the next.

@@ -5,9 +5,9 @@
 namespace seine::test {
 namespace {
 
-void offer(Rig& rig, const std::string& url, int priority, const std::string& metadata = "") {
+void offer(Rig& rig, const std::string& url, int priority, const std::string& text = "") {
   const std::string_view seed = url;
-  const UrlMetadata metadata{static_cast<std::int8_t>(priority), metadata};
+  const UrlMetadata metadata{static_cast<std::int8_t>(priority), text};
   rig->offer({&seed, 1}, SeedSource::list, {&metadata, 1});
 }
 

@@ -11,11 +11,11 @@ using namespace seine::test;
 
 namespace {
 
-constexpr int hosts = 12;
-constexpr int pages = 6000;
+constexpr int site_hosts = 12;
+constexpr int site_pages = 6000;
 
-std::string url_of(int page) {
-  return "http://h" + std::to_string(page % hosts) + ".test/" + std::to_string(page);
+std::string site_url(int page) {
+  return "http://h" + std::to_string(page % site_hosts) + ".test/" + std::to_string(page);
 }
 
 struct NoJournal final : Journal {
@@ -61,7 +61,7 @@ Stats run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
         const int number = std::stoi(lease.url.substr(lease.url.rfind('/') + 1));
         web.note(number);
         Answer answer = page();
-        for (int i = 0; i <= 20; ++i) answer.links.add(url_of((20 * number + i) % pages), LinkKind::page);
+        for (int i = 0; i <= 20; ++i) answer.links.add(site_url((20 * number + i) % site_pages), LinkKind::page);
         node.complete(lease, answer.outcome, answer.links);
       }));
     }
@@ -77,16 +77,16 @@ TEST_CASE("nodes that join and leave fetch every page, and count each link once"
   if (on_redis()) return;  // it is on Redis either way
   const RedisProcess redis;
   Site web;
-  auto leaving = std::async(std::launch::async, [&] { return run_node(redis.address(), web, pages / 2); });
-  while (web.count() < pages / 20 && leaving.wait_for(2ms) != std::future_status::ready) {
+  auto leaving = std::async(std::launch::async, [&] { return run_node(redis.address(), web, site_pages / 2); });
+  while (web.count() < site_pages / 20 && leaving.wait_for(2ms) != std::future_status::ready) {
   }
   const Stats stats = run_node(redis.address(), web, SIZE_MAX);
   leaving.get();
 
-  CHECK(web.asked.size() == pages);
-  CHECK(stats.urls.fetched == pages);
-  CHECK(stats.links.verdicts[Verdict::accepted] == pages);
-  CHECK(stats.links.verdicts.total() == 21 * pages + 2);
+  CHECK(web.asked.size() == site_pages);
+  CHECK(stats.urls.fetched == site_pages);
+  CHECK(stats.links.verdicts[Verdict::accepted] == site_pages);
+  CHECK(stats.links.verdicts.total() == 21 * site_pages + 2);
 }
 
 TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones") {

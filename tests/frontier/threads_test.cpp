@@ -9,7 +9,7 @@ using namespace seine::test;
 
 namespace {
 
-constexpr int pages = 4000;
+constexpr int tree_pages = 4000;
 
 std::string url_of(int number) {
   return "http://h" + std::to_string(number % 16) + ".test/" + std::to_string(number);
@@ -20,7 +20,7 @@ Answer answer_to(const Lease& lease) {
   const int number = std::stoi(lease.url.substr(lease.url.rfind('/') + 1));
   Answer answer;
   answer.outcome.address = UrlView(lease.url).name();
-  for (int i = 1; i <= 8; ++i) answer.links.add(url_of((2 * number + i) % pages), LinkKind::page);
+  for (int i = 1; i <= 8; ++i) answer.links.add(url_of((2 * number + i) % tree_pages), LinkKind::page);
   return answer;
 }
 
@@ -72,15 +72,15 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
     check_balance(frontier.partition().progress().stats);
     check_balance(read_manifest(*store)->stats);
     frontier.partition().scan_hosts([](const HostReport&) {});
-    frontier.partition().explain(url_of(i % pages));
+    frontier.partition().explain(url_of(i % tree_pages));
   }
   for (std::thread& worker : workers) worker.join();
   frontier.close();
 
   std::set<std::string> fetched;
   for (const Report& report : journal.reports) fetched.insert(report.url);
-  CHECK(journal.reports.size() == pages);
-  CHECK(fetched.size() == pages);
+  CHECK(journal.reports.size() == tree_pages);
+  CHECK(fetched.size() == tree_pages);
   CHECK(unbalanced == 0);
   CHECK(read_manifest(*store)->filter.file > 1);
 }

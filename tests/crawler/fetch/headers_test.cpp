@@ -6,11 +6,11 @@ using namespace seine;
 
 namespace {
 
-constexpr std::time_t noon = 1'709'208'000;  // Thu, 29 Feb 2024 12:00:00 GMT
+constexpr std::time_t reply_time = 1'709'208'000;  // Thu, 29 Feb 2024 12:00:00 GMT
 constexpr double none = -1;
 
 double seconds_to_wait(const std::string& value, const std::string& date = "") {
-  const std::optional<Duration> wait = parse_retry_after(value, date, noon);
+  const std::optional<Duration> wait = parse_retry_after(value, date, reply_time);
   return wait ? std::chrono::duration<double>(*wait).count() : none;
 }
 
