@@ -5,7 +5,8 @@
 #include <deque>
 #include <mutex>
 
-#include "crawler/fetch/fetcher.hpp"
+#include "crawler/fetch/cookie_jars.hpp"
+#include "crawler/link_sink.hpp"
 #include "crawler/robots/robots.hpp"
 #include "crawler/warc/body_codings.hpp"
 #include "crawler/worker_pool.hpp"
@@ -24,36 +25,36 @@ constexpr std::size_t most_unread = 512;  // a crash fetches them again
 constexpr std::size_t pages_per_bundle = 16;
 constexpr std::size_t bytes_per_bundle = 256 << 10;
 
+using Visits = std::vector<std::shared_ptr<Visit>>;
+
 struct Bundle {
-  std::vector<std::shared_ptr<Visit>> visits;
+  Visits visits;
   std::size_t bytes = 0;
 };
+
+std::string_view site_of_visit(const Visit& visit) {
+  return registered_domain(UrlView(visit.lease.url).name());
+}
 
 }  // namespace
 
 class Crawler::Engine {
  public:
-  Engine(RunningFrontier& frontier, CrawlerOptions options, Archive* archive)
-      : frontier_(frontier),
-        options_(std::move(options)),
-        reader_(options_.reading, options_.fetching, archive),
-        workers_(options_.threads) {
+  Engine(Runtime& frontier, CrawlerOptions options, CrawlerStages stages)
+      : frontier_(frontier), options_(std::move(options)), stages_(std::move(stages)) {
     const std::size_t count = std::clamp<std::size_t>(options_.connections / least_connections_per_loop, 1,
                                                       std::min(options_.threads, most_loops));
     for (std::size_t i = 0; i < count; ++i) {
-      EventLoop& loop = loops_.emplace_back([this](std::exception_ptr failure) { fail(std::move(failure)); });
-      fetchers_.emplace_back(loop, options_.fetching,
-                             Fetcher::Limits{2 * options_.connections / count + 1, most_cookie_bytes / count},
-                             working_proxies_,
-                             [this, i](std::shared_ptr<Visit> visit) { fetched(i, std::move(visit)); });
+      fetchers_.push_back(
+          stages_.make_fetcher(loops_.emplace_back(on_failure()), 2 * options_.connections / count + 1,
+                               [this, i](std::shared_ptr<Visit> visit) { fetched(i, std::move(visit)); }));
     }
-    bundles_.resize(count);
-    timer_.emplace(loops_.front(), [this] { take_leases(); });
     frontier_.on_commit([this] { wake(); });
   }
 
   ~Engine() {
     frontier_.on_commit({});
+    dispatcher_.stop();
     for (EventLoop& loop : loops_) loop.stop();
     abandoned_ = true;
     workers_.stop();
@@ -66,8 +67,8 @@ class Crawler::Engine {
 
   bool wait(bool Engine::*state, std::chrono::milliseconds longest) {
     std::unique_lock lock(mutex_);
-    const bool reached = changed_.wait_for(lock, longest, [&] { return failure_ || this->*state; });
-    if (failure_) std::rethrow_exception(failure_);
+    const bool reached = changed_.wait_for(lock, longest, [&] { return failure_.is_set() || this->*state; });
+    failure_.rethrow();
     return reached;
   }
 
@@ -75,16 +76,40 @@ class Crawler::Engine {
   bool idle_ = true;
 
  private:
-  // From any thread. Many calls make one `take_leases`.
+  // From any thread. Many calls make one `dispatch`.
   void wake() {
-    if (woken_.exchange(true)) return;
-    loops_.front().post([this] {
-      woken_ = false;
-      take_leases();
-    });
+    if (!woken_.exchange(true)) dispatcher_.post([this] { dispatch(); });
   }
 
-  // On the first loop.
+  // On the dispatcher, down to `fetch`.
+  void dispatch() {
+    woken_ = false;
+    std::unique_lock lock(mutex_);
+    const Visits visits = std::exchange(fetched_, {});
+    lock.unlock();
+    for (const std::shared_ptr<Visit>& visit : visits) take_back(visit);
+    // The loops get their work first, since a worker may take the core.
+    take_leases();
+    for (Bundle& bundle : std::exchange(bundles_, {}))
+      workers_.post([this, bundle = std::move(bundle)] { process(bundle); });
+  }
+
+  void take_back(const std::shared_ptr<Visit>& visit) {
+    --fetching_;
+    if (std::exchange(visit->cookies, nullptr) != nullptr) jars_.release(site_of_visit(*visit));
+    if (visit->response.outcome.status == 0) return stages_.sink.take(*visit, {});
+    // The host's next page has to wait for the rules of robots.txt, but not for the links of a page.
+    if (visit->lease.kind != LeaseKind::robots) frontier_.release(visit->lease, visit->response.outcome);
+    if (bundles_.empty() || bundles_.back().visits.size() == pages_per_bundle ||
+        bundles_.back().bytes >= bytes_per_bundle)
+      bundles_.emplace_back();
+    const std::size_t bytes = visit->response.body.bytes().size();
+    bundles_.back().visits.push_back(visit);
+    bundles_.back().bytes += bytes;
+    ++unread_;
+    unread_bytes_ += bytes;
+  }
+
   void take_leases() {
     const bool room = unread_bytes_ < most_unread_bytes &&
                       unread_ < std::min(most_unread, most_unread_per_thread * options_.threads);
@@ -92,9 +117,8 @@ class Crawler::Engine {
     fetching_ += taken.leases.size();
     hand_to_loops(std::move(taken.leases));
     // Without room, whatever makes room calls `wake`.
-    if (taken.ask_again != never && !paused_ && room && fetching_ < options_.connections) {
-      timer_->at_most(taken.ask_again - frontier_.now());
-    }
+    if (taken.ask_again != never && !paused_ && room && fetching_ < options_.connections)
+      timer_.at_most(taken.ask_again - frontier_.now());
 
     const bool idle = fetching_ == 0 && unread_ == 0;
     const std::scoped_lock lock(mutex_);
@@ -103,19 +127,14 @@ class Crawler::Engine {
     if (finished_ || (idle_ && paused_)) changed_.notify_all();
   }
 
-  // One loop has all hosts of a site, since they share cookies. The first site gets the loop that takes the
-  // leases, which spares a crawl of one site a hand-over for each.
-  std::size_t loop_of(UrlView url) {
-    const std::size_t site = std::hash<std::string_view>()(registered_domain(url.name()));
-    if (!first_site_) first_site_ = site;
-    return (site ^ *first_site_) % loops_.size();
-  }
-
   void hand_to_loops(std::vector<Lease> leases) {
-    std::vector<std::vector<std::shared_ptr<Visit>>> by_loop(leases.empty() ? 0 : loops_.size());
+    std::vector<Visits> by_loop(leases.empty() ? 0 : loops_.size());
     for (Lease& lease : leases) {
-      const std::size_t loop = loop_of(UrlView(lease.url));
-      by_loop[loop].push_back(std::make_shared<Visit>(Visit{std::move(lease)}));
+      auto visit = std::make_shared<Visit>(Visit{std::move(lease)});
+      // One loop has all hosts of a site, since they share cookies.
+      const std::string_view site = site_of_visit(*visit);
+      if (options_.fetching.cookies) visit->cookies = &jars_.acquire(site);
+      by_loop[std::hash<std::string_view>()(site) % loops_.size()].push_back(std::move(visit));
     }
     for (std::size_t loop = 0; loop < by_loop.size(); ++loop) {
       if (by_loop[loop].empty()) continue;
@@ -125,110 +144,85 @@ class Crawler::Engine {
     }
   }
 
+  // These two are on the site's loop.
   void fetch(std::size_t loop, std::shared_ptr<Visit> visit) {
     const RobotsVerdict verdict = check_robots(visit->lease.robots_rules, UrlView(visit->lease.url).target());
     if (verdict.allowed) {
       // "Not modified" would leave the archive without a page that it has never had.
       if (options_.fetching.keep_all_bodies && !visit->lease.earlier_place.stored)
         visit->lease.validators = {};
-      fetchers_[loop].fetch(std::move(visit));
+      fetchers_[loop]->fetch(std::move(visit));
     } else {
       visit->response.outcome = {.fault = Fault::robots, .detail = "robots.txt says " + verdict.rule};
       fetched(loop, std::move(visit));
     }
   }
 
-  // On the host's loop.
   void fetched(std::size_t loop, std::shared_ptr<Visit> visit) {
-    const Outcome& outcome = visit->response.outcome;
-    if (outcome.status == 0) {
-      frontier_.complete(visit->lease, outcome, {});
-    } else {
-      // The host's next page has to wait for the rules of robots.txt, but not for the links of a page.
-      if (visit->lease.kind != LeaseKind::robots) frontier_.release(visit->lease, outcome);
-      const std::size_t bytes = visit->response.body.bytes().size();
-      ++unread_;
-      unread_bytes_ += bytes;
-      Bundle& bundle = bundles_[loop];
-      // At the latest once the loop has dealt with the sockets that are ready now.
-      if (bundle.visits.empty()) loops_[loop].post([this, loop] { hand_to_workers(loop); });
-      bundle.visits.push_back(std::move(visit));
-      bundle.bytes += bytes;
-      if (bundle.visits.size() == pages_per_bundle || bundle.bytes >= bytes_per_bundle) hand_to_workers(loop);
-    }
-    --fetching_;
-    wake();
-  }
-
-  void hand_to_workers(std::size_t loop) {
-    if (bundles_[loop].visits.empty()) return;
-    workers_.post([this, bundle = std::exchange(bundles_[loop], {})] { read(bundle); });
+    const std::scoped_lock lock(mutex_);
+    // Once the loop has dealt with the sockets that are ready now.
+    if (fetched_.empty()) loops_[loop].post([this] { wake(); });
+    fetched_.push_back(std::move(visit));
   }
 
   // On a worker.
-  void read(const Bundle& bundle) {
+  void process(const Bundle& bundle) {
     try {
       thread_local LinkList links;
       for (const std::shared_ptr<Visit>& visit : bundle.visits) {
         if (abandoned_) return;
-        settle_codings(*visit);
-        reader_.read(*visit, links);
-        frontier_.complete(visit->lease, visit->response.outcome, links);
-        visit->response = {};
+        Response& response = visit->response;
+        response.content_encoding = codings_of(visit->lease.url, response.head, response.body.bytes());
+        links.clear();
+        for (const PageProcessor* processor : stages_.processors) processor->process(*visit, links);
+        stages_.sink.take(*visit, links);
+        response = {};
       }
     } catch (...) {
-      fail(std::current_exception());
+      on_failure()(std::current_exception());
     }
     unread_bytes_ -= bundle.bytes;
     unread_ -= bundle.visits.size();
     wake();
   }
 
-  void settle_codings(Visit& visit) const {
-    Response& response = visit.response;
-    response.content_encoding = codings_of(visit.lease.url, response.head, response.body.bytes());
-    if (!options_.fetching.keep_all_bodies || response.outcome.fault != Fault::none) return;
-    if (std::optional<DecodedReply> decoded = decode_for_replay(
-            response.head, response.content_encoding, response.body.bytes(), options_.fetching.max_body)) {
-      response.head = std::move(decoded->head);
-      response.body = Body(std::move(decoded->body));
-      response.content_encoding.clear();
-    }
+  std::function<void(std::exception_ptr)> on_failure() {
+    return [this](std::exception_ptr failure) {
+      paused_ = true;
+      failure_.set(std::move(failure));
+      const std::scoped_lock lock(mutex_);
+      changed_.notify_all();
+    };
   }
 
-  void fail(std::exception_ptr failure) {
-    paused_ = true;
-    const std::scoped_lock lock(mutex_);
-    if (!failure_) failure_ = std::move(failure);
-    changed_.notify_all();
-  }
-
-  RunningFrontier& frontier_;
+  Runtime& frontier_;
   const CrawlerOptions options_;
-  const PageReader reader_;
+  const CrawlerStages stages_;
 
-  std::optional<std::size_t> first_site_;
-  std::atomic<std::size_t> fetching_ = 0;
+  std::size_t fetching_ = 0;  // these three are the dispatcher's
+  std::vector<Bundle> bundles_;
+  CookieJars jars_{options_.fetching.cookie_lines, options_.fetching.cookie_store, most_cookie_bytes};
+
   std::atomic<std::size_t> unread_ = 0;        // fetched, and not completed yet
   std::atomic<std::size_t> unread_bytes_ = 0;  // not of transfers under way, or a few could hold up all
   std::atomic<bool> paused_ = true;
   std::atomic<bool> woken_ = false;
   std::atomic<bool> abandoned_ = false;
-  WorkingProxies working_proxies_{};
+  FailureLatch failure_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::exception_ptr failure_;
+  Visits fetched_;  // on their way from the loops to the dispatcher
 
-  WorkerPool workers_;
+  WorkerPool workers_{options_.threads};
   std::deque<EventLoop> loops_;
-  std::vector<Bundle> bundles_;  // each loop's, which only that loop touches
-  std::deque<Fetcher> fetchers_;
-  std::optional<EventLoop::Timer> timer_;
+  std::vector<std::unique_ptr<Fetcher>> fetchers_;
+  EventLoop dispatcher_{on_failure()};  // it has no sockets
+  EventLoop::Timer timer_{dispatcher_, [this] { dispatch(); }};
 };
 
-Crawler::Crawler(RunningFrontier& frontier, CrawlerOptions options, Archive* archive)
-    : engine_(std::make_unique<Engine>(frontier, std::move(options), archive)) {}
+Crawler::Crawler(Runtime& frontier, CrawlerOptions options, CrawlerStages stages)
+    : engine_(std::make_unique<Engine>(frontier, std::move(options), std::move(stages))) {}
 
 Crawler::~Crawler() = default;
 

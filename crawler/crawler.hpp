@@ -3,30 +3,44 @@
 #include <chrono>
 #include <memory>
 
-#include "crawler/fetch/fetch_options.hpp"
+#include "crawler/fetch/event_loop.hpp"
+#include "crawler/fetch/fetcher.hpp"
 #include "crawler/page_reader.hpp"
-#include "frontier/runtime/running_frontier.hpp"
 
 namespace seine {
 
+class LinkSink;
+class Runtime;
+
 struct CrawlerOptions {
   std::size_t connections = 256;  // transfers at a time; as many again may stay open, idle
-  std::size_t threads = 1;        // that read pages; there are up to as many event loops
+  std::size_t threads = 1;        // that process pages; there are up to as many event loops
   FetchOptions fetching;
   ReadingOptions reading;
 };
 
+// What a crawler does with each lease. It borrows the processors and the sink.
+struct CrawlerStages {
+  // Called once for each event loop, with that loop's share of the connections that may stay open.
+  using MakeFetcher =
+      std::function<std::unique_ptr<Fetcher>(EventLoop&, std::size_t open_connections, Fetcher::Done)>;
+
+  MakeFetcher make_fetcher;
+  std::vector<const PageProcessor*> processors;
+  LinkSink& sink;
+};
+
 // The built-in client of the frontier:
 //
-//   lease -> robots.txt rules -> fetch (event loops) -> archive, decode, scan (workers) -> complete
+//   lease (dispatcher) -> robots.txt rules, fetcher (event loops) -> processors, sink (workers)
 //
-// It asks only for as many leases as every stage has room for, so a slow stage holds back those before it.
-// Any thread may call `pause`; the other methods are for one.
+// The event loops never call the frontier or a store, so no disk and no lock of theirs holds up a socket. The
+// dispatcher asks only for as many leases as every stage has room for, so a slow stage holds back those
+// before it. Any thread may call `pause`; the other methods are for one.
 class Crawler {
  public:
-  // `archive` may be null.
-  Crawler(RunningFrontier&, CrawlerOptions, Archive* archive);
-  // Abandons the transfers under way. `RunningFrontier::close` takes their leases back.
+  Crawler(Runtime&, CrawlerOptions, CrawlerStages);
+  // Abandons the transfers under way. `Runtime::close` takes their leases back.
   ~Crawler();
 
   // It starts paused. While paused it takes no lease, and finishes those it has.

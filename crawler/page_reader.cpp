@@ -1,6 +1,5 @@
 #include "crawler/page_reader.hpp"
 
-#include "crawler/fetch/request.hpp"
 #include "crawler/parse/coding/content_coding.hpp"
 #include "crawler/parse/html/header_directives.hpp"
 #include "crawler/parse/html/page_content.hpp"
@@ -20,21 +19,6 @@ void note(Outcome& outcome, Fault fault, std::string_view detail) {
   if (outcome.fault != Fault::none) return;
   outcome.fault = fault;
   outcome.detail = detail;
-}
-
-Truncation truncation_of(Fault fault) {
-  switch (fault) {
-    case Fault::none:
-      return Truncation::none;
-    case Fault::too_large:
-      return Truncation::length;
-    case Fault::too_slow:
-      return Truncation::time;
-    case Fault::cut_body:
-      return Truncation::disconnect;
-    default:
-      return Truncation::unspecified;
-  }
 }
 
 // As much of the body as can be decoded within the limit. It may lie in the response.
@@ -106,11 +90,6 @@ void note_sitemap(Outcome& outcome, SitemapResult result) {
 
 }  // namespace
 
-void PageReader::read(Visit& visit, LinkList& links) const {
-  if (visit.response.outcome.status != 0 && archive_ != nullptr) archive(visit);
-  read_stored(visit, visit.response.body.bytes(), links);
-}
-
 bool PageReader::may_find_links(const UrlRecord& url) const {
   const bool was_better = revisit_has_failed(url);
   const int status = was_better ? url.last_good.status : url.status;
@@ -121,7 +100,7 @@ bool PageReader::may_find_links(const UrlRecord& url) const {
   return format_of(type) != Format::other || url.sitemap || url.depth == 0 || suggests_sitemap(type, url.url);
 }
 
-void PageReader::read_stored(Visit& visit, std::string_view body, LinkList& links) const {
+void PageReader::read(Visit& visit, std::string_view body, LinkList& links) const {
   links.clear();
   Response& response = visit.response;
   Outcome& outcome = response.outcome;
@@ -145,28 +124,6 @@ void PageReader::read_stored(Visit& visit, std::string_view body, LinkList& link
   }
   if (links.cut_to_resolved_limit(visit.lease.url))
     note(outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
-}
-
-void PageReader::archive(Visit& visit) const {
-  const Lease& lease = visit.lease;
-  Response& response = visit.response;
-  const std::string request = request_head(fetching_, lease);
-  withhold_cookies(fetching_, response.head);
-  Exchange exchange{lease.url,
-                    response.through_proxy ? std::string_view() : response.outcome.address,
-                    request,
-                    response.head,
-                    response.body.bytes(),
-                    response.start,
-                    truncation_of(response.outcome.fault),
-                    response.outcome.status};
-  if (exchange.status == 304 && lease.earlier_fetch != Time()) {
-    exchange.earlier_fetch = lease.earlier_fetch;
-    if (lease.earlier_place.stored)
-      exchange.earlier_location = {lease.earlier_place.file, lease.earlier_place.offset};
-  }
-  const ArchiveLocation location = archive_->add(exchange);
-  response.outcome.archive = {true, location.file, location.offset};
 }
 
 // RFC 9309, section 2.3.1: a missing file allows everything, and an unreachable one nothing.

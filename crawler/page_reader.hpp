@@ -4,9 +4,7 @@
 #include <string_view>
 
 #include "crawler/fetch/fetch_options.hpp"
-#include "crawler/fetch/response.hpp"
-#include "crawler/warc/archive.hpp"
-#include "frontier/model/link.hpp"
+#include "crawler/page_processor.hpp"
 
 namespace seine {
 
@@ -15,30 +13,27 @@ struct ReadingOptions {
   bool assets = false;
 };
 
-// Turns a response into what the frontier wants to hear: it archives the response, decodes its body,
-// and finds its links or its robots.txt rules. Safe from any thread.
-class PageReader {
+// Turns a response into what the frontier wants to hear: it decodes the body, and finds its links or its
+// robots.txt rules.
+class PageReader final : public PageProcessor {
  public:
-  // `archive` may be null.
-  PageReader(const ReadingOptions& options, const FetchOptions& fetching, Archive* archive)
-      : options_(options), fetching_(fetching), archive_(archive) {}
+  PageReader(const ReadingOptions& options, const FetchOptions& fetching)
+      : options_(options), fetching_(fetching) {}
 
-  // Completes the visit's outcome, and replaces `links`, which borrow the visit and its body. Throws only if
-  // the archive cannot be written.
-  void read(Visit&, LinkList& links) const;
-  // The same for an answer that is in the archive already.
-  void read_stored(Visit&, std::string_view body, LinkList& links) const;
+  void process(Visit& visit, LinkList& links) const override {
+    read(visit, visit.response.body.bytes(), links);
+  }
+  // Completes the visit's outcome, and replaces `links`, which borrow the visit and the body.
+  void read(Visit&, std::string_view body, LinkList& links) const;
   // Whether `read` may find links in the answer that a URL has had.
   bool may_find_links(const UrlRecord&) const;
 
  private:
-  void archive(Visit&) const;
   void read_robots(Visit&, std::string_view body, LinkList&) const;
   void read_page(Visit&, std::string_view body, LinkList&) const;
 
   const ReadingOptions& options_;
   const FetchOptions& fetching_;
-  Archive* archive_;
 };
 
 }  // namespace seine

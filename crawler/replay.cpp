@@ -5,6 +5,7 @@
 
 #include "base/ip_address.hpp"
 #include "crawler/stored_answer.hpp"
+#include "frontier/partition/replay.hpp"
 
 namespace seine {
 namespace {
@@ -50,8 +51,9 @@ class Replay {
       std::optional<Answer> answer = take_answer(line);
       if (!answer || !replay_page(fetch, *answer, &line)) on_unarchived(fetch, line.outcome);
     } else if (!line.will_retry) {
-      partition_.commit_if_full();
-      if (const auto lease = partition_.lease_past_page(fetch)) partition_.complete(*lease, line.outcome, {});
+      commit_if_full(partition_.state());
+      if (const auto lease = lease_past_page(partition_.state(), fetch))
+        partition_.complete(*lease, line.outcome, {});
     }
   }
 
@@ -99,10 +101,11 @@ class Replay {
     if (answer.robots_origin.empty()) return false;
     const std::optional<std::string> body = read_stored_body(archive_, answer);
     if (!body) return false;
-    auto lease = partition_.lease_past_robots(UrlView(answer.robots_origin), {answer.url, answer.time});
+    auto lease =
+        lease_past_robots(partition_.state(), UrlView(answer.robots_origin), {answer.url, answer.time});
     // The redirect that leads here may be from before this replay begins, or may never have been followed.
     if (!lease && UrlView(answer.url).target() == "/robots.txt")
-      lease = partition_.lease_past_robots(UrlView(answer.url), {answer.url, answer.time});
+      lease = lease_past_robots(partition_.state(), UrlView(answer.url), {answer.url, answer.time});
     if (lease) complete(std::move(*lease), answer, *body, nullptr);
     return lease.has_value();
   }
@@ -111,7 +114,7 @@ class Replay {
     Answer answer = take(by_url_.lower_bound(unmatched_.front().url));
     if (!answer.robots_origin.empty()) {
       find_seed_behind(UrlView(answer.robots_origin));
-    } else if (!partition_.has_url(answer.url)) {
+    } else if (!has_url(partition_.state(), answer.url)) {
       on_stray(answer.url);
     }
     if (replay_robots(answer)) return;
@@ -120,7 +123,7 @@ class Replay {
 
   // Nothing has linked this host so far, so its robots.txt was asked for on behalf of a seed.
   void find_seed_behind(UrlView robots) {
-    if (partition_.report_host(robots.authority())) return;
+    if (partition_.reader().report_host(robots.authority())) return;
     const auto seed = std::ranges::find_if(unmatched_, [&](const Answer& later) {
       return later.robots_origin.empty() && UrlView(later.url).origin() == robots.origin();
     });
@@ -131,18 +134,18 @@ class Replay {
   bool replay_page(PastFetch fetch, Answer& answer, const Report* line) {
     fetch.archive = answer.response.outcome.archive;
     fetch.unchanged = answer.response.outcome.status == 304;
-    partition_.commit_if_full();
-    std::optional<Lease> lease = partition_.lease_past_page(fetch);
+    commit_if_full(partition_.state());
+    std::optional<Lease> lease = lease_past_page(partition_.state(), fetch);
     if (!lease) return true;
     const std::optional<std::string> body = read_stored_body(archive_, answer);
     if (!body) {
-      partition_.give_back(*lease);
+      partition_.complete(*lease, {.fault = Fault::deferred}, {});  // so the URL stays queued
       return false;
     }
     // A seed has reached a private address only because the user named it.
     const auto address = IpAddress::parse(answer.response.outcome.address);
     if (line != nullptr && is_seed(*line) && address && !address->is_public())
-      partition_.trust_host(UrlView(answer.url));
+      trust_host(partition_.state(), UrlView(answer.url));
     complete(std::move(*lease), answer, *body, line);
     on_page(++pages_);
     return true;
@@ -153,7 +156,7 @@ class Replay {
     Outcome& outcome = visit.response.outcome;
     outcome.bytes = body.size();
     outcome.logged = line != nullptr;
-    reader_.read_stored(visit, body, links_);
+    reader_.read(visit, body, links_);
     partition_.complete(visit.lease, outcome, links_);
   }
 
@@ -184,12 +187,12 @@ void offer_logged_seeds(Partition& partition, CrawlLogReader log) {
   std::vector<std::string> seeds;
   const auto offer = [&] {
     partition.offer(std::vector<std::string_view>(seeds.begin(), seeds.end()), SeedSource::list);
-    partition.commit_if_full();
+    commit_if_full(partition.state());
     seeds.clear();
     known.clear();
   };
   while (const std::optional<Report> line = log.next()) {
-    if (!is_seed(*line) || partition.has_url(line->url) || !known.insert(line->url).second) continue;
+    if (!is_seed(*line) || has_url(partition.state(), line->url) || !known.insert(line->url).second) continue;
     seeds.push_back(line->url);
     if (seeds.size() == seeds_at_a_time) offer();
   }
@@ -208,9 +211,9 @@ std::uint64_t replay_uncommitted(Partition& partition, CrawlFiles& files, const 
   CrawlLogReader log = files.uncommitted_lines();
   replay.run(log);
   // The mark moves on only once the store has all of this, and before the run adds to the files.
-  partition.commit();
+  commit(partition.state());
   files.end_replay(std::move(repeats));
-  partition.commit_mark();
+  commit_mark(partition.state());
   return replay.pages();
 }
 
@@ -220,8 +223,8 @@ Replayed replay_all(Partition& partition, const CrawlFolder& folder, const PageR
   Replay replay(partition, folder, reader, ArchivedAnswers(folder.archive()));
   replay.on_page = on_page;
   replay.on_unarchived = [&](const PastFetch& fetch, const Outcome&) {
-    partition.commit_if_full();
-    partition.accept_past_url(fetch);
+    commit_if_full(partition.state());
+    accept_past_url(partition.state(), fetch);
   };
   replay.on_stray = [&](const std::string& url) {
     partition.offer(std::array<std::string_view, 1>{url}, SeedSource::list);

@@ -9,7 +9,7 @@
 
 #include "crawler/crawl_files.hpp"
 #include "crawler/page_reader.hpp"
-#include "frontier/runtime/partition.hpp"
+#include "frontier/partition/partition.hpp"
 
 namespace seine {
 

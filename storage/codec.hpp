@@ -72,6 +72,7 @@ class Encoder {
   }
   void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
   void put(std::optional<std::uint32_t> value) { put(value ? std::uint64_t{*value} + 1 : 0); }
+  void put(std::optional<Duration> value) { put(value ? value->count() + 1 : 0); }
   void put(Duration value) { put(value.count()); }
   void put(Time value) { put(value.time_since_epoch()); }
   void put(const std::string& value) { put_bytes(value); }
@@ -143,9 +144,10 @@ class Decoder {
     value = static_cast<T>(number());
   }
   void get(double& value) { value = std::bit_cast<double>(number()); }
-  void get(std::optional<std::uint32_t>& value) {
+  template <class T>
+  void get(std::optional<T>& value) {
     value.reset();
-    if (const std::uint64_t stored = number(); stored != 0) value = stored - 1;
+    if (const std::uint64_t stored = number(); stored != 0) value = static_cast<T>(stored - 1);
   }
   void get(Duration& value) { value = Duration(number()); }
   void get(Time& value) { value = Time(Duration(number())); }

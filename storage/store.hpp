@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "storage/key.hpp"
 
@@ -45,6 +46,17 @@ struct Batch {
   std::array<Changes, table_count> tables;
 };
 
+// The store cannot do it now, and may later: it is away or full, or the partition has changed hands.
+// It is no std::runtime_error, so that nothing takes it for damage and sets about repairing that.
+class StoreUnavailable : public std::exception {
+ public:
+  explicit StoreUnavailable(std::string why) : why_(std::move(why)) {}
+  const char* what() const noexcept override { return why_.c_str(); }
+
+ private:
+  std::string why_;
+};
+
 // What lasts of one partition: a few tables, and one manifest that every commit replaces.
 //
 // It needs no order among keys and no transaction but the commit, so that any server with atomic
@@ -59,8 +71,12 @@ class Store {
   // What the last commit gave; nothing before the first.
   virtual std::optional<std::string> manifest() const = 0;
   virtual std::optional<std::string> get(Table, Key) const = 0;
-  // These keys are about to be read. A store that is far away fetches them in one go.
-  virtual void expect(Table, std::span<const Key>) const {}
+  // A store that is far away reads them in one round trip.
+  virtual std::vector<std::optional<std::string>> get_many(Table table, std::span<const Key> keys) const {
+    std::vector<std::optional<std::string>> values;
+    for (const Key key : keys) values.push_back(get(table, key));
+    return values;
+  }
   // Visits, once and in any order, each key that the table has throughout. The visitor may commit.
   virtual void scan(Table, const Visitor&) const = 0;
   // Atomic, and durable on return. One thread at a time. After a failure the commit has happened

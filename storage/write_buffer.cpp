@@ -1,5 +1,6 @@
 #include "storage/write_buffer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace seine {
@@ -9,12 +10,46 @@ constexpr std::size_t bytes_per_change = sizeof(Batch::Changes::value_type);
 
 }  // namespace
 
-std::optional<std::string> WriteBuffer::get(Table table, Key key) const {
+const std::optional<std::string>* WriteBuffer::in_memory(Table table, Key key) const {
   for (const Batch* batch : {&open_, &sealed_}) {
     const Batch::Changes& changes = (*batch)[table];
-    if (const auto found = changes.find(key); found != changes.end()) return found->second;
+    if (const auto found = changes.find(key); found != changes.end()) return &found->second;
   }
-  return store_.get(table, key);
+  return cache_.find(table, key);
+}
+
+std::optional<std::string> WriteBuffer::get(Table table, Key key) const {
+  const auto* value = in_memory(table, key);
+  return value != nullptr ? *value : store_.get(table, key);
+}
+
+const std::optional<std::string>& WriteBuffer::get_cached(Table table, Key key) {
+  if (const auto* value = in_memory(table, key)) return *value;
+  ++misses_;
+  return cache_.put(table, key, store_.get(table, key));
+}
+
+bool WriteBuffer::expect(Table table, Key key, ReadAhead& ahead) const {
+  if (in_memory(table, key) != nullptr) return true;
+  ahead.reads_[table].keys.push_back(key);
+  ahead.releases_ = releases_;
+  return false;
+}
+
+void WriteBuffer::ReadAhead::fetch(const Store& store) {
+  for (auto& [table, reads] : reads_) {
+    std::ranges::sort(reads.keys);
+    reads.keys.erase(std::unique(reads.keys.begin(), reads.keys.end()), reads.keys.end());
+    reads.values = store.get_many(table, reads.keys);
+  }
+}
+
+void WriteBuffer::keep(ReadAhead ahead) {
+  if (ahead.releases_ != releases_) return;  // a commit may have made the values stale
+  for (auto& [table, reads] : ahead.reads_) {
+    for (std::size_t i = 0; i < reads.keys.size(); ++i)
+      cache_.put(table, reads.keys[i], std::move(reads.values[i]));
+  }
 }
 
 void WriteBuffer::put(Table table, Key key, std::string value) {
@@ -43,6 +78,22 @@ const Batch& WriteBuffer::seal() {
   return sealed_;
 }
 
-Batch WriteBuffer::release() { return std::exchange(sealed_, {}); }
+Batch WriteBuffer::release() {
+  // What was just queued is often leased soon. A flood of it must not push out the heads that are being read.
+  std::size_t kept = 0;
+  for (const Table table : {Table::robots, Table::backlog, Table::queues, Table::hosts, Table::domains}) {
+    const bool is_read_soon = table != Table::hosts && table != Table::domains;
+    for (auto& [key, value] : sealed_[table]) {
+      if (is_read_soon && value && kept < cache_bytes_ / 4) {
+        kept += ReadCache::size_of(value);
+        cache_.put(table, key, std::move(value));
+      } else {
+        cache_.erase(table, key);
+      }
+    }
+  }
+  ++releases_;
+  return std::exchange(sealed_, {});
+}
 
 }  // namespace seine

@@ -4,19 +4,28 @@
 #include <string>
 
 #include "storage/codec.hpp"
-#include "storage/store.hpp"
+#include "storage/read_cache.hpp"
 
 namespace seine {
 
-// A store seen through the changes that are not committed yet, so that nothing waits for a sync.
+// A store seen through the changes that are not committed yet, so that nothing waits for a sync, and through
+// a cache of what leases read, so that they seldom wait for the store.
 //
 // Changes gather in the open batch. `seal` sets that aside for the committing thread, and it stays
 // readable until `release`. The caller's lock guards every call; the sealed batch may be read without it.
 class WriteBuffer {
  public:
-  explicit WriteBuffer(const Store& store) : store_(store) {}
+  // It takes up to twice `cache_bytes`.
+  WriteBuffer(const Store& store, std::size_t cache_bytes)
+      : store_(store), cache_bytes_(cache_bytes), cache_(cache_bytes) {}
 
   std::optional<std::string> get(Table, Key) const;
+  // For queues, robots.txt rules and the backlog. It leaves the value in the cache, and is valid until the
+  // next call.
+  const std::optional<std::string>& get_cached(Table, Key);
+  // How often that has had to ask the store.
+  std::uint64_t cache_misses() const { return misses_; }
+
   void put(Table, Key, std::string value);
   void erase(Table, Key);
   // Adds to a value of the open batch that is shorter than `limit`. False if there is none.
@@ -32,6 +41,26 @@ class WriteBuffer {
     put(table, key, encode(record));
   }
 
+  // Reading ahead takes three steps, of which the second needs no lock: `expect` each key, `fetch`, `keep`.
+  // It works for the tables of `get_cached`, and for hosts and domains.
+  class ReadAhead {
+   public:
+    bool empty() const { return reads_.empty(); }
+    void fetch(const Store&);
+
+   private:
+    friend WriteBuffer;
+    struct Reads {
+      std::vector<Key> keys;
+      std::vector<std::optional<std::string>> values;
+    };
+    boost::unordered_flat_map<Table, Reads> reads_;
+    std::uint64_t releases_ = 0;
+  };
+  // True if the value is in memory already.
+  bool expect(Table, Key, ReadAhead&) const;
+  void keep(ReadAhead);
+
   // About how much memory the open batch holds.
   std::size_t open_bytes() const { return open_bytes_; }
 
@@ -40,10 +69,16 @@ class WriteBuffer {
   Batch release();
 
  private:
+  const std::optional<std::string>* in_memory(Table, Key) const;
+
   const Store& store_;
+  const std::size_t cache_bytes_;
   Batch open_;
   Batch sealed_;
+  mutable ReadCache cache_;  // of the store's values, so the two batches hide it
   std::size_t open_bytes_ = 0;
+  std::uint64_t releases_ = 0;
+  std::uint64_t misses_ = 0;
 };
 
 }  // namespace seine

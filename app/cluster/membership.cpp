@@ -49,9 +49,8 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
 
 Membership::~Membership() = default;
 
-std::unique_ptr<RunningFrontier> Membership::start_node(FrontierOptions frontier, CrawlFiles& files) {
-  NodeOptions options{std::move(frontier), lease_, node_name(folder_), file_.archive,
-                      folder_.state() / "filters"};
+std::unique_ptr<Node> Membership::start_node(FrontierOptions frontier, CrawlFiles& files) {
+  NodeOptions options{std::move(frontier), lease_, node_name(folder_), folder_.state() / "filters"};
   return std::make_unique<Node>(*crawl_, clock_.value(), std::move(options),
                                 journal_.emplace(folder_, files));
 }

@@ -10,6 +10,8 @@
 
 namespace seine {
 
+class Node;
+
 // A crawl folder's place in a crawl on Redis.
 class Membership {
  public:
@@ -19,7 +21,8 @@ class Membership {
   ~Membership();
 
   // Once. The result borrows this and the files.
-  std::unique_ptr<RunningFrontier> start_node(FrontierOptions, CrawlFiles&);
+  std::unique_ptr<Node> start_node(FrontierOptions, CrawlFiles&);
+  std::uint32_t archive_id() const { return file_.archive; }
 
  private:
   const CrawlFolder folder_;

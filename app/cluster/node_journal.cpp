@@ -14,13 +14,8 @@ NodeJournal::NodeJournal(const CrawlFolder& folder, CrawlFiles& files)
 
 std::string NodeJournal::sync(const JournalEntries& entries) {
   const std::scoped_lock lock(mutex_);
-  if (failure_) std::rethrow_exception(failure_);
-  try {
-    if (!entries.reports.empty() || !entries.skips.empty()) keep(files_.sync(entries));
-  } catch (...) {
-    failure_ = std::current_exception();
-    throw;
-  }
+  failure_.rethrow();
+  if (!entries.reports.empty() || !entries.skips.empty()) failure_.guard([&] { keep(files_.sync(entries)); });
   return {};
 }
 

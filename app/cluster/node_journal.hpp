@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/failure_latch.hpp"
 #include "crawler/crawl_files.hpp"
 
 namespace seine {
@@ -23,7 +24,7 @@ class NodeJournal final : public Journal {
   const std::filesystem::path mark_file_;
   CrawlFiles& files_;
   std::mutex mutex_;
-  std::exception_ptr failure_;
+  FailureLatch failure_;
 };
 
 }  // namespace seine

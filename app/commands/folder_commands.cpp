@@ -93,9 +93,9 @@ void export_urls(const FolderCall& call) { export_crawl(StoredCrawl(call.dir), c
 void forget_urls(const FolderCall& call) { forget(call.dir, call.forgotten); }
 
 void rebuild(const FolderCall& call) {
-  StoppedCrawl crawl(call.dir, Partition::Start::rebuilding_the_filter);
+  StoppedCrawl crawl(call.dir, FilterStart::rebuilt);
   crawl.partition().close();
-  const Stats stats = crawl.partition().progress().stats;
+  const Stats stats = crawl.partition().reader().progress().stats;
   std::cout << "Rebuilt the filter of " << show_counted(stats.links.verdicts[Verdict::accepted], "URL")
             << ": " << show_bytes(stats.filter.bytes) << " in " << show_counted(stats.filter.layers, "layer")
             << ".\n";

@@ -10,6 +10,7 @@
 #include "crawler/warc/warc_record.hpp"
 #include "frontier/cluster/cluster_reader.hpp"
 #include "frontier/model/last_good.hpp"
+#include "frontier/partition/requeue.hpp"
 
 namespace seine {
 namespace {
@@ -44,10 +45,10 @@ bool is_missing(const StoredCrawl& crawl, const UrlRecord& record) {
 }
 
 void forget_here(const std::string& dir, Forgetting& work) {
-  StoppedCrawl crawl(dir, Partition::Start::as_saved);
+  StoppedCrawl crawl(dir, FilterStart::as_saved);
   Partition& partition = crawl.partition();
   for (const std::string& url : work.urls) work.states.push_back(partition.forget(url));
-  if (work.chosen) work.further = partition.requeue_if(work.chosen, Revisit::forgotten);
+  if (work.chosen) work.further = requeue_if(partition.state(), work.chosen, Revisit::forgotten);
   partition.close();
 }
 

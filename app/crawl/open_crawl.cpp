@@ -2,9 +2,11 @@
 
 #include <fstream>
 
+#include "app/crawl/notices.hpp"
 #include "app/exit.hpp"
 #include "base/quantities.hpp"
 #include "crawler/replay.hpp"
+#include "frontier/cluster/node.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -93,21 +95,27 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
       files_(folder_, archive_options(settings)),
       frontier_(start(frontier_options(settings, blocklist_.get(), console))),
       crawler_options_(settings.crawler),
-      stored_page_reader_(crawler_options_.reading, crawler_options_.fetching, nullptr) {
-  if (local() == nullptr) return;
-  Partition& partition = local()->partition();
+      stored_page_reader_(crawler_options_.reading, crawler_options_.fetching) {
+  if (membership_) return;
+  Partition& partition = *frontier_.single_partition();
   if (const std::uint64_t pages = replay_uncommitted(partition, files_, folder_, stored_page_reader_))
     console.info("Recovered " + show_counted(pages, "page") +
                  " from the archive, which the last run fetched just before it ended.");
-  rescanner_.emplace(partition, folder_, stored_page_reader_);
+  rescanner_.emplace(partition.state(), folder_, stored_page_reader_);
+} catch (const PrefixScopeUnavailable&) {
+  throw UsageError(
+      "--scope cannot change to prefix, because this crawl began with another scope. Use --include to "
+      "narrow it, or start a new crawl with another --dir");
 } catch (const std::invalid_argument& error) {
   throw UsageError(error.what());
 }
 
+OpenCrawl::~OpenCrawl() = default;
+
 FrontierOptions frontier_options(const CrawlSettings& settings, const Blocklist* blocklist,
                                  Console& console) {
   FrontierOptions options = settings.frontier;
-  options.notify = [&console](const std::string& message) { console.warn(message); };
+  options.notify = [&console](const Notice& notice) { console.warn(describe(notice)); };
   options.rules.blocklist = blocklist;
   if (!options.politeness.outside_clients && !settings.cluster.redis) {
     const FetchOptions& fetching = settings.crawler.fetching;
@@ -119,17 +127,18 @@ FrontierOptions frontier_options(const CrawlSettings& settings, const Blocklist*
   return options;
 }
 
-std::unique_ptr<RunningFrontier> OpenCrawl::start(FrontierOptions options) {
-  if (membership_) return membership_->start_node(std::move(options), files_);
-  return std::make_unique<LivePartition>(*store_, clock_, std::move(options), &files_);
+Runtime& OpenCrawl::start(FrontierOptions options) {
+  if (!membership_) return runtime_.emplace(*store_, clock_, std::move(options), &files_);
+  node_ = membership_->start_node(std::move(options), files_);
+  return node_->runtime();
 }
 
 void OpenCrawl::close() {
-  if (local() != nullptr) {
-    frontier_->sync();
+  if (!membership_) {
+    frontier_.sync();
     files_.end_logs();
   }
-  frontier_->close();
+  frontier_.close();
   files_.archive().finish();
 }
 

@@ -9,7 +9,7 @@
 #include "app/settings/settings.hpp"
 #include "crawler/crawl_files.hpp"
 #include "frontier/admission/blocklist/blocklist.hpp"
-#include "frontier/runtime/live_partition.hpp"
+#include "frontier/runtime/runtime.hpp"
 
 namespace seine {
 
@@ -23,11 +23,12 @@ class OpenCrawl {
  public:
   // Makes the folder, or carries on in it. Throws UsageError for settings that it cannot have.
   OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
+  ~OpenCrawl();
 
   const CrawlFolder& folder() const { return folder_; }
-  RunningFrontier& frontier() { return *frontier_; }
-  // The same, with what only one machine can do. Null in a cluster.
-  LivePartition* local() { return dynamic_cast<LivePartition*>(frontier_.get()); }
+  Runtime& frontier() { return frontier_; }
+  // Tells this node's archive from the others'. 0 on one machine.
+  std::uint32_t archive_id() const { return membership_ ? membership_->archive_id() : 0; }
   Archive& archive() { return files_.archive(); }
   CookieStore& cookies() { return files_.cookies(); }
   DiskWatch& disk() { return disk_; }
@@ -37,7 +38,7 @@ class OpenCrawl {
   void close();
 
  private:
-  std::unique_ptr<RunningFrontier> start(FrontierOptions);
+  Runtime& start(FrontierOptions);
 
   CrawlFolder folder_;
   SystemClock clock_;
@@ -46,7 +47,9 @@ class OpenCrawl {
   DiskWatch disk_;
   std::unique_ptr<Blocklist> blocklist_;
   CrawlFiles files_;
-  std::unique_ptr<RunningFrontier> frontier_;
+  std::unique_ptr<Node> node_;  // one of these two
+  std::optional<Runtime> runtime_;
+  Runtime& frontier_;
   const CrawlerOptions crawler_options_;
   const PageReader stored_page_reader_;
   std::optional<Rescanner> rescanner_;

@@ -6,7 +6,8 @@
 #include "app/settings/kept_settings.hpp"
 #include "base/quantities.hpp"
 #include "crawler/replay.hpp"
-#include "frontier/library/front_desk.hpp"
+#include "frontier/library/lease_service.hpp"
+#include "frontier/partition/replay.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -53,11 +54,11 @@ bool salvage_seeds(const Store& damaged, Partition& partition) {
       const Host host{{}, decode<HostRecord>(bytes)};
       const SeedSource source = host.record.trusted ? SeedSource::command_line : SeedSource::list;
       as_far_as_it_goes([&] {
-        HostQueues::for_each(damaged, host.record, [&](const QueueEntry& entry) {
-          const std::string url = host.url_of(entry);
-          if (entry.depth > 0 || !entry.via.empty() || partition.has_url(url)) return;
+        UrlQueues::for_each(damaged, host.record, [&](const QueueEntry& entry) {
+          const std::string url = host.record.url_of(entry);
+          if (entry.depth > 0 || !entry.via.empty() || has_url(partition.state(), url)) return;
           partition.offer(std::array<std::string_view, 1>{url}, source, {&entry.metadata, 1});
-          partition.commit_if_full();
+          commit_if_full(partition.state());
         });
       });
     });
@@ -104,15 +105,15 @@ void repair(const std::string& dir) {
     Partition partition(repairing.store(), clock, std::move(options), &files);
     if (const auto damaged = is_new ? repairing.open_damaged() : nullptr)
       has_all_seeds = salvage_seeds(*damaged, partition);
-    const PageReader reader(settings.crawler.reading, settings.crawler.fetching, nullptr);
+    const PageReader reader(settings.crawler.reading, settings.crawler.fetching);
     replayed = replay_all(partition, folder, reader, [&](std::uint64_t pages) {
       if (pages % 64 == 0 && console.status_due(10s))
         console.status("Reading the archive: " + show_counted(pages, "page"));
     });
-    partition.commit();
+    commit(partition.state());
     files.end_logs();
     partition.close();
-    urls = partition.progress().stats.urls;
+    urls = partition.reader().progress().stats.urls;
   }
   repair_cookies(folder.state() / "cookies", console);
   repairing.finish();

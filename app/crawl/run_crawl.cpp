@@ -12,9 +12,12 @@
 #include "app/settings/cluster_flags.hpp"
 #include "app/settings/kept_settings.hpp"
 #include "base/quantities.hpp"
-#include "crawler/fetch/fetcher.hpp"
+#include "crawler/archiver.hpp"
+#include "crawler/fetch/curl_fetcher.hpp"
+#include "crawler/link_sink.hpp"
 #include "crawler/seeds/seed_reader.hpp"
 #include "frontier/model/fault_policy.hpp"
+#include "frontier/partition/requeue.hpp"
 #include "server/dashboard/dashboard.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -49,10 +52,10 @@ class Run {
     // First, so that a port that is taken leaves no folder behind.
     if (settings_.listen) server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token);
     prepare();
-    if (LivePartition* local = crawl_->local()) {
+    if (Partition* partition = crawl_->frontier().single_partition()) {
       crawl_->rescanner()->scan_all_if_needed(console_);
-      requeue_earlier_pages(local->partition());
-      local->sync();  // after a crash, an archived page is taken up only if the store leads to it
+      requeue_earlier_pages(*partition);
+      crawl_->frontier().sync();  // after a crash, an archived page is taken up only if the store leads to it
     }
     stop_gently_on_signal();
     const Ending ending = crawl();
@@ -60,7 +63,7 @@ class Run {
     const Duration took = idle_since_.value_or(elapsed());
     dashboard_->close();
     console_.clear_status();
-    return sum_up({ending, took, crawl_->frontier().progress(), crawl_->folder(), saved_->paused()},
+    return sum_up({ending, took, crawl_->frontier().reader().progress(), crawl_->folder(), saved_->paused()},
                   settings_, console_);
   }
 
@@ -82,7 +85,7 @@ class Run {
     fetching.disk = &crawl_->disk().budget();
     fetching.cookie_store = &crawl_->cookies();
     fetching.has_seed_at = [&frontier = crawl_->frontier()](UrlView url) {
-      return frontier.has_seed_at(url);
+      return frontier.router().has_seed_at(url);
     };
     require_passwords(seeds);
     say_who_gets_secrets();
@@ -150,7 +153,7 @@ class Run {
 
     crawl_.emplace(CrawlFolder{dir}, settings_, console_);
     if (saved_->robots_token_has_changed()) requeue_disallowed_urls();
-    const Stats stats = crawl_->frontier().progress().stats;
+    const Stats stats = crawl_->frontier().reader().progress().stats;
     fetched_before_ = stats.urls.fetched;
     console_.info(stats.links.verdicts.total() == 0
                       ? "Crawling into the folder " + dir
@@ -172,11 +175,12 @@ class Run {
   // robots.txt may allow this crawler what it forbade the last. It is durable before the settings are, so
   // that a run that follows a crash in between does the rest.
   void requeue_disallowed_urls() {
-    LivePartition* local = crawl_->local();
-    if (local == nullptr || local->progress().stats.urls.dropped() == 0) return;
-    local->partition().requeue_if([](const UrlRecord& url) { return url.fault == Fault::robots; },
-                                  Revisit::forgotten);
-    local->sync();
+    Partition* partition = crawl_->frontier().single_partition();
+    if (partition == nullptr || partition->reader().progress().stats.urls.dropped() == 0) return;
+    requeue_if(
+        partition->state(), [](const UrlRecord& url) { return url.fault == Fault::robots; },
+        Revisit::forgotten);
+    crawl_->frontier().sync();
   }
 
   LiveCrawl live() {
@@ -190,24 +194,36 @@ class Run {
   }
 
   void requeue_earlier_pages(Partition& partition) {
-    partition.offer_stray_redirects();
+    offer_stray_redirects(partition.state());
     // Whoever runs a crawl again that got nowhere has mended the cause.
-    if (const Stats stats = partition.progress().stats;
+    if (const Stats stats = partition.reader().progress().stats;
         stats.statuses[2] + stats.statuses[3] == 0 &&
         stats.urls.fetched + stats.urls.failed + stats.urls.dropped() > 0) {
-      partition.requeue_if(may_have_been_mended, Revisit::forgotten);
+      requeue_if(partition.state(), may_have_been_mended, Revisit::forgotten);
     }
-    fetched_before_ = partition.progress().stats.urls.fetched;
+    fetched_before_ = partition.reader().progress().stats.urls.fetched;
     if (!settings_.recrawl_after) return;
     const Time oldest_kept = crawl_->frontier().now() - *settings_.recrawl_after;
-    const std::uint64_t count = partition.requeue_if(
-        [&](const UrlRecord& record) { return record.time < oldest_kept; }, Revisit::if_changed);
-    fetched_before_ = partition.progress().stats.urls.fetched;
+    const std::uint64_t count = requeue_if(
+        partition.state(), [&](const UrlRecord& record) { return record.time < oldest_kept; },
+        Revisit::if_changed);
+    fetched_before_ = partition.reader().progress().stats.urls.fetched;
     console_.info("Revisiting " + show_counted(count, "URL") + '.');
   }
 
   Ending crawl() try {
-    Crawler crawler(crawl_->frontier(), settings_.crawler, settings_.archive ? &crawl_->archive() : nullptr);
+    const FetchOptions& fetching = settings_.crawler.fetching;
+    WorkingProxies proxies{};
+    const auto make_fetcher = [&](EventLoop& loop, std::size_t open_connections, Fetcher::Done done) {
+      return make_curl_fetcher(loop, fetching, open_connections, proxies, std::move(done));
+    };
+    const Archiver archiver(crawl_->archive(), fetching, crawl_->archive_id());
+    const PageReader reader(settings_.crawler.reading, fetching);
+    std::vector<const PageProcessor*> processors = {&reader};
+    if (settings_.archive) processors.insert(processors.begin(), &archiver);
+    FrontierSink sink(crawl_->frontier());
+    Crawler crawler(crawl_->frontier(), settings_.crawler, {make_fetcher, processors, sink});
+
     control_.set_state(working_state());
     const RunControl::PauseHook pause_hook(control_, [&](bool hold) { crawler.pause(hold); });
     StatusLine status(console_, fetched_before_);

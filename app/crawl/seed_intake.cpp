@@ -71,10 +71,11 @@ void SeedIntake::take_list(const std::string& path) {
     if (row.written == url) row.written.clear();
     add(std::exchange(row, {}));
     if (++seeds == 1) {
-      RunningFrontier& frontier = crawl().frontier();  // first, for the folder's settings
+      Runtime& frontier = crawl().frontier();  // first, for the folder's settings
       digest = digest_of(path, settings_);
       if (digest) list_ = {name, std::filesystem::weakly_canonical(path), *digest};
-      if (digest && frontier.has_seed_list(*digest) && !KeptSeedList::is_outdated(crawl().folder(), list_))
+      if (digest && frontier.router().has_seed_list(*digest) &&
+          !KeptSeedList::is_outdated(crawl().folder(), list_))
         throw TakenBefore();
     }
     if (batch_.size() >= batch_size) flush(SeedSource::list);
@@ -105,7 +106,8 @@ void SeedIntake::take_list(const std::string& path) {
       "Read " + show_counted(seeds, "seed") + " from " + name +
       (bad_lines > 0 ? "; " + show_counted(bad_lines, "line is not a seed.", "lines are not seeds.") : "."));
   // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
-  if (digest && !has_credentials && refused_ == refused_before) crawl().frontier().note_seed_list(*digest);
+  if (digest && !has_credentials && refused_ == refused_before)
+    crawl().frontier().router().note_seed_list(*digest);
 }
 
 void SeedIntake::note_credentials(std::string_view url, std::string_view user, std::string_view password) {

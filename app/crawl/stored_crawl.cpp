@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "app/crawl/notices.hpp"
 #include "app/exit.hpp"
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_reader.hpp"
@@ -29,7 +30,7 @@ std::filesystem::path state_of_existing(const std::string& dir) {
 FrontierOptions unchanged_options(const Store& store) {
   const auto manifest = read_manifest(store);
   FrontierOptions options = manifest ? options_of_last_run(store, *manifest) : FrontierOptions();
-  options.notify = [](const std::string& message) { std::cerr << printable(message) << '\n'; };
+  options.notify = [](const Notice& notice) { std::cerr << printable(describe(notice)) << '\n'; };
   return options;
 }
 
@@ -74,7 +75,7 @@ std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector
   return names;
 }
 
-StoppedCrawl::StoppedCrawl(const std::string& dir, Partition::Start start)
+StoppedCrawl::StoppedCrawl(const std::string& dir, FilterStart start)
     : store_(open_rocks_store(state_of_existing(dir))),
       partition_(*store_, clock_, unchanged_options(*store_), nullptr, start) {}
 

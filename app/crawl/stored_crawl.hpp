@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "app/cluster/node_file.hpp"
-#include "frontier/runtime/partition.hpp"
+#include "frontier/partition/partition.hpp"
 
 namespace seine {
 
@@ -30,7 +30,7 @@ struct StoredCrawl {
 class StoppedCrawl {
  public:
   // Throws UsageError if `dir` holds no crawl, and std::runtime_error if it is running.
-  StoppedCrawl(const std::string& dir, Partition::Start);
+  StoppedCrawl(const std::string& dir, FilterStart);
 
   Partition& partition() { return partition_; }
 

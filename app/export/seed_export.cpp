@@ -6,7 +6,7 @@
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_rows.hpp"
 #include "frontier/model/fault_policy.hpp"
-#include "frontier/runtime/explanation.hpp"
+#include "frontier/partition/explanation.hpp"
 
 namespace seine {
 namespace {

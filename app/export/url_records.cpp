@@ -36,8 +36,8 @@ void UrlRecords::for_each_queued(
     const std::function<void(const std::string&, const QueueEntry&)>& visit) const {
   store_.scan(Table::hosts, [&](Key, std::string_view bytes) {
     const Host host{{}, decode<HostRecord>(bytes)};
-    HostQueues::for_each(store_, host.record,
-                         [&](const QueueEntry& entry) { visit(host.url_of(entry), entry); });
+    UrlQueues::for_each(store_, host.record,
+                        [&](const QueueEntry& entry) { visit(host.record.url_of(entry), entry); });
   });
 }
 

@@ -60,7 +60,7 @@ class Service {
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
     saved_->save(console_);
     control_.keep_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
-    desk_.emplace(*crawl_->local());
+    leases_.emplace(crawl_->frontier());
   }
 
   void serve_filters(resp::Server& server) {
@@ -115,7 +115,7 @@ class Service {
             settings_.crawl.frontier.filter.memory_limit,
             crawl_->disk().reserve(),
             redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr,
-            lease_routes(*desk_, control_),
+            lease_routes(*leases_, control_),
             RunKind::service,
             settings_.crawl.frontier.budgets};
   }
@@ -127,7 +127,7 @@ class Service {
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
   std::optional<resp::Server> redis_;
-  std::optional<FrontDesk> desk_;
+  std::optional<LeaseService> leases_;
   std::optional<Dashboard> dashboard_;
 };
 

@@ -17,7 +17,7 @@
 #include <thread>
 
 #include "bench/frontier/workload.hpp"
-#include "frontier/runtime/live_partition.hpp"
+#include "frontier/runtime/runtime.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace {
@@ -100,10 +100,10 @@ Result offer_to_redis(const Batches& batches, const Scratch& scratch) {
 Result offer_to_seine(const Batches& batches, const Scratch& scratch) {
   const auto store = open_rocks_store(scratch.path / "state");
   const SystemClock clock;
-  LivePartition frontier(*store, clock, {}, nullptr);
+  Runtime frontier(*store, clock, {}, nullptr);
   const double seconds = seconds_for([&] {
     for (const auto batch : batches) frontier.offer(batch, SeedSource::list);
-    frontier.partition().commit();
+    frontier.sync();
   });
   return {seconds, read_manifest(*store).value().stats.urls.queued};
 }

@@ -11,7 +11,7 @@
 #include <cstdio>
 
 #include "bench/frontier/workload.hpp"
-#include "frontier/runtime/live_partition.hpp"
+#include "frontier/runtime/runtime.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace {
@@ -62,7 +62,7 @@ class Crawl {
         complete(lease, links);
       }
     }
-    frontier_.partition().commit();
+    frontier_.sync();
   }
 
   void take(std::uint64_t count) {
@@ -74,7 +74,7 @@ class Crawl {
     }
   }
 
-  std::uint64_t queued() { return frontier_.partition().progress().stats.urls.queued; }
+  std::uint64_t queued() { return frontier_.reader().progress().stats.urls.queued; }
 
  private:
   static std::uint64_t host_of(const Lease& lease) {
@@ -87,7 +87,7 @@ class Crawl {
       if (!taken.leases.empty()) return std::move(taken.leases);
       if (taken.finished) throw std::runtime_error("the queues have run empty");
       if (taken.ask_again == never) {
-        frontier_.partition().commit();
+        frontier_.sync();
       } else {
         clock_.time = std::max(clock_.now(), taken.ask_again);
       }
@@ -102,7 +102,7 @@ class Crawl {
   const Urls make_url_;
   SteppedClock& clock_;
   std::unique_ptr<Store> store_;
-  LivePartition frontier_;
+  Runtime frontier_;
 };
 
 double bytes_in(const std::filesystem::path& folder) {

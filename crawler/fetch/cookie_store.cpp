@@ -47,38 +47,39 @@ JarRecord CookieStore::get(std::string_view site) {
     if (const auto found = changes->find(none.site); found != changes->end())
       return found->second.empty() ? none : decode<JarRecord>(found->second);
   }
+  lock.unlock();
   if (!exists_) return none;
   const Store& store = open();
   const Key key = Fingerprinter(seed_)(site);
-  lock.unlock();
   const std::optional<std::string> stored = store.get(Table::domains, key);
   return stored ? decode<JarRecord>(*stored) : none;
 }
 
 void CookieStore::put(const JarRecord& jar) {
   std::string bytes = jar.cookies.empty() ? std::string() : encode(jar);
-  std::unique_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto [change, is_new] = pending_.try_emplace(jar.site);
   pending_bytes_ += bytes.size() + (is_new ? sizeof *change + jar.site.size() : 0);
   pending_bytes_ -= change->second.size();
   change->second = std::move(bytes);
-  const bool full = pending_bytes_ > most_pending_bytes;
-  lock.unlock();
-  if (full) sync();
+}
+
+void CookieStore::sync_if_full() {
+  if (pending_bytes_ > most_pending_bytes) sync();
 }
 
 void CookieStore::sync() {
   const std::scoped_lock one_at_a_time(sync_mutex_);
-  if (failure_) std::rethrow_exception(failure_);
-  try {
+  failure_.rethrow();
+  failure_.guard([&] {
     std::unique_lock lock(mutex_);
     if (pending_.empty()) return;
-    Store& store = open();
-    const CookieManifest manifest{format_version, seed_};
     committing_.swap(pending_);
     pending_bytes_ = 0;
     lock.unlock();
 
+    Store& store = open();
+    const CookieManifest manifest{format_version, seed_};
     Batch batch;
     for (const auto& [site, bytes] : committing_) {
       batch[Table::domains][Fingerprinter(manifest.seed)(site)] =
@@ -87,13 +88,11 @@ void CookieStore::sync() {
     store.commit(batch, encode(manifest));
     lock.lock();
     committing_.clear();
-  } catch (...) {
-    failure_ = std::current_exception();
-    throw;
-  }
+  });
 }
 
 Store& CookieStore::open() {
+  const std::scoped_lock lock(opening_);
   if (store_) return *store_;
   if (!std::filesystem::exists(folder_)) CommitCounter::remove(folder_);  // the user has deleted the cookies
   make_private(folder_);

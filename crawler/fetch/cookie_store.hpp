@@ -1,11 +1,13 @@
 #pragma once
 
-#include <exception>
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <unordered_map>
+
+#include "base/failure_latch.hpp"
 
 namespace seine {
 
@@ -24,9 +26,11 @@ class CookieStore {
 
   // Without cookies if the site has none.
   JarRecord get(std::string_view site);
-  // `get` sees it at once. It is durable after the next `sync`.
+  // It never waits for the disk. `get` sees it at once, and it is durable after the next `sync`.
   void put(const JarRecord&);
   void sync();
+  // Keeps the memory of what was put bounded.
+  void sync_if_full();
 
  private:
   using Changes = std::unordered_map<std::string, std::string>;  // by site; empty for a jar to erase
@@ -36,14 +40,16 @@ class CookieStore {
   const std::filesystem::path folder_;
 
   std::mutex sync_mutex_;  // taken first
-  std::exception_ptr failure_;
+  FailureLatch failure_;
 
-  std::mutex mutex_;  // guards all below, and is not held during a read or a commit
-  bool exists_;
+  std::mutex opening_;  // guards this block
   std::unique_ptr<Store> store_;
   std::uint64_t seed_ = 0;
+  std::atomic<bool> exists_;
+
+  std::mutex mutex_;  // guards this block, and is never held while the store is used
   Changes pending_;
-  std::size_t pending_bytes_ = 0;
+  std::atomic<std::size_t> pending_bytes_ = 0;
   Changes committing_;  // changes only under both locks
 };
 

@@ -39,10 +39,13 @@ inline void defer(Outcome& outcome) {
   outcome.cut_off = true;
 }
 
+class SiteCookies;
+
 // A lease on its way through the crawler.
 struct Visit {
   Lease lease;
   Response response;
+  SiteCookies* cookies = nullptr;  // while it is with a fetcher; null if cookies are not kept
 };
 
 }  // namespace seine

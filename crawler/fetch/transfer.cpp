@@ -121,17 +121,17 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
 }
 
-void Transfer::begin(std::shared_ptr<Visit> visit, Route route, CookieJars* jars) {
+void Transfer::begin(std::shared_ptr<Visit> visit, Route route) {
   visit_ = std::move(visit);
   route_ = std::move(route);
-  jars_ = jars;
   const Lease& lease = visit_->lease;
   const UrlView url(lease.url);
   progress_ = {.body_limit = lease.kind == LeaseKind::robots    ? max_robots_bytes
                              : lease.kind == LeaseKind::sitemap ? max_sitemap_bytes
                                                                 : options_.max_body};
   set_headers();
-  cookies_ = jars != nullptr ? jars->header(cookie_origin(), given_cookies_) : given_cookies_;
+  cookies_ =
+      visit_->cookies != nullptr ? visit_->cookies->header(cookie_origin(), given_cookies_) : given_cookies_;
   referer_ = referer_for(options_, lease);
   address_.reset();
   if (const std::string& address = visit_->response.outcome.address;
@@ -254,8 +254,8 @@ bool Transfer::end_head(int status) {
   Response& response = visit_->response;
   const std::vector<std::string> lines = last_head(response.head);
   const std::vector<std::string> set_cookies = read_head(status, lines, std::time(nullptr), response);
-  if (jars_ != nullptr && !set_cookies.empty()) {
-    jars_->set(set_cookies, cookie_origin(), given_cookies_);
+  if (visit_->cookies != nullptr && !set_cookies.empty()) {
+    visit_->cookies->set(set_cookies, cookie_origin(), given_cookies_);
     response.outcome.set_cookie = true;
   }
   progress_.head_complete = true;

@@ -57,8 +57,7 @@ class Transfer {
 
   CURL* handle() const { return easy_.get(); }
 
-  // `jars` may be null.
-  void begin(std::shared_ptr<Visit>, Route, CookieJars* jars);
+  void begin(std::shared_ptr<Visit>, Route);
   // For a lenient request, once libcurl has made its connection.
   void begin_exchange();
   // Call before libcurl reads. If a head is waiting that it would refuse, this begins an exchange on the same
@@ -71,7 +70,9 @@ class Transfer {
   // Null unless one is under way.
   LenientExchange* exchange() { return exchange_ ? &*exchange_ : nullptr; }
   // Whether a transfer is under way that depends on a permit.
-  bool has_ownership() const { return visit_ && visit_->lease.ownership; }
+  bool has_ownership() const {
+    return visit_ && visit_->lease.ownership && visit_->lease.ownership->may_end();
+  }
   // False, and the outcome is set, if it must not go on.
   bool is_owned();
 
@@ -103,7 +104,6 @@ class Transfer {
 
   std::shared_ptr<Visit> visit_;
   Route route_;
-  CookieJars* jars_ = nullptr;
   std::string cookies_;
   std::string referer_;
   std::optional<LenientExchange> exchange_;

@@ -51,14 +51,15 @@ RestoredFilter replay(const Store& store, const Manifest& manifest) {
   if (restored.filter.options().seed != manifest.seed) throw BadFilterFile("it belongs to another crawl");
 
   BatchInserter feeder(restored.filter);
+  std::vector<std::optional<std::string>> entries;
   for (std::uint64_t position = checkpoint.log_start; position < checkpoint.log_end; ++position) {
     if ((position - checkpoint.log_start) % entries_read_ahead == 0) {
       std::vector<Key> ahead;
       for (auto next = position; next < std::min(position + entries_read_ahead, checkpoint.log_end); ++next)
         ahead.push_back({next, 0});
-      store.expect(Table::accepted_log, ahead);
+      entries = store.get_many(Table::accepted_log, ahead);
     }
-    const auto entry = store.get(Table::accepted_log, {position, 0});
+    const auto& entry = entries[(position - checkpoint.log_start) % entries_read_ahead];
     if (!entry) throw BadFilterFile("the log of accepted URLs has a gap");
     for (std::size_t at = 0; at + sizeof(Key) <= entry->size(); at += sizeof(Key), ++restored.replayed) {
       Key fingerprint;
@@ -88,14 +89,13 @@ RestoredFilter restore_filter(const Store& store, const Manifest& manifest, cons
   constexpr std::uint64_t smallest_rebuilt = 1000;
   if (rebuild) return rebuild_from_records(store, manifest, options.filter, smallest_rebuilt);
   if (manifest.filter.settings != options.filter) {
-    options.notify("The filter's settings have changed. Rebuilding it from the store.");
+    options.notify({Notice::filter_settings_changed});
   } else {
     try {
       return replay(store, manifest);
     } catch (const std::runtime_error& error) {
       if (manifest.filter.log_end == 0) throw;  // there was nothing to lose, so the settings are at fault
-      options.notify(std::string("The saved filter cannot be used: ") + error.what() +
-                     ". Rebuilding it from the store.");
+      options.notify({Notice::saved_filter_unusable, error.what()});
     }
   }
   return rebuild_from_records(store, manifest, options.filter, options.filter.capacity);

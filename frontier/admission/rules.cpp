@@ -86,7 +86,7 @@ Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, bool all_ski
       include_(options.include),
       exclude_(options.exclude),
       scope_(options.scope, fingerprint),
-      yield_(options.traps.fruitless, fingerprint) {}
+      trap_detector_(options.traps.fruitless, fingerprint) {}
 
 void Rules::restore_scope(std::string_view additions) {
   const std::unique_lock lock(scope_mutex_);
@@ -201,7 +201,7 @@ void Rules::detect_traps(const Referrer& page, const ContentReader& content,
     links.push_back({UrlView(among.url(*item)), &item->trap_state,
                      page.trap_state.fruitless > 0 && checks.was_set_aside(item->fingerprint)});
   }
-  yield_.judge(page.url, page.trap_state, content, links);
+  trap_detector_.judge(page.url, page.trap_state, content, links);
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (links[i].is_set_aside) set_aside(*items[i], among);
   }

@@ -91,7 +91,7 @@ class Rules {
   void add_judged(std::string_view url, Candidates::Item, const Checks&, Candidates&) const;
   // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
   std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
-  // By --exclude and the blocklist alone, which hold for any URL however it was found.
+  // By the exclusions and the blocklist alone, which hold for any URL however it was found.
   Verdict judge_lists(UrlView) const;
   bool has_seed_at(UrlView) const;
   const ParameterStripper& stripper() const { return link_stripper_; }
@@ -112,7 +112,7 @@ class Rules {
   Patterns exclude_;
   mutable std::shared_mutex scope_mutex_;
   Scope scope_;
-  TrapDetector yield_;
+  TrapDetector trap_detector_;
   // Fingerprints whose refusal was stored lately. It spares the store the links that every page repeats.
   mutable std::vector<std::atomic<std::uint64_t>> noted_ = std::vector<std::atomic<std::uint64_t>>(1 << 16);
 };

@@ -4,7 +4,7 @@
 
 #include "base/random.hpp"
 #include "frontier/cluster/link_sender.hpp"
-#include "frontier/cluster/seat.hpp"
+#include "frontier/model/partitioning.hpp"
 
 namespace seine {
 namespace {
@@ -54,7 +54,7 @@ ClusterSnapshot ClusterReader::snapshot() const {
     }
     if (!look.manifest.empty() && manifest->seed != record_.seed) {
       throw std::runtime_error("Redis still has keys of an earlier crawl named " + keys_.crawl +
-                               ". Delete them all, or choose another --name");
+                               ". Delete them all, or give this crawl another name");
     }
     snapshot.partitions.push_back(
         {std::move(look.owner), manifest, look.active_hosts, look.outbox, look.inbox});
@@ -102,13 +102,14 @@ std::map<std::uint32_t, LinkMessage> ClusterReader::forgetting(std::span<const s
 }
 
 void ClusterReader::forget(std::span<const std::string> urls) {
-  MessageBatcher sorter;
-  sorter.add(forgetting(urls));
-  LinkSender bag(std::to_string(random_word()));
-  bag.add(sorter.take(1));
-  const std::pair<LinkSender*, LinkSender::Retention> only{&bag, {}};
-  for (int tries = 0; LinkSender::deliver({&only, 1}, client_, keys_, {}), !bag.empty(); ++tries) {
-    if (tries == 20) throw RedisError("Redis takes no writes, or a partition has too much unread mail");
+  MessageBatcher batcher;
+  batcher.add(forgetting(urls));
+  LinkSender sender(std::to_string(random_word()));
+  sender.add(batcher.take(1));
+  const std::pair<LinkSender*, LinkSender::Retention> only{&sender, {}};
+  for (int tries = 0; LinkSender::deliver({&only, 1}, client_, keys_, {}), !sender.empty(); ++tries) {
+    if (tries == 20)
+      throw StoreUnavailable("Redis takes no writes, or a partition has too many unread messages");
     std::this_thread::sleep_for(100ms);
   }
 }

@@ -6,13 +6,13 @@
 #include <mutex>
 
 #include "frontier/cluster/cluster_snapshot.hpp"
-#include "frontier/cluster/link_message.hpp"
-#include "frontier/runtime/explanation.hpp"
+#include "frontier/model/link_message.hpp"
+#include "frontier/partition/explanation.hpp"
 #include "storage/redis/redis_store.hpp"
 
 namespace seine {
 
-// As a Store it only reads. Any thread may call any method. Each may throw RedisError.
+// As a Store it only reads. Any thread may call any method. Each may throw StoreUnavailable.
 class ClusterReader final : public Store {
  public:
   // Takes the crawl that Redis has, or else records `proposed`. Throws std::invalid_argument if there is
@@ -30,9 +30,9 @@ class ClusterReader final : public Store {
   std::optional<HostRecord> host(std::string_view name) const;
   // `rules` are the crawl's; if null, they are read from Redis.
   Explanation explain(std::string_view absolute_url, const Rules* rules = nullptr) const;
-  // The mail that has each partition queue its share of these canonical URLs again.
+  // The messages that have each partition queue its share of these canonical URLs again.
   std::map<std::uint32_t, LinkMessage> forgetting(std::span<const std::string> urls) const;
-  // Delivers that mail, which the owners read now or in the next run.
+  // Delivers those, which the owners read now or in the next run.
   void forget(std::span<const std::string> urls);
 
   // With the statistics of all partitions.
@@ -52,7 +52,7 @@ class ClusterReader final : public Store {
   mutable std::atomic<std::size_t> likeliest_ = 0;
 
   mutable std::mutex snapshot_mutex_;
-  // The last survey's manifests, each with the fencing number and the count of its commit.
+  // The last snapshot's manifests, each with the fencing number and the count of its commit.
   mutable std::vector<std::pair<std::string, std::shared_ptr<const Manifest>>> manifests_;
 };
 

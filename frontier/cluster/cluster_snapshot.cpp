@@ -47,7 +47,7 @@ void add(std::vector<LayerStats>& sum, const std::vector<StoredLayerStats>& part
 }  // namespace
 
 bool ClusterSnapshot::has_no_work() const {
-  return std::all_of(partitions.begin(), partitions.end(), [](const PartitionState& state) {
+  return std::all_of(partitions.begin(), partitions.end(), [](const PartitionSnapshot& state) {
     const BacklogRange& backlog = state.manifest->backlog;
     return state.active_hosts == 0 && backlog.first == backlog.end && state.inbox == 0;
   });
@@ -59,7 +59,7 @@ bool ClusterSnapshot::has_empty_outboxes() const {
 
 std::uint64_t ClusterSnapshot::events() const {
   std::uint64_t events = 0;
-  for (const PartitionState& state : partitions) {
+  for (const PartitionSnapshot& state : partitions) {
     const Stats& stats = state.manifest->stats;
     events +=
         stats.links.verdicts.total() + stats.faults.total();  // each settled URL has a fault, if only none
@@ -70,7 +70,7 @@ std::uint64_t ClusterSnapshot::events() const {
 Progress ClusterSnapshot::progress(const MemberList& members) const {
   Progress whole;
   ClusterReport& cluster = whole.cluster.emplace();
-  for (const PartitionState& state : partitions) {
+  for (const PartitionSnapshot& state : partitions) {
     const Manifest& part = *state.manifest;
     add(whole.stats, part.stats, !state.owner.empty());
     whole.counters += part.stats;
@@ -90,7 +90,7 @@ Progress ClusterSnapshot::progress(const MemberList& members) const {
   }
   for (const NodeRecord& node : members.nodes) {
     const auto owned = std::count_if(partitions.begin(), partitions.end(),
-                                     [&](const PartitionState& state) { return state.owner == node.id; });
+                                     [&](const PartitionSnapshot& state) { return state.owner == node.id; });
     cluster.nodes.push_back({node.name, static_cast<std::uint32_t>(owned), node.fetched});
   }
   std::sort(cluster.nodes.begin(), cluster.nodes.end(), [](auto& a, auto& b) { return a.name < b.name; });

@@ -7,7 +7,7 @@
 
 namespace seine {
 
-struct PartitionState {
+struct PartitionSnapshot {
   std::string owner;  // empty if no lease is running
   std::shared_ptr<const Manifest> manifest;
   std::uint64_t active_hosts = 0;
@@ -17,9 +17,9 @@ struct PartitionState {
 
 // One pass over a crawl's partitions, each as of its last commit.
 struct ClusterSnapshot {
-  std::vector<PartitionState> partitions;
+  std::vector<PartitionSnapshot> partitions;
 
-  // No partition has mail to read, or a URL to fetch within its sites' budgets.
+  // No partition has messages to read, or a URL to fetch within its sites' budgets.
   bool has_no_work() const;
   bool has_empty_outboxes() const;
   // A number that any link or fetch changes.

@@ -2,20 +2,19 @@
 // tells of the other nodes, and of seeds that widen the scope.
 #pragma once
 
-#include "frontier/cluster/owned_partition.hpp"
+#include "frontier/cluster/redis_partition.hpp"
 #include "frontier/cluster/seed_router.hpp"
 
 namespace seine {
 
 class Heartbeat {
  public:
-  Heartbeat(NodeParts& parts, const OwnedPartitions& partitions, SeedRouter& seeds)
-      : parts_(parts), partitions_(partitions), seeds_(seeds) {}
+  Heartbeat(NodeContext& node, SeedRouter& seeds) : node_(node), seeds_(seeds) {}
 
   // For one thread, several times a second. It never waits long for Redis.
   void beat();
 
-  // Any thread may call the rest. These three throw RedisError.
+  // Any thread may call the rest. These three throw StoreUnavailable.
   void announce();
   void leave();
   void catch_up_on_scope();
@@ -25,18 +24,15 @@ class Heartbeat {
   // news of further seeds is taken in meanwhile, and so none of those seeds is.
   std::shared_lock<std::shared_mutex> hold_whole_scope() const;
   // Whether every owned partition was renewed since Redis last may have changed servers, and lost commits.
-  bool has_renewed_since_failover() const { return checked_at_moves_ == parts_.crawl.client().moves(); }
-  void count_fetch() { ++fetched_; }
+  bool has_renewed_since_failover() const { return checked_at_moves_ == node_.crawl.client().moves(); }
 
  private:
   std::string renew();
   void announce(Duration);
   void share_addresses(std::uint32_t nodes);
 
-  NodeParts& parts_;
-  const OwnedPartitions& partitions_;
+  NodeContext& node_;
   SeedRouter& seeds_;
-  std::atomic<std::uint64_t> fetched_ = 0;
   std::atomic<std::uint64_t> checked_at_moves_ = 0;
 
   Time renewed_;  // these three are `beat`'s

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// One batch's mail is never split, and may be larger.
+// One batch's messages are never split, and may be larger.
 constexpr std::size_t delivery_bytes = 64 << 10;
 constexpr Duration between_questions = 1s;
 
@@ -15,11 +15,11 @@ constexpr Duration between_questions = 1s;
 
 void LinkSender::add(MessageBatch batch) {
   const std::scoped_lock lock(mutex_);
-  for (OutgoingMessages& mail : batch.mail) {
+  for (OutgoingMessages& outgoing : batch.outgoing) {
     ++items_left_[batch.number];
-    bytes_ += mail.messages.size();
-    undelivered_bytes_ += mail.messages.size();
-    routes_[mail.partition].items.push_back({batch.number, std::move(mail.messages)});
+    bytes_ += outgoing.messages.size();
+    undelivered_bytes_ += outgoing.messages.size();
+    routes_[outgoing.partition].items.push_back({batch.number, std::move(outgoing.messages)});
   }
 }
 
@@ -43,14 +43,14 @@ bool LinkSender::take_loss() {
   return std::exchange(loss_, false);
 }
 
-void LinkSender::deliver(std::span<const std::pair<LinkSender*, Retention>> bags, RedisClient& client,
+void LinkSender::deliver(std::span<const std::pair<LinkSender*, Retention>> senders, RedisClient& client,
                          const RedisKeys& keys, Time now) {
   std::map<std::uint32_t, std::vector<InboxDelivery>> deliveries;
-  std::map<std::uint32_t, std::vector<std::size_t>> senders;  // which bag each is from
+  std::map<std::uint32_t, std::vector<std::size_t>> origins;  // which sender each is from
   const std::uint64_t moves = client.moves();
-  for (std::size_t bag = 0; bag < bags.size(); ++bag) {
-    bags[bag].first->collect(deliveries, bags[bag].second, now, moves);
-    for (const auto& [partition, its] : deliveries) senders[partition].resize(its.size(), bag);
+  for (std::size_t index = 0; index < senders.size(); ++index) {
+    senders[index].first->collect(deliveries, senders[index].second, now, moves);
+    for (const auto& [partition, its] : deliveries) origins[partition].resize(its.size(), index);
   }
   std::vector<RedisCall> calls;
   calls.reserve(deliveries.size());
@@ -58,11 +58,11 @@ void LinkSender::deliver(std::span<const std::pair<LinkSender*, Retention>> bags
 
   const std::vector<RedisReply> replies = client.try_once(calls);
   auto reply = replies.begin();
-  for (const auto& [partition, its] : senders) {
+  for (const auto& [partition, its] : origins) {
     const std::vector<RedisReply>& lasts = reply++->items;
     for (std::size_t i = 0; i < lasts.size(); ++i) {
-      const auto& [bag, retention] = bags[its.at(i)];
-      bag->note_answer(partition, lasts[i].number, retention, now, moves);
+      const auto& [sender, retention] = senders[its.at(i)];
+      sender->note_answer(partition, lasts[i].number, retention, now, moves);
     }
   }
 }
@@ -72,7 +72,7 @@ void LinkSender::collect(std::map<std::uint32_t, std::vector<InboxDelivery>>& by
   const std::scoped_lock lock(mutex_);
   for (const auto& [partition, route] : routes_) {
     if (route.items.empty() && route.asked_at_moves == moves) continue;
-    InboxDelivery outgoing{sender_, route.arrived_up_to};
+    InboxDelivery outgoing{name_, route.arrived_up_to};
     auto item = std::partition_point(route.items.begin(), route.items.end(),
                                      [](const Item& any) { return any.arrived != never; });
     if (item != route.items.end()) outgoing.first = item->batch;

@@ -1,10 +1,9 @@
 // One sender's batches, on their way to the partitions' inboxes.
 //
-// 1. Each inbox takes this sender's mail in order and once, however often it is sent.
-// 2. OutgoingMessages is kept for a while after it has arrived. If the inbox's shard then fails over and
-// loses it,
-//    the next answer shows that, and it is sent again.
-// 3. Whenever Redis may have changed servers, every inbox that this bag has sent to is asked again.
+// 1. Each inbox takes this sender's messages in order and once, however often they are sent.
+// 2. They are kept for a while after they have arrived. If the inbox's shard then fails over and loses them,
+//    the next answer shows that, and they are sent again.
+// 3. Whenever Redis may have changed servers, every inbox that this sender has sent to is asked again.
 #pragma once
 
 #include <deque>
@@ -13,7 +12,7 @@
 #include <span>
 
 #include "base/time.hpp"
-#include "frontier/cluster/link_message.hpp"
+#include "frontier/model/link_message.hpp"
 #include "storage/redis/inbox.hpp"
 
 namespace seine {
@@ -21,13 +20,13 @@ namespace seine {
 // Any thread may call any method; `deliver` is for one at a time.
 class LinkSender {
  public:
-  // How long mail that has arrived is kept, unless the bag holds more than `bytes`.
+  // How long messages are kept once they have arrived, unless the sender holds more than `bytes`.
   struct Retention {
     Duration time{};
     std::size_t bytes = SIZE_MAX;
   };
 
-  explicit LinkSender(std::string sender) : sender_(std::move(sender)) {}
+  explicit LinkSender(std::string name) : name_(std::move(name)) {}
 
   // In the order of their numbers.
   void add(MessageBatch);
@@ -36,10 +35,10 @@ class LinkSender {
   std::size_t undelivered_bytes() const;
   // The batches of which nothing is kept any more, each once.
   std::vector<std::uint64_t> take_finished();
-  // True once for each time that an inbox had lost mail that was no longer kept.
+  // True once for each time that an inbox had lost messages that were no longer kept.
   bool take_loss();
 
-  // One round trip for all bags. What does not get through stays for the next.
+  // One round trip for all senders. What does not get through stays for the next.
   static void deliver(std::span<const std::pair<LinkSender*, Retention>>, RedisClient&, const RedisKeys&,
                       Time now);
 
@@ -62,7 +61,7 @@ class LinkSender {
   void note_answer(std::uint32_t partition, std::uint64_t last, const Retention&, Time now,
                    std::uint64_t moves);
 
-  const std::string sender_;
+  const std::string name_;
   mutable std::mutex mutex_;
   std::map<std::uint32_t, Route> routes_;
   std::map<std::uint64_t, std::size_t> items_left_;  // by batch

@@ -46,7 +46,7 @@ struct MemberList {
   bool seeds_unfinished = false;
 };
 
-// Any thread may call any method. Each throws RedisError after half a second without an answer.
+// Any thread may call any method. Each throws StoreUnavailable after half a second without an answer.
 class ClusterRegistry {
  public:
   ClusterRegistry(RedisClient& client, RedisKeys keys) : client_(client), keys_(std::move(keys)) {}

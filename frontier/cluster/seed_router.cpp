@@ -5,7 +5,7 @@ namespace seine {
 std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, SeedSource source,
                                        std::span<const UrlMetadata> metadata) {
   const std::scoped_lock one_at_a_time(offering_);
-  const Candidates judged = parts_.rules.judge_seeds(seeds);
+  const Candidates judged = node_.rules.judge_seeds(seeds);
   std::unique_lock lock(mutex_);
   offer_under_way_ = true;
   const bool first_seeds = reading_first_seeds_;
@@ -13,9 +13,9 @@ std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, 
   widening_ |= !judged.scope_additions.empty();
   lock.unlock();
   if (!judged.scope_additions.empty()) {
-    parts_.outage.retry([&] {
+    node_.outage.retry([&] {
       announce_();
-      scope_chunks_ = parts_.crawl.registry().add_to_scope(judged.scope_additions, first_seeds);
+      scope_chunks_ = node_.crawl.registry().add_to_scope(judged.scope_additions, first_seeds);
     });
   }
 
@@ -24,7 +24,7 @@ std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, 
   std::vector<std::string_view> allowed;
   for (std::size_t i = 0; i < seeds.size(); ++i) {
     const std::string_view url = judged.url(judged.items[i]);
-    LinkMessage& message = messages[url.empty() ? 0 : parts_.crawl.partition_of(UrlView(url))];
+    LinkMessage& message = messages[url.empty() ? 0 : node_.crawl.partition_of(UrlView(url))];
     message.kind = source == SeedSource::command_line ? LinkMessage::Kind::command_line_seeds
                                                       : LinkMessage::Kind::listed_seeds;
     message.from_person = source == SeedSource::person;
@@ -35,7 +35,7 @@ std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, 
   }
   // It takes a round trip for each partition, and nobody asks which seeds of a list were new.
   const auto states = first_seeds ? UrlStates(allowed.size())
-                                  : parts_.outage.retry([&] { return parts_.crawl.states_of(allowed); });
+                                  : node_.outage.retry([&] { return node_.crawl.states_of(allowed); });
   post(messages);
   lock.lock();
   offer_under_way_ = false;
@@ -48,10 +48,10 @@ std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, 
 }
 
 void SeedRouter::post(const std::map<std::uint32_t, LinkMessage>& messages) {
-  MessageBatcher sorter;
-  sorter.add(messages);
+  MessageBatcher batcher;
+  batcher.add(messages);
   const std::scoped_lock lock(mutex_);
-  mail_.add(sorter.take(++batches_));
+  sender_.add(batcher.take(++batches_));
 }
 
 void SeedRouter::note_list(Key digest) {
@@ -60,39 +60,39 @@ void SeedRouter::note_list(Key digest) {
 }
 
 bool SeedRouter::has_list(Key digest) {
-  const bool known = parts_.outage.retry([&] { return parts_.crawl.registry().has_seed_list(digest); });
+  const bool known = node_.outage.retry([&] { return node_.crawl.registry().has_seed_list(digest); });
   if (known) first_seeds_unfinished_ = true;
   return known;
 }
 
 void SeedRouter::tidy() {
-  mail_.take_finished();
-  if (mail_.take_loss()) {
+  sender_.take_finished();
+  if (sender_.take_loss()) {
     // In a Cluster their record lies on another shard, and would keep the next run from reading them.
     try {
-      parts_.outage.retry([&] { parts_.crawl.registry().forget_seed_lists(); });
-    } catch (const RedisError&) {
+      node_.outage.retry([&] { node_.crawl.registry().forget_seed_lists(); });
+    } catch (const StoreUnavailable&) {
       // The node is stopping anyway, and the loss is what the user has to hear of.
     }
     throw std::runtime_error(
         "Redis has lost some of this node's seeds. Start the node again, and give it those seeds again");
   }
-  if (!reading_first_seeds_ && first_seeds_unfinished_ && mail_.undelivered_bytes() == 0) {
-    parts_.crawl.registry().finish_seeds();
+  if (!reading_first_seeds_ && first_seeds_unfinished_ && sender_.undelivered_bytes() == 0) {
+    node_.crawl.registry().finish_seeds();
     first_seeds_unfinished_ = false;
     has_finished_first_seeds_ = true;
   }
   std::unique_lock lock(mutex_);
-  const std::vector<Key> safe = mail_.empty() ? std::exchange(lists_, {}) : std::vector<Key>();
+  const std::vector<Key> safe = sender_.empty() ? std::exchange(lists_, {}) : std::vector<Key>();
   lock.unlock();
-  for (const Key digest : safe) parts_.crawl.registry().note_seed_list(digest);
+  for (const Key digest : safe) node_.crawl.registry().note_seed_list(digest);
 }
 
 SeedRouter::State SeedRouter::state() {
   const std::scoped_lock lock(mutex_);
   const bool more_coming = reading_first_seeds_ || offer_under_way_;
-  widening_ &= more_coming || mail_.undelivered_bytes() > 0;
-  return {more_coming || first_seeds_unfinished_ || !mail_.empty(), widening_, batches_};
+  widening_ &= more_coming || sender_.undelivered_bytes() > 0;
+  return {more_coming || first_seeds_unfinished_ || !sender_.empty(), widening_, batches_};
 }
 
 }  // namespace seine

@@ -8,7 +8,7 @@
 #include <condition_variable>
 
 #include "frontier/cluster/link_sender.hpp"
-#include "frontier/cluster/node_parts.hpp"
+#include "frontier/cluster/node_context.hpp"
 
 namespace seine {
 
@@ -21,14 +21,14 @@ class SeedRouter {
     std::uint64_t offers = 0;  // so far
   };
 
-  // `announce` puts `state` on the member list, and may throw RedisError.
-  SeedRouter(NodeParts& parts, std::function<void()> announce)
-      : parts_(parts), announce_(std::move(announce)), mail_(parts.id) {}
+  // `announce` puts `state` on the member list, and may throw StoreUnavailable.
+  SeedRouter(NodeContext& node, std::function<void()> announce)
+      : node_(node), announce_(std::move(announce)), sender_(node.id) {}
 
   // The partitions decide later. After the first seeds, one counts as seen here if it was committed by now.
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
                              std::span<const UrlMetadata>);
-  void forget(std::span<const std::string> canonical_urls) { post(parts_.crawl.forgetting(canonical_urls)); }
+  void forget(std::span<const std::string> canonical_urls) { post(node_.crawl.forgetting(canonical_urls)); }
   // Until then, more seeds are taken to be coming.
   void end_first_seeds() { reading_first_seeds_ = false; }
 
@@ -39,20 +39,20 @@ class SeedRouter {
   void hear_of_unfinished_seeds() {
     if (has_finished_first_seeds_) first_seeds_unfinished_ = true;
   }
-  // Call after each delivery. Throws std::runtime_error if seeds are lost, and RedisError.
+  // Call after each delivery. Throws std::runtime_error if seeds are lost, and StoreUnavailable.
   void tidy();
 
   State state();
-  LinkSender& mail() { return mail_; }
+  LinkSender& sender() { return sender_; }
   // How long the scope in Redis was when this node last added to it.
   std::uint64_t scope_chunks() const { return scope_chunks_; }
 
  private:
   void post(const std::map<std::uint32_t, LinkMessage>&);
 
-  NodeParts& parts_;
+  NodeContext& node_;
   const std::function<void()> announce_;
-  LinkSender mail_;
+  LinkSender sender_;
   std::atomic<bool> reading_first_seeds_ = true;
   std::atomic<bool> first_seeds_unfinished_ = false;
   std::atomic<bool> has_finished_first_seeds_ = false;

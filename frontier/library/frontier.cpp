@@ -2,7 +2,7 @@
 #include <set>
 
 #include "frontier/admission/patterns.hpp"
-#include "frontier/library/front_desk.hpp"
+#include "frontier/library/lease_service.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -104,12 +104,12 @@ class Frontier::Impl {
   Impl(const std::filesystem::path& folder, FrontierOptions options)
       : claim(folder),
         store(open_rocks_store(claim.path() / "state")),
-        live(*store, clock, std::move(options), nullptr),
-        desk(live) {}
+        runtime(*store, clock, std::move(options), nullptr),
+        service(runtime) {}
   Impl(const Impl&) = delete;
   ~Impl() {
     try {
-      live.close();
+      runtime.close();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // All that was acknowledged is on disk. The next opening only takes this for a crash.
     }
@@ -118,8 +118,8 @@ class Frontier::Impl {
   FolderClaim claim;
   SystemClock clock;
   std::unique_ptr<Store> store;
-  LivePartition live;
-  FrontDesk desk;
+  Runtime runtime;
+  LeaseService service;
 };
 
 Frontier::Frontier(const std::filesystem::path& folder) : Frontier(folder, Options()) {}
@@ -136,24 +136,24 @@ std::vector<Frontier::Verdict> Frontier::offer(const std::vector<Url>& urls) {
   std::vector<Verdict> verdicts;
   for (std::size_t first = 0; first < urls.size(); first += urls_per_batch) {
     const SeedsWithMetadata seeds({&urls[first], std::min(urls_per_batch, urls.size() - first)});
-    for (const seine::Verdict verdict : impl_->live.offer(seeds.texts, SeedSource::list, seeds.metadata))
+    for (const seine::Verdict verdict : impl_->runtime.offer(seeds.texts, SeedSource::list, seeds.metadata))
       verdicts.push_back(verdict_on_seed(verdict));
   }
-  impl_->live.sync();
+  impl_->runtime.sync();
   return verdicts;
 }
 
 Frontier::Leases Frontier::lease(std::size_t most, Duration lifetime) {
-  require(lifetime > 0s && lifetime <= FrontDesk::longest_lease, "a lifetime must be from 1 ms to a day");
-  return impl_->desk.lease(most, lifetime);
+  require(lifetime > 0s && lifetime <= LeaseService::longest_lease, "a lifetime must be from 1 ms to a day");
+  return impl_->service.lease(most, lifetime);
 }
 
 std::vector<Frontier::Receipt> Frontier::complete(const std::vector<Result>& results) {
-  return impl_->desk.complete(results);
+  return impl_->service.complete(results);
 }
 
 Frontier::Stats Frontier::stats() const {
-  const seine::Stats stats = impl_->live.partition().progress().stats;
+  const seine::Stats stats = impl_->runtime.reader().progress().stats;
   const std::uint64_t accepted = stats.links.verdicts[seine::Verdict::accepted];
   return {.offered = stats.links.verdicts.total(),
           .accepted = accepted,

@@ -20,12 +20,13 @@ enum class SeedSource : std::uint8_t {
 
 enum class LeaseKind : std::uint8_t { page, sitemap, robots };
 
-// In a cluster, a lease is good only while its node owns the partition.
+// A lease is good only while its partition is owned. Safe from any thread.
 class Ownership {
  public:
   virtual ~Ownership() = default;
-  // Safe from any thread.
-  virtual bool holds() const = 0;
+  virtual bool holds() const { return true; }
+  // False if it lasts as long as the runtime does, so that nobody need ask.
+  virtual bool may_end() const { return false; }
 };
 
 // Permission to request one URL, now.
@@ -45,7 +46,7 @@ struct Lease {
   Validators validators;       // set for a conditional request
   Time earlier_fetch;          // when those were given
   ArchivePlace earlier_place;  // and where that answer lies
-  // If there is one, the client asks it before the request and during the transfer. Once it no longer holds,
+  // If it may end, the client asks it before the request and during the transfer. Once it no longer holds,
   // the outcome is deferred, and `cut_off`.
   std::shared_ptr<Ownership> ownership;
 };

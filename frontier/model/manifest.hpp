@@ -6,34 +6,13 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "frontier/stats/fault.hpp"
+#include "frontier/stats/skip_examples.hpp"
 #include "frontier/stats/stats.hpp"
 #include "storage/store.hpp"
 
 namespace seine {
 
 constexpr std::uint32_t crawl_format_version = 4;
-
-struct Stats {
-  LinkStats links;
-  UrlStats urls;
-  SeenSetStats filter;
-  Counts<Fault, fault_count> faults;  // of the settled URLs
-  Counts<int, 6> statuses;            // of the fetched URLs, by first digit; 0 stands for 600 and above
-  std::uint64_t bytes = 0;            // of all bodies, as sent
-  ResponseTimes response_times;
-
-  // Of all but the filter.
-  void operator+=(const Stats& other) {
-    links += other.links;
-    urls += other.urls;
-    faults += other.faults;
-    statuses += other.statuses;
-    bytes += other.bytes;
-    response_times += other.response_times;
-  }
-  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times); }
-};
 
 struct FilterSettings {
   std::uint64_t capacity = 1'000'000;
@@ -69,36 +48,6 @@ struct SiteBudgets {
 
   bool operator==(const SiteBudgets&) const = default;
   void fields(auto& io) { io(per_host, per_domain); }
-};
-
-// Why a seed led nowhere, kept for the final report of a crawl.
-struct SeedProblem {
-  std::string url;
-  Fault fault = Fault::none;
-  std::string detail;
-  std::uint16_t status = 0;  // if that is what is wrong
-
-  // It then redirects out of scope, to `detail`.
-  bool is_stray_redirect() const { return fault == Fault::none && status == 0; }
-  void fields(auto& io) { io(url, fault, detail, status); }
-};
-
-struct SkippedLink {
-  Verdict reason = Verdict::seen;
-  std::string url;  // canonical; if it has no such form, its start as it was written, in ASCII with %-escapes
-  std::string via;  // the page that links it; empty for a seed
-  Trap trap = Trap::repeats;  // if that is the reason
-
-  void fields(auto& io) { io(reason, url, via, trap); }
-};
-
-// Links of one family that were set aside, since their pages had stopped bringing anything new.
-struct SetAside {
-  std::uint32_t family = 0;
-  std::string first_url;
-  std::uint64_t links = 0;
-
-  void fields(auto& io) { io(family, first_url, links); }
 };
 
 struct StoredLayerStats {

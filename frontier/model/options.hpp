@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "frontier/cluster/seat.hpp"
 #include "frontier/model/manifest.hpp"
+#include "frontier/model/notice.hpp"
+#include "frontier/model/partitioning.hpp"
 #include "frontier/model/rule_settings.hpp"
 #include "frontier/url/url_view.hpp"
 
@@ -53,6 +54,7 @@ struct FrontierLimits {
   std::uint32_t leases_per_turn = 1000;  // before a host makes room for those that wait
   std::size_t batch_pages = 600;
   std::size_t batch_bytes = 8 << 20;
+  std::size_t cache_bytes = 4 << 20;                    // of queue heads and robots.txt rules
   std::uint64_t keys_between_filter_saves = 2'000'000;  // or a quarter of all keys, if that is more
 };
 
@@ -65,9 +67,8 @@ struct FrontierOptions {
   SkipLog skip_log = SkipLog::none;
   FrontierLimits limits;
   std::optional<std::uint64_t> seed;  // of a new crawl's hashes; random by default
-  std::optional<ClusterSeat> seat;
-  // Takes what the user should hear of, as a sentence. Called from any thread; must not call back.
-  std::function<void(const std::string&)> notify = [](const std::string&) {};
+  std::optional<PartitionSlot> slot;
+  Notify notify = [](const Notice&) {};
 };
 
 // Its rules but the blocklist, its filter, its audit and its budgets for sites. The rest are the defaults.

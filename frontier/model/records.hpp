@@ -10,6 +10,7 @@
 #include "base/time.hpp"
 #include "frontier/stats/fault.hpp"
 #include "frontier/stats/stats.hpp"
+#include "frontier/url/url_view.hpp"
 #include "storage/key.hpp"
 
 namespace seine {
@@ -55,16 +56,22 @@ enum class Revisit : std::uint8_t { no, forgotten, if_changed, with_cookie };
 
 // What a client gave with a URL, and gets back with each lease of it.
 struct UrlMetadata {
-  std::int8_t priority = 0;  // among its host's URLs, the highest first
+  std::int8_t priority = 0;  // among its queue's URLs, the highest first
   std::string text;
+  std::string queue;  // the key of its queue; empty for that of its host
+  Time due;           // it is not leased before then
 
-  void fields(auto& io) { io(priority, text); }
+  void fields(auto& io) { io(priority, text, queue, due); }
 };
 
-// A URL in its host's queue.
+inline std::string_view queue_key(UrlView url, const UrlMetadata& metadata) {
+  return metadata.queue.empty() ? url.authority() : metadata.queue;
+}
+
+// A URL in its queue.
 struct QueueEntry {
   bool secure = false;
-  std::string target;  // path and query
+  std::string target;  // path and query; with the host before them, if the URL names its queue
   std::uint32_t depth = 0;
   std::string via;  // the page that linked it; empty for a seed
   TrapState trap_state;
@@ -74,14 +81,20 @@ struct QueueEntry {
   std::uint16_t last_status = 0;  // of the last of those
   Time not_before;
   UrlMetadata metadata;
-  std::uint32_t expiries = 0;  // attempts whose lease ran out, which cost no retry
+  std::uint32_t expiries = 0;    // attempts whose lease ran out, which cost no retry
+  std::uint32_t generation = 0;  // how often the URL was rescheduled
 
   std::uint64_t lease = 0;  // not stored: no lease outlasts the process
 
+  bool names_its_queue() const { return !metadata.queue.empty(); }
+  std::string_view target_of(UrlView url) const {
+    return names_its_queue() ? url.text().substr(url.secure() ? 8 : 7) : url.target();
+  }
+  bool is(UrlView url) const { return secure == url.secure() && target == target_of(url); }
   std::uint32_t failures() const { return attempts - expiries; }
   void fields(auto& io) {
     io(secure, target, depth, via, trap_state, sitemap, revisit, attempts, last_status, not_before, metadata,
-       expiries);
+       expiries, generation);
   }
 };
 
@@ -124,8 +137,8 @@ struct GoodCopy {
   void fields(auto& io) { io(status, time, type, bytes, archive, whole); }
 };
 
-// Every accepted URL has one, under its fingerprint. Until the URL is first settled only `depth`
-// and `via` are set: its text is in the queue, and is not worth storing twice.
+// Every accepted URL has one, under its fingerprint. Until the URL is first settled it has only what
+// is needed to find and to replace its entry: its text is in the queue, and is not worth storing twice.
 struct UrlRecord {
   UrlState state = UrlState::queued;
   std::uint32_t depth = 0;
@@ -150,11 +163,12 @@ struct UrlRecord {
   Time given_up_until;        // if it was settled with no request, since its host was given up
   bool has_header_links = false;
   Refund refund = Refund::none;
+  std::uint32_t generation = 0;  // that of its entry
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
        revisited_with_cookie, metadata, location, trap_state, last_good, leads_to, seed_problem, detail,
-       given_up_until, has_header_links, refund);
+       given_up_until, has_header_links, refund, generation);
   }
 };
 
@@ -172,7 +186,7 @@ struct Refusal {
   void fields(auto& io) { io(reason, via, trap, rule, url, link_kind); }
 };
 
-// One first-in, first-out part of a host's queue: a run of numbered chunks of entries.
+// One first-in, first-out part of a queue: a run of numbered chunks of entries.
 struct Lane {
   std::uint32_t rank = 0;
   std::uint32_t first_chunk = 0;
@@ -197,7 +211,7 @@ struct OriginRecord {
 
 enum class HostState : std::uint8_t {
   idle,         // has nothing queued
-  waiting,      // stands in the line of hosts that have not been started on
+  waiting,      // is in the backlog
   active,       // is in memory and on the schedule
   over_budget,  // has URLs queued, and has used up its budget
   sleeping,     // has to wait, and has left its place among the active hosts to another
@@ -231,18 +245,34 @@ struct HostErrors {
   void fields(auto& io) { io(client, server, other, timeouts); }
 };
 
-struct HostRecord {
-  std::string name;
-  std::uint64_t id = 0;  // keys its queue and its robots.txt rules
+// What the owner of a queue may set.
+struct QueueSettings {
+  std::optional<Duration> delay;  // between its requests, in place of the crawl's
+  Time blocked_until;             // also by Retry-After, and while it is parked
+};
+
+// URLs that share one delay. By default they are those of one host.
+struct QueueRecord : QueueSettings {
+  std::string name;      // its key
+  std::uint64_t id = 0;  // keys its chunks and its robots.txt rules
   HostState state = HostState::idle;
   std::vector<Lane> lanes;       // in the order that they are served
   std::vector<QueueEntry> held;  // taken from a lane and not settled yet
-  std::uint64_t queued = 0;      // in lanes
-  bool trusted = false;          // the user named it, so its address may be private
-  std::uint64_t taken = 0;       // pages charged to its budget
+  std::uint64_t queued = 0;      // entries in lanes
+  std::uint64_t cancelled = 0;   // those of them whose URL was rescheduled
+
+  std::string url_of(const QueueEntry& entry) const {
+    std::string url = entry.secure ? "https://" : "http://";
+    return std::move((entry.names_its_queue() ? url : url += name) += entry.target);
+  }
+};
+
+// A queue, and what is known of the server behind it.
+struct HostRecord : QueueRecord {
+  bool trusted = false;     // the user named it, so its address may be private
+  std::uint64_t taken = 0;  // pages charged to its budget
   std::string address;
   Time last_contact;
-  Time hold_until;  // by Retry-After, or parked
   Duration crawl_delay{};
   Duration response_time{};    // smoothed
   Duration slowdown{};         // rises on 429 and 503
@@ -258,8 +288,9 @@ struct HostRecord {
   OriginRecord& origin(bool secure) { return secure ? https : http; }
 
   void fields(auto& io) {
-    io(name, id, state, lanes, held, queued, trusted, taken, address, last_contact, hold_until, crawl_delay,
-       response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect, wake_at, errors);
+    io(name, id, state, lanes, held, queued, trusted, taken, address, last_contact, blocked_until,
+       crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect, wake_at,
+       errors, cancelled, delay);
   }
 };
 

@@ -16,7 +16,7 @@ struct GivenUp {
   std::string detail;
 };
 
-// A host in memory: its record, and what need not outlast the process.
+// A queue and its host in memory: its record, and what need not outlast the process.
 struct Host {
   Key key;
   HostRecord record;
@@ -39,7 +39,6 @@ struct Host {
   bool foreign = false;  // it lies in another partition, and is not stored
 
   std::string origin(bool secure) const { return (secure ? "https://" : "http://") + record.name; }
-  std::string url_of(const QueueEntry& entry) const { return origin(entry.secure) + entry.target; }
 };
 
 }  // namespace seine

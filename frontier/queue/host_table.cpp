@@ -32,7 +32,7 @@ HostTable::HostTable(WriteBuffer& buffer, Manifest& manifest, const FrontierOpti
     : buffer_(buffer), manifest_(manifest), options_(options), fingerprint_(manifest.seed) {}
 
 std::vector<Host*> HostTable::restore_active(const Store& store) {
-  constexpr std::size_t read_ahead = 1000;
+  constexpr std::size_t hosts_per_read = 1000;
   std::vector<Key> keys;
   store.scan(Table::active, [&](Key key, std::string_view bytes) {
     if (bytes.empty()) return keys.push_back(key);
@@ -43,9 +43,10 @@ std::vector<Host*> HostTable::restore_active(const Store& store) {
     ++sleeping_;
   });
   std::vector<Host*> hosts;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (i % read_ahead == 0) store.expect(Table::hosts, {&keys[i], std::min(read_ahead, keys.size() - i)});
-    hosts.push_back(&required(find(keys[i])));
+  while (hosts.size() < keys.size()) {
+    const std::span some(&keys[hosts.size()], std::min(hosts_per_read, keys.size() - hosts.size()));
+    for (const auto& bytes : store.get_many(Table::hosts, some))
+      hosts.push_back(&required(bytes ? &add(keys[hosts.size()], decode<HostRecord>(*bytes)) : nullptr));
   }
   active_ = hosts.size();
   return hosts;
@@ -59,17 +60,20 @@ Host* HostTable::resident(Key key) const {
 Host* HostTable::find(Key key) {
   if (Host* host = resident(key)) return host;
   auto record = buffer_.read<HostRecord>(Table::hosts, key);
-  if (!record) return nullptr;
-  return (resident_[key] = std::make_unique<Host>(Host{key, std::move(*record)})).get();
+  return record ? &add(key, std::move(*record)) : nullptr;
+}
+
+Host& HostTable::add(Key key, HostRecord record) {
+  return *(resident_[key] = std::make_unique<Host>(Host{key, std::move(record)}));
 }
 
 Host& HostTable::find_or_add(std::string_view name, bool linked) {
   const Key key = fingerprint_(name);
   if (Host* known = find(key)) return *known;
 
-  const std::uint64_t partition = options_.seat ? options_.seat->partition : 0;
+  const std::uint64_t partition = options_.slot ? options_.slot->partition : 0;
   const std::uint64_t id = partition << host_id_partition_shift | ++manifest_.hosts;
-  Host& host = *(resident_[key] = std::make_unique<Host>(Host{key, {std::string(name), id}}));
+  Host& host = add(key, {{.name = std::string(name), .id = id}});
   touch(host);
   if (linked) {
     const Key its_domain = domain_key(name);
@@ -82,23 +86,34 @@ Host& HostTable::find_or_add(std::string_view name, bool linked) {
 }
 
 Host& HostTable::find_or_add_target(UrlView url) {
-  const auto& seat = options_.seat;
-  if (!seat || partition_of(url, fingerprint_, seat->partitions) == seat->partition)
+  const auto& slot = options_.slot;
+  if (!slot || partition_of(url, fingerprint_, slot->partitions) == slot->partition)
     return find_or_add(url.authority(), false);
   const Key key = fingerprint_(url.authority());
-  std::unique_ptr<Host>& host = resident_[key];
-  if (!host)
-    host =
-        std::make_unique<Host>(Host{.key = key, .record = {std::string(url.authority())}, .foreign = true});
-  return *host;
+  if (Host* known = resident(key)) return *known;
+  Host& host = add(key, {{.name = std::string(url.authority())}});
+  host.foreign = true;
+  return host;
 }
 
-void HostTable::list_unknown(std::string_view name, std::vector<Key>& hosts,
-                             std::vector<Key>& domains) const {
+void HostTable::expect(std::string_view name, WriteBuffer::ReadAhead& ahead) const {
   const Key key = fingerprint_(name);
-  if (resident_.contains(key) || (!hosts.empty() && hosts.back() == key)) return;
-  hosts.push_back(key);
-  if (const Key domain = domain_key(name); !domains_.contains(domain)) domains.push_back(domain);
+  if (resident_.contains(key)) return;
+  buffer_.expect(Table::hosts, key, ahead);
+  if (const Key domain = domain_key(name); !domains_.contains(domain))
+    buffer_.expect(Table::domains, domain, ahead);
+}
+
+std::vector<const Host*> HostTable::expect_backlog(std::size_t most, WriteBuffer::ReadAhead& ahead) {
+  std::vector<const Host*> hosts(
+      std::min<std::uint64_t>(most, manifest_.backlog.end - manifest_.backlog.first));
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    const Key ticket{manifest_.backlog.first + i, 0};
+    if (!buffer_.expect(Table::backlog, ticket, ahead)) continue;
+    const Key key = buffer_.read<BacklogEntry>(Table::backlog, ticket).value_or(BacklogEntry()).host;
+    if (resident_.contains(key) || buffer_.expect(Table::hosts, key, ahead)) hosts[i] = find(key);
+  }
+  return hosts;
 }
 
 bool HostTable::is_one_too_many(UrlView url) {
@@ -151,8 +166,8 @@ void HostTable::wake(Time now) {
 Host* HostTable::activate_next() {
   if (!any_waiting() || is_full()) return nullptr;
   const Key ticket{manifest_.backlog.first++, 0};
-  const auto place = buffer_.read<BacklogEntry>(Table::backlog, ticket);
-  Host& host = required(place ? find(place->host) : nullptr);
+  const auto& place = buffer_.get_cached(Table::backlog, ticket);
+  Host& host = required(place ? find(decode<BacklogEntry>(*place).host) : nullptr);
   buffer_.erase(Table::backlog, ticket);
   set_state(host, HostState::active);
   return &host;

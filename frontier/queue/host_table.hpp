@@ -1,4 +1,4 @@
-// Every host of a partition, of which only some are in memory.
+// Every queue of a partition with its host, by the queue's key. Only some are in memory.
 //
 // Hosts with work wait in a backlog on disk, and become active when those before them cannot keep the
 // fetchers busy. So memory, and the time that a restart takes, depend on the crawl's speed and not on
@@ -39,8 +39,11 @@ class HostTable {
   Host& find_or_add(std::string_view name, bool linked);
   // A host that is to get a request on behalf of another. One of another partition is kept in memory only.
   Host& find_or_add_target(UrlView);
-  // The keys that `find_or_add` and `charge` would have to read for this name: the host's, and its domain's.
-  void list_unknown(std::string_view name, std::vector<Key>& hosts, std::vector<Key>& domains) const;
+  // Lists what `find_or_add` and `charge` would have to read for this name.
+  void expect(std::string_view name, WriteBuffer::ReadAhead&) const;
+  // The first hosts of the backlog, as far as they can be had without a read. It lists what the others need
+  // next, and puts null in their place.
+  std::vector<const Host*> expect_backlog(std::size_t most, WriteBuffer::ReadAhead&);
   bool is_one_too_many(UrlView);
   // Call when its record changes.
   void touch(Host&);
@@ -67,6 +70,7 @@ class HostTable {
   void flush();
 
  private:
+  Host& add(Key, HostRecord);
   Key domain_key(std::string_view authority) const;
   // Valid until the next call. Whoever changes it writes it to the write buffer.
   DomainRecord& domain(Key) const;

@@ -73,7 +73,7 @@ void remove_held(Host& host, QueueEntry& entry) {
 
 }  // namespace
 
-UrlLifecycle::UrlLifecycle(WriteBuffer& buffer, Manifest& manifest, HostTable& hosts, HostQueues& queues)
+UrlLifecycle::UrlLifecycle(WriteBuffer& buffer, Manifest& manifest, HostTable& hosts, UrlQueues& queues)
     : buffer_(buffer), manifest_(manifest), hosts_(hosts), queues_(queues), fingerprint_(manifest.seed) {
   UrlStats& urls = manifest_.stats.urls;
   urls.queued += std::exchange(urls.in_flight, 0);  // no lease outlasts the process
@@ -82,15 +82,19 @@ UrlLifecycle::UrlLifecycle(WriteBuffer& buffer, Manifest& manifest, HostTable& h
 void UrlLifecycle::accept(Host& host, UrlView url, const Candidates::Item& item, std::string_view via,
                           Key via_fingerprint) {
   scratch_.secure = url.secure();
-  scratch_.target = url.target();
   scratch_.depth = item.depth;
   scratch_.via = via;
   scratch_.trap_state = item.trap_state;
   scratch_.sitemap = item.kind == LinkKind::sitemap;
   scratch_.metadata = item.metadata != nullptr ? *item.metadata : UrlMetadata();
+  scratch_.target = scratch_.target_of(url);
   queues_.push(host.record, scratch_);
   hosts_.touch(host);
-  buffer_.write(Table::urls, item.fingerprint, UrlRecord{.depth = item.depth, .via = via_fingerprint});
+  buffer_.write(Table::urls, item.fingerprint,
+                UrlRecord{.depth = item.depth,
+                          .via = via_fingerprint,
+                          .sitemap = scratch_.sitemap,
+                          .metadata = {.queue = scratch_.metadata.queue}});
   pending_.accepted.push_back(item.fingerprint);
   ++manifest_.stats.urls.queued;
 }
@@ -178,7 +182,7 @@ void UrlLifecycle::stop(QueueEntry& entry) {
 }
 
 void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome, Time now, Refund refund) {
-  std::string url = host.url_of(entry);
+  std::string url = host.record.url_of(entry);
   const Key fingerprint = fingerprint_(url);
   const bool is_news = entry.revisit == Revisit::no && !manifest_.depths_may_shrink;
   UrlRecord settled = is_news ? UrlRecord() : record(fingerprint).value();
@@ -224,6 +228,7 @@ void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome,
   settled.time = now;
   settled.sitemap = entry.sitemap;
   settled.metadata = entry.metadata;
+  settled.generation = entry.generation;
   settled.trap_state = entry.trap_state;
   settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
   const bool answered = settled.state == UrlState::fetched;
@@ -245,7 +250,7 @@ void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome,
 }
 
 void UrlLifecycle::retry(Host& host, QueueEntry& entry, const Outcome& outcome, Duration wait, Time now) {
-  report(host.url_of(entry), entry, outcome, true, now);
+  report(host.record.url_of(entry), entry, outcome, true, now);
   ++entry.attempts;
   if (outcome.fault == Fault::lease_expired) ++entry.expiries;
   if (outcome.status != 0) entry.last_status = outcome.status;
@@ -261,17 +266,47 @@ Host* UrlLifecycle::requeue(Key fingerprint, Revisit why) {
   if (!known || known->state == UrlState::queued) return nullptr;
   if (why == Revisit::with_cookie && known->revisited_with_cookie) return nullptr;
 
-  Host& host = hosts_.find_or_add(UrlView(known->url).authority(), false);
-  queues_.push(host.record, unsettle(host, fingerprint, std::move(*known), why));
+  const UrlView url(known->url);
+  Host& host = hosts_.find_or_add(queue_key(url, known->metadata), false);
+  unsettle(host, fingerprint, *known);
+  queues_.push(host.record, entry_for(url, *known, why));
   return &host;
 }
 
 QueueEntry& UrlLifecycle::requeue_held(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
   hosts_.charge(host, +1);
-  return host.record.held.emplace_back(unsettle(host, fingerprint, std::move(known), why));
+  unsettle(host, fingerprint, known);
+  return host.record.held.emplace_back(entry_for(UrlView(known.url), known, why));
 }
 
-QueueEntry UrlLifecycle::unsettle(Host& host, Key fingerprint, UrlRecord known, Revisit why) {
+std::array<Host*, 2> UrlLifecycle::reschedule(UrlView url, UrlMetadata metadata) {
+  const Key fingerprint = fingerprint_(url.text());
+  auto known = record(fingerprint);
+  if (!known) return {};
+  const Revisit why = known->url.empty() ? Revisit::no : Revisit::if_changed;
+  Host& from = hosts_.find_or_add(queue_key(url, known->metadata), false);
+  const auto held = std::ranges::find_if(from.record.held, [&](const auto& entry) { return entry.is(url); });
+  if (known->state != UrlState::queued) {
+    unsettle(from, fingerprint, *known);
+  } else if (held == from.record.held.end()) {
+    queues_.cancel(from.record, entry_for(url, *known, why));
+  } else if (held->lease == 0) {
+    hosts_.charge(from, -1);
+    remove_held(from, *held);
+  } else {
+    return {};
+  }
+  ++known->generation;
+  known->metadata = std::move(metadata);
+  buffer_.write(Table::urls, fingerprint, *known);
+  Host& to = hosts_.find_or_add(queue_key(url, known->metadata), false);
+  queues_.push(to.record, entry_for(url, *known, why));
+  hosts_.touch(from);
+  hosts_.touch(to);
+  return {&from, &to};
+}
+
+void UrlLifecycle::unsettle(Host& host, Key fingerprint, UrlRecord& known) {
   hosts_.touch(host);
   if (known.state != UrlState::dropped) hosts_.charge(host, -1, known.refund);
   drop_seed_problem(known);
@@ -282,20 +317,23 @@ QueueEntry UrlLifecycle::unsettle(Host& host, Key fingerprint, UrlRecord known, 
   ++manifest_.stats.urls.queued;
   known.state = UrlState::queued;
   buffer_.write(Table::urls, fingerprint, known);
+}
 
-  const UrlView url(known.url);
+QueueEntry UrlLifecycle::entry_for(UrlView url, const UrlRecord& known, Revisit why) const {
   const auto via = known.via == Key() ? std::nullopt : record(known.via);
-  return {.secure = url.secure(),
-          .target = std::string(url.target()),
-          .depth = known.depth,
-          .via = via ? via->url : std::string(),
-          .trap_state = why == Revisit::with_cookie
-                            ? TrapState{.asset = known.trap_state.asset,
-                                        .referrer_policy = known.trap_state.referrer_policy}
-                            : known.trap_state,
-          .sitemap = known.sitemap,
-          .revisit = why,
-          .metadata = known.metadata};
+  QueueEntry entry{.secure = url.secure(),
+                   .depth = known.depth,
+                   .via = via ? via->url : std::string(),
+                   .trap_state = why == Revisit::with_cookie
+                                     ? TrapState{.asset = known.trap_state.asset,
+                                                 .referrer_policy = known.trap_state.referrer_policy}
+                                     : known.trap_state,
+                   .sitemap = known.sitemap,
+                   .revisit = why,
+                   .metadata = known.metadata,
+                   .generation = known.generation};
+  entry.target = entry.target_of(url);
+  return entry;
 }
 
 void UrlLifecycle::shorten_way(Key fingerprint, std::uint32_t depth, Key via) {

@@ -7,8 +7,8 @@
 
 #include "frontier/admission/rules.hpp"
 #include "frontier/model/journal.hpp"
-#include "frontier/queue/host_queue.hpp"
 #include "frontier/queue/host_table.hpp"
+#include "frontier/queue/url_queues.hpp"
 
 namespace seine {
 
@@ -25,7 +25,7 @@ class UrlLifecycle {
     std::size_t settled = 0;
   };
 
-  UrlLifecycle(WriteBuffer&, Manifest&, HostTable&, HostQueues&);
+  UrlLifecycle(WriteBuffer&, Manifest&, HostTable&, UrlQueues&);
 
   void accept(Host&, UrlView, const Candidates::Item&, std::string_view via, Key via_fingerprint);
 
@@ -49,6 +49,9 @@ class UrlLifecycle {
   Host* requeue(Key fingerprint, Revisit);
   // The same, but the entry is held at once, ahead of its host's queue.
   QueueEntry& requeue_held(Host&, Key fingerprint, UrlRecord, Revisit);
+  // Gives a known URL new metadata, and so a new place, whether it is queued or settled. Returns the queue
+  // that had it and the one that has it. Both are null if it is unknown or leased.
+  std::array<Host*, 2> reschedule(UrlView, UrlMetadata);
   // A link leads to a known URL. If that is a shorter way than the known one, it takes its place.
   void shorten_way(Key fingerprint, std::uint32_t depth, Key via);
   // The pages whose depth has shrunk since their links were read, so that more of those may be in reach.
@@ -70,7 +73,8 @@ class UrlLifecycle {
   Pending take_pending() { return std::exchange(pending_, {}); }
 
  private:
-  QueueEntry unsettle(Host&, Key fingerprint, UrlRecord, Revisit);
+  void unsettle(Host&, Key fingerprint, UrlRecord&);
+  QueueEntry entry_for(UrlView, const UrlRecord&, Revisit) const;
   void note_seed_problem(UrlRecord&, SeedProblem);
   void drop_seed_problem(UrlRecord&);
   void report(std::string url, QueueEntry&, const Outcome&, bool will_retry, Time now);
@@ -78,7 +82,7 @@ class UrlLifecycle {
   WriteBuffer& buffer_;
   Manifest& manifest_;
   HostTable& hosts_;
-  HostQueues& queues_;
+  UrlQueues& queues_;
   Fingerprinter fingerprint_;
   Pending pending_;
   std::deque<Key> shallower_pages_;

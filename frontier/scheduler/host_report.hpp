@@ -13,16 +13,16 @@ namespace seine {
 enum class HostWait : std::uint8_t {
   fetching,     // it has all the requests that it may have
   ready,        // for a free connection, unless the crawl is paused or its budget is spent
-  delay,        // --delay
+  delay,        // the configured one
   crawl_delay,  // of its robots.txt
   slow,         // the delay follows its response time
   overloaded,   // it has answered 429 or 503
   retry_after,
   parked,    // it keeps failing, and will be probed
   retries,   // all it has queued waits to be tried again
-  address,   // other hosts take up its address (--per-ip)
+  address,   // other hosts take up its address
   in_line,   // other hosts keep the connections busy
-  budget,    // --max-host-pages or --max-domain-pages
+  budget,    // its own or its domain's
   given_up,  // its URLs fail with no request
   done,      // it has nothing queued
 };

@@ -15,8 +15,7 @@ constexpr std::uint32_t longest_interval_factor = 12;
 
 void NetworkMonitor::note_answer(const std::string& origin) {
   const std::scoped_lock lock(mutex_);
-  if (told_)
-    options_.notify(std::string(lost_the_proxy_ ? "The proxy" : "The network") + " is back. Carrying on.");
+  if (told_) options_.notify({lost_the_proxy_ ? Notice::proxy_back : Notice::network_back});
   if (down_) down_ = probed_known_origin_ = false;
   lost_a_working_host_ = lost_the_proxy_ = told_ = false;
   origin_to_probe_.reset();
@@ -57,11 +56,11 @@ bool NetworkMonitor::start_probe(Time now) {
   const std::scoped_lock lock(mutex_);
   if (now < next_probe_.load()) return false;
   const auto turns = static_cast<std::uint32_t>(probe_origins_.size() + 1);
-  // The first witness to be asked often shows that only some hosts were dead, which is not worth a message.
+  // The first probe origin to be asked often shows that only some hosts were dead, which is not worth a
+  // message.
   if (!told_ && (probed_known_origin_ || probes_ >= turns)) {
     told_ = true;
-    options_.notify(std::string(lost_the_proxy_ ? "The proxy" : "No host answers: the network or DNS") +
-                    " seems to be down. Pausing, and probing until it is back.");
+    options_.notify({lost_the_proxy_ ? Notice::proxy_down : Notice::network_down});
   }
   const std::uint32_t turn = probes_ % turns;
   const std::uint32_t factor = std::min(1U << std::min(probes_ / turns, 8U), longest_interval_factor);

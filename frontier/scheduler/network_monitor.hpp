@@ -17,7 +17,7 @@ namespace seine {
 // Tells dead hosts from a dead network, so that an outage does not turn the queue into failures.
 //
 // A run of requests that nobody answers raises the suspicion. Then only probes go out, at growing
-// intervals: in turn to the witnesses, the origins that answered last, and to whatever is next in the
+// intervals: in turn to the probe origins, the origins that answered last, and to whatever is next in the
 // queue. Any answer ends it. One host that falls silent proves nothing about the network, unless
 // the fault itself points at our side.
 //
@@ -38,9 +38,9 @@ class NetworkMonitor {
   Time next_probe() const { return next_probe_; }
   // False if none is due yet.
   bool start_probe(Time now);
-  // The witness whose turn it is, once, and only to its partition.
+  // The probe origin whose turn it is, once, and only to its partition.
   std::optional<std::string> take_probe_origin(const IsOwn&);
-  // Call unless politeness kept the witness from being asked.
+  // Call unless politeness kept the probe origin from being asked.
   void note_probed() { probed_known_origin_ = true; }
   // Those of a partition that the node takes over, as far as there is room.
   void add_probe_origins(const std::vector<std::string>&);

@@ -22,24 +22,24 @@ constexpr Duration time_given_up = 1h;
 }  // namespace
 
 Duration Politeness::delay(const HostRecord& host) const {
-  const Duration for_slowness = options_.delay == 0s ? 0s
-                                                     : std::min(host.response_time * delay_per_response_time,
-                                                                longest_delay_for_slowness);
-  return std::max({options_.delay, std::min(host.crawl_delay, options_.max_crawl_delay), for_slowness}) +
+  const Duration least = host.delay.value_or(options_.delay);
+  const Duration for_slowness =
+      least == 0s ? 0s : std::min(host.response_time * delay_per_response_time, longest_delay_for_slowness);
+  return std::max({least, std::min(host.crawl_delay, options_.max_crawl_delay), for_slowness}) +
          host.slowdown;
 }
 
 Time Politeness::ready_at(const Host& host) const {
   const Time last = std::max({host.record.last_contact, host.last_start, recovery_});
-  return std::max(host.record.hold_until, last + delay(host.record));
+  return std::max(host.record.blocked_until, last + delay(host.record));
 }
 
 HostWait Politeness::reason_to_wait(const HostRecord& host, Time now) const {
-  if (host.hold_until > now) {
+  if (host.blocked_until > now) {
     return host.http.failures + host.https.failures > 0 ? HostWait::parked : HostWait::retry_after;
   }
   if (host.slowdown > 0s) return HostWait::overloaded;
-  if (delay(host) == options_.delay) return HostWait::delay;
+  if (delay(host) == host.delay.value_or(options_.delay)) return HostWait::delay;
   return delay(host) <= host.crawl_delay ? HostWait::crawl_delay : HostWait::slow;
 }
 
@@ -102,7 +102,7 @@ void Politeness::note_failure(Host& host, bool secure, const Outcome& outcome, b
 }
 
 void Politeness::hold(HostRecord& host, Duration wait, Time now) {
-  host.hold_until = std::max(host.hold_until, now + std::min(wait, longest_hold));
+  host.blocked_until = std::max(host.blocked_until, now + std::min(wait, longest_hold));
 }
 
 void Politeness::give_up(Host& host, bool secure, const Outcome& outcome, Time now) {

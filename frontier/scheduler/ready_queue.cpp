@@ -57,6 +57,11 @@ Time ReadyQueue::next_time() const {
   return hosts_.empty() ? never : std::get<Time>(*hosts_.begin());
 }
 
+void ReadyQueue::list_first(std::size_t most, std::vector<const Host*>& into) const {
+  for (auto entry = hosts_.begin(); entry != hosts_.end() && most-- > 0; ++entry)
+    into.push_back(std::get<Host*>(*entry));
+}
+
 Host* ReadyQueue::latest() const {
   const auto found = std::find_if(hosts_.rbegin(), hosts_.rend(),
                                   [](const auto& entry) { return std::get<Host*>(entry)->leases == 0; });

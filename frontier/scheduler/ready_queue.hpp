@@ -27,6 +27,7 @@ class ReadyQueue {
   // Takes off a host whose time has come or whose address has room again. Null if there is none.
   Host* pop(Time now);
   Time next_time() const;
+  void list_first(std::size_t most, std::vector<const Host*>& into) const;
   // The host without leases whose time is furthest off. Null if there is none.
   Host* latest() const;
 

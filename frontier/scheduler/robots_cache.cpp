@@ -51,7 +51,12 @@ bool RobotsCache::is_elsewhere(const Host& host, bool secure) {
 
 std::string RobotsCache::rules(Host& host, bool secure) const {
   if (!host.record.origin(secure).has_rules) return {};
-  return buffer_.get(Table::robots, rules_key(host.record, secure)).value();
+  return buffer_.get_cached(Table::robots, rules_key(host.record, secure)).value();
+}
+
+void RobotsCache::expect(const HostRecord& host, WriteBuffer::ReadAhead& ahead) const {
+  if (host.http.has_rules) buffer_.expect(Table::robots, rules_key(host, false), ahead);
+  if (host.https.has_rules) buffer_.expect(Table::robots, rules_key(host, true), ahead);
 }
 
 bool RobotsCache::note(Host& host, bool secure, const Outcome& outcome, Time now) {

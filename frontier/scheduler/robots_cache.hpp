@@ -20,6 +20,7 @@ class RobotsCache {
   static bool is_elsewhere(const Host&, bool secure);
 
   std::string rules(Host&, bool secure) const;
+  void expect(const HostRecord&, WriteBuffer::ReadAhead&) const;
   // Takes the outcome of a lease for robots.txt. False if the origin is left without usable rules
   // through a fault.
   bool note(Host&, bool secure, const Outcome&, Time now);

@@ -17,7 +17,7 @@ constexpr Duration sleep_for_each_waiting = std::chrono::microseconds(250);
 
 void describe(const Host& host, const QueueEntry& entry, Lease& lease) {
   lease.kind = entry.sitemap ? LeaseKind::sitemap : LeaseKind::page;
-  lease.url = host.url_of(entry);
+  lease.url = host.record.url_of(entry);
   lease.depth = entry.depth;
   lease.trap_state = entry.trap_state;
   lease.metadata = entry.metadata;
@@ -37,7 +37,7 @@ Outcome outcome_without_request(const GivenUp& reason, bool untried) {
 }  // namespace
 
 Scheduler::Scheduler(const FrontierOptions& options, Manifest& manifest, WriteBuffer& buffer,
-                     HostTable& hosts, HostQueues& queues, UrlLifecycle& lifecycle, ListCheck is_listed,
+                     HostTable& hosts, UrlQueues& queues, UrlLifecycle& lifecycle, ListCheck is_listed,
                      Time now)
     : options_(options),
       stats_(manifest.stats),
@@ -48,23 +48,24 @@ Scheduler::Scheduler(const FrontierOptions& options, Manifest& manifest, WriteBu
       politeness_(options.politeness, manifest.last_recovery),
       robots_(buffer, options.politeness.robots_agent),
       own_network_(manifest.probe_origins, options),
-      network_(options.seat ? *options.seat->network : own_network_),
-      is_own_([&seat = options.seat, fingerprint = Fingerprinter(manifest.seed)](const std::string& origin) {
-        return !seat || partition_of(UrlView(origin + '/'), fingerprint, seat->partitions) == seat->partition;
+      network_(options.slot ? *options.slot->network : own_network_),
+      is_own_([&slot = options.slot, fingerprint = Fingerprinter(manifest.seed)](const std::string& origin) {
+        return !slot || partition_of(UrlView(origin + '/'), fingerprint, slot->partitions) == slot->partition;
       }),
-      ready_(options.politeness.per_address, options.seat ? options.seat->addresses : nullptr),
-      last_lease_(now.time_since_epoch().count()) {
-  if (options.seat) network_.add_probe_origins(manifest.probe_origins);
+      ready_(options.politeness.per_address, options.slot ? options.slot->addresses : nullptr),
+      last_lease_(std::uint64_t{options.slot ? options.slot->partition : 0} << 54 |
+                  now.time_since_epoch().count()) {
+  if (options.slot) network_.add_probe_origins(manifest.probe_origins);
 }
 
 Scheduler::~Scheduler() {
-  if (options_.seat) network_.drop_probe_origins(is_own_);
+  if (options_.slot) network_.drop_probe_origins(is_own_);
 }
 
 void Scheduler::reconsider(Host& host) {
   const HostState state = host.record.state;
   if (state == HostState::waiting || host.waits_for_address) return;
-  const bool has_work = HostQueues::due(host.record, reach(host)) != never;
+  const bool has_work = UrlQueues::due(host.record, reach(host)) != never;
   if (state == HostState::active) {
     ready_.schedule(host, next_lease_at(host));
     if (host.leases > 0 || (has_work && !turn_is_over(host))) return;
@@ -74,7 +75,7 @@ void Scheduler::reconsider(Host& host) {
   hosts_.set_state(host, has_work ? HostState::waiting : without_work);
 }
 
-HostQueues::Reach Scheduler::reach(const Host& host) const {
+UrlQueues::Reach Scheduler::reach(const Host& host) const {
   if (!hosts_.within_budget(host)) return {};
   std::uint32_t deepest = UINT32_MAX;
   // A URL keeps the depth at which it is first found. Where that decides what is crawled, one level
@@ -92,7 +93,7 @@ bool Scheduler::turn_is_over(const Host& host) const {
 Time Scheduler::next_lease_at(const Host& host) const {
   const bool busy = host.robots_leased || host.transfers >= politeness_.most_transfers(host.record);
   if (busy || turn_is_over(host)) return never;
-  return std::max({HostQueues::due(host.record, reach(host)), politeness_.ready_at(host), host.reserved_until,
+  return std::max({UrlQueues::due(host.record, reach(host)), politeness_.ready_at(host), host.reserved_until,
                    host.record.robots_redirect.not_before});
 }
 
@@ -105,7 +106,7 @@ bool Scheduler::within_budgets() const {
 bool Scheduler::is_excluded(const Host& host, const QueueEntry& entry) const {
   const RuleOptions& rules = options_.rules;
   if (rules.exclude.empty() && rules.blocklist == nullptr) return false;
-  const std::string url = host.url_of(entry);
+  const std::string url = host.record.url_of(entry);
   return is_listed_(UrlView(url));
 }
 
@@ -148,6 +149,24 @@ Leases Scheduler::lease(std::size_t most, Time deadline, Time now) {
   return out;
 }
 
+bool Scheduler::expect_reads(std::size_t leases, Time now, WriteBuffer::ReadAhead& ahead) {
+  // Where few queues share the leases, each gives many, and is seldom on the ready queue.
+  constexpr std::size_t most_chunks = 8;
+  const auto chunks =
+      static_cast<std::uint32_t>(std::clamp<std::size_t>(leases / 2 / (hosts_.active() + 1), 1, most_chunks));
+  std::vector<const Host*> next = hosts_.expect_backlog(leases, ahead);
+  const bool is_whole = std::erase(next, nullptr) == 0;
+  ready_.list_first(leases, next);
+  if (hosts_.active() < leases) {
+    for (const auto& [id, active] : active_leases_) next.push_back(active.host);
+  }
+  for (const Host* host : next) {
+    queues_.expect_head(host->record, chunks, now, ahead);
+    robots_.expect(host->record, ahead);
+  }
+  return is_whole;
+}
+
 // No active host is ready, so any that has no lease out can do without its place.
 Host* Scheduler::next_from_backlog(Time now) {
   if (hosts_.any_waiting() && hosts_.is_full()) {
@@ -166,7 +185,7 @@ Host* Scheduler::next_from_backlog(Time now) {
 }
 
 std::optional<Lease> Scheduler::lease_past_page(Host& host, UrlView url, std::uint32_t depth, Time time) {
-  const auto [entry, first_try] = queues_.take(host.record, url.secure(), url.target(), depth);
+  const auto [entry, first_try] = queues_.take(host.record, url, depth);
   if (entry == nullptr) return {};
   hosts_.touch(host);
   if (first_try) hosts_.charge(host, +1);
@@ -199,11 +218,13 @@ void Scheduler::serve(Host& host, Time deadline, Time now, Leases& out) {
   if (first_try) hosts_.charge(host, +1);
 
   if (is_excluded(host, *entry)) {
-    lifecycle_.settle(host, *entry, {.fault = Fault::excluded, .detail = "--exclude or a blocklist names it"},
+    lifecycle_.settle(host, *entry,
+                      {.fault = Fault::excluded, .detail = "an exclusion pattern or a blocklist matches it"},
                       now);
     return;
   }
-  if (const GivenUp* reason = Politeness::given_up(host, entry->secure, now)) {
+  if (const GivenUp* reason = Politeness::given_up(host, entry->secure, now);
+      reason != nullptr && !entry->names_its_queue()) {
     lifecycle_.settle(host, *entry, outcome_without_request(*reason, first_try), now);
     return;
   }
@@ -246,7 +267,9 @@ bool Scheduler::takes_turn_at(Host& target, Host& guest, Time now) {
 void Scheduler::grant_page(Host& host, QueueEntry& entry, Time deadline, Time now, Leases& out) {
   Lease& lease = grant(host, entry.secure, false, deadline, now, out);
   lifecycle_.start(entry, lease.id);
-  active_leases_.at(lease.id).first_attempt = entry.failures() == 0;
+  ActiveLease& active = active_leases_.at(lease.id);
+  active.first_attempt = entry.failures() == 0;
+  active.names_its_queue = entry.names_its_queue();
   describe(host, entry, lease);
   lease.via = lifecycle_.page_before(entry);
   lease.robots_rules = robots_.rules(host, entry.secure);

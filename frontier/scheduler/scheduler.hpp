@@ -17,14 +17,14 @@ namespace seine {
 // Hands out leases and takes them back. The caller locks.
 //
 // After anything happens to a host, `reconsider` puts it in the one place that fits: on the
-// ready queue, in the backlog, asleep, on the shelf, or nowhere until one of its leases returns.
+// ready queue, in the backlog, asleep, over budget, or nowhere until one of its leases returns.
 class Scheduler {
  public:
-  // Says whether --exclude or the blocklist names a URL, which an earlier run may have accepted.
+  // Says whether an exclusion or the blocklist names a URL, which an earlier run may have accepted.
   using ListCheck = std::function<bool(UrlView)>;
 
-  Scheduler(const FrontierOptions&, Manifest&, WriteBuffer&, HostTable&, HostQueues&, UrlLifecycle&,
-            ListCheck, Time now);
+  Scheduler(const FrontierOptions&, Manifest&, WriteBuffer&, HostTable&, UrlQueues&, UrlLifecycle&, ListCheck,
+            Time now);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -32,6 +32,8 @@ class Scheduler {
 
   // The leases expire at `deadline`.
   Leases lease(std::size_t most, Time deadline, Time now);
+  // Lists what about so many next leases will read. False if that list leads to further reads.
+  bool expect_reads(std::size_t leases, Time now, WriteBuffer::ReadAhead&);
   // As much of a page's lease as completing it needs. Nothing if it is not out any more.
   std::optional<Lease> find(std::uint64_t id) const;
   // Leases for fetches that an earlier run has made at `time`. They wait for nothing, and their outcomes
@@ -58,6 +60,7 @@ class Scheduler {
     bool robots = false;
     bool secure = false;
     bool first_attempt = true;
+    bool names_its_queue = false;  // so its failure says nothing about the queue's other URLs
     std::string address;
     Time start;
     Time start_before;  // the host's `last_start` until then
@@ -70,8 +73,8 @@ class Scheduler {
     bool past = false;     // the fetch was made at `start`, by an earlier run
   };
 
-  // dispatcher.cpp
-  HostQueues::Reach reach(const Host&) const;
+  // scheduler.cpp
+  UrlQueues::Reach reach(const Host&) const;
   bool turn_is_over(const Host&) const;
   Time next_lease_at(const Host&) const;
   bool within_budgets() const;
@@ -84,10 +87,10 @@ class Scheduler {
   void probe(const std::string& origin, Time deadline, Time now, Leases&);
   Lease& grant(Host&, bool secure, bool robots, Time deadline, Time now, Leases&);
 
-  // dispatcher_reports.cpp
+  // scheduler_reports.cpp
   std::pair<HostWait, Time> wait_of(const Host&, Time now) const;
 
-  // dispatcher_returns.cpp
+  // scheduler_outcomes.cpp
   void expire(Time now);
   void note_outcome(ActiveLease&, const Outcome&, Time now);
   void note_failure(Host&, bool secure, const Outcome&, bool blame_origin, Time now);
@@ -95,12 +98,12 @@ class Scheduler {
   const FrontierOptions& options_;
   const Stats& stats_;
   HostTable& hosts_;
-  HostQueues& queues_;
+  UrlQueues& queues_;
   UrlLifecycle& lifecycle_;
   const ListCheck is_listed_;
   Politeness politeness_;
   RobotsCache robots_;
-  NetworkMonitor own_network_;  // in a cluster it only keeps the witnesses, for the next owner
+  NetworkMonitor own_network_;  // in a cluster it only keeps the probe origins, for the next owner
   NetworkMonitor& network_;     // that one, or the node's
   const NetworkMonitor::IsOwn is_own_;
   ReadyQueue ready_;
@@ -108,7 +111,7 @@ class Scheduler {
   std::set<std::pair<Time, std::uint64_t>> deadlines_;
   std::uint64_t uncounted_bytes_ = 0;  // of the leases that are released
   std::uint32_t failing_hosts_named_ = 0;
-  std::uint64_t last_lease_;  // starts at the time, so that no id of an earlier run comes again
+  std::uint64_t last_lease_;  // starts at the partition and the time, so that no id comes twice
 };
 
 }  // namespace seine

@@ -49,7 +49,7 @@ void Scheduler::note_outcome(ActiveLease& active, const Outcome& outcome, Time n
   if (outcome.status != 0) {
     const std::string origin = host.origin(active.secure);
     network_.note_answer(origin);
-    if (options_.seat) own_network_.note_answer(origin);
+    if (options_.slot) own_network_.note_answer(origin);
   } else if (policy.silence != Silence::none) {
     active.excused = network_.note_silence(outcome, host.record.origin(active.secure).answered, now);
     if (active.excused) return;
@@ -76,10 +76,9 @@ void Scheduler::note_outcome(ActiveLease& active, const Outcome& outcome, Time n
     }
   } else if (outcome.status != 0) {
     politeness_.note_answer(host, active.secure, outcome, counts, now);
-  } else if (counts && policy.retry == Retry::origin) {
-    note_failure(host, active.secure, outcome, true, now);
-  } else if (counts && policy.retry == Retry::url && active.first_attempt) {
-    note_failure(host, active.secure, outcome, false, now);
+  } else if (counts && !active.names_its_queue &&
+             (policy.retry == Retry::origin || (policy.retry == Retry::url && active.first_attempt))) {
+    note_failure(host, active.secure, outcome, policy.retry == Retry::origin, now);
   }
 }
 
@@ -93,9 +92,8 @@ void Scheduler::note_failure(Host& host, bool secure, const Outcome& outcome, bo
       failing_hosts_named_ >= most_named) {
     return;
   }
-  options_.notify(host.origin(secure) + " keeps failing (" + std::string(policy_for(outcome.fault).name) +
-                  "). " + (given_up ? "Giving it up." : "Trying it again at growing intervals.") +
-                  (++failing_hosts_named_ == most_named ? " Further such hosts are not named." : ""));
+  options_.notify({given_up ? Notice::host_given_up : Notice::host_failing, host.origin(secure),
+                   most_named - ++failing_hosts_named_, outcome.fault});
 }
 
 bool Scheduler::claim(std::uint64_t lease, const Outcome& outcome, Time now) {
@@ -124,7 +122,8 @@ void Scheduler::finish(std::uint64_t lease, const Outcome& outcome, Time now, Re
     const std::uint32_t failures = outcome.fault == Fault::lease_expired ? entry.expiries : entry.failures();
     if (active.past && outcome.status == 0 && retry != Retry::for_free) {
       lifecycle_.settle(host, entry, outcome, now);  // only the last of such tries is replayed
-    } else if (active.excused || retry == Retry::for_free || retry == Retry::origin) {
+    } else if (active.excused || retry == Retry::for_free ||
+               (retry == Retry::origin && !active.names_its_queue)) {
       // It stays held, and is next.
     } else if (failures < politeness_.retries_for(outcome.fault)) {
       const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(failures + 1);

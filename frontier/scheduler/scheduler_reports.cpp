@@ -9,7 +9,7 @@ namespace {
 HostReport figures_of(const HostRecord& record, const Politeness& politeness) {
   return {.name = record.name,
           .address = record.address,
-          .queued = record.queued,
+          .queued = record.queued - record.cancelled,
           .fetched = record.fetched,
           .failed = record.failed,
           .response_time = record.response_time,
@@ -21,7 +21,7 @@ std::pair<HostWait, Time> wait_of_sleeper(const HostRecord& record, const Polite
   if (record.wake_at <= now) return {HostWait::in_line, never};
   if (politeness.ready_at(Host{{}, record}) >= record.wake_at)
     return {politeness.reason_to_wait(record, now), record.wake_at};
-  if (HostQueues::due(record, UINT32_MAX) > now) return {HostWait::retries, record.wake_at};
+  if (UrlQueues::due(record, UINT32_MAX) > now) return {HostWait::retries, record.wake_at};
   return {HostWait::address, never};
 }
 
@@ -65,7 +65,7 @@ std::pair<HostWait, Time> Scheduler::wait_of(const Host& host, Time now) const {
   if (host.leases > 0 && next_lease_at(host) == never) return {HostWait::fetching, never};
 
   const Time polite = politeness_.ready_at(host);
-  if (const Time due = HostQueues::due(record, reach(host)); due > std::max(polite, now)) {
+  if (const Time due = UrlQueues::due(record, reach(host)); due > std::max(polite, now)) {
     return {HostWait::retries, due};
   }
   if (polite <= now) return {HostWait::ready, never};

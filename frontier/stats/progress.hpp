@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontier/model/manifest.hpp"
+#include "frontier/stats/skip_examples.hpp"
 
 namespace seine {
 

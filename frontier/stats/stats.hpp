@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/time.hpp"
+#include "frontier/stats/fault.hpp"
 
 namespace seine {
 
@@ -149,6 +150,27 @@ struct SeenSetStats {
   void fields(auto& io) {
     io(keys, layers, bytes, fill, error_rate, error_rate_limit, audit_share, at_memory_limit);
   }
+};
+
+struct Stats {
+  LinkStats links;
+  UrlStats urls;
+  SeenSetStats filter;
+  Counts<Fault, fault_count> faults;  // of the settled URLs
+  Counts<int, 6> statuses;            // of the fetched URLs, by first digit; 0 stands for 600 and above
+  std::uint64_t bytes = 0;            // of all bodies, as sent
+  ResponseTimes response_times;
+
+  // Of all but the filter.
+  void operator+=(const Stats& other) {
+    links += other.links;
+    urls += other.urls;
+    faults += other.faults;
+    statuses += other.statuses;
+    bytes += other.bytes;
+    response_times += other.response_times;
+  }
+  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times); }
 };
 
 }  // namespace seine

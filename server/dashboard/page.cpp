@@ -85,7 +85,7 @@ json::object explanations_of(const LiveCrawl& crawl, const RunStatus& now) {
     for (const SkippedLink& skip : now.progress.skip_examples) {
       if (std::chrono::steady_clock::now() >= deadline) break;
       if (!can_be_explained(skip)) continue;
-      const std::string found = explanation_json(crawl.frontier.explain(skip.url), crawl.hold(now));
+      const std::string found = explanation_json(crawl.frontier.reader().explain(skip.url), crawl.hold(now));
       if (found.size() <= longest) all[skip.url] = json::parse(found);
     }
   } catch (const std::runtime_error&) {

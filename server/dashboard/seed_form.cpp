@@ -50,7 +50,7 @@ class SeedForm {
     read_pasted_seeds(text, handlers);
   }
 
-  void offer_to(RunningFrontier& frontier) {
+  void offer_to(Runtime& frontier) {
     for (std::size_t first = 0; first < seeds_.size(); first += batch_size) {
       const auto batch = std::span(seeds_).subspan(first, std::min(batch_size, seeds_.size() - first));
       const std::vector<std::string_view> urls(batch.begin(), batch.end());
@@ -76,12 +76,12 @@ class SeedForm {
     return at != ascii::npos && line.find(':', slashes < at ? slashes + 1 : 0) < at;
   }
 
-  void note(RunningFrontier& frontier, const std::string& url, Verdict verdict) {
+  void note(Runtime& frontier, const std::string& url, Verdict verdict) {
     if (verdict == Verdict::accepted) {
       ++added_;
     } else if (verdict != Verdict::seen) {
       keep(url, url, words_for(verdict));
-    } else if (++repeats_ <= most_repeats_looked_up && got_no_answer(frontier.explain(url).record)) {
+    } else if (++repeats_ <= most_repeats_looked_up && got_no_answer(frontier.reader().explain(url).record)) {
       frontier.forget({&url, 1});
       ++tried_again_;
     } else {

@@ -5,7 +5,7 @@
 
 #include "base/ascii.hpp"
 #include "crawler/seeds/seed_reader.hpp"
-#include "frontier/library/front_desk.hpp"
+#include "frontier/library/lease_service.hpp"
 #include "frontier/url/canonical.hpp"
 #include "server/http/known_keys.hpp"
 #include "server/http/metrics.hpp"
@@ -90,7 +90,7 @@ HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
   const std::string typed = request.parameter("url").value_or("");
   if (typed.empty())
     throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
-  return {explanation_json(crawl.frontier.explain(seed_url(typed).value_or(typed)),
+  return {explanation_json(crawl.frontier.reader().explain(seed_url(typed).value_or(typed)),
                            crawl.hold(crawl.run_status()))};
 }
 

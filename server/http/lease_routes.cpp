@@ -90,7 +90,7 @@ void unless_ended(RunControl& control, const std::function<void()>& work) {
   if (!control.unless_ended(work)) throw HttpError(503, "the server is stopping");
 }
 
-HttpReply lease(FrontDesk& desk, RunControl& control, const HttpRequest& request) {
+HttpReply lease(LeaseService& service, RunControl& control, const HttpRequest& request) {
   refuse_unknown_parameters(request, {});
   const json::value body = request.body.empty() ? json::object() : parse_body(request.body);
   refuse_unknown_keys(body, {"max", "seconds"}, "the body");
@@ -103,14 +103,14 @@ HttpReply lease(FrontDesk& desk, RunControl& control, const HttpRequest& request
   } catch (const std::invalid_argument& error) {
     throw HttpError(400, std::string(R"(in a body such as {"max": 100, "seconds": 60}, )") + error.what());
   }
-  if (lifetime == 0s || lifetime > FrontDesk::longest_lease)
+  if (lifetime == 0s || lifetime > LeaseService::longest_lease)
     throw HttpError(400, "seconds must be from 0.001 to 86,400");
 
   Frontier::Leases given{.wait = wait_while_held};
   unless_ended(control, [&] {
     const RunState state = control.state();
     if (state != RunState::paused && state != RunState::disk_low)
-      given = desk.lease(most, lifetime, most_leased_bytes);
+      given = service.lease(most, lifetime, most_leased_bytes);
   });
   return reply_with(given);
 }
@@ -163,18 +163,18 @@ std::vector<Frontier::Result> results_in(const HttpRequest& request, BatchReply&
       results.push_back(result_from(item, results.size(), links, reply));
     } catch (const std::invalid_argument& error) {
       reply.note({results.size()}, error.what());
-      results.push_back({.status = -1});  // which the desk calls invalid
+      results.push_back({.status = -1});  // which the service calls invalid
     }
   }
   return results;
 }
 
 // Also while the disk is low: the reserve is there for the work that is under way.
-HttpReply complete(FrontDesk& desk, RunControl& control, const HttpRequest& request) {
+HttpReply complete(LeaseService& service, RunControl& control, const HttpRequest& request) {
   BatchReply reply;
   const std::vector<Frontier::Result> results = results_in(request, reply);
   unless_ended(control, [&] {
-    for (const Frontier::Receipt receipt : desk.complete(results))
+    for (const Frontier::Receipt receipt : service.complete(results))
       reply.add(receipt_names[static_cast<std::size_t>(receipt)]);
   });
   return std::move(reply).reply();
@@ -182,10 +182,10 @@ HttpReply complete(FrontDesk& desk, RunControl& control, const HttpRequest& requ
 
 }  // namespace
 
-Routes lease_routes(FrontDesk& desk, RunControl& control) {
-  return {
-      {"POST", "/v1/lease", [&](const HttpRequest& request) { return lease(desk, control, request); }},
-      {"POST", "/v1/complete", [&](const HttpRequest& request) { return complete(desk, control, request); }}};
+Routes lease_routes(LeaseService& service, RunControl& control) {
+  return {{"POST", "/v1/lease", [&](const HttpRequest& request) { return lease(service, control, request); }},
+          {"POST", "/v1/complete",
+           [&](const HttpRequest& request) { return complete(service, control, request); }}};
 }
 
 }  // namespace seine

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontier/library/front_desk.hpp"
+#include "frontier/library/lease_service.hpp"
 #include "server/http/message.hpp"
 #include "server/http/run_control.hpp"
 
@@ -8,6 +8,6 @@ namespace seine {
 
 // POST /v1/lease and /v1/complete, which only `serve` has: a crawl's URLs are for its own fetchers.
 // The routes borrow both.
-Routes lease_routes(FrontDesk&, RunControl&);
+Routes lease_routes(LeaseService&, RunControl&);
 
 }  // namespace seine

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "frontier/runtime/running_frontier.hpp"
+#include "frontier/runtime/runtime.hpp"
 #include "server/http/host_index.hpp"
 #include "server/http/message.hpp"
 #include "server/http/run_control.hpp"
@@ -20,7 +20,7 @@ enum class RunKind : std::uint8_t { crawl, demo, service };
 
 // What the routes and the dashboard know of a crawl under way.
 struct LiveCrawl {
-  RunningFrontier& frontier;
+  Runtime& frontier;
   RunControl& control;
   std::filesystem::path folder;
   std::uint64_t filter_memory_limit = 0;  // 0 for none
@@ -30,7 +30,7 @@ struct LiveCrawl {
   RunKind kind = RunKind::crawl;
   Budgets budgets;
 
-  Progress progress() const { return frontier.progress(); }
+  Progress progress() const { return frontier.reader().progress(); }
   RunStatus run_status() const {
     // The state first: whoever reads that the crawl is at rest then has its last figures.
     RunStatus now{control.state(), progress()};
@@ -49,8 +49,8 @@ struct LiveCrawl {
     return kind == RunKind::service ? Hold::workers : Hold::none;
   }
   HostSource hosts() const {
-    return {[&source = frontier](const auto& visit) { source.scan_hosts(visit); },
-            [&source = frontier](std::string_view name) { return source.report_host(name); }};
+    return {[&source = frontier.reader()](const auto& visit) { source.scan_hosts(visit); },
+            [&source = frontier.reader()](std::string_view name) { return source.report_host(name); }};
   }
 };
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontier/runtime/explanation.hpp"
+#include "frontier/partition/explanation.hpp"
 #include "server/stats/waits.hpp"
 
 namespace seine {

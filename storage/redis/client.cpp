@@ -49,7 +49,7 @@ RedisScript::RedisScript(std::string lua) : source(std::move(lua)) {
 
 RedisWaiting wait_at_most(std::chrono::milliseconds longest) {
   return [longest](const std::string& why, std::chrono::milliseconds so_far) {
-    if (so_far >= longest) throw RedisError(why);
+    if (so_far >= longest) throw StoreUnavailable(why);
   };
 }
 
@@ -160,7 +160,7 @@ void RedisClient::exchange(const RedisServer& server, std::span<PendingCall* con
     } else {
       give_back(server, std::move(connection));
     }
-  } catch (const RedisError& trouble) {
+  } catch (const StoreUnavailable& trouble) {
     for (PendingCall* pending : pending_calls.subspan(answered))
       pending->reply = {RedisReply::Kind::error, 0, trouble.what()};
     ++moves_;
@@ -197,11 +197,11 @@ std::unique_ptr<RedisConnection> RedisClient::borrow(const RedisServer& server) 
     pool.idle.pop_back();
     return connection;
   }
-  if (SteadyClock::now() < pool.next_try) throw RedisError(pool.failure);
+  if (SteadyClock::now() < pool.next_try) throw StoreUnavailable(pool.failure);
   lock.unlock();
   try {
     return std::make_unique<RedisConnection>(server, address_);
-  } catch (const RedisError& trouble) {
+  } catch (const StoreUnavailable& trouble) {
     lock.lock();
     pool.failure = trouble.what();
     pool.back_off = std::clamp(2 * pool.back_off, first_back_off, longest_back_off);
@@ -234,7 +234,7 @@ void RedisClient::learn_slots() {
     auto connection = borrow(server);
     ranges = connection->ask({"CLUSTER", "SLOTS"});
     give_back(server, std::move(connection));
-  } catch (const RedisError&) {
+  } catch (const StoreUnavailable&) {
     slots_in_doubt_ = true;
   }
   if (ranges.is_error() && !may_pass(ranges.text)) throw std::runtime_error(in_words(server, ranges.text));

@@ -30,7 +30,7 @@ struct RedisCall {
 
 // Told why and for how long a call has gone unanswered, before each further try. It throws to give up.
 using RedisWaiting = std::function<void(const std::string& why, std::chrono::milliseconds so_far)>;
-// Gives up with RedisError.
+// Gives up with StoreUnavailable.
 RedisWaiting wait_at_most(std::chrono::milliseconds);
 
 // The slot of a Redis Cluster that a key lies in.
@@ -38,7 +38,7 @@ std::uint16_t slot_of(std::string_view key);
 
 class RedisClient {
  public:
-  // Throws RedisError if the server is away, and whatever RedisConnection throws.
+  // Throws StoreUnavailable if the server is away, and whatever RedisConnection throws.
   explicit RedisClient(RedisAddress);
 
   // One pipeline for each server. A reply is an error only if its call may succeed later: any other

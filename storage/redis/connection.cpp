@@ -60,7 +60,7 @@ void RedisConnection::log_in(const RedisAddress& login) {
     if (!reply.is_error()) return reply;
     const std::string& why = reply.text;
     if (why.starts_with("BUSY") || why.starts_with("LOADING") || why.starts_with("ERR max number of clients"))
-      throw RedisError(name_ + " says: " + why);
+      throw StoreUnavailable(name_ + " says: " + why);
     if (why.starts_with("NOAUTH"))
       throw std::runtime_error(name_ + " wants a password: set SEINE_CLUSTER_PASSWORD");
     throw std::runtime_error(name_ + " says: " + why);
@@ -107,7 +107,8 @@ std::string RedisConnection::info(std::string_view name) const {
 
 void RedisConnection::fail() const {
   const bool timed_out = context_->err == REDIS_ERR_IO && errno == EAGAIN;
-  throw RedisError(name_ + " does not answer" + (timed_out ? "" : std::string(": ") + context_->errstr));
+  throw StoreUnavailable(name_ + " does not answer" +
+                         (timed_out ? "" : std::string(": ") + context_->errstr));
 }
 
 }  // namespace seine

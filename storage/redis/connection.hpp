@@ -12,7 +12,7 @@ struct redisContext;
 namespace seine {
 
 // A blocking connection to one server, for one thread at a time.
-// Each method throws RedisError if the server does not answer in time. The connection is then useless.
+// Each method throws StoreUnavailable if the server does not answer in time. The connection is then useless.
 class RedisConnection {
  public:
   // Logs in. Throws std::runtime_error if that is refused, or if the server is no safe place for a crawl.

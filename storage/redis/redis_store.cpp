@@ -12,7 +12,6 @@ namespace fs = std::filesystem;
 
 // Long enough for a slot to move or a connection to be made again. A reader may hold its partition's lock.
 constexpr auto patience = 2s;
-constexpr std::size_t cache_bytes_per_generation = 1 << 20;
 constexpr std::size_t file_piece_bytes = 1 << 20;
 constexpr std::size_t keys_per_read = 1000;
 
@@ -102,11 +101,6 @@ std::string piece_of(const fs::path& file, std::size_t number) {
   return file.filename().string() + ':' + std::to_string(number);
 }
 
-// What a lease reads. The frontier keeps hosts and domains itself, and seldom reads the rest twice.
-bool is_read_soon(Table table) {
-  return table == Table::queues || table == Table::robots || table == Table::backlog;
-}
-
 bool never_shrinks(Table table) {
   return table == Table::urls || table == Table::hosts || table == Table::domains;
 }
@@ -114,11 +108,7 @@ bool never_shrinks(Table table) {
 }  // namespace
 
 RedisStore::RedisStore(RedisClient& client, RedisKeys keys, std::uint32_t partition, fs::path cache_folder)
-    : client_(client),
-      keys_(std::move(keys)),
-      partition_(partition),
-      cache_folder_(std::move(cache_folder)),
-      cache_(cache_bytes_per_generation) {
+    : client_(client), keys_(std::move(keys)), partition_(partition), cache_folder_(std::move(cache_folder)) {
   if (!cache_folder_.empty()) fs::create_directories(cache_folder_);
 }
 
@@ -188,21 +178,14 @@ RedisCall RedisStore::commit_call(const Batch& batch, std::string_view manifest)
   return call;
 }
 
-bool RedisStore::committed(const Batch& batch, const RedisReply& reply) {
+bool RedisStore::committed(const RedisReply& reply) {
   if (is_refusal(reply)) return false;
-  const std::scoped_lock lock(mutex_);
   ++commits_;
-  for (std::size_t i = 0; i < table_count; ++i) {
-    const auto table = static_cast<Table>(i);
-    if (table == Table::urls) continue;
-    for (const auto& [key, value] : batch[table])
-      value&& is_read_soon(table) ? cache_.put(table, key, value) : cache_.erase(table, key);
-  }
   return true;
 }
 
 void RedisStore::commit(const Batch& batch, std::string_view manifest) {
-  committed(batch, run(commit_call(batch, manifest)));
+  committed(run(commit_call(batch, manifest)));
 }
 
 std::optional<std::string> RedisStore::manifest() const {
@@ -211,23 +194,7 @@ std::optional<std::string> RedisStore::manifest() const {
 }
 
 std::optional<std::string> RedisStore::get(Table table, Key key) const {
-  std::unique_lock lock(mutex_);
-  if (std::optional<std::string> value; cache_.find(table, key, value)) return value;
-  const std::uint64_t commits = commits_;
-  lock.unlock();
-  std::optional<std::string> value = std::move(get_many(table, {&key, 1}).front());
-  lock.lock();
-  // Only an owner sees every change, and a commit meanwhile may have made this value stale.
-  if (fence_ != 0 && is_read_soon(table) && commits == commits_) cache_.put(table, key, value);
-  return value;
-}
-
-void RedisStore::expect(Table table, std::span<const Key> keys) const {
-  if (table == Table::urls || (fence_ == 0 && table != Table::accepted_log)) return;
-  const std::uint64_t commits = commits_;
-  const auto values = get_many(table, keys);
-  const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < keys.size() && commits == commits_; ++i) cache_.put(table, keys[i], values[i]);
+  return std::move(get_many(table, {&key, 1}).front());
 }
 
 std::vector<std::optional<std::string>> RedisStore::get_many(Table table, std::span<const Key> keys) const {
@@ -302,7 +269,7 @@ RedisReply RedisStore::run(const RedisCall& call) const {
   RedisReply reply;
   try {
     if (loss_ == Loss::none) reply = client_.run(call, wait_at_most(patience));
-  } catch (const RedisError& trouble) {
+  } catch (const StoreUnavailable& trouble) {
     lose(Loss::unanswered, trouble.what());
   }
   if (is_refusal(reply) || loss_ != Loss::none) lose(loss_, "this node no longer owns the partition");
@@ -322,7 +289,7 @@ bool RedisStore::is_refusal(const RedisReply& reply) const {
 
 void RedisStore::lose(Loss loss, const std::string& why) const {
   if (Loss none = Loss::none; fence_ != 0) loss_.compare_exchange_strong(none, loss);
-  throw RedisError(why);
+  throw StoreUnavailable(why);
 }
 
 }  // namespace seine

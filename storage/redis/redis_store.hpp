@@ -5,16 +5,14 @@
 // 2. An owner's every call checks that Redis still has all its commits. A failover or a restart may lose
 //    the last ones, and then the owner's filter is ahead of the store.
 // 3. After either check has failed, or a read has gone unanswered, the store is lost: it throws
-//    RedisError from then on, and the way to carry on is a new claim.
+//    StoreUnavailable from then on, and the way to carry on is a new claim.
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "base/time.hpp"
 #include "storage/redis/client.hpp"
 #include "storage/redis/keys.hpp"
-#include "storage/redis/read_cache.hpp"
 
 namespace seine {
 
@@ -36,7 +34,7 @@ class RedisStore final : public Store {
   RedisCall renewal(Duration lease) const;
   bool renewed(const RedisReply& reply) const { return !is_refusal(reply); }
   RedisCall commit_call(const Batch&, std::string_view manifest) const;
-  bool committed(const Batch&, const RedisReply&);
+  bool committed(const RedisReply&);
   // For a commit whose reply was not waited for.
   void abandon() { loss_ = Loss::unanswered; }
   RedisCall release() const;
@@ -57,7 +55,7 @@ class RedisStore final : public Store {
 
   std::optional<std::string> manifest() const override;
   std::optional<std::string> get(Table, Key) const override;
-  void expect(Table, std::span<const Key>) const override;
+  std::vector<std::optional<std::string>> get_many(Table, std::span<const Key>) const override;
   void scan(Table, const Visitor&) const override;
   void commit(const Batch&, std::string_view manifest) override;
 
@@ -65,9 +63,6 @@ class RedisStore final : public Store {
   void keep_file(const std::filesystem::path&) override;
   void fetch_file(const std::filesystem::path&) const override;
   void drop_files_but(const std::filesystem::path&) override;
-
-  // As `get`, for many keys in one round trip.
-  std::vector<std::optional<std::string>> get_many(Table, std::span<const Key>) const;
 
  private:
   RedisCall checked_call(const RedisScript&, std::vector<std::string> keys,
@@ -84,9 +79,6 @@ class RedisStore final : public Store {
   std::uint64_t fence_ = 0;  // 0: not claimed
   std::atomic<std::uint64_t> commits_ = 0;
   mutable std::atomic<Loss> loss_ = Loss::none;
-
-  mutable std::mutex mutex_;  // guards the cache, and is held while `commits_` changes
-  mutable ReadCache cache_;
 };
 
 }  // namespace seine

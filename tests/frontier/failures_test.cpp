@@ -32,8 +32,8 @@ bool page_fails(const std::function<void(MemoryStore&)>& arm) {
   }
   allocations_until_failure = store.reads_until_failure = -1;
   if (failed) {
-    REQUIRE_THROWS(rig->commit());
-    REQUIRE_THROWS(rig->save_filter());
+    REQUIRE_THROWS(commit(rig->state()));
+    REQUIRE_THROWS(save_filter(rig->state()));
     REQUIRE_THROWS(rig->lease(1));
     REQUIRE_THROWS(rig.seed({"http://d.test/"}));
     REQUIRE_THROWS(rig->close());

@@ -40,8 +40,8 @@ TEST_CASE("mail arrives once and in order, through failovers and changes of owne
     MessageBatch& batch = outbox[number] = {number};
     for (std::uint32_t partition = 0; partition < partitions; ++partition) {
       if (random() % 2 == 0) continue;
-      batch.mail.push_back({partition, std::to_string(number) + ' '});
-      sent[partition] += batch.mail.back().messages;
+      batch.outgoing.push_back({partition, std::to_string(number) + ' '});
+      sent[partition] += batch.outgoing.back().messages;
     }
     bag->add(batch);
     if (random() % 3 != 0) deliver(*bag, redis, now);

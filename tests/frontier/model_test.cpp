@@ -135,7 +135,7 @@ class Trial {
     }
     check_books();
     CHECK(live_.count(UrlState::queued) == 0);
-    partition_->commit();
+    commit(partition_->state());
     CHECK(journal_.reports.size() == live_.reports);
   }
 
@@ -155,7 +155,7 @@ class Trial {
     if (roll < 82) return static_cast<void>(clock_.time += roll == 65 ? lease_time : 400ms);
     if (roll < 85) return forget();
     if (roll < 97) {
-      roll < 94 ? partition_->commit() : partition_->save_filter();
+      roll < 94 ? commit(partition_->state()) : save_filter(partition_->state());
       durable_ = live_;
       return;
     }
@@ -246,14 +246,14 @@ class Trial {
     if (after_failed_commit) {
       offer();  // so there is something to commit, and the count of offers tells whether it was
       disk_.fail_soon(random_);
-      REQUIRE_THROWS(partition_->commit());
+      REQUIRE_THROWS(commit(partition_->state()));
       REQUIRE_THROWS(partition_->close());
     }
     partition_.reset();
     disk_.crash(random_);
     out_.clear();
     open();
-    if (after_failed_commit && partition_->progress().stats.links.verdicts.total() == live_.offered)
+    if (after_failed_commit && partition_->reader().progress().stats.links.verdicts.total() == live_.offered)
       durable_ = live_;
     live_ = durable_;
     REQUIRE(journal_.reports.size() == live_.reports);
@@ -262,7 +262,7 @@ class Trial {
   void open() { partition_.emplace(disk_.open(), clock_, options_, &journal_); }
 
   void check_books() const {
-    const Stats stats = partition_->progress().stats;
+    const Stats stats = partition_->reader().progress().stats;
     REQUIRE(stats.links.verdicts.total() == live_.offered);
     REQUIRE(stats.links.verdicts[Verdict::accepted] == live_.urls.size());
     REQUIRE(stats.urls.in_flight == out_.size());

@@ -52,23 +52,24 @@ Stats run_node(const RedisAddress& redis, Site& web, std::size_t leave_at) {
   NoJournal journal;
   ClusterReader crawl(redis, "test", CrawlRecord{.seed = 1, .partitions = 6});
   Node node(crawl, clock, options_in(folder / "filters"), journal);
-  node.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list, {});
+  node.runtime().offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list, {});
 
-  for (Leases taken; !taken.finished && web.count() < leave_at; taken = node.lease(16)) {
+  for (Leases taken; !taken.finished && web.count() < leave_at; taken = node.runtime().lease(16)) {
     std::vector<std::future<void>> workers;
     for (const Lease& lease : taken.leases) {
       workers.push_back(std::async(std::launch::async, [&node, &web, &lease] {
         const int number = std::stoi(lease.url.substr(lease.url.rfind('/') + 1));
         web.note(number);
         Answer answer = page();
-        for (int i = 0; i <= 20; ++i) answer.links.add(site_url((20 * number + i) % site_pages), LinkKind::page);
-        node.complete(lease, answer.outcome, answer.links);
+        for (int i = 0; i <= 20; ++i)
+          answer.links.add(site_url((20 * number + i) % site_pages), LinkKind::page);
+        node.runtime().complete(lease, answer.outcome, answer.links);
       }));
     }
     if (workers.empty()) std::this_thread::sleep_for(2ms);
   }
-  node.close();
-  return node.progress().stats;
+  node.runtime().close();
+  return node.runtime().reader().progress().stats;
 }
 
 }  // namespace
@@ -77,7 +78,8 @@ TEST_CASE("nodes that join and leave fetch every page, and count each link once"
   if (on_redis()) return;  // it is on Redis either way
   const RedisProcess redis;
   Site web;
-  auto leaving = std::async(std::launch::async, [&] { return run_node(redis.address(), web, site_pages / 2); });
+  auto leaving =
+      std::async(std::launch::async, [&] { return run_node(redis.address(), web, site_pages / 2); });
   while (web.count() < site_pages / 20 && leaving.wait_for(2ms) != std::future_status::ready) {
   }
   const Stats stats = run_node(redis.address(), web, SIZE_MAX);
@@ -97,22 +99,22 @@ TEST_CASE("a node's idle partitions do not go to a newcomer before its busy ones
   NoJournal journal;
   ClusterReader crawl(redis.address(), "test", CrawlRecord{.seed = 1, .partitions = 6});
   const auto count_owned_by = [&](const std::string& owner) {
-    return std::ranges::count(crawl.snapshot().partitions, owner, &PartitionState::owner);
+    return std::ranges::count(crawl.snapshot().partitions, owner, &PartitionSnapshot::owner);
   };
   std::string seed;
   for (int host = 0; seed.empty() || crawl.partition_of(UrlView(seed)) != 5; ++host)
     seed = "http://h" + std::to_string(host) + ".test/";
 
   Node first(crawl, clock, options_in(folder / "first"), journal);
-  first.offer(std::array<std::string_view, 1>{seed}, SeedSource::list, {});
+  first.runtime().offer(std::array<std::string_view, 1>{seed}, SeedSource::list, {});
   Leases taken;
   REQUIRE(holds_within(10s, [&] {
-    taken = first.lease(1);
+    taken = first.runtime().lease(1);
     return !taken.leases.empty();
   }));
   const std::string owner = crawl.snapshot().partitions[5].owner;
 
-  // The transfer goes on for as long as it may. The count is taken before each look at its permit.
+  // The transfer goes on for as long as it may. The count is taken before each look at its ownership.
   const Node second(crawl, clock, options_in(folder / "second"), journal);
   for (auto owned = count_owned_by(owner); taken.leases[0].ownership->holds();
        owned = count_owned_by(owner)) {
@@ -137,9 +139,9 @@ TEST_CASE("after a restart too short to pause for, an owner that Redis has forgo
   {
     // A partition that has lost even its first commit counts as deleted, which would end the node.
     Node earlier(crawl, clock, options_in(folder / "earlier"), journal);
-    const auto committed = [](const PartitionState& state) { return state.manifest->seed == 1; };
+    const auto committed = [](const PartitionSnapshot& state) { return state.manifest->seed == 1; };
     REQUIRE(holds_within(10s, [&] { return std::ranges::all_of(crawl.snapshot().partitions, committed); }));
-    earlier.close();
+    earlier.runtime().close();
   }
   redis.ask({"SAVE"});
   RedisStore forgotten(redis.client(), crawl.keys(), 0, folder / "other");

@@ -14,14 +14,14 @@ TEST_CASE("past fetches take their URLs out of the queue, in any order, and leav
   std::shuffle(urls.begin(), urls.end(), random);
   for (std::uint64_t taken = 1; taken <= 300; ++taken, urls.pop_back()) {
     const PastFetch fetch{urls.back(), rig.clock.time - 1h, {true, 1, taken}};
-    const Lease lease = rig->lease_past_page(fetch).value();
+    const Lease lease = lease_past_page(rig->state(), fetch).value();
     REQUIRE(lease.url == fetch.url);
     REQUIRE(rig->complete(lease, {.status = 200, .archive = fetch.archive}, {}));
-    REQUIRE(!rig->lease_past_page(fetch));
-    REQUIRE(rig->explain(fetch.url).record.time == fetch.time);
+    REQUIRE(!lease_past_page(rig->state(), fetch));
+    REQUIRE(rig->reader().explain(fetch.url).record.time == fetch.time);
     if (random() % 100 == 0) rig.restart();
   }
-  CHECK(!rig->lease_past_page({"http://a.test/unknown"}));
+  CHECK(!lease_past_page(rig->state(), {"http://a.test/unknown"}));
   Urls rest = rig.crawl().urls;
   std::ranges::sort(rest);
   std::ranges::sort(urls);

@@ -13,7 +13,7 @@ Web in_turn(std::vector<Answer> answers) {
   };
 }
 
-HostWait wait_of(Rig& rig, const char* host) { return rig->report_host(host).value().wait; }
+HostWait wait_of(Rig& rig, const char* host) { return rig->reader().report_host(host).value().wait; }
 
 }  // namespace
 
@@ -172,7 +172,8 @@ TEST_CASE("a day without a network costs no URL") {
   rig.crawl([&](const Lease&) { return rig.clock.time < back ? failure(fault) : page(); });
   CHECK(rig.stats().urls.fetched == 200);
   CHECK(rig.clock.time < back + 10min);
-  CHECK_THAT(rig.notices, ContainsSubstring("seems to be down") && ContainsSubstring("is back"));
+  CHECK(rig.has_noticed(Notice::network_down));
+  CHECK(rig.has_noticed(Notice::network_back));
 }
 
 TEST_CASE("many dead hosts do not pass for a dead network") {
@@ -229,8 +230,8 @@ TEST_CASE("hosts that wait in line get their turn before a large one ends") {
   CHECK(visits.urls.size() == 51);
   CHECK(visits.urls[5] == "http://small.test/");
 
-  rig->commit();
+  commit(rig->state());
   std::map<std::string, std::uint64_t> fetched;
-  rig->scan_hosts([&](const HostReport& host) { fetched[host.name] = host.fetched; });
+  rig->reader().scan_hosts([&](const HostReport& host) { fetched[host.name] = host.fetched; });
   CHECK(fetched == std::map<std::string, std::uint64_t>{{"large.test", 50}, {"small.test", 1}});
 }

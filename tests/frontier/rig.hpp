@@ -7,7 +7,9 @@
 #include <set>
 
 #include "frontier/model/fault_policy.hpp"
-#include "frontier/runtime/partition.hpp"
+#include "frontier/partition/partition.hpp"
+#include "frontier/partition/replay.hpp"
+#include "frontier/partition/requeue.hpp"
 #include "storage/rocks_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/redis_server.hpp"
@@ -97,7 +99,7 @@ struct Rig {
     options.politeness.robots = false;
     options.filter.capacity = 1000;
     options.seed = 1;
-    options.notify = [this](const std::string& message) { notices += message + '\n'; };
+    options.notify = [this](const Notice& notice) { notices.push_back(notice); };
   }
 
   Partition* operator->() {
@@ -109,7 +111,7 @@ struct Rig {
     partition.reset();
   }
   void commit_and_crash() {
-    (*this)->commit();
+    commit((*this)->state());
     partition.reset();
   }
 
@@ -119,7 +121,7 @@ struct Rig {
   // Turns the clock until there is a lease. Nothing once the crawl has finished.
   std::optional<Lease> next() {
     for (;;) {
-      if ((*this)->batch_fill() == BatchFill::full) partition->commit();
+      if ((*this)->batch_fill() == BatchFill::full) commit(partition->state());
       Leases given = partition->lease(1);
       if (!given.leases.empty()) return given.leases.front();
       if (given.finished) return {};
@@ -141,14 +143,15 @@ struct Rig {
     }
     return visits;
   }
-  Stats stats() { return (*this)->progress().stats; }
+  bool has_noticed(Notice::Kind kind) const { return std::ranges::count(notices, kind, &Notice::kind) > 0; }
+  Stats stats() { return (*this)->reader().progress().stats; }
   std::uint64_t count(Verdict verdict) { return stats().links.verdicts[verdict]; }
 
   TempFolder folder;
   ManualClock clock;
   MemoryJournal journal;
   FrontierOptions options;
-  std::string notices;
+  std::vector<Notice> notices;
   std::unique_ptr<Store> store;
   std::optional<Partition> partition;
 };

@@ -65,7 +65,7 @@ TEST_CASE("a higher limit takes up the links that a lower one cut off") {
   CHECK(rig.crawl(web).urls == Urls{"http://a.test/deep"});
   CHECK(rig.count(Verdict::too_deep) == 1);
   CHECK(rig.count(Verdict::seen) == 2);
-  CHECK(rig->explain("http://a.test/deep").path == Urls{"http://a.test/", "http://a.test/1"});
+  CHECK(rig->reader().explain("http://a.test/deep").path == Urls{"http://a.test/", "http://a.test/1"});
 
   rig.restart();
   rig.options.rules.traps.redirects = 2;
@@ -83,7 +83,8 @@ TEST_CASE("a client's run names the rules that it cannot apply to earlier links"
   CHECK(rig.notices.empty());
   rig.options.rules.exclude.clear();
   rig.restart();
-  CHECK(rig.notices.starts_with("The rules differ from those of the last run in --exclude."));
+  CHECK(rig.notices.at(0).kind == Notice::rules_widened);
+  CHECK(rig.notices.at(0).rules == std::vector{Notice::Rule::exclude});
 }
 
 TEST_CASE("queued URLs that a later run excludes are dropped, and come back when it no longer does") {
@@ -143,7 +144,7 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
                                              std::string(9000, 'x'), "mailto:\xFF"})},
                     {"http://a.test/closed", closed},
                     {"http://a.test/one", page({"two"})}}));
-  rig->commit();
+  commit(rig->state());
 
   std::multiset<std::string> logged;
   for (const SkippedLink& skip : rig.journal.skips)
@@ -158,11 +159,11 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
             "nofollow http://a.test/hidden < http://a.test/closed",
             "too_deep http://a.test/two < http://a.test/one"});
   CHECK(rig.stats().links.verdicts.values == std::array<std::uint64_t, 9>{3, 1, 1, 1, 2, 1, 1, 1, 1});
-  CHECK(rig->progress().skip_examples.size() == 8);
+  CHECK(rig->reader().progress().skip_examples.size() == 8);
 
   const bool live = GENERATE(true, false);
   const auto explained = [&](const char* url) {
-    return live ? rig->explain(url) : explain(url, *rig.store, *read_manifest(*rig.store));
+    return live ? rig->reader().explain(url) : explain(url, *rig.store, *read_manifest(*rig.store));
   };
   const auto rule = [&](const char* url) {
     const Explanation found = explained(url);
@@ -199,12 +200,13 @@ TEST_CASE("a revisit asks with the stored validators, and a 304 keeps the record
   Rig rig;
   rig.seed({"http://a.test/"});
   rig.crawl(web_of({{"http://a.test/", {{.status = 200, .bytes = 5, .validators = {"\"v1\""}}}}}));
-  rig->commit();
-  CHECK(rig->requeue_if([](const UrlRecord&) { return true; }, Revisit::if_changed) == 1);
+  commit(rig->state());
+  CHECK(requeue_if(
+            rig->state(), [](const UrlRecord&) { return true; }, Revisit::if_changed) == 1);
   const Lease lease = *rig.next();
   CHECK(lease.validators.etag == "\"v1\"");
   rig.complete(lease, status(304));
-  const UrlRecord record = rig->explain("http://a.test/").record;
+  const UrlRecord record = rig->reader().explain("http://a.test/").record;
   CHECK(record.status == 200);
   CHECK(record.bytes == 5);
   CHECK(record.time == rig.clock.time);

@@ -18,7 +18,7 @@ Urls offer_in_pages(Rig& rig, const Urls& urls) {
     for (int i = 0; i < 100; ++i) {
       if (verdicts[i] != Verdict::accepted) skipped.push_back(start[i]);
     }
-    if ((start - urls.begin()) % 1000 == 0) rig->commit();
+    if ((start - urls.begin()) % 1000 == 0) commit(rig->state());
   }
   return skipped;
 }
@@ -44,7 +44,7 @@ TEST_CASE("model and audit each come within a quarter of a poor filter's true lo
   const Manifest manifest = *read_manifest(*rig.store);
   for (const std::string& url : {lost.front(), lost.back()}) {
     CHECK(explain(url, *rig.store, manifest).finding == Explanation::Finding::false_positive);
-    CHECK(rig->explain(url).finding == Explanation::Finding::false_positive);
+    CHECK(rig->reader().explain(url).finding == Explanation::Finding::false_positive);
   }
 }
 
@@ -86,7 +86,7 @@ TEST_CASE("at its memory limit the filter says so, and loses no more") {
   rig.options.audit_share = 0;
   const Urls urls = numbered("http://a.test/", 10'000);
   CHECK(offer_in_pages(rig, urls).empty());
-  CHECK_THAT(rig.notices, ContainsSubstring("memory limit"));
+  CHECK(rig.has_noticed(Notice::filter_at_memory_limit));
   CHECK(rig.stats().filter.bytes <= 4096);
   CHECK(rig.stats().filter.error_rate > 0.1);
 
@@ -99,9 +99,9 @@ TEST_CASE("a saved filter never has a URL that a crash took from the queue") {
   Rig rig;
   rig.options.audit_share = 0;
   rig.seed({"http://a.test/before"});
-  rig->save_filter();
+  save_filter(rig->state());
   rig.seed({"http://a.test/logged"});
-  rig->commit();
+  commit(rig->state());
   rig.seed({"http://a.test/lost"});
   rig.partition.reset();
   CHECK(rig.seed({"http://a.test/before", "http://a.test/logged", "http://a.test/lost"}) ==
@@ -134,5 +134,5 @@ TEST_CASE("a filter that cannot be used is rebuilt from the store") {
 
   CHECK(offer_in_pages(rig, urls) == urls);
   CHECK(rig.stats().filter.layers == 1);
-  CHECK_THAT(rig.notices, ContainsSubstring("Rebuilding"));
+  CHECK(rig.has_noticed(Notice::saved_filter_unusable) != rig.has_noticed(Notice::filter_settings_changed));
 }

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <thread>
 
-#include "frontier/runtime/live_partition.hpp"
+#include "frontier/runtime/runtime.hpp"
 #include "tests/frontier/rig.hpp"
 
 using namespace seine;
@@ -44,7 +44,7 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
   const SystemClock clock;
   const auto store = new_store(folder);
   MemoryJournal journal;
-  LivePartition frontier(*store, clock, options, &journal);
+  Runtime frontier(*store, clock, options, &journal);
   frontier.offer(std::array<std::string_view, 1>{"http://h0.test/0"}, SeedSource::list);
 
   std::atomic<bool> finished = false;
@@ -69,10 +69,10 @@ TEST_CASE("threads fetch each page once, beside commits, saves of the filter and
     });
   }
   for (int i = 0; !finished; ++i) {
-    check_balance(frontier.partition().progress().stats);
+    check_balance(frontier.reader().progress().stats);
     check_balance(read_manifest(*store)->stats);
-    frontier.partition().scan_hosts([](const HostReport&) {});
-    frontier.partition().explain(url_of(i % tree_pages));
+    frontier.reader().scan_hosts([](const HostReport&) {});
+    frontier.reader().explain(url_of(i % tree_pages));
   }
   for (std::thread& worker : workers) worker.join();
   frontier.close();

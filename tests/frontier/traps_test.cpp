@@ -60,7 +60,7 @@ TEST_CASE("a chain that brings nothing new is set aside") {
   CHECK(count > 10);
   CHECK(count <= (pages == Pages::alike ? if_alike : if_unseen));
   CHECK(rig.stats().links.traps[Trap::fruitless] == 1);
-  CHECK(rig->progress().set_aside.size() == 1);
+  CHECK(rig->reader().progress().set_aside.size() == 1);
 }
 
 TEST_CASE("the same chain is followed while its pages are new, or with no limit") {

@@ -34,9 +34,9 @@ TEST_CASE("hosts that wait keep no ready host from its turn, and are not asked e
   const Visits ready = rig.crawl(web_of({}), 1);
   CHECK(ready.urls == Urls{"http://ready.test/"});
   CHECK(ready.times.front() <= start + 1s);
-  CHECK(rig->progress().active_hosts <= 4);
+  CHECK(rig->reader().progress().active_hosts <= 4);
   for (const std::string& url : front_pages("busy", 20)) {
-    const HostReport host = rig->report_host(UrlView(url).authority()).value();
+    const HostReport host = rig->reader().report_host(UrlView(url).authority()).value();
     CHECK((host.wait == HostWait::retry_after && host.until == start + 3000s));
   }
 

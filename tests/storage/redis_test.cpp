@@ -56,7 +56,7 @@ TEST_CASE("a partition has one owner, and a deposed one changes nothing") {
   const Batch late = putting(Table::urls, "late");
   CHECK(!first.committed(late, run(redis, first.commit_call(late, "two"))));
   CHECK(first.loss() == RedisStore::Loss::deposed);
-  CHECK_THROWS_AS(first.get(Table::urls, {1, 2}), RedisError);
+  CHECK_THROWS_AS(first.get(Table::urls, {1, 2}), StoreUnavailable);
 
   CHECK(second.get(Table::urls, {1, 2}) == "first's");
   CHECK(second.manifest() == "one");
@@ -85,8 +85,8 @@ TEST_CASE("an owner notices that Redis has lost its last commit") {
   redis.ask({"SAVE"});
   store.commit(putting(Table::urls, "lost"), "two");
   redis.go_back_to_last_save();
-  SECTION("at a read") { CHECK_THROWS_AS(store.get(Table::urls, {1, 2}), RedisError); }
-  SECTION("at a commit") { CHECK_THROWS_AS(store.commit({}, "three"), RedisError); }
+  SECTION("at a read") { CHECK_THROWS_AS(store.get(Table::urls, {1, 2}), StoreUnavailable); }
+  SECTION("at a commit") { CHECK_THROWS_AS(store.commit({}, "three"), StoreUnavailable); }
   SECTION("at a renewal") { CHECK(!store.renewed(run(redis, store.renewal(1h)))); }
   CHECK(store.loss() == RedisStore::Loss::rolled_back);
 

@@ -63,7 +63,6 @@ TEST_CASE("either store reads back what was committed") {
     REQUIRE(store->manifest() == std::to_string(round));
     for (std::size_t table = 0; table < table_count; ++table) {
       const Key key{0, random() % 4};
-      if (round % 2 == 0) store->expect(static_cast<Table>(table), {&key, 1});
       const auto expected = model.find({table, key});
       REQUIRE((store->get(static_cast<Table>(table), key) ==
                (expected == model.end() ? std::nullopt : std::optional(expected->second))));

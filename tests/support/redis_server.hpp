@@ -61,7 +61,7 @@ class RedisProcess {
     for (int tries = 0; tries < 2000; ++tries) {
       try {
         if (!ask({"DBSIZE"}).is_error()) return;
-      } catch (const RedisError&) {
+      } catch (const StoreUnavailable&) {
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }

@@ -100,14 +100,26 @@ TEST_CASE("a jar that has left memory comes back, before and after a sync") {
   CookieStore store(folder / "cookies");
   CookieJars jars({}, &store, 1);
   const CookieOrigin other = at("http://other.test/");
-  jars.set(std::vector<std::string>{"a=1"}, shop, "");
-  jars.set(std::vector<std::string>{"b=2"}, other, "");
-  CHECK(jars.header(shop, "") == "a=1");
+  const auto visit = [&](const CookieOrigin& origin, const std::vector<std::string>& set_cookies = {}) {
+    SiteCookies& cookies = jars.acquire(origin.name);
+    std::string sent = cookies.header(origin, "");
+    cookies.set(set_cookies, origin, "");
+    jars.release(origin.name);
+    return sent;
+  };
+  visit(shop, {"a=1"});
+  visit(other, {"b=2"});
+  CHECK(visit(shop) == "a=1");
   store.sync();
-  CHECK(jars.header(other, "") == "b=2");
-  jars.set(std::vector<std::string>{"b=; Max-Age=0"}, other, "");
-  CHECK(jars.header(shop, "") == "a=1");
-  CHECK(jars.header(other, "").empty());
+  CHECK(visit(other, {"b=; Max-Age=0"}) == "b=2");
+  CHECK(visit(shop) == "a=1");
+  CHECK(visit(other).empty());
+
+  // One that is in use stays, so that two requests to a site never have two jars.
+  SiteCookies& in_use = jars.acquire(shop.name);
+  visit(other);
+  visit(shop, {"c=3"});
+  CHECK(in_use.header(shop, "") == "a=1; c=3");
 }
 
 TEST_CASE("cookies of a later format are refused") {

@@ -1,6 +1,6 @@
 #include "server/dashboard/dashboard.hpp"
 
-#include "frontier/runtime/live_partition.hpp"
+#include "frontier/runtime/runtime.hpp"
 #include "storage/rocks_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temp_folder.hpp"
@@ -19,7 +19,7 @@ TEST_CASE("The report and the history are written again and again while a crawl 
   const test::TempFolder folder;
   const auto store = open_rocks_store(folder / "state");
   const SystemClock clock;
-  LivePartition frontier(*store, clock, {}, nullptr);
+  Runtime frontier(*store, clock, {}, nullptr);
   RunControl control;
   control.set_state(RunState::running);
   const Dashboard dashboard({frontier, control, folder.path()}, nullptr, [](const std::string&) {},

@@ -1,0 +1,51 @@
+// The three verbs as outside clients have them, whether they link the library or speak HTTP. It checks what
+// they give, keeps nothing about them, and returns from a change once it is durable.
+#pragma once
+
+#include <seine/frontier.hpp>
+
+#include "frontier/runtime/runtime.hpp"
+
+namespace seine {
+
+// Any thread may call it. Frontier's header has the verbs' meaning.
+class LeaseService {
+ public:
+  static constexpr Frontier::Duration longest_lease = std::chrono::hours(24);
+
+  explicit LeaseService(Runtime&);
+
+  // It gives no more once their URLs and metadata come to `most_bytes`.
+  Frontier::Leases lease(std::size_t most, Frontier::Duration lifetime, std::size_t most_bytes = SIZE_MAX);
+  std::vector<Frontier::Receipt> complete(std::span<const Frontier::Result>);
+
+ private:
+  Frontier::Receipt complete_one(const Frontier::Result&, LinkList& scratch);
+  std::optional<Lease> lease_for(std::string_view token) const;
+
+  Runtime& frontier_;
+  // Begins each token. It is random, so no token of another run or another folder names a lease here.
+  const std::string run_;
+};
+
+// What a frontier needs whose fetching is done by others.
+void set_for_outside_clients(FrontierOptions&);
+
+// URLs as `offer` takes them. One whose metadata is past a limit has no text, so the statistics count it as
+// invalid.
+struct SeedsWithMetadata {
+  // Borrows the texts.
+  explicit SeedsWithMetadata(std::span<const Frontier::Url>);
+
+  std::vector<std::string_view> texts;
+  std::vector<UrlMetadata> metadata;
+};
+
+// What is wrong with it, in words; null if nothing is.
+const char* flaw_of(const Frontier::Url&);
+const char* flaw_of(const Frontier::Result&);
+
+// The error that the statistics call so. Nothing for any other text.
+std::optional<Frontier::Error> error_named(std::string_view name);
+
+}  // namespace seine

@@ -1,0 +1,113 @@
+#include "frontier/partition/explanation.hpp"
+
+#include <algorithm>
+
+#include "frontier/admission/filter_files.hpp"
+#include "frontier/admission/seen_set.hpp"
+#include "frontier/queue/url_queues.hpp"
+#include "frontier/scheduler/robots_cache.hpp"
+#include "storage/codec.hpp"
+
+namespace seine {
+namespace {
+
+constexpr std::size_t longest_path = 100;
+
+template <class Record>
+std::optional<Record> read(const Evidence& evidence, Table table, Key key) {
+  const auto bytes = evidence.read(table, key);
+  return bytes ? std::optional(decode<Record>(*bytes)) : std::nullopt;
+}
+
+void trace(Key via, const Evidence& evidence, Explanation& into) {
+  while (via != Key() && into.path.size() < longest_path) {
+    const auto page = read<UrlRecord>(evidence, Table::urls, via);
+    // A page that is still being retried has passed on its links, and has no text in its record yet.
+    if (!page || page->url.empty()) break;
+    into.path.push_back(page->url);
+    via = page->via;
+  }
+  into.path_is_whole = via == Key();
+  std::reverse(into.path.begin(), into.path.end());
+}
+
+// For a URL that was not fetched: its robots.txt, and if it is queued, its place.
+void ask_host(const Evidence& evidence, Explanation& into) {
+  const UrlView url(into.url);
+  const auto host =
+      read<HostRecord>(evidence, Table::hosts, evidence.fingerprint(queue_key(url, into.record.metadata)));
+  if (!host) return;
+  into.robots_rules = evidence.read(Table::robots, RobotsCache::rules_key(*host, url.secure())).value_or("");
+  if (into.finding != Explanation::Finding::accepted || into.record.state != UrlState::queued) return;
+  if (UrlQueues::held(*host, url) != nullptr) into.place = Explanation::Place::taken;
+  if (host->state == HostState::over_budget) into.wait = HostWait::budget;
+}
+
+}  // namespace
+
+Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
+  using Finding = Explanation::Finding;
+  Explanation result{.filter_was_rebuilt = evidence.filter_was_rebuilt,
+                     .rules_have_changed = evidence.rules_have_changed};
+  std::optional<Refusal> refusal = evidence.rules.refusal(absolute_url, result.url);
+
+  if (!result.url.empty()) {
+    // A seed keeps a session's id, which a link loses.
+    if (std::string whole = canonical_url(absolute_url).value();
+        whole != result.url && evidence.read(Table::urls, evidence.fingerprint(whole)))
+      result.url = std::move(whole);
+    const Key fingerprint = evidence.fingerprint(result.url);
+    if (auto record = read<UrlRecord>(evidence, Table::urls, fingerprint)) {
+      result.finding = Finding::accepted;
+      result.record = std::move(*record);
+      trace(result.record.via, evidence, result);
+      if (result.record.fault == Fault::robots || result.record.state == UrlState::queued)
+        ask_host(evidence, result);
+      return result;
+    }
+    // What was noted when a link was skipped names the page too.
+    auto noted = read<Refusal>(evidence, Table::refusals, fingerprint);
+    if (!noted) noted = read<Refusal>(evidence, Table::refusals, refusal_key(fingerprint, Verdict::nofollow));
+    result.was_met = noted.has_value();
+    if (noted && (!refusal || refusal->reason == noted->reason)) refusal = std::move(noted);
+    if (!refusal) ask_host(evidence, result);
+    if (!refusal && evidence.taken_for_seen(fingerprint)) result.finding = Finding::false_positive;
+  }
+  if (refusal) {
+    result.finding = Finding::kept_out;
+    result.refusal = std::move(*refusal);
+    trace(result.refusal.via, evidence, result);
+  }
+  return result;
+}
+
+Explanation explain(std::string_view absolute_url, const Store& store, const Manifest& manifest) {
+  return explain(absolute_url, store, store, manifest, nullptr);
+}
+
+Explanation explain(std::string_view absolute_url, const Store& whole, const Store& home,
+                    const Manifest& manifest, const Rules* rules) {
+  const FrontierOptions options = options_of_last_run(home, manifest);
+  const Fingerprinter fingerprint(manifest.seed);
+  std::optional<Rules> stored;
+  if (rules == nullptr) {
+    rules = &stored.emplace(options.rules, fingerprint);
+    whole.scan(Table::scope, [&](Key, std::string_view additions) { stored->restore_scope(additions); });
+  }
+
+  bool rebuilt_now = false;
+  const auto taken_for_seen = [&](Key key) {
+    // At its memory limit the filter is audited whole, and what it lost before that stays lost.
+    if (!manifest.stats.filter.at_memory_limit && SeenSet::is_audited(key, options.audit_share)) return false;
+    const RestoredFilter restored = restore_filter(home, manifest, options, false);
+    rebuilt_now = restored.rebuilt;
+    return restored.filter.contains(filter_hash(key));
+  };
+  const auto read_stored = [&](Table table, Key key) { return whole.get(table, key); };
+  Explanation result = explain(absolute_url, {*rules, fingerprint, read_stored, taken_for_seen,
+                                              manifest.filter_was_rebuilt, manifest.rules_have_changed});
+  result.filter_was_rebuilt |= rebuilt_now;
+  return result;
+}
+
+}  // namespace seine

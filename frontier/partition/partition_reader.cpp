@@ -1,0 +1,77 @@
+#include "frontier/partition/partition_reader.hpp"
+
+namespace seine {
+
+Progress PartitionReader::progress() const {
+  Progress progress{.layers = state_.seen.filter().layer_stats()};
+  const std::scoped_lock lock(state_.mutex);
+  progress.counters = progress.stats = state_.manifest.stats;
+  progress.counters += state_.manifest.withdrawn;
+  progress.stats.filter = state_.seen_set_stats();
+  progress.hosts = state_.manifest.hosts;
+  progress.active_hosts = state_.hosts.active();
+  progress.network_down = state_.scheduler.network_down();
+  progress.seed_problems = state_.manifest.seed_problems;
+  progress.seed_problem_count = state_.manifest.seed_problem_count;
+  progress.skip_examples = state_.manifest.skip_examples;
+  progress.set_aside = state_.manifest.set_aside;
+  return progress;
+}
+
+std::optional<HostReport> PartitionReader::report_host(std::string_view name) const {
+  const Key key = state_.fingerprinter(name);
+  const std::scoped_lock lock(state_.mutex);
+  if (const Host* host = state_.hosts.resident(key))
+    return state_.scheduler.report(*host, state_.clock.now());
+  auto record = state_.buffer.read<HostRecord>(Table::hosts, key);
+  if (!record) return {};
+  return state_.scheduler.report(Host{key, std::move(*record)}, state_.clock.now());
+}
+
+void PartitionReader::scan_hosts(const std::function<void(const HostReport&)>& visit) const {
+  state_.store.scan(Table::hosts, [&](Key key, std::string_view bytes) {
+    const Host stored{key, decode<HostRecord>(bytes)};
+    if (stored.record.state != HostState::active) {
+      visit(state_.scheduler.report(stored, state_.clock.now()));
+    } else if (const auto live = report_host(stored.record.name)) {
+      visit(*live);
+    }
+  });
+}
+
+Explanation PartitionReader::explain(std::string_view absolute_url) const {
+  const auto read = [&](Table table, Key key) {
+    const std::scoped_lock lock(state_.mutex);
+    return state_.buffer.get(table, key);
+  };
+  const auto taken_for_seen = [&](Key key) {
+    return !SeenSet::is_audited(key, state_.options.audit_share) &&
+           state_.seen.filter().contains(filter_hash(key));
+  };
+  std::unique_lock lock(state_.mutex);
+  const bool rebuilt = state_.manifest.filter_was_rebuilt;
+  const bool changed = state_.manifest.rules_have_changed;
+  lock.unlock();
+  Explanation found = seine::explain(
+      absolute_url, {state_.rules, state_.fingerprinter, read, taken_for_seen, rebuilt, changed});
+  if (found.finding == Explanation::Finding::accepted && found.record.state == UrlState::queued)
+    explain_wait(found);
+  return found;
+}
+
+// The host in memory is ahead of its record, and knows which URLs are leased.
+void PartitionReader::explain_wait(Explanation& queued) const {
+  const UrlView url(queued.url);
+  const std::string_view key = queue_key(url, queued.record.metadata);
+  if (const auto report = report_host(key)) queued.wait = report->wait;
+  const std::scoped_lock lock(state_.mutex);
+  const Host* host = state_.hosts.resident(state_.fingerprinter(key));
+  const QueueEntry* entry = host != nullptr ? UrlQueues::held(host->record, url) : nullptr;
+  queued.place =
+      entry != nullptr && entry->lease != 0 ? Explanation::Place::in_flight : Explanation::Place::in_queue;
+  if (host != nullptr && entry == nullptr && queued.wait != HostWait::retries &&
+      !state_.hosts.within_budget(*host))
+    queued.wait = HostWait::budget;
+}
+
+}  // namespace seine

@@ -1,0 +1,172 @@
+#include "frontier/partition/partition_state.hpp"
+
+#include "base/random.hpp"
+#include "frontier/admission/outlinks.hpp"
+#include "frontier/partition/commit.hpp"
+
+namespace seine {
+namespace {
+
+// About what a changed host adds to a batch.
+constexpr std::size_t bytes_per_host = 128;
+
+Manifest opening_manifest(const Store& store, const FrontierOptions& options, Time now) {
+  if (auto manifest = read_manifest(store)) {
+    if (options.rules.scope == ScopeKind::prefix && manifest->has_seeds_without_prefix)
+      throw PrefixScopeUnavailable();
+    // The last owner in a cluster may have been at a host just now, whatever its own clock recorded.
+    if (!std::exchange(manifest->stopped_cleanly, false) || options.slot) manifest->last_recovery = now;
+    manifest->version = crawl_format_version;  // each version so far only adds fields to the one before
+    return std::move(*manifest);
+  }
+  return {.seed = options.seed.value_or(random_word()),
+          .stopped_cleanly = false,
+          .filter = {options.filter},
+          .budgets = options.budgets.sites};
+}
+
+}  // namespace
+
+PartitionState::PartitionState(Store& its_store, const Clock& its_clock, FrontierOptions its_options,
+                               Journal* its_journal, FilterStart start)
+    : store(its_store),
+      clock(its_clock),
+      journal(its_journal),
+      options(std::move(its_options)),
+      manifest(opening_manifest(store, options, clock.now())),
+      buffer(store, options.limits.cache_bytes),
+      hosts(buffer, manifest, options),
+      queues(buffer, clock),
+      lifecycle(buffer, manifest, hosts, queues),
+      scheduler(
+          options, manifest, buffer, hosts, queues, lifecycle,
+          [this](UrlView url) { return rules.judge_lists(url) != Verdict::accepted; }, clock.now()),
+      outbox(options.slot, Fingerprinter(manifest.seed)),
+      fingerprinter(manifest.seed),
+      own_rules(options.slot ? nullptr
+                             : std::make_unique<Rules>(options.rules, fingerprinter,
+                                                       options.skip_log != SkipLog::none)),
+      rules(options.slot ? *options.slot->rules : *own_rules),
+      checks{[this](UrlView url) { return locked([&] { return hosts.is_one_too_many(url); }); },
+             [this](Key fingerprint) { return seen.has(fingerprint); },
+             [this](Key fingerprint) {
+               return locked([&] { return lifecycle.set_aside_link(fingerprint).has_value(); });
+             }},
+      seen(open_filter(start), store, options.audit_share, [this] {
+        options.notify({Notice::filter_at_memory_limit});
+        commit(*this);
+      }) {
+  store.scan(Table::scope, [&](Key, std::string_view additions) { rules.restore_scope(additions); });
+  for (Host* host : hosts.restore_active(store)) scheduler.reconsider(*host);
+}
+
+ScalableBloom PartitionState::open_filter(FilterStart start) {
+  RestoredFilter restored = restore_filter(store, manifest, options, start == FilterStart::rebuilt);
+  filter_rebuilt = restored.rebuilt;
+  manifest.filter_was_rebuilt |= restored.rebuilt;
+  unsaved_keys = restored.replayed;
+  return std::move(restored.filter);
+}
+
+void PartitionState::read_ahead(const std::function<void(WriteBuffer::ReadAhead&)>& expect) {
+  WriteBuffer::ReadAhead ahead;
+  locked([&] { expect(ahead); });
+  if (ahead.empty()) return;
+  failure.guard([&] { ahead.fetch(store); });
+  locked([&] { buffer.keep(std::move(ahead)); });
+}
+
+Candidates PartitionState::judge_links(const Referrer& page, const LinkList& links) const {
+  Candidates candidates = rules.judge_links(page, links, checks);
+  for (Candidates::Item& item : candidates.items) {
+    if (page.kind == LeaseKind::sitemap && item.kind == LinkKind::redirect) item.kind = LinkKind::sitemap;
+  }
+  return candidates;
+}
+
+void PartitionState::check(const UrlMetadata& metadata) const {
+  if (!metadata.queue.empty() && (options.politeness.robots || options.slot))
+    throw std::logic_error("a URL can name its queue only in a single partition that leases no robots.txt");
+}
+
+void PartitionState::enqueue(const Candidates& candidates, std::string_view via, SkipLog log) {
+  manifest.stats.links += candidates.stats;
+  manifest_changed = true;
+  const Key via_fingerprint = via.empty() ? Key() : fingerprinter(via);
+  lifecycle.note_skips(candidates, via, via_fingerprint, log);
+  if (!via.empty() && !options.slot) add_outlinks(buffer, via_fingerprint, candidates);
+  if (manifest.depths_may_shrink && options.rules.max_depth) {
+    for (const Candidates::Item& item : candidates.items) {
+      if (item.verdict == Verdict::seen && item.depth < *options.rules.max_depth)
+        lifecycle.shorten_way(item.fingerprint, item.depth, via_fingerprint);
+    }
+  }
+
+  // The hosts are found first, so that the cache misses on their records overlap.
+  std::vector<std::pair<const Candidates::Item*, Host*>> accepted;
+  std::string_view last;
+  for (const Candidates::Item& item : candidates.items) {
+    if (item.verdict != Verdict::accepted) continue;
+    const UrlView url(candidates.url(item));
+    const std::string_view name = item.metadata != nullptr ? queue_key(url, *item.metadata) : url.authority();
+    if (item.metadata != nullptr) check(*item.metadata);
+    Host* host =
+        std::exchange(last, name) == name ? accepted.back().second : &hosts.find_or_add(name, !via.empty());
+    for (const void* part :
+         std::array<const void*, 3>{&host->record.lanes, &host->record.queued, &host->changed}) {
+      __builtin_prefetch(part);
+    }
+    accepted.emplace_back(&item, host);
+  }
+  for (const auto& [item, host] : accepted) __builtin_prefetch(host->record.lanes.data());
+  for (std::size_t i = 0; i < accepted.size(); ++i) {
+    const auto [item, host] = accepted[i];
+    lifecycle.accept(*host, UrlView(candidates.url(*item)), *item, via, via_fingerprint);
+    if (i + 1 == accepted.size() || accepted[i + 1].second != host) scheduler.reconsider(*host);
+  }
+}
+
+bool PartitionState::requeue(Key fingerprint, Revisit why) {
+  Host* host = lifecycle.requeue(fingerprint, why);
+  if (host == nullptr) return false;
+  Politeness::reset_failures(*host);
+  scheduler.reconsider(*host);
+  return true;
+}
+
+// A site that tests for cookies sends the visitor back to where it came from.
+void PartitionState::revisit_with_cookie(const Candidates::Item& link, Key from, std::uint32_t hops) {
+  if (link.kind != LinkKind::redirect || link.verdict != Verdict::seen || !link.trap_state.cookie) return;
+  // In a cluster the chain may run through other partitions, so any URL that redirected passes for its start.
+  const bool in_chain = options.slot
+                            ? lifecycle.record(link.fingerprint).value_or(UrlRecord()).status / 100 == 3
+                            : lifecycle.is_in_chain(link.fingerprint, from, hops);
+  if (Host* host = in_chain ? lifecycle.requeue(link.fingerprint, Revisit::with_cookie) : nullptr)
+    scheduler.reconsider(*host);
+}
+
+void PartitionState::trust(std::string_view name) {
+  Host& host = hosts.find_or_add(name, false);
+  if (std::exchange(host.record.trusted, true)) return;
+  Politeness::reset_failures(host);
+  hosts.touch(host);
+}
+
+BatchFill PartitionState::batch_fill() const {
+  const FrontierLimits& limits = options.limits;
+  const std::size_t bytes = buffer.open_bytes() + outbox.bytes() + hosts.changed() * bytes_per_host +
+                            lifecycle.pending().skip_bytes;
+  const std::size_t pages = lifecycle.pending().settled;
+  if (pages >= limits.batch_pages || bytes >= limits.batch_bytes) return BatchFill::full;
+  if (2 * pages >= limits.batch_pages || 2 * bytes >= limits.batch_bytes) return BatchFill::enough;
+  return bytes > 0 || manifest_changed ? BatchFill::some : BatchFill::none;
+}
+
+SeenSetStats PartitionState::seen_set_stats() const {
+  const FilterStats stats = seen.filter().stats();
+  return {stats.keys,         stats.layers,          stats.bytes,
+          stats.fill,         stats.error_rate,      options.filter.error_rate,
+          seen.audit_share(), seen.at_memory_limit()};
+}
+
+}  // namespace seine

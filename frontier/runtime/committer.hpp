@@ -1,0 +1,39 @@
+#pragma once
+
+#include <future>
+
+#include "frontier/runtime/plugins.hpp"
+
+namespace seine {
+
+// Makes a runtime's partitions durable, in rounds over all of them: receive links, sync the journal once,
+// commit, send links. Beside that it saves their filters, one at a time. Any thread may call it.
+class Committer {
+ public:
+  Committer(const PartitionSet& partitions, Journal* journal, Assignor& assignor, Router& router)
+      : partitions_(partitions), journal_(journal), assignor_(assignor), router_(router) {}
+
+  void run_round();
+  // The last commit of partitions that are being handed over.
+  void stop_and_commit(const OwnedList&);
+  // For one thread. It throws what has ended an earlier save.
+  void start_due_save();
+  void wait_for_save();
+
+  // Pages that were completed since the last round sealed its batches.
+  std::size_t unsealed_pages() const { return unsealed_pages_; }
+  std::size_t count_page() { return ++unsealed_pages_; }
+
+ private:
+  void commit_together(const OwnedList&);
+
+  const PartitionSet& partitions_;
+  Journal* journal_;
+  Assignor& assignor_;
+  Router& router_;
+  std::mutex mutex_;  // an inbox is read again only after the commit that took its entries off
+  std::atomic<std::size_t> unsealed_pages_ = 0;
+  std::future<void> saving_;
+};
+
+}  // namespace seine
