@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
-PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").rglob("*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", TOP / "CONTRIBUTING.md",
+         *sorted((TOP / "docs").rglob("*.md"))]
 
 
 def prose(page):
@@ -36,8 +37,8 @@ def test_the_readme_links_every_page():
 
 
 def test_the_pages_that_sources_name_exist():
-    sources = [file for folder in ["app", "base", "configs", "crawler", "filters", "frontier", "server", "storage"]
-               for file in (TOP / folder).rglob("*") if file.is_file()]
+    folders = ["app", "base", "configs", "crawler", "filters", "frontier", "server", "storage"]
+    sources = [file for folder in folders for file in (TOP / folder).rglob("*") if file.is_file()]
     named = set(re.findall(r"docs/[\w/-]+\.md", " ".join(file.read_text("latin-1") for file in sources)))
     assert named and {page for page in named if not (TOP / page).exists()} == set()
 
@@ -55,7 +56,8 @@ def flags_by_help(seine, *command):
 
 def test_the_reference_has_each_commands_flags_and_no_others(seine):
     """The opening names the commands. A heading names those that take the flags in its first columns."""
-    opening, *sections = re.split(r"^## ", prose(TOP / "docs/flags.md"), flags=re.MULTILINE)
+    reference = prose(TOP / "docs/reference/flags.md")
+    opening, *sections = re.split(r"^## ", reference, flags=re.MULTILINE)
     documented = {name: set() for name in re.findall(r"`seine ([a-z]+(?: [a-z]+)?)", opening)}
     for section in sections:
         first_column = " ".join(re.findall(r"^\|([^|]*)", section, re.MULTILINE))

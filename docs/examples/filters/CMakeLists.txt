@@ -1,4 +1,4 @@
-# A project of its own. Copy this folder anywhere, and configure it with -DCMAKE_PREFIX_PATH=<where seine is>.
+# A project of its own. Copy this directory anywhere, and configure it with -DCMAKE_PREFIX_PATH=<where seine is>.
 cmake_minimum_required(VERSION 3.22)
 project(filter_examples LANGUAGES C CXX)
 

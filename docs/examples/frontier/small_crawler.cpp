@@ -1,6 +1,6 @@
-// small_crawler FOLDER DELAY_MS URL...
+// small_crawler DIR DELAY_MS URL...
 //
-// Prints the status of each page on the URLs' hosts. Stop it at any time: the same command carries on.
+// Prints the status of each page on the URLs' hosts. Stop it at any time: the same command resumes.
 // It is for sites of your own, since it does not read robots.txt.
 #include <curl/curl.h>
 
@@ -67,7 +67,7 @@ void crawl(Frontier& frontier) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 4) throw std::invalid_argument("usage: small_crawler FOLDER DELAY_MS URL...");
+  if (argc < 4) throw std::invalid_argument("usage: small_crawler DIR DELAY_MS URL...");
   Frontier::Options options;
   options.delay = Frontier::Duration(std::stoi(argv[2]));
   Frontier frontier(argv[1], options);
