@@ -1,4 +1,4 @@
-// The lines of crawl.jsonl and skips.jsonl. docs/crawl-folder.md gives their keys.
+// The lines of crawl.jsonl and skips.jsonl. docs/reference/crawl-directory.md gives their keys.
 #pragma once
 
 #include <filesystem>

@@ -13,7 +13,7 @@
 
 namespace seine {
 
-// The numbers are stored. docs/crawl-folder.md gives each table's keys and values.
+// The numbers are stored. docs/internals/storage.md gives each table's keys and values.
 enum class Table : std::uint8_t {
   urls,
   queues,

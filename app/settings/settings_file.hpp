@@ -1,4 +1,4 @@
-// settings.toml, in which a folder keeps its settings. docs/configuration.md gives the format.
+// settings.toml, in which a folder keeps its settings. docs/internals/storage.md gives the format.
 #pragma once
 
 #include <filesystem>

@@ -12,8 +12,8 @@ namespace seine {
 class Store;
 struct JarRecord;
 
-// The cookie jars on disk, in a folder that only its owner can enter. docs/crawl-folder.md has the format.
-// Nothing is made before the first jar is synced.
+// The cookie jars on disk, in a folder that only its owner can enter. docs/internals/storage.md has the
+// format. Nothing is made before the first jar is synced.
 //
 // Safe from any thread, as long as one thread has all of a site. Every failure throws, and once a sync has
 // failed, every later one does.

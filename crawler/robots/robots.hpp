@@ -1,4 +1,5 @@
-// robots.txt, as RFC 9309 has it, with Crawl-delay and Sitemap. docs/robots.md gives the rules in prose.
+// robots.txt, as RFC 9309 has it, with Crawl-delay and Sitemap. docs/reference/robots.md gives the rules in
+// prose.
 #pragma once
 
 #include <chrono>

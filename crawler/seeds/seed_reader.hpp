@@ -1,4 +1,4 @@
-// Seed lists as people save them. docs/seeds.md lists the forms.
+// Seed lists as people save them. docs/guides/seeds.md lists the forms.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // The rows of a crawl's seed lists, kept in its folder so that each can be accounted for later.
-// docs/crawl-folder.md has the format.
+// docs/internals/storage.md has the format.
 #pragma once
 
 #include <cstdint>

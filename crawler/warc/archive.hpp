@@ -1,4 +1,4 @@
-// A crawl's WARC 1.1 files and their indexes. docs/crawl-folder.md describes what is written.
+// A crawl's WARC 1.1 files and their indexes. docs/reference/crawl-directory.md describes what is written.
 //
 // The archive has no commit of its own. `sync` returns a mark, the crawl stores that in its commit, and the
 // next run hands it back, to learn which answers no commit holds. No whole record is ever removed.

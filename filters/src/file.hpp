@@ -1,4 +1,4 @@
-// Filters as files. docs/filters/format.md gives the format.
+// Filters as files. docs/internals/filters.md gives the format.
 #pragma once
 
 #include <filesystem>

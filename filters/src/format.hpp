@@ -1,5 +1,5 @@
 // The bytes of a filter file: a header, a record for each table, the tables, and a checksum for each chunk
-// of them. docs/filters/format.md is the specification.
+// of them. docs/internals/filters.md is the specification.
 #pragma once
 
 #include <array>

@@ -5,7 +5,7 @@
 namespace seine {
 namespace {
 
-// docs/politeness.md shows this table to users.
+// docs/reference/politeness.md shows this table to users.
 // clang-format off
 constexpr std::array<FaultPolicy, fault_count> policies = {{
     {Fault::none,               "none",               Retry::nothing,  0,             Silence::none,   true},

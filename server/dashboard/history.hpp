@@ -47,7 +47,7 @@ class History {
   // From the first sample on, evenly spaced. It may lack the newest.
   const std::deque<Sample>& whole() const { return whole_; }
 
-  // The stored format, which docs/crawl-folder.md describes. The page reads it too.
+  // The stored format, which docs/internals/storage.md describes. The page reads it too.
   boost::json::object to_json() const;
 
  private:

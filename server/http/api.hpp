@@ -1,4 +1,5 @@
-// The routes that docs/api.md describes. Programs rely on them: keys may be added, and never changed.
+// The routes that docs/reference/http-api.md describes. Programs rely on them: keys may be added, and never
+// changed.
 #pragma once
 
 #include "server/http/live_crawl.hpp"

@@ -5,7 +5,8 @@
 
 namespace seine {
 
-// GET /metrics: the statistics for Prometheus, as docs/monitoring.md lists them. The route borrows the crawl.
+// GET /metrics: the statistics for Prometheus, as docs/reference/metrics.md lists them. The route borrows the
+// crawl.
 Route metrics_route(const LiveCrawl&);
 
 }  // namespace seine

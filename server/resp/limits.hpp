@@ -1,4 +1,4 @@
-// What docs/limits.md lists for the Redis protocol.
+// What docs/reference/limits.md lists for the Redis protocol.
 #pragma once
 
 #include <chrono>

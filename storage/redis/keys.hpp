@@ -9,7 +9,7 @@
 
 namespace seine {
 
-// The Redis keys of one crawl. docs/cluster-format.md says what each holds.
+// The Redis keys of one crawl. docs/internals/cluster.md says what each holds.
 // The braces are a hash tag: Redis Cluster keeps the keys that share one on one shard.
 struct RedisKeys {
   std::string crawl;  // its name

@@ -19,7 +19,7 @@ def run(*command, **options):
 
 
 def blocks(language, page):
-    return re.findall(rf"```{language}\n(.*?)```", (TOP / "docs" / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (TOP / "docs/guides" / page).read_text(), re.DOTALL)
 
 
 class Installed:

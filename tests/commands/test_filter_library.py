@@ -12,7 +12,7 @@ import pytest
 from conftest import BUILD
 
 TOP = Path(__file__).parents[2]
-PAGES = [*sorted((TOP / "docs/filters").glob("*.md")), TOP / "docs/dedup.md"]
+PAGES = [TOP / f"docs/{page}.md" for page in ["guides/filters", "guides/dedup", "reference/filter-api"]]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
 SETTINGS = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
@@ -133,7 +133,7 @@ def test_the_reader_in_the_format_page_reads_stored_files(kind):
         return both.low, both.high
 
     reader = {}
-    exec(blocks("python", (TOP / "docs/filters/format.md").read_text())[0], reader)
+    exec(blocks("python", (TOP / "docs/internals/filters.md").read_text())[0], reader)
     file = (TOP / f"tests/fixtures/filters/{kind}-v1.filter").read_bytes()
     found = [n for n in range(1, 200) if reader["contains"](file, b"%d" % n, xxh3_64, xxh3_128)]
     assert found == list(range(1, 101))

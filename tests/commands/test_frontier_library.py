@@ -10,7 +10,7 @@ from crawling import books, pages_asked, pages_of
 from test_filter_library import CXX, SETTINGS, STRICT, TOP, blocks, build, run
 from webs import BUILD, wait_until
 
-MANUAL = (TOP / "docs/frontier-library.md").read_text()
+MANUAL = (TOP / "docs/guides/frontier.md").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -56,7 +56,7 @@ def test_metrics_are_the_books(listening, simulator):
 
     served = set(re.findall(r"# TYPE (\w+)", scrape.decode()))
     assert set(re.findall(METRIC, (CONFIGS / "alerts.yml").read_text())) <= served
-    documented = re.findall(METRIC, (ROOT / "docs/monitoring.md").read_text())
+    documented = re.findall(METRIC, (ROOT / "docs/reference/metrics.md").read_text())
     assert {name for name in documented if not name.startswith("seine_cluster_")} == served
 
 

@@ -1,4 +1,4 @@
-"""redis-cli, redis-py and node-redis, and the examples of docs/redis-protocol.md."""
+"""redis-cli, redis-py and node-redis, and the examples of docs/guides/redis-protocol.md."""
 
 import re
 import shlex
@@ -12,7 +12,7 @@ import redis
 
 from redis_serving import encoded
 
-DOCS = (Path(__file__).parents[2] / "docs/redis-protocol.md").read_text()
+DOCS = (Path(__file__).parents[2] / "docs/guides/redis-protocol.md").read_text()
 NODE_REDIS = Path(__file__).parent / "node_redis"
 # redis-py speaks RESP3 from its release 5 on.
 PROTOCOLS = [{"protocol": 2}, {"protocol": 3}] if redis.VERSION[0] >= 5 else [{}]

@@ -480,7 +480,7 @@ def test_no_page_is_lost_to_a_killed_worker_or_server(serve, simulator, worker, 
 
 
 def test_the_manuals_commands_print_what_it_says(tmp_path, running):
-    manual = (TOP / "docs/service.md").read_text()
+    manual = (TOP / "docs/guides/frontier.md").read_text()
     assert "seine serve --dir frontier --listen 8080 --delay 0" in manual
     service = running(Listening(tmp_path, command="serve"))
     session = "".join(re.findall(r"```console\n(.*?)```", manual, re.DOTALL))

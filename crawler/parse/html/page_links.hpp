@@ -1,4 +1,4 @@
-// The links of a page or a style sheet. docs/links.md lists what counts as one.
+// The links of a page or a style sheet. docs/reference/links.md lists what counts as one.
 //
 // Any bytes are a document: nothing here fails, and the time taken is linear in their number. Any thread
 // may call these functions.

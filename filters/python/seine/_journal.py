@@ -1,7 +1,7 @@
 """What a job needs after a kill: its unfinished requests, and the keys that the filter's file lacks.
 
 Changes wait in memory, and `commit` writes all of them or none. After a failure they still wait, so the file
-always holds a state that the job has been in. docs/scrapy.md describes the format.
+always holds a state that the job has been in. docs/internals/storage.md describes the format.
 """
 
 import os

@@ -13,7 +13,7 @@
 
 namespace seine {
 
-// URLs, hosts and domains that are never to be fetched, from lists of any size (docs/blocklist.md).
+// URLs, hosts and domains that are never to be fetched, from lists of any size (docs/guides/blocklists.md).
 //
 // A filter in memory, of about two bytes an entry, clears nearly every URL. Each of its "maybe"s is
 // confirmed in a file of the entries' 128-bit hashes, so that nothing is blocked wrongly.

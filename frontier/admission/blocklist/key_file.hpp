@@ -12,7 +12,7 @@
 namespace seine::blocklist {
 
 // A set of evenly spread keys, sorted in a file. Memory holds only where the keys with each prefix begin,
-// about a bit a key, so a look-up is one read of a kilobyte or two. docs/crawl-folder.md has the format.
+// about a bit a key, so a look-up is one read of a kilobyte or two. docs/internals/storage.md has the format.
 // Any thread may call the methods. A failure to read or write throws std::system_error.
 class KeyFile {
  public:
