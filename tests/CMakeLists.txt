@@ -70,5 +70,6 @@ seine_tests(resp server/resp seine_server)
 seine_tests(server server seine_server)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-add_test(NAME commands COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/commands)
+# These tests mostly wait for delays and timeouts, so more of them run at once than there are cores.
+add_test(NAME commands COMMAND ${PYTEST} -q -p no:cacheprovider --numprocesses 6 ${CMAKE_CURRENT_SOURCE_DIR}/commands)
 set_tests_properties(commands PROPERTIES ENVIRONMENT SEINE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1800)

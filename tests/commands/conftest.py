@@ -1,6 +1,7 @@
 """These tests run the built program as a user does. SEINE_BUILD names the build folder."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import subprocess
@@ -17,6 +18,10 @@ from listening import Listening
 from redis_serving import FilterServer
 from tabs import Tab
 from webs import BUILD
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "measures_resources: it would see a sanitizer's memory or time")
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +44,12 @@ def seine(tmp_path):
 @pytest.fixture(scope="session")
 def package(tmp_path_factory):
     """The Python package, as a python_package.Installed."""
-    return python_package.Installed(tmp_path_factory.mktemp("python"))
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent  # which all workers share, so that one builds for all
+    with open(folder / "python.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return python_package.Installed(folder / "python")
 
 
 @pytest.fixture(scope="module")

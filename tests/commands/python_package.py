@@ -24,14 +24,17 @@ def blocks(language, page):
 
 class Installed:
     def __init__(self, folder):
-        # The list of files that an earlier build left in the checkout would hide a gap in MANIFEST.in.
-        run(sys.executable, "setup.py", "egg_info", "--egg-base", folder, "sdist", "--dist-dir", folder,
-            cwd=TOP)
-        self.archive = next(folder.glob("*.tar.gz"))
-        run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, self.archive)
-        self.wheel = next(folder.glob("*.whl"))
+        """Builds it, unless that was done in this folder before."""
         self.site = folder / "site"
-        run(*PIP, "install", *OFFLINE, "--target", self.site, self.wheel)
+        if not self.site.exists():
+            folder.mkdir(exist_ok=True)
+            # The list of files that an earlier build left in the checkout would hide a gap in MANIFEST.in.
+            run(sys.executable, "setup.py", "egg_info", "--egg-base", folder, "sdist", "--dist-dir", folder,
+                cwd=TOP)
+            run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, *folder.glob("*.tar.gz"))
+            run(*PIP, "install", *OFFLINE, "--target", self.site, *folder.glob("*.whl"))
+        self.archive = next(folder.glob("*.tar.gz"))
+        self.wheel = next(folder.glob("*.whl"))
 
     def env(self, **more):
         """For a Python process that is to find the package."""

@@ -36,6 +36,12 @@ def test_the_readme_links_every_page():
     assert set(PAGES[1:]) - {file for file, _ in links(PAGES[0])} == set()
 
 
+def test_the_sources_that_pages_name_exist():
+    tops = "app|base|bench|crawler|frontier|server|storage|tests"
+    named = {name for page in PAGES for name in re.findall(rf"`((?:{tops})/[\w/.]*)`", page.read_text())}
+    assert named and {name for name in named if not (TOP / name).exists()} == set()
+
+
 def test_the_pages_that_sources_name_exist():
     folders = ["app", "base", "configs", "crawler", "filters", "frontier", "server", "storage"]
     sources = [file for folder in folders for file in (TOP / folder).rglob("*") if file.is_file()]

@@ -5,8 +5,10 @@ Each is a context manager that is listening once it is made, and whose `log()` g
 
 import contextlib
 import ipaddress
+import itertools
 import json
 import os
+import random
 import re
 import shutil
 import socket
@@ -20,6 +22,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 BUILD = Path(os.environ.get("SEINE_BUILD", Path(__file__).parents[2] / "build"))
+_PORT_NUMBERS = itertools.count(random.randrange(1000))
 
 
 @dataclass
@@ -52,8 +55,12 @@ def wait_until(condition, seconds=20):
 
 
 def free_port(address="127.0.0.1"):
-    with socket.create_server((loopback(address), 0)) as listener:
-        return listener.getsockname()[1]
+    """From a range of this pytest worker's own, below the ports that the kernel gives to anyone."""
+    first = 10_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    while True:
+        port = first + next(_PORT_NUMBERS) % 1000
+        with contextlib.suppress(OSError), socket.create_server((loopback(address), port)):
+            return port
 
 
 def loopback(address):
