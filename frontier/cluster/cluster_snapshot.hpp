@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "frontier/cluster/registry.hpp"
+#include "frontier/model/manifest.hpp"
 #include "frontier/stats/progress.hpp"
 
 namespace seine {

@@ -16,7 +16,7 @@ std::string what_stays(const LiveCrawl& crawl, const Stats& stats) {
          (crawl.kind == RunKind::demo ? "." : " for a later run with a larger budget.");
 }
 
-Notice idle_notice(const LiveCrawl& crawl, const Stats& stats) {
+StatusBanner idle_notice(const LiveCrawl& crawl, const Stats& stats) {
   const bool takes_no_more = !spent_crawl_budget(crawl.budgets, stats).empty();
   if (stats.urls.queued > 0 && (takes_no_more || crawl.budgets.sites != SiteBudgets())) {
     return {"Budget spent",
@@ -30,7 +30,7 @@ Notice idle_notice(const LiveCrawl& crawl, const Stats& stats) {
   return {"Idle", stats.urls.queued > 0 ? "" : "There is nothing more to fetch. New seeds are still taken."};
 }
 
-Notice stopped_notice(const LiveCrawl& crawl, const Stats& stats) {
+StatusBanner stopped_notice(const LiveCrawl& crawl, const Stats& stats) {
   const std::string flag(spent_crawl_budget(crawl.budgets, stats));
   if (!flag.empty()) return {"Stopped", "The crawl has ended at " + flag + ". " + what_stays(crawl, stats)};
   if (crawl.budgets.sites == SiteBudgets())
@@ -40,7 +40,7 @@ Notice stopped_notice(const LiveCrawl& crawl, const Stats& stats) {
 
 }  // namespace
 
-Notice notice_of(const LiveCrawl& crawl, const RunStatus& now) {
+StatusBanner notice_of(const LiveCrawl& crawl, const RunStatus& now) {
   switch (now.state) {
     case RunState::starting:
       return {"Reading seeds"};

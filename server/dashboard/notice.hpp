@@ -7,11 +7,11 @@
 namespace seine {
 
 // The state of a run, as the page tells it.
-struct Notice {
+struct StatusBanner {
   std::string label;
   std::string text;  // sentences; empty where the label says it all
 };
 
-Notice notice_of(const LiveCrawl&, const RunStatus&);
+StatusBanner notice_of(const LiveCrawl&, const RunStatus&);
 
 }  // namespace seine

@@ -148,7 +148,7 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
                          std::string_view filter_search) {
   const RunStatus now = crawl.run_status();
   const auto& [state, progress] = now;
-  const Notice notice = notice_of(crawl, now);
+  const StatusBanner notice = notice_of(crawl, now);
   const ResponseTimes& times = progress.stats.response_times;
   json::object all;
   all["name"] = name_of_folder(crawl.folder);

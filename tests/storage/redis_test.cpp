@@ -54,7 +54,7 @@ TEST_CASE("a partition has one owner, and a deposed one changes nothing") {
   run(redis, first.release());
   CHECK(!first.renewed(run(redis, first.renewal(1h))));
   const Batch late = putting(Table::urls, "late");
-  CHECK(!first.committed(late, run(redis, first.commit_call(late, "two"))));
+  CHECK(!first.committed(run(redis, first.commit_call(late, "two"))));
   CHECK(first.loss() == RedisStore::Loss::deposed);
   CHECK_THROWS_AS(first.get(Table::urls, {1, 2}), StoreUnavailable);
 
@@ -71,7 +71,7 @@ TEST_CASE("a commit that is sent twice counts once, and lost scripts are sent ag
   const RedisCall call = store.commit_call(batch, "one");
   run(redis, call);
   redis.ask({"SCRIPT", "FLUSH"});
-  CHECK(store.committed(batch, run(redis, call)));
+  CHECK(store.committed(run(redis, call)));
   store.commit(putting(Table::queues, "b"), "two");
   CHECK(redis.ask({"HGET", keys.of(0, "head"), "commits"}).text == "2");
   CHECK(store.manifest() == "two");
@@ -108,7 +108,7 @@ TEST_CASE("a full Redis takes no part of a commit") {
   CHECK_THROWS_WITH(redis.client().run(call, wait_at_most(0s)), ContainsSubstring("is full"));
   CHECK(store.get(Table::urls, {1, 2}) == "a");
   redis.ask({"CONFIG", "SET", "maxmemory", "0"});
-  CHECK(store.committed(erasing, run(redis, call)));
+  CHECK(store.committed(run(redis, call)));
   CHECK(!store.get(Table::urls, {1, 2}));
 }
 

@@ -181,7 +181,7 @@ TEST_CASE("a store of a later format is refused") {
 TEST_CASE("a ledger shows the newest of the open batch, the sealed one and the store") {
   const TempFolder folder;
   const auto store = open_rocks_store(folder / "state");
-  WriteBuffer buffer(*store);
+  WriteBuffer buffer(*store, 1 << 20);
   const Key key{1, 2};
   buffer.put(Table::queues, key, "a");
   CHECK(buffer.extend(Table::queues, key, "b", 2));
