@@ -58,7 +58,8 @@ Key chunk_key(const QueueRecord& queue, const Lane& lane, std::uint32_t chunk) {
 }
 
 Key tombstone_key(const QueueRecord& queue, const QueueEntry& entry) {
-  return {std::uint64_t{1} << 55 | queue.id, Fingerprinter(entry.generation)(queue.url_of(entry)).low};
+  const Key hash = Fingerprinter(0)(std::to_string(entry.generation) + queue.url_of(entry));
+  return {std::uint64_t{1} << 55 | queue.id, hash.low};
 }
 
 std::string_view checked(const std::optional<std::string>& chunk, std::size_t offset,

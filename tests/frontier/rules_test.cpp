@@ -126,7 +126,7 @@ TEST_CASE("a crawl cannot change to a prefix scope") {
   rig.seed({"http://a.test/docs/"});
   rig.restart();
   rig.options.rules.scope = ScopeKind::prefix;
-  CHECK_THROWS_WITH(rig.stats(), ContainsSubstring("--scope cannot change"));
+  CHECK_THROWS_AS(rig.stats(), PrefixScopeUnavailable);
 }
 
 TEST_CASE("every skip is counted, logged and explained by its rule") {
