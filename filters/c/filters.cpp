@@ -102,7 +102,7 @@ seine_filter* make_of_kind(int kind, Make make) {
     case SEINE_CUCKOO:
       return new seine_filter{make(static_cast<Cuckoo*>(nullptr))};
     default:
-      throw std::invalid_argument(std::to_string(kind) + " is no kind of filter");
+      throw std::invalid_argument(std::to_string(kind) + " is not a filter type");
   }
 }
 

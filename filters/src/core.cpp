@@ -66,7 +66,7 @@ std::unique_ptr<Core> make_core(FilterKind kind, const FilterOptions& options, T
     case FilterKind::cuckoo:
       return make_cuckoo_core(options, std::move(tables));
   }
-  throw std::invalid_argument(std::to_string(static_cast<int>(kind)) + " is no kind of filter");
+  throw std::invalid_argument(std::to_string(static_cast<int>(kind)) + " is not a filter type");
 }
 
 }  // namespace seine::detail

@@ -63,7 +63,6 @@ class Reservation {
     if (places_ > 0 && !layer_.spec.last) layer_.reserved.fetch_sub(places_, std::memory_order_relaxed);
   }
 
-  std::uint64_t places() const { return places_; }
   bool empty() const { return places_ == 0; }
   void add_key() {
     --places_;

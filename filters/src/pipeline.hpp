@@ -6,7 +6,7 @@
 //   sift    test those blocks, which rules out nearly every layer that lacks the key, and prefetch the
 //           key's blocks in the one layer that is left, or else in the newest
 //   test    read those blocks, and list the keys that are not there
-//   claim   insert the keys on the list, in order, and 16 to a transaction if the path has those
+//   claim   insert the keys on the list, in order
 //
 // Whether a key is new is a coin toss to the branch predictor, so no stage branches on it. What the first
 // three stages found may be microseconds old, which the handover allows for. The last reads the newest
@@ -53,20 +53,15 @@ class Group {
 
   void claim(Layers& layers, bool* results) const {
     std::fill_n(results, size_, false);
-    const std::size_t count = older_ + 1;
     std::size_t next = 0;
     while (next < listed_) {
       Reservation reservation(newest_, listed_ - next);
       if (reservation.empty()) break;
-      while (next < listed_ && !reservation.empty()) {
-        const std::size_t size = std::min<std::size_t>({keys_together, listed_ - next, reservation.places()});
-        const auto run = std::span(list_).subspan(next, size);
-        next += size;
-        claim_run(run, reservation, results);
-        if (layers.count() == count) continue;
-        for (const std::size_t i : run) {
-          results[i] = results[i] && Probe<Path>::insert_from(layers, keys_[i], count);
-        }
+      for (; next < listed_ && !reservation.empty(); ++next) {
+        const std::size_t i = list_[next];
+        results[i] = claim_key(i, reservation);
+        if (layers.count() > older_ + 1 && results[i])
+          results[i] = Probe<Path>::insert_from(layers, keys_[i], older_ + 1);
       }
     }
     // The layer is full, and the single insert makes the next.
@@ -75,7 +70,6 @@ class Group {
 
  private:
   static constexpr std::size_t keys_ahead = 16;
-  static constexpr std::size_t keys_together = 16;
 
   // What the loops need of a layer, copied so that it lies in a few cache lines.
   struct Grid {
@@ -164,40 +158,13 @@ class Group {
     listed_ = listed;
   }
 
-  // A path may have transactions. One that commits is a thread that ran alone for a moment, so it wins each
-  // key of which it flipped any bit. One that fails has written nothing.
-  void claim_run(std::span<const std::uint16_t> run, Reservation& reservation, bool* results) const {
-    if constexpr (requires { Path::begin(); }) {
-      if (Path::begin()) {
-        claim_each(run, results, [&](std::span<const Place> places) {
-          unsigned flips = 0;
-#pragma GCC unroll 2
-          for (const Place& place : places) flips += Path::set_alone(place.block, place.picks);
-          reservation.add_bits(flips);
-          if (flips > 0) reservation.add_key();
-          return flips > 0;
-        });
-        Path::commit();
-        return;
-      }
+  bool claim_key(std::size_t i, Reservation& reservation) const {
+    // A listed key has candidates only if its first block matched by chance, which is rare.
+    if (candidates_[i] != 0) {
+      return !Probe<Path>::in_layers(layers_, 0, older_, keys_[i]) &&
+             Probe<Path>::claim(newest_, keys_[i], reservation);
     }
-    claim_each(run, results, [&](auto places) { return Probe<Path>::claim(places, reservation); });
-  }
-
-  // A listed key has candidates only if its first block matched by chance, which is rare.
-  template <class Claim>
-  void claim_each(std::span<const std::uint16_t> run, bool* results, Claim claim_places) const {
-    const unsigned parts = known_or(newest_.spec.width);
-    std::array<Place, BlockedShape::max_parts> in_newest;
-    for (const std::size_t i : run) {
-      const Place* places = &places_[i * known_or(parts_)];
-      if (candidates_[i] != 0) {
-        if (Probe<Path>::in_layers(layers_, 0, older_, keys_[i])) continue;
-        for (unsigned part = 0; part < parts; ++part) in_newest[part] = place_of(newest_, keys_[i], part);
-        places = in_newest.data();
-      }
-      results[i] = claim_places(std::span(places, parts));
-    }
+    return Probe<Path>::claim({&places_[i * known_or(parts_)], known_or(newest_.spec.width)}, reservation);
   }
 
   const Layers& layers_;

@@ -15,7 +15,7 @@ using detail::first_where;
 using detail::max_table_bytes;
 
 // One more cache miss for every key must save at least this factor in memory.
-constexpr double worth_a_part = 8.0 / 7;
+constexpr double least_saving_per_part = 8.0 / 7;
 
 // A further key needs 4 cells in a pair of words. After N keys in the block, they are all in use with the
 // chance sum(factor * base^N) over these terms, by inclusion and exclusion: term j's base is the chance that
@@ -158,7 +158,8 @@ std::optional<BlockedShape> fit_keys(std::uint64_t keys, double error_rate, unsi
     least = std::min(least, shapes.back().bytes());
   }
   for (const BlockedShape& shape : shapes) {
-    if (static_cast<double>(shape.bytes()) <= worth_a_part * static_cast<double>(least)) return shape;
+    if (static_cast<double>(shape.bytes()) <= least_saving_per_part * static_cast<double>(least))
+      return shape;
   }
   return {};
 }
@@ -171,7 +172,7 @@ BlockedShape fit_bytes(std::uint64_t bytes, double error_rate) {
   }
   const double most = *std::max_element(capacities.begin(), capacities.end());
   unsigned parts = 1;
-  while (capacities[parts - 1] * worth_a_part < most) ++parts;
+  while (capacities[parts - 1] * least_saving_per_part < most) ++parts;
   return {blocks / parts, parts};
 }
 

@@ -14,7 +14,6 @@
 
 #if defined(__x86_64__) && !defined(SEINE_PORTABLE_ONLY)
 #define SEINE_X86_PATHS
-#include <cpuid.h>
 #include <immintrin.h>
 #endif
 
@@ -45,7 +44,6 @@ struct Portable : PortablePath {
 #ifdef SEINE_X86_PATHS
 
 #define SEINE_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
-#define SEINE_TSX gnu::target("rtm,avx512f,avx512vl,avx512dq,bmi,bmi2,popcnt")
 #define SEINE_AVX512 gnu::target("avx512f,avx512vl,avx512dq,bmi,bmi2,popcnt")
 
 struct X86 {
@@ -111,48 +109,6 @@ struct Avx512 : X86 {
   }
 };
 
-// Within one of Intel's hardware transactions, plain writes are atomic together, and its commit is ordered
-// like a locked instruction. So a run of keys pays for one commit in place of four such instructions each.
-// Nothing waits for a transaction: if it fails, for a conflict or any other reason, the locked writes follow.
-struct Tsx : Avx512 {
-  // Only within a transaction. Returns how many bits it flipped.
-  [[SEINE_TSX]] static unsigned set_alone(Word* block, std::uint64_t picks) {
-    const __m256i wanted = spread(picks);
-    const __m256i before = words_of(block, picks);
-    _mm256_storeu2_m128i(reinterpret_cast<__m128i*>(block + word_of(picks, 2)),
-                         reinterpret_cast<__m128i*>(block + word_of(picks, 0)),
-                         _mm256_or_si256(before, wanted));
-    return std::popcount(_mm256_testn_epi32_mask(before, wanted));
-  }
-
-  // The fences keep the compiler from moving a read or a write out of the transaction.
-  [[SEINE_TSX]] static bool begin() {
-    const bool begun = _xbegin() == _XBEGIN_STARTED;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    return begun;
-  }
-  [[SEINE_TSX]] static void commit() {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    _xend();
-  }
-
-  template <auto function, class Result, class... Arguments>
-  [[SEINE_TSX, gnu::flatten]] static Result run(Arguments... arguments) {
-    return function(arguments...);
-  }
-};
-
-// Clang 14's __builtin_cpu_supports does not know this feature.
-bool has_transactions() {
-  constexpr unsigned rtm_always_aborts = 1U << 11;
-  unsigned eax = 0;
-  unsigned ebx = 0;
-  unsigned ecx = 0;
-  unsigned edx = 0;
-  __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
-  return (ebx & bit_RTM) != 0 && (edx & rtm_always_aborts) == 0;
-}
-
 #endif
 
 std::vector<VectorPath> find_paths() {
@@ -161,10 +117,8 @@ std::vector<VectorPath> find_paths() {
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2")) return paths;
   if (__builtin_cpu_supports("avx2")) paths.push_back(describe<Avx2>("AVX2"));
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq"))
     paths.push_back(describe<Avx512>("AVX-512"));
-    if (has_transactions()) paths.push_back(describe<Tsx>("AVX-512 and TSX"));
-  }
 #endif
   return paths;
 }

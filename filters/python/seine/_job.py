@@ -165,7 +165,7 @@ class Job:
             write()
         except (OSError, ValueError) as error:
             if not self._is_failing:
-                logger.error("A kill would repeat all requests from now until this is mended: %s", error)
+                logger.error("A kill would repeat all requests from now until this is fixed: %s", error)
             self._is_failing = True
         else:
             self._is_failing = False
