@@ -1,42 +1,50 @@
+// Files that are written from start to end, by one thread. Every failure throws std::system_error.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <string_view>
+#include "base/file.hpp"
 
 namespace seine {
 
 // A file that only grows, and whose good length is recorded elsewhere, by a commit.
-// Not buffered and not for several threads. Every failure throws std::system_error naming the file.
 class AppendFile {
  public:
   // Opens or creates `path`, and cuts off what lies past `length`: no commit covers that.
   // A file that is shorter, as after a user moved it away, is continued from its end.
-  AppendFile(std::filesystem::path path, std::uint64_t length);
-  AppendFile(const AppendFile&) = delete;
-  AppendFile& operator=(const AppendFile&) = delete;
-  ~AppendFile();
+  AppendFile(const std::filesystem::path&, std::uint64_t length);
 
+  // After a failure the length is as before, and `truncate` removes the part that was written.
   void append(std::string_view bytes);
+  void truncate(std::uint64_t length);
   // Makes all that was appended survive a power cut.
   void sync();
   std::uint64_t length() const { return length_; }
-  // It then has no name, and goes on taking writes that nobody can read.
-  bool was_deleted() const;
+  bool was_deleted() const { return file_.was_deleted(); }
+  // Through it, one thread can sync while another appends.
+  const File& file() const { return file_; }
 
  private:
-  [[noreturn]] void fail(const char* action) const;
-
-  std::filesystem::path path_;
-  int descriptor_ = -1;
+  File file_;
   std::uint64_t length_ = 0;
-  std::uint64_t synced_length_ = 0;
+  bool unsynced_ = false;
 };
 
-// After a crash or a failure, `path` has the old content or the new.
-void replace_file(const std::filesystem::path& path, std::string_view content);
+// New content under a temporary name. It takes the place of a file in one step, or is removed.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(std::filesystem::path);
+  ~TemporaryFile();
 
-// Makes the names in a folder survive a power cut.
-void sync_folder(const std::filesystem::path& folder);
+  void append(std::string_view bytes);
+  // Once. After a crash or a failure `target` has its old content or the new, and after a return the new.
+  void rename_to(const std::filesystem::path& target);
+
+ private:
+  std::filesystem::path path_;  // empty once it is renamed
+  File file_;
+  std::uint64_t length_ = 0;
+};
+
+// Through a TemporaryFile named PATH.new.
+void replace_file(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace seine

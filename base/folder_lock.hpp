@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include "base/file.hpp"
 
 namespace seine {
 
@@ -9,12 +9,9 @@ class FolderLock {
  public:
   // Throws if another process has the lock, naming it.
   explicit FolderLock(const std::filesystem::path& folder);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
 
  private:
-  int descriptor_;
+  File file_;
 };
 
 }  // namespace seine

@@ -1,12 +1,7 @@
 #include "storage/commit_counter.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <fstream>
 #include <string>
-#include <system_error>
 
 #include "base/append_file.hpp"
 
@@ -20,10 +15,6 @@ std::string line_for(std::uint64_t commits) {
   constexpr std::size_t width = 20;
   const std::string digits = std::to_string(commits);
   return "1 " + std::string(width - digits.size(), '0') + digits + '\n';
-}
-
-[[noreturn]] void fail(const fs::path& path, int error = errno) {
-  throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
 }
 
 }  // namespace
@@ -41,7 +32,6 @@ std::optional<std::uint64_t> CommitCounter::read(const fs::path& store_folder) {
 
 void CommitCounter::mark_under_repair(const fs::path& store_folder) {
   replace_file(path_for(store_folder), line_for(under_repair));
-  sync_folder(path_for(store_folder).parent_path());
 }
 
 void CommitCounter::remove(const fs::path& store_folder) {
@@ -49,16 +39,8 @@ void CommitCounter::remove(const fs::path& store_folder) {
 }
 
 CommitCounter::CommitCounter(const fs::path& store_folder)
-    : path_(path_for(store_folder)),
-      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail(path_);
-}
+    : file_(path_for(store_folder), O_WRONLY | O_CREAT) {}
 
-CommitCounter::~CommitCounter() { ::close(descriptor_); }
-
-void CommitCounter::write(std::uint64_t commits) const {
-  const std::string line = line_for(commits);
-  if (::pwrite(descriptor_, line.data(), line.size(), 0) < 0) fail(path_);
-}
+void CommitCounter::write(std::uint64_t commits) const { file_.write(0, line_for(commits)); }
 
 }  // namespace seine

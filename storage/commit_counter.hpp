@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/file.hpp"
+
 namespace seine {
 
 // How many commits a store has acknowledged, in a file beside the store's folder. A store that has fewer
@@ -23,15 +25,10 @@ class CommitCounter {
   static void remove(const std::filesystem::path& store_folder);
 
   explicit CommitCounter(const std::filesystem::path& store_folder);
-  CommitCounter(const CommitCounter&) = delete;
-  CommitCounter& operator=(const CommitCounter&) = delete;
-  ~CommitCounter();
-
   void write(std::uint64_t commits) const;
 
  private:
-  std::filesystem::path path_;
-  int descriptor_;
+  File file_;
 };
 
 }  // namespace seine

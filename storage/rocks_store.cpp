@@ -12,7 +12,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/append_file.hpp"
+#include "base/file.hpp"
 #include "base/folder_lock.hpp"
 #include "base/open_files.hpp"
 #include "storage/commit_counter.hpp"
@@ -131,7 +131,7 @@ class RocksStore final : public Store {
     const bool checked = access == Access::read || access == Access::write;
     const auto acknowledged = checked ? CommitCounter::read(folder_) : std::optional<std::uint64_t>(0);
     if (acknowledged == CommitCounter::under_repair)
-      throw DamagedStore(folder_, "a repair was begun, and has not finished");
+      throw DamagedStore(folder_, "a repair was begun but has not finished");
     // RocksDB would make a new database here, and delete the tables of the old one.
     if (!fs::exists(folder_ / "db" / "CURRENT") && (acknowledged > 0U || count_tables(folder_) > 0))
       throw DamagedStore(folder_, "db/CURRENT is missing");

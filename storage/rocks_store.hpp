@@ -29,7 +29,7 @@ std::unique_ptr<const Store> read_rocks_store(const std::filesystem::path& folde
 
 bool has_rocks_store(const std::filesystem::path& folder);
 
-// A store that is being mended. From its making until `finish`, also across a crash, nothing else opens it.
+// A store that is being repaired. From its making until `finish`, also across a crash, nothing else opens it.
 class StoreRepair {
  public:
   // Keeps a store that is sound, however many commits it has lost. One that is not is moved to

@@ -1,6 +1,5 @@
 #include "app/dedup/file_claim.hpp"
 
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "base/append_file.hpp"
 #include "base/quantities.hpp"
 
 namespace seine {
@@ -24,7 +22,7 @@ FileClaim::FileClaim(std::string path) : path_(std::move(path)) {
     } while (!still_named());
     if (!std::filesystem::is_regular_file(path_))
       throw std::runtime_error("cannot save " + printable(path_) + ", which is not a regular file");
-    claimed_ = FileStamp::of(descriptor_);
+    claimed_ = FileStamp::of(file_.descriptor());
     target_ = std::filesystem::canonical(path_);
     check(access(target_.parent_path().c_str(), W_OK) == 0);
   } catch (...) {
@@ -38,10 +36,10 @@ void FileClaim::save(const ReadOnlyFilter& filter) const {
   const std::filesystem::path draft = target_.string() + ".seine-draft";
   try {
     // A save takes its permissions from the file that it replaces. Some file systems keep none.
-    const int empty = open(draft.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    check(empty >= 0);
-    if (struct stat old{}; fstat(descriptor_, &old) == 0) fchmod(empty, old.st_mode & 0777);
-    close(empty);
+    const File empty(open(draft.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600));
+    check(empty.is_open());
+    if (struct stat old{}; fstat(file_.descriptor(), &old) == 0)
+      fchmod(empty.descriptor(), old.st_mode & 0777);
     filter.save(draft);
     put_in_place(draft);
   } catch (...) {
@@ -70,9 +68,9 @@ void FileClaim::put_in_place(const std::filesystem::path& draft) const {
 void FileClaim::lock() {
   const bool absent = !std::filesystem::exists(std::filesystem::symlink_status(path_));
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  descriptor_ = open(path_.c_str(), O_RDONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
-  check(descriptor_ >= 0);
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+  file_ = File(open(path_.c_str(), O_RDONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666));
+  check(file_.is_open());
+  if (flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
     check(errno == EWOULDBLOCK);
     throw std::runtime_error(printable(path_) + " is in use by another run of seine. Wait until that ends.");
   }
@@ -80,17 +78,15 @@ void FileClaim::lock() {
 }
 
 void FileClaim::release() {
-  if (descriptor_ < 0) return;
-  if (made_ && still_named() && lseek(descriptor_, 0, SEEK_END) == 0) unlink(path_.c_str());
-  close(descriptor_);
-  descriptor_ = -1;
+  if (made_ && still_named() && lseek(file_.descriptor(), 0, SEEK_END) == 0) unlink(path_.c_str());
+  file_ = File();
   made_ = false;
 }
 
 bool FileClaim::still_named() const {
   struct stat locked {};
   struct stat named {};
-  return fstat(descriptor_, &locked) == 0 && stat(path_.c_str(), &named) == 0 &&
+  return fstat(file_.descriptor(), &locked) == 0 && stat(path_.c_str(), &named) == 0 &&
          named.st_ino == locked.st_ino;
 }
 

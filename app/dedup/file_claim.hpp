@@ -3,6 +3,7 @@
 #include <seine/filter.hpp>
 #include <string>
 
+#include "base/file.hpp"
 #include "base/file_stamp.hpp"
 
 namespace seine {
@@ -34,7 +35,7 @@ class FileClaim {
   const std::string path_;
   std::filesystem::path target_;  // behind any symbolic link
   FileStamp claimed_;
-  int descriptor_ = -1;
+  File file_;
   bool made_ = false;
 };
 

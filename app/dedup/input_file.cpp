@@ -1,6 +1,5 @@
 #include "app/dedup/input_file.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,13 +17,11 @@ void refuse_file(const std::string& path, int error) {
 
 InputFile::InputFile(std::string path)
     : path_(std::move(path)),
-      descriptor_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ >= 0) return;
+      file_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (file_.is_open()) return;
   stop_if_interrupted();
   refuse_file(path_, errno);
 }
-
-InputFile::~InputFile() { close(descriptor_); }
 
 std::size_t InputFile::read(std::span<char> into) {
   if (!gzip_) gzip_ = is_at_gzip_member();
@@ -42,7 +39,7 @@ void InputFile::refuse(const std::string& fault) const {
 std::size_t InputFile::read_from_file(std::span<char> into) {
   while (!ended_) {
     stop_if_interrupted();
-    const ssize_t count = ::read(descriptor_, into.data(), into.size());
+    const ssize_t count = ::read(file_.descriptor(), into.data(), into.size());
     if (count > 0) return static_cast<std::size_t>(count);
     if (count < 0 && errno != EINTR) refuse_file(path_, errno);
     ended_ = count == 0;
@@ -77,7 +74,7 @@ std::size_t InputFile::inflate(std::span<char> into) {
     if (stop == Inflater::Stop::ended) member_.reset();
     const bool starved = stop == Inflater::Stop::out_of_input && inflated_.empty();
     if (stop == Inflater::Stop::damaged || (starved && !read_ahead()))
-      refuse("is gzip that is cut short or damaged");
+      refuse("is a gzip file that is cut short or damaged");
   }
   return inflated_.copy(into.data(), into.size());
 }

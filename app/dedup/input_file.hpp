@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/file.hpp"
 #include "crawler/parse/coding/inflater.hpp"
 
 namespace seine {
@@ -18,9 +19,6 @@ class InputFile {
  public:
   // "-" is standard input.
   explicit InputFile(std::string path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   // Returns how many bytes it gave: 0 only at the end.
   std::size_t read(std::span<char> into);
@@ -34,7 +32,7 @@ class InputFile {
   std::size_t inflate(std::span<char> into);
 
   std::string path_;
-  int descriptor_;
+  File file_;
   bool ended_ = false;
   std::optional<bool> gzip_;  // known after the first read
   std::string ahead_;         // read from the file

@@ -1,6 +1,5 @@
 #include "crawler/fetch/body.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,8 +10,19 @@
 namespace seine {
 namespace {
 
-[[noreturn]] void fail(int error = errno) {
-  throw std::system_error(error, std::generic_category(), "cannot hold a large body on the crawl's disk");
+constexpr std::size_t least_write = 4096;
+
+[[noreturn]] void fail(std::error_code error) {
+  throw std::system_error(error, "cannot hold a large body in a temporary file");
+}
+
+// Not O_TMPFILE, which network file systems lack.
+File nameless_file(const std::filesystem::path& folder) {
+  std::string name = folder / "body-XXXXXX";
+  File file(::mkstemp(name.data()));
+  if (!file.is_open()) fail({errno, std::generic_category()});
+  ::unlink(name.c_str());
+  return file;
 }
 
 }  // namespace
@@ -20,42 +30,28 @@ namespace {
 void Body::expect(std::size_t size) { memory_.reserve(std::min(size, most_in_memory)); }
 
 void Body::append(std::string_view bytes, const std::filesystem::path& folder) {
-  size_ += bytes.size();
-  if (size_ <= most_in_memory) {
+  if (file_.is_open() ? memory_.size() + bytes.size() < least_write
+                      : size_ + bytes.size() <= most_in_memory) {
     memory_ += bytes;
-    return;
+  } else {
+    if (!file_.is_open()) file_ = nameless_file(folder);
+    write_out(bytes);
   }
-  if (!file_) {
-    open_file(folder);
-    write(memory_);
-    std::string().swap(memory_);
-  }
-  write(bytes);
+  size_ += bytes.size();
 }
 
 void Body::finish() {
-  if (!file_) return;
-  if (std::fflush(file_.get()) != 0) fail();
-  void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, ::fileno(file_.get()), 0);
-  if (start == MAP_FAILED) fail();
-  mapping_.reset(static_cast<char*>(start), [size = size_](char* mapped) { ::munmap(mapped, size); });
-  file_.reset();
+  if (!file_.is_open()) return;
+  write_out({});
+  mapping_ = std::exchange(file_, {}).map();
 }
 
-// Not O_TMPFILE, which network file systems lack.
-void Body::open_file(const std::filesystem::path& folder) {
-  std::string name = folder / "body-XXXXXX";
-  const int descriptor = ::mkstemp(name.data());
-  if (descriptor < 0) fail();
-  ::unlink(name.c_str());
-  file_.reset(::fdopen(descriptor, "w+b"));
-  if (file_) return;
-  ::close(descriptor);
-  fail(ENOMEM);
-}
-
-void Body::write(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+void Body::write_out(std::string_view more) try {
+  file_.write(size_ - memory_.size(), memory_);
+  file_.write(size_, more);
+  std::string().swap(memory_);
+} catch (const std::system_error& error) {
+  fail(error.code());
 }
 
 }  // namespace seine

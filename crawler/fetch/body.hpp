@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
+
+#include "base/file.hpp"
 
 namespace seine {
 
@@ -26,20 +26,16 @@ class Body {
   // After the last `append`, and before `bytes`.
   void finish();
 
-  std::string_view bytes() const { return mapping_ ? std::string_view(mapping_.get(), size_) : memory_; }
+  std::string_view bytes() const { return mapping_.owner ? mapping_.bytes : memory_; }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  void open_file(const std::filesystem::path& folder);
-  void write(std::string_view bytes);
+  // Moves what is in memory to the file, and then `more`.
+  void write_out(std::string_view more);
 
   std::size_t size_ = 0;
-  std::string memory_;
-  std::unique_ptr<std::FILE, Close> file_;
-  std::shared_ptr<char> mapping_;
+  std::string memory_;  // the bytes that are not in the file
+  File file_;
+  File::Mapping mapping_;
 };
 
 }  // namespace seine

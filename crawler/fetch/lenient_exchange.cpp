@@ -1,7 +1,6 @@
 #include "crawler/fetch/lenient_exchange.hpp"
 
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -13,19 +12,15 @@ constexpr int reads_per_turn = 16;  // so that one fast server does not hold the
 
 }  // namespace
 
-LenientExchange::~LenientExchange() {
-  if (socket_ >= 0) ::close(socket_);
-}
-
 int LenientExchange::socket() const {
-  curl_socket_t socket = socket_;
+  curl_socket_t socket = socket_.descriptor();
   if (easy_ != nullptr) curl_easy_getinfo(easy_, CURLINFO_ACTIVESOCKET, &socket);
   return socket;
 }
 
 CURLcode LenientExchange::read(std::span<char> into, std::size_t& size) const {
   if (easy_ != nullptr) return curl_easy_recv(easy_, into.data(), into.size(), &size);
-  const ssize_t count = ::recv(socket_, into.data(), into.size(), MSG_DONTWAIT);
+  const ssize_t count = ::recv(socket_.descriptor(), into.data(), into.size(), MSG_DONTWAIT);
   if (count < 0) return errno == EAGAIN || errno == EINTR ? CURLE_AGAIN : CURLE_RECV_ERROR;
   size = count;
   return CURLE_OK;

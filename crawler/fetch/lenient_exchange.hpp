@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "base/file.hpp"
 #include "base/time.hpp"
 #include "crawler/fetch/lenient_parser.hpp"
 
@@ -26,9 +27,6 @@ class LenientExchange {
   // Takes over a plain socket on which libcurl has sent the request, and closes it in the end.
   LenientExchange(int socket, LenientParser parser, Limits limits)
       : socket_(socket), parser_(std::move(parser)), limits_(limits) {}
-  LenientExchange(const LenientExchange&) = delete;
-  LenientExchange& operator=(const LenientExchange&) = delete;
-  ~LenientExchange();
 
   // Sends and reads what it can without waiting. Call it when the socket is ready, and now and then for the
   // limits. Once it is over, it gives what libcurl would have said of it.
@@ -49,7 +47,7 @@ class LenientExchange {
   CURLcode read(std::span<char> into, std::size_t& size) const;
 
   CURL* easy_ = nullptr;
-  int socket_ = -1;
+  File socket_;
   std::string unsent_;
   LenientParser parser_;
   Limits limits_;

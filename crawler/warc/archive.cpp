@@ -125,7 +125,7 @@ class Archive::Writer {
     const std::lock_guard lock(mutex_);
     if (!growing_) {
       if (has_folder_) check_folder();
-      if (std::filesystem::create_directories(folder_)) sync_folder(folder_ / "..");
+      create_folders(folder_);
       has_folder_ = true;
       growing_ = std::make_shared<WarcFile>(folder_, mark_.file + 1, mark_.crawl, options_, time);
     }

@@ -43,7 +43,7 @@ class Archive {
   Archive(const std::filesystem::path& folder, ArchiveOptions options, std::string_view mark);
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
-  // Leaves the files as a crash would; the next run mends them.
+  // Leaves the files as a crash would; the next run repairs them.
   ~Archive();
 
   // `read_page` can read the location as soon as this returns.

@@ -8,7 +8,7 @@
 namespace seine {
 
 // As a list for `decode_body`: the content codings, any transfer codings but chunking, and a second gzip
-// around a text that the head does not own up to. The head is as it came, or as it is stored.
+// around a text that the head does not declare. The head is as it came, or as it is stored.
 std::string codings_of(std::string_view url, std::string_view head, std::string_view body);
 
 struct DecodedReply {

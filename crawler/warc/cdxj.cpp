@@ -81,7 +81,6 @@ void write_index(const fs::path& folder, std::uint32_t file, std::vector<IndexLi
   std::string text;
   for (IndexLine& line : lines) text.append(std::exchange(line.text, {})) += '\n';
   replace_file(index_path(folder, file), text);
-  sync_folder(folder);
 }
 
 }  // namespace seine

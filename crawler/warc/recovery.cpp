@@ -5,7 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "base/append_file.hpp"
+#include "base/file.hpp"
 #include "crawler/parse/http_head.hpp"
 #include "crawler/warc/cdxj.hpp"
 #include "crawler/warc/warc_file.hpp"
@@ -26,11 +26,6 @@ std::set<std::uint32_t> file_numbers(const fs::path& folder) {
     if (const auto number = warc_number(name.substr(0, name.find('.')) + ".warc.gz")) numbers.insert(*number);
   }
   return numbers;
-}
-
-void cut(const fs::path& path, std::uint64_t length) {
-  fs::resize_file(path, length);
-  SyncHandle(path).sync();
 }
 
 void remove_file(const fs::path& folder, std::uint32_t file) {
@@ -81,7 +76,9 @@ void close_file(const fs::path& folder, std::uint32_t file, std::uint64_t synced
   // Only the end of a file that was being written can be torn, and damage is no end while a record follows.
   const bool torn = end < size && fs::exists(journal_path(folder, file)) && !warc.find_record(end);
   if (size == 0 || (torn && end == 0)) return remove_file(folder, file);
-  cut(path, torn ? end : size);
+  const File repaired(path, O_WRONLY);
+  repaired.truncate(torn ? end : size);
+  repaired.sync();
   write_index(folder, file, std::move(lines));
   fs::remove(journal_path(folder, file));
 }
@@ -108,7 +105,7 @@ ArchiveMark ArchiveMark::parse(std::string_view text) {
   for (ArchiveLocation answer; in >> answer.file >> answer.offset;) mark.uncommitted.insert(answer);
   if (version < 1 || version > mark_version || mark.text().substr(1) != text.substr(1)) {
     throw std::runtime_error(
-        "the crawl's record of its archive is damaged, or is from a later release of seine");
+        "the crawl's saved position in its archive is damaged, or was written by a later release of seine");
   }
   return mark;
 }

@@ -1,11 +1,6 @@
 #include "crawler/warc/warc_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 #include "crawler/parse/http_head.hpp"
 
@@ -22,32 +17,14 @@ std::string info_line(std::string_view name, std::string_view value) {
   return line + "\r\n";
 }
 
-[[noreturn]] void cannot_sync(const std::filesystem::path& path) {
-  const int error = errno;
-  throw std::system_error(error, std::generic_category(), "cannot sync " + path.string());
-}
-
 }  // namespace
-
-SyncHandle::SyncHandle(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0) cannot_sync(path_);
-}
-
-SyncHandle::~SyncHandle() { ::close(descriptor_); }
-
-void SyncHandle::sync() const {
-  if (::fdatasync(descriptor_) != 0) cannot_sync(path_);
-}
 
 WarcFile::WarcFile(std::filesystem::path folder, std::uint32_t number, std::string_view crawl,
                    const ArchiveOptions& options, std::chrono::system_clock::time_point time)
     : folder_(std::move(folder)),
       number_(number),
-      journal_(std::make_unique<AppendFile>(journal_path(folder_, number), 0)),
-      warc_(std::make_unique<AppendFile>(folder_ / warc_name(number), 0)),
-      journal_sync_(journal_path(folder_, number)),
-      warc_sync_(folder_ / warc_name(number)) {
+      journal_(journal_path(folder_, number), 0),
+      warc_(folder_ / warc_name(number), 0) {
   const std::string info =
       info_line("software", options.software) + info_line("format", "WARC File Format 1.1") +
       info_line("conformsTo",
@@ -57,7 +34,7 @@ WarcFile::WarcFile(std::filesystem::path folder, std::uint32_t number, std::stri
   RecordBuilder("warcinfo", new_record_id(), warc_date(time))
       .field("WARC-Filename", warc_name(number))
       .append_to(member, "application/warc-fields", info);
-  warc_->append(member);
+  warc_.append(member);
   length_ = member.size();
 }
 
@@ -65,19 +42,19 @@ ArchiveLocation WarcFile::append(const ExchangeRecords& records) {
   undo_failed_append();
   const ArchiveLocation location{number_, length_ + records.response_start};
   torn_ = true;
-  journal_->append(records.entry.line(location, records.members.size() - records.response_start));
-  warc_->append(records.members);
+  journal_.append(records.entry.line(location, records.members.size() - records.response_start));
+  warc_.append(records.members);
   torn_ = false;
-  length_ = warc_->length();
-  journal_length_ = journal_->length();
+  length_ = warc_.length();
+  journal_length_ = journal_.length();
   return location;
 }
 
 void WarcFile::undo_failed_append() {
   if (!torn_) return;
-  warc_ = std::make_unique<AppendFile>(folder_ / warc_name(number_), length_);
-  journal_ = std::make_unique<AppendFile>(journal_path(folder_, number_), journal_length_);
-  length_ = warc_->length();
+  warc_.truncate(length_);
+  journal_.truncate(journal_length_);
+  length_ = warc_.length();
   torn_ = false;
 }
 
@@ -88,8 +65,8 @@ void WarcFile::check_present() const {
 }
 
 void WarcFile::sync() const {
-  journal_sync_.sync();
-  warc_sync_.sync();
+  journal_.file().sync();
+  warc_.file().sync();
 }
 
 void WarcFile::seal() {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -12,21 +11,6 @@
 
 namespace seine {
 
-// A descriptor of its own, through which one thread syncs a file while another writes to it.
-class SyncHandle {
- public:
-  explicit SyncHandle(std::filesystem::path path);
-  SyncHandle(const SyncHandle&) = delete;
-  SyncHandle& operator=(const SyncHandle&) = delete;
-  ~SyncHandle();
-
-  void sync() const;
-
- private:
-  std::filesystem::path path_;
-  int descriptor_;
-};
-
 // One WARC file that is being written, and the journal of its index.
 // For one thread at a time, except that `sync` and `check_present` may run beside `append`.
 class WarcFile {
@@ -35,7 +19,7 @@ class WarcFile {
   WarcFile(std::filesystem::path folder, std::uint32_t number, std::string_view crawl,
            const ArchiveOptions& options, std::chrono::system_clock::time_point time);
 
-  // Appends all or, once the next call has tidied up, nothing.
+  // Appends all or, once the next call has cleaned up, nothing.
   ArchiveLocation append(const ExchangeRecords& records);
   void sync() const;
   // Throws ArchiveDeleted. A file that has lost its name goes on taking writes, which nobody can read.
@@ -59,8 +43,7 @@ class WarcFile {
   std::uint64_t journal_length_ = 0;
   bool torn_ = false;
   // The journal is created first, so that no unclosed file is ever without one.
-  std::unique_ptr<AppendFile> journal_, warc_;
-  SyncHandle journal_sync_, warc_sync_;
+  AppendFile journal_, warc_;
 };
 
 }  // namespace seine

@@ -9,12 +9,13 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
-#include <ctime>
 #include <fstream>
 #include <memory>
 #include <stdexcept>
 #include <system_error>
 
+#include "base/parse_number.hpp"
+#include "base/time.hpp"
 #include "crawler/parse/coding/inflater.hpp"
 #include "crawler/parse/http_head.hpp"
 
@@ -114,11 +115,8 @@ std::string new_record_id() {
 }
 
 std::string warc_date(std::chrono::system_clock::time_point time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+  const std::string exact = rfc_3339(std::chrono::floor<Duration>(time));
+  return exact.substr(0, exact.find('.')) + 'Z';
 }
 
 std::string warc_digest(std::string_view bytes, std::string_view more) {
@@ -181,10 +179,7 @@ std::string WarcRecord::field(std::string_view name) const { return field_of(hea
 std::optional<ArchiveLocation> WarcRecord::original() const {
   const std::optional<std::uint32_t> file = warc_number(field(original_file_field));
   if (!file) return {};
-  ArchiveLocation location{*file, 0};
-  const std::string offset = field(original_offset_field);
-  std::from_chars(offset.data(), offset.data() + offset.size(), location.offset);
-  return location;
+  return ArchiveLocation{*file, parse_number<std::uint64_t>(field(original_offset_field)).value_or(0)};
 }
 
 WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation location) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/append_file.hpp"
 #include "frontier/admission/blocklist/checksum.hpp"
 
 namespace seine::blocklist {
@@ -31,25 +32,16 @@ constexpr std::uint64_t keys_per_scan = 1 << 14;
 
 void KeyFile::write(const fs::path& path, const Label& label,
                     const std::function<void(const KeySink&)>& produce) {
-  const fs::path draft = path.string() + ".new";
-  try {
-    AppendFile file(draft, 0);
-    Checksum checksum;
-    const auto put = [&](std::string_view bytes) {
-      checksum.add(bytes);
-      file.append(bytes);
-    };
-    put(Header{.label = label}.bytes());
-    produce([&](std::span<const Hash128> keys) { put(bytes_of(keys)); });
-    file.append(bytes_of(std::array{checksum.value()}));
-    file.sync();
-    fs::rename(draft, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(draft, ignored);
-    throw;
-  }
-  sync_folder(fs::absolute(path).parent_path());
+  TemporaryFile file(path.string() + ".new");
+  Checksum checksum;
+  const auto put = [&](std::string_view bytes) {
+    checksum.add(bytes);
+    file.append(bytes);
+  };
+  put(Header{.label = label}.bytes());
+  produce([&](std::span<const Hash128> keys) { put(bytes_of(keys)); });
+  file.append(bytes_of(std::array{checksum.value()}));
+  file.rename_to(path);
 }
 
 std::unique_ptr<KeyFile> KeyFile::open(const fs::path& path, const Hash128& source) {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/file.hpp"
 #include "frontier/admission/blocklist/key_sorter.hpp"
-#include "frontier/admission/blocklist/read_only_file.hpp"
 
 namespace seine::blocklist {
 
@@ -41,7 +41,7 @@ class KeyFile {
   void read(std::uint64_t first, std::span<Hash128> into) const;
   std::size_t prefix_of(const Hash128& key) const { return key.high >> (64 - prefix_bits_); }
 
-  ReadOnlyFile file_;
+  File file_;
   std::uint64_t size_;
   int prefix_bits_;
   Label label_;
