@@ -20,11 +20,6 @@ constexpr std::streamoff last_line_bytes = 21;
 
 fs::path folder_of(const CrawlFolder& crawl) { return crawl.state() / "seeds"; }
 
-fs::path new_draft(const fs::path& folder) {
-  if (fs::create_directories(folder)) sync_folder(folder.parent_path());
-  return folder / "draft";
-}
-
 std::string hex(Key key) { return fmt::format("{:016x}{:016x}", key.high, key.low); }
 
 std::string file_name(Key identity) { return hex(identity) + ".tsv"; }
@@ -39,7 +34,7 @@ bool read_number(std::string_view text, std::uint64_t& number) {
 }  // namespace
 
 SeedRowWriter::SeedRowWriter(const CrawlFolder& crawl, SeedListName name)
-    : folder_(folder_of(crawl)), name_(std::move(name)), draft_(new_draft(folder_), 0) {
+    : folder_(folder_of(crawl)), name_(std::move(name)), draft_(create_folders(folder_) / "draft") {
   draft_.append(start_of_file(name_.digest) + printable(name_.shown) + '\n');
 }
 
@@ -56,10 +51,8 @@ void SeedRowWriter::add(std::span<const SeedRow> rows) {
 
 void SeedRowWriter::finish() {
   draft_.append(fmt::format("{:020}\n", refused_));
-  draft_.sync();
   const Key identity = name_.identity.empty() ? rows_digest_ : Fingerprinter(0)(name_.identity);
-  fs::rename(folder_ / "draft", folder_ / file_name(identity));
-  sync_folder(folder_);
+  draft_.rename_to(folder_ / file_name(identity));
 }
 
 std::vector<KeptSeedList> KeptSeedList::all_in(const CrawlFolder& crawl) {

@@ -45,7 +45,7 @@ class SeedRowWriter {
  private:
   std::filesystem::path folder_;
   SeedListName name_;
-  AppendFile draft_;
+  TemporaryFile draft_;
   Key rows_digest_;
   std::uint64_t refused_ = 0;
 };

@@ -28,7 +28,7 @@ Hash128 checksum_of(const std::vector<fs::path>& lists) {
     if (fs::exists(list) && !fs::is_regular_file(list)) {
       throw std::runtime_error("the blocklist " + list.string() + " must be a file, not a folder or a pipe");
     }
-    const ReadOnlyFile file(list);
+    const File file(list);
     const std::uint64_t size = fs::file_size(list);
     checksum.add(std::to_string(size) + "\n");
     for (std::uint64_t at = 0; at < size; at += piece.size()) {

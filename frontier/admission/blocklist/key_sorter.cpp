@@ -11,7 +11,7 @@ constexpr std::size_t batch_keys = 4096;
 // The part of a run that has not been merged yet.
 class Run {
  public:
-  Run(const ReadOnlyFile& file, std::uint64_t begin, std::uint64_t end, std::size_t buffer_keys)
+  Run(const File& file, std::uint64_t begin, std::uint64_t end, std::size_t buffer_keys)
       : file_(file), unread_(begin), end_(end), buffer_(buffer_keys), at_(buffer_keys) {}
 
   // False at the end.
@@ -28,7 +28,7 @@ class Run {
   }
 
  private:
-  const ReadOnlyFile& file_;
+  const File& file_;
   std::uint64_t unread_;
   std::uint64_t end_;
   std::vector<Hash128> buffer_;

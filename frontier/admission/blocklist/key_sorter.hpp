@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/append_file.hpp"
-#include "frontier/admission/blocklist/read_only_file.hpp"
 
 namespace seine::blocklist {
 
@@ -41,7 +40,7 @@ class KeySorter {
   void write_run();
 
   AppendFile writer_;
-  ReadOnlyFile reader_;
+  File reader_;
   std::size_t run_keys_;
   std::vector<Hash128> run_;
   std::vector<std::uint64_t> run_ends_;  // in keys from the start of the file
