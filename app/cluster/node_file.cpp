@@ -47,7 +47,6 @@ void NodeFile::write(const CrawlFolder& folder) const {
                             {"seed", std::to_string(seed)},
                             {"archive", archive}};
   replace_file(path_in(folder), json::serialize(object) + '\n');
-  sync_folder(folder.state());
 }
 
 std::unique_ptr<ClusterReader> reach_crawl(RedisAddress address, const std::string& name,

@@ -24,9 +24,6 @@ std::string NodeJournal::sync(const JournalEntries& entries) {
   return {};
 }
 
-void NodeJournal::keep(const std::string& mark) const {
-  replace_file(mark_file_, mark + '\n');
-  sync_folder(mark_file_.parent_path());
-}
+void NodeJournal::keep(const std::string& mark) const { replace_file(mark_file_, mark + '\n'); }
 
 }  // namespace seine

@@ -177,7 +177,6 @@ void SettingsFile::write(const fs::path& path) const {
   if (paused) own.insert("paused", true);
   text << "\n[" << kept_table << "]\n" << own << '\n';
   replace_file(path, text.str());
-  sync_folder(path.parent_path());
 }
 
 }  // namespace seine
