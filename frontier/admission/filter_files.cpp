@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "frontier/model/fingerprint.hpp"
+#include "storage/numbered_files.hpp"
 
 namespace seine {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t entries_read_ahead = 64;
+
+NumberedFiles saved_filters(const Store& store) { return {store.cache_folder(), "filter-0.bloom"}; }
 
 // Inserts in batches, which is several times faster.
 class BatchInserter {
@@ -50,7 +53,7 @@ RestoredFilter replay(const Store& store, const Manifest& manifest) {
                               : ScalableBloom::load(filter_file(store, checkpoint.file))};
   if (restored.filter.options().seed != manifest.seed) throw BadFilterFile("it belongs to another crawl");
 
-  BatchInserter feeder(restored.filter);
+  BatchInserter inserter(restored.filter);
   for (std::uint64_t position = checkpoint.log_start; position < checkpoint.log_end; ++position) {
     if ((position - checkpoint.log_start) % entries_read_ahead == 0) {
       std::vector<Key> ahead;
@@ -63,10 +66,10 @@ RestoredFilter replay(const Store& store, const Manifest& manifest) {
     for (std::size_t at = 0; at + sizeof(Key) <= entry->size(); at += sizeof(Key), ++restored.replayed) {
       Key fingerprint;
       std::memcpy(static_cast<void*>(&fingerprint), &(*entry)[at], sizeof fingerprint);
-      feeder.add(fingerprint);
+      inserter.add(fingerprint);
     }
   }
-  feeder.flush();
+  inserter.flush();
   return restored;
 }
 
@@ -75,9 +78,9 @@ RestoredFilter rebuild_from_records(const Store& store, const Manifest& manifest
   const std::uint64_t urls = manifest.stats.links.verdicts[Verdict::accepted];
   RestoredFilter restored{empty_filter(settings, std::max(least_capacity, urls + urls / 8), manifest.seed),
                           true};
-  BatchInserter feeder(restored.filter);
-  store.scan(Table::urls, [&](Key fingerprint, std::string_view) { feeder.add(fingerprint); });
-  feeder.flush();
+  BatchInserter inserter(restored.filter);
+  store.scan(Table::urls, [&](Key fingerprint, std::string_view) { inserter.add(fingerprint); });
+  inserter.flush();
   return restored;
 }
 
@@ -101,17 +104,11 @@ RestoredFilter restore_filter(const Store& store, const Manifest& manifest, cons
   return rebuild_from_records(store, manifest, options.filter, options.filter.capacity);
 }
 
-fs::path filter_file(const Store& store, std::uint64_t number) {
-  return store.cache_folder() / ("filter-" + std::to_string(number) + ".bloom");
-}
+fs::path filter_file(const Store& store, std::uint64_t number) { return saved_filters(store).path({number}); }
 
 void remove_other_filter_files(Store& store, std::uint64_t number) {
   store.drop_files_but(filter_file(store, number));
-  for (const auto& file : fs::directory_iterator(store.cache_folder())) {
-    const std::string name = file.path().filename();
-    const bool ours = name.find("filter-") != std::string::npos && name.find(".bloom") != std::string::npos;
-    if (ours && file.path() != filter_file(store, number)) fs::remove(file.path());
-  }
+  saved_filters(store).remove_all_but({filter_file(store, number)});
 }
 
 std::string log_entry(std::span<const Key> fingerprints) {

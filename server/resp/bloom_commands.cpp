@@ -1,24 +1,22 @@
 #include <spdlog/fmt/fmt.h>
 
-#include <charconv>
-
 #include "base/ascii.hpp"
+#include "base/parse_number.hpp"
 #include "server/resp/commands.hpp"
 
 namespace seine::resp {
 namespace {
 
 // RedisBloom's capacity, and seine's own rate. The first layer still fits one page of memory.
-const FilterRecord usual_bloom{
+const FilterRecord default_bloom{
     .type = FilterType::bloom, .capacity = 100, .error_rate = FilterOptions().error_rate, .expansion = 2};
 
 double rate_argument(std::string_view text, const char* no_number, const char* out_of_range) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  double rate = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), rate);
-  if (error != std::errc() || end != text.data() + text.size()) throw Refusal(no_number);
-  if (!(rate > 0 && rate < 1)) throw Refusal(out_of_range);
-  return rate;
+  const std::optional<double> rate = parse_number<double>(text);
+  if (!rate) throw Refusal(no_number);
+  if (!(*rate > 0 && *rate < 1)) throw Refusal(out_of_range);
+  return *rate;
 }
 
 void reply_to_addition(Session& session, Outcome outcome) {
@@ -37,7 +35,7 @@ void add_all(Session& session, NamedFilter& filter, Arguments items) {
 }
 
 void bf_reserve(Session& session, Arguments request) {
-  FilterRecord wanted = usual_bloom;
+  FilterRecord wanted = default_bloom;
   wanted.error_rate = rate_argument(request[2], "ERR bad error rate",
                                     "ERR error rate must be in the range (0.000000, 1.000000)");
   integer_argument(request[3], "ERR bad capacity");
@@ -62,53 +60,33 @@ void bf_reserve(Session& session, Arguments request) {
 }
 
 void bf_add(Session& session, Arguments request) {
-  NamedFilter& filter = find_or_create(session, request[1], usual_bloom);
+  NamedFilter& filter = find_or_create(session, request[1], default_bloom);
   reply_to_addition(session, session.store().add(filter, request.subspan(2), Adding::if_absent)[0]);
 }
 
 void bf_madd(Session& session, Arguments request) {
-  add_all(session, find_or_create(session, request[1], usual_bloom), request.subspan(2));
+  add_all(session, find_or_create(session, request[1], default_bloom), request.subspan(2));
 }
 
 void bf_insert(Session& session, Arguments request) {
-  FilterRecord wanted = usual_bloom;
-  bool may_create = true;
+  FilterRecord wanted = default_bloom;
   bool fixed = false;
-  std::size_t at = 2;
-  const auto next = [&] {
-    if (at == request.size()) refuse_count(request[0]);
-    return request[at++];
-  };
-  for (std::string_view option = next(); !ascii::same(option, "ITEMS"); option = next()) {
-    if (ascii::same(option, "CAPACITY")) {
-      wanted.capacity = integer_argument(next(), "Bad capacity", 1, most_capacity);
-    } else if (ascii::same(option, "ERROR")) {
-      wanted.error_rate = rate_argument(next(), "Bad error rate", "Bad error rate");
-    } else if (ascii::same(option, "EXPANSION")) {
-      wanted.expansion = integer_argument(next(), "Bad expansion", 0, most_expansion);
-    } else if (ascii::same(option, "NOCREATE")) {
-      may_create = false;
-    } else if (ascii::same(option, "NONSCALING")) {
+  InsertArguments arguments(request);
+  while (const auto option = arguments.take_option()) {
+    if (ascii::same(*option, "CAPACITY")) {
+      wanted.capacity = integer_argument(arguments.take_value(), "Bad capacity", 1, most_capacity);
+    } else if (ascii::same(*option, "ERROR")) {
+      wanted.error_rate = rate_argument(arguments.take_value(), "Bad error rate", "Bad error rate");
+    } else if (ascii::same(*option, "EXPANSION")) {
+      wanted.expansion = integer_argument(arguments.take_value(), "Bad expansion", 0, most_expansion);
+    } else if (ascii::same(*option, "NONSCALING")) {
       fixed = true;
     } else {
       throw Refusal("Unknown argument received");
     }
   }
-  if (at == request.size()) refuse_count(request[0]);
   if (fixed) wanted.expansion = 0;
-  add_all(session,
-          may_create ? find_or_create(session, request[1], wanted)
-                     : require_filter(session, request[1], FilterType::bloom),
-          request.subspan(at));
-}
-
-void bf_exists(Session& session, Arguments request) {
-  reply_with_presence(session, request, FilterType::bloom);
-}
-
-void bf_mexists(Session& session, Arguments request) {
-  session.replies.array(request.size() - 2);
-  bf_exists(session, request);
+  add_all(session, arguments.filter(session, wanted), arguments.items());
 }
 
 void bf_card(Session& session, Arguments request) {
@@ -117,7 +95,7 @@ void bf_card(Session& session, Arguments request) {
 }
 
 void bf_info(Session& session, Arguments request) {
-  struct Figure {
+  struct Field {
     std::string_view option;
     std::string_view title;
     std::uint64_t value;
@@ -126,22 +104,21 @@ void bf_info(Session& session, Arguments request) {
   // Ours alone, and so not in the list that clients of RedisBloom parse.
   if (request.size() == 3 && ascii::same(request[2], "ERROR"))
     return session.replies.bulk(fmt::format("{}", filter.record.error_rate));
-  std::vector<Figure> figures{{"CAPACITY", "Capacity", filter.capacity},
-                              {"SIZE", "Size", filter.bytes},
-                              {"FILTERS", "Number of filters", filter.layers},
-                              {"ITEMS", "Number of items inserted", filter.items()},
-                              {"EXPANSION", "Expansion rate", filter.record.expansion}};
+  std::vector<Field> fields{{"CAPACITY", "Capacity", filter.capacity},
+                            {"SIZE", "Size", filter.bytes},
+                            {"FILTERS", "Number of filters", filter.layers},
+                            {"ITEMS", "Number of items inserted", filter.items()},
+                            {"EXPANSION", "Expansion rate", filter.record.expansion}};
   const bool only_one = request.size() == 3;
-  if (only_one)
-    std::erase_if(figures, [&](const Figure& one) { return !ascii::same(one.option, request[2]); });
-  if (figures.empty()) throw Refusal("Invalid information value");
+  if (only_one) std::erase_if(fields, [&](const Field& one) { return !ascii::same(one.option, request[2]); });
+  if (fields.empty()) throw Refusal("Invalid information value");
 
   Replies& replies = session.replies;
   const bool titled = !only_one || replies.protocol == 3;
-  titled ? replies.map(figures.size()) : replies.array(1);
-  for (const Figure& figure : figures) {
-    if (titled) replies.status(figure.title);
-    figure.option == "EXPANSION" && figure.value == 0 ? replies.null() : replies.integer(figure.value);
+  titled ? replies.map(fields.size()) : replies.array(1);
+  for (const Field& field : fields) {
+    if (titled) replies.status(field.title);
+    field.option == "EXPANSION" && field.value == 0 ? replies.null() : replies.integer(field.value);
   }
 }
 
@@ -152,8 +129,8 @@ Commands bloom_commands() {
           {"bf.add", 3, 3, bf_add},
           {"bf.madd", 3, Command::any, bf_madd},
           {"bf.insert", 4, Command::any, bf_insert},
-          {"bf.exists", 3, 3, bf_exists},
-          {"bf.mexists", 3, Command::any, bf_mexists},
+          {"bf.exists", 3, 3, item_exists<FilterType::bloom>},
+          {"bf.mexists", 3, Command::any, items_exist<FilterType::bloom>},
           {"bf.card", 2, 2, bf_card},
           {"bf.info", 2, 3, bf_info}};
 }

@@ -1,10 +1,8 @@
 // The files of the named filters' folder. Their names hold only numbers of ours, never a client's bytes.
 #pragma once
 
-#include <filesystem>
-#include <set>
-
 #include "server/resp/records.hpp"
+#include "storage/numbered_files.hpp"
 
 namespace seine::resp {
 
@@ -17,13 +15,15 @@ void write_catalog(const std::filesystem::path& folder, const Catalog&);
 std::filesystem::path catalog_file(const std::filesystem::path& folder);
 std::filesystem::path snapshot_file(const std::filesystem::path& folder, const FilterRecord&,
                                     std::size_t part);
-std::filesystem::path log_file(const std::filesystem::path& folder, Batch first);
-// The first batch of each log file, in order.
-std::vector<Batch> list_logs(const std::filesystem::path& folder);
+// Each is numbered by its first batch.
+NumberedFiles log_files(const std::filesystem::path& folder);
 // Those that the catalog names.
 std::set<std::filesystem::path> list_snapshots(const std::filesystem::path& folder, const Catalog&);
 
 // Removes the snapshots that the catalog does not name, and the logs before its start.
 void remove_unneeded(const std::filesystem::path& folder, const Catalog&);
+
+// Throws std::runtime_error. `fault` follows the name, as in "is missing".
+[[noreturn]] void refuse_as_lost(const std::filesystem::path&, std::string_view fault);
 
 }  // namespace seine::resp

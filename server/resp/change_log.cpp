@@ -6,26 +6,21 @@
 
 namespace seine::resp {
 
-ChangeLog::ChangeLog(std::filesystem::path folder, const Catalog& catalog, const VisitBatch& replay,
+ChangeLog::ChangeLog(const std::filesystem::path& folder, const Catalog& catalog, const VisitBatch& replay,
                      std::function<void()> progress)
-    : folder_(std::move(folder)), secret_(catalog.secret), progress_(std::move(progress)) {
-  Batch newest = catalog.log_start;
-  if (!std::filesystem::exists(log_file(folder_, newest)))
-    throw std::runtime_error(log_file(folder_, newest).string() +
-                             " is missing: restore its folder from a copy");
-  LogEnd end{newest};
-  for (const Batch first : list_logs(folder_)) {
+    : names_(log_files(folder)), secret_(catalog.secret), progress_(std::move(progress)) {
+  LogEnd end{catalog.log_start};
+  if (!std::filesystem::exists(names_.path({end.next})))
+    refuse_as_lost(names_.path({end.next}), "is missing");
+  for (const Batch first : names_.list()) {
     if (first < catalog.log_start) continue;
-    if (first != end.next) {
-      throw std::runtime_error("the changes before " + log_file(folder_, first).string() +
-                               " are damaged or missing: restore its folder from a copy");
-    }
-    newest = first;
+    if (first != end.next)
+      refuse_as_lost(names_.path({first}), "follows changes that are damaged or missing");
     files_.push_back(first);
-    end = read_log(log_file(folder_, first), first, secret_, replay);
+    end = read_log(names_.path({first}), first, secret_, replay);
     bytes_ += end.length;
   }
-  file_ = std::make_unique<LogFile>(log_file(folder_, newest), end.length);
+  file_ = std::make_unique<LogFile>(names_.path({files_.back()}), end.length);
   durable_ = last_ = end.next - 1;
   thread_ = std::thread([this] { keep_writing(); });
 }
@@ -139,7 +134,7 @@ Batch ChangeLog::write(const std::vector<Entry>& entries, Batch synced) {
       flush();
       // In a folder that has been replaced, the new file could take the place of one that is needed.
       file_->check_untouched();
-      file_ = std::make_unique<LogFile>(log_file(folder_, batch + 1), 0);
+      file_ = std::make_unique<LogFile>(names_.path({batch + 1}), 0);
       const std::scoped_lock lock(mutex_);
       files_.push_back(batch + 1);
     }

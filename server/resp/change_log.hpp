@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "server/resp/log_file.hpp"
+#include "storage/numbered_files.hpp"
 
 namespace seine::resp {
 
@@ -21,7 +22,7 @@ enum class Writer {
 class ChangeLog {
  public:
   // Replays the log from the catalog's start first. `progress` is called after each sync or failure.
-  ChangeLog(std::filesystem::path folder, const Catalog&, const VisitBatch& replay,
+  ChangeLog(const std::filesystem::path& folder, const Catalog&, const VisitBatch& replay,
             std::function<void()> progress);
   // Writes what is left.
   ~ChangeLog();
@@ -58,7 +59,7 @@ class ChangeLog {
   void write_queue(std::unique_lock<std::mutex>&);
   Batch write(const std::vector<Entry>&, Batch synced);
 
-  const std::filesystem::path folder_;
+  const NumberedFiles names_;
   const std::uint64_t secret_;
   const std::function<void()> progress_;
   Batch last_ = 0;

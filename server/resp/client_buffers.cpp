@@ -6,7 +6,7 @@
 namespace seine::resp {
 namespace {
 
-constexpr std::size_t usual_capacity = 128 << 10;
+constexpr std::size_t default_capacity = 128 << 10;
 constexpr std::size_t least_read = 16 << 10;
 constexpr std::chrono::milliseconds longest_turn{5};
 
@@ -14,14 +14,14 @@ constexpr std::chrono::milliseconds longest_turn{5};
 
 std::span<char> ClientBuffers::input_space() {
   const std::size_t held = end_ - begin_;
-  if (capacity_ - end_ < least_read || (held < usual_capacity / 2 && begin_ > 0))
+  if (capacity_ - end_ < least_read || (held < default_capacity / 2 && begin_ > 0))
     move_input(std::max(
-        {usual_capacity, held + least_read, std::min(2 * held, session_.limits().bytes + 2 * least_read)}));
-  return {input_.get() + end_, std::min(capacity_ - end_, usual_capacity)};
+        {default_capacity, held + least_read, std::min(2 * held, session_.limits().bytes + 2 * least_read)}));
+  return {input_.get() + end_, std::min(capacity_ - end_, default_capacity)};
 }
 
 std::size_t ClientBuffers::memory() const {
-  return capacity_ - std::min(capacity_, usual_capacity) + parser_.memory() + session_.memory() + unsent_ +
+  return capacity_ - std::min(capacity_, default_capacity) + parser_.memory() + session_.memory() + unsent_ +
          sent_;
 }
 

@@ -33,7 +33,7 @@ class ClientBuffers {
   bool awaits_turn() const { return is_held_up() && hold_ == Hold::turn; }
   bool awaits_store() const { return !pending_.empty() || (is_held_up() && hold_ == Hold::frozen); }
   bool is_over() const { return session_.ended && unsent_ == 0; }
-  bool is_trusted() const { return session_.trusted; }
+  bool is_authenticated() const { return session_.authenticated; }
   // No request and no reply is under way.
   bool is_at_rest() const { return begin_ == end_ && unsent_ == 0; }
   // Beyond the buffer that every client has.

@@ -29,10 +29,10 @@ void refuse_count(std::string_view command) {
   throw Refusal("ERR wrong number of arguments for '" + ascii::lower(command) + "' command");
 }
 
-std::int64_t integer_argument(std::string_view text, const std::string& complaint, std::int64_t least,
+std::int64_t integer_argument(std::string_view text, const std::string& error_text, std::int64_t least,
                               std::int64_t most) {
   const auto number = integer_in(text);
-  if (!number || *number < least || *number > most) throw Refusal(complaint);
+  if (!number || *number < least || *number > most) throw Refusal(error_text);
   return *number;
 }
 
@@ -63,11 +63,22 @@ void reserve(Session& session, std::string_view key, const FilterRecord& wanted)
   session.replies.ok();
 }
 
-void reply_with_presence(Session& session, Arguments request, FilterType type) {
-  const NamedFilter* filter = session.find(request[1]);
-  const bool usable = filter != nullptr && filter->record.type == type;
-  for (const std::string_view item : request.subspan(2))
-    session.replies.boolean(usable && filter->count(filter->hash(item)) > 0);
+std::optional<std::string_view> InsertArguments::take_option() {
+  std::string_view option = take_value();
+  for (; ascii::same(option, "NOCREATE"); option = take_value()) may_create_ = false;
+  if (!ascii::same(option, "ITEMS")) return option;
+  if (items().empty()) refuse_count(request_[0]);
+  return {};
+}
+
+std::string_view InsertArguments::take_value() {
+  if (next_ == request_.size()) refuse_count(request_[0]);
+  return request_[next_++];
+}
+
+NamedFilter& InsertArguments::filter(Session& session, const FilterRecord& wanted) const {
+  return may_create_ ? find_or_create(session, request_[1], wanted)
+                     : require_filter(session, request_[1], wanted.type);
 }
 
 }  // namespace seine::resp

@@ -7,7 +7,7 @@ namespace seine::resp {
 
 struct Command {
   enum Trait : unsigned {
-    for_strangers = 1,   // needs no token
+    before_auth = 1,     // needs no token
     never_queued = 2,    // runs at once, even after MULTI
     changes_cuckoo = 4,  // the one that its first argument names
     lists = 8,           // changes nothing, and has a reply far longer than itself
@@ -37,8 +37,8 @@ const Command* find_command(std::string_view name);
 // A client's bytes for the text of an error: the first of them, printable, in quotes.
 std::string quoted(std::string_view);
 [[noreturn]] void refuse_count(std::string_view command);
-// Refuses with `complaint` what is no integer in the range.
-std::int64_t integer_argument(std::string_view, const std::string& complaint, std::int64_t least = INT64_MIN,
+// Refuses with `error_text` what is no integer in the range.
+std::int64_t integer_argument(std::string_view, const std::string& error_text, std::int64_t least = INT64_MIN,
                               std::int64_t most = INT64_MAX);
 
 constexpr std::int64_t most_capacity = 1 << 30;
@@ -49,7 +49,38 @@ NamedFilter* find_filter(const Session&, std::string_view key, FilterType);
 NamedFilter& require_filter(const Session&, std::string_view key, FilterType);
 NamedFilter& find_or_create(Session&, std::string_view key, const FilterRecord& wanted);
 void reserve(Session&, std::string_view key, const FilterRecord& wanted);
-// For each item. A key that is missing or of the other type has none.
-void reply_with_presence(Session&, Arguments request, FilterType);
+
+// BF.EXISTS and CF.EXISTS. A key that is missing or of the other type has no item.
+template <FilterType type>
+void item_exists(Session& session, Arguments request) {
+  const NamedFilter* filter = session.find(request[1]);
+  const bool usable = filter != nullptr && filter->record.type == type;
+  for (const std::string_view item : request.subspan(2))
+    session.replies.boolean(usable && filter->count(filter->hash(item)) > 0);
+}
+
+template <FilterType type>
+void items_exist(Session& session, Arguments request) {
+  session.replies.array(request.size() - 2);
+  item_exists<type>(session, request);
+}
+
+// The arguments of BF.INSERT and CF.INSERT: a key, options, ITEMS, and the items.
+class InsertArguments {
+ public:
+  explicit InsertArguments(Arguments request) : request_(request) {}
+
+  // The next option but NOCREATE, or nothing at ITEMS.
+  std::optional<std::string_view> take_option();
+  std::string_view take_value();
+  // These two follow the last option.
+  NamedFilter& filter(Session&, const FilterRecord& wanted) const;
+  Arguments items() const { return request_.subspan(next_); }
+
+ private:
+  Arguments request_;
+  std::size_t next_ = 2;
+  bool may_create_ = true;
+};
 
 }  // namespace seine::resp

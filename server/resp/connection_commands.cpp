@@ -18,12 +18,12 @@ void authenticate(Session& session, std::string_view user, std::string_view pass
   const std::string& token = session.service.token;
   if (user != "default" || (!token.empty() && !is_token(password, token)))
     throw Refusal("WRONGPASS invalid username-password pair or user is disabled.");
-  session.trusted = true;
+  session.authenticated = true;
 }
 
 std::string_view checked_name(std::string_view name, const std::string& what = "Client names") {
   if (name.size() > longest_name)
-    throw Refusal("ERR " + what + " may have " + show_count(longest_name) + " bytes");
+    throw Refusal("ERR " + what + " can have at most " + show_count(longest_name) + " bytes");
   if (std::ranges::any_of(name, [](char c) { return c < '!' || c > '~'; }))
     throw Refusal("ERR " + what + " cannot contain spaces, newlines or special characters.");
   return name;
@@ -71,7 +71,8 @@ void hello(Session& session, Arguments request) {
     }
   }
   if (!credentials.empty()) authenticate(session, credentials[0], credentials[1]);
-  if (!session.trusted) throw Refusal("NOAUTH HELLO must be called with the client already authenticated");
+  if (!session.authenticated)
+    throw Refusal("NOAUTH HELLO must be called with the client already authenticated");
   session.name = name;
   replies.protocol = static_cast<int>(protocol);
 
@@ -207,10 +208,10 @@ void reset(Session& session, Arguments) {
 }  // namespace
 
 Commands connection_commands() {
-  constexpr unsigned always = Command::for_strangers | Command::never_queued;
+  constexpr unsigned always = Command::before_auth | Command::never_queued;
   return {
-      {"auth", 2, Command::any, auth, Command::for_strangers},
-      {"hello", 1, Command::any, hello, Command::for_strangers},
+      {"auth", 2, Command::any, auth, Command::before_auth},
+      {"hello", 1, Command::any, hello, Command::before_auth},
       {"ping", 1, 2, ping},
       {"echo", 2, 2, ping},
       {"select", 2, 2, select_database},

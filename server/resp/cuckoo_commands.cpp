@@ -8,12 +8,12 @@ namespace {
 
 // The rate gives fingerprints of 32 bits. In a filter that has grown, erasing an item that is also a false
 // positive in another layer can take out the wrong one, so false positives have to be that rare.
-const FilterRecord usual_cuckoo{.type = FilterType::cuckoo,
-                                .capacity = 1024,
-                                .error_rate = 2e-9,
-                                .expansion = 1,
-                                .bucket_size = 2,
-                                .max_iterations = 20};
+const FilterRecord default_cuckoo{.type = FilterType::cuckoo,
+                                  .capacity = 1024,
+                                  .error_rate = 2e-9,
+                                  .expansion = 1,
+                                  .bucket_size = 2,
+                                  .max_iterations = 20};
 
 std::uint32_t option_value(std::string_view text, const std::string& option, int least, int most) {
   integer_argument(text, "Couldn't parse " + option);
@@ -29,7 +29,7 @@ std::uint64_t capacity_argument(std::string_view text, const FilterRecord& wante
 
 void cf_reserve(Session& session, Arguments request) {
   if (request.size() % 2 == 0) refuse_count(request[0]);
-  FilterRecord wanted = usual_cuckoo;
+  FilterRecord wanted = default_cuckoo;
   for (std::size_t i = 3; i < request.size(); i += 2) {
     if (ascii::same(request[i], "BUCKETSIZE")) {
       wanted.bucket_size = option_value(request[i + 1], "BUCKETSIZE", 1, 255);
@@ -47,7 +47,7 @@ void cf_reserve(Session& session, Arguments request) {
 
 template <Adding adding>
 void cf_add(Session& session, Arguments request) {
-  NamedFilter& filter = find_or_create(session, request[1], usual_cuckoo);
+  NamedFilter& filter = find_or_create(session, request[1], default_cuckoo);
   const Outcome outcome = session.store().add(filter, request.subspan(2), adding)[0];
   if (outcome == Outcome::full) throw Refusal("Filter is full");
   if (outcome == Outcome::too_many_layers) throw Refusal("Maximum expansions reached");
@@ -57,26 +57,13 @@ void cf_add(Session& session, Arguments request) {
 
 template <Adding adding>
 void cf_insert(Session& session, Arguments request) {
-  FilterRecord wanted = usual_cuckoo;
-  bool may_create = true;
-  std::size_t at = 2;
-  const auto next = [&] {
-    if (at == request.size()) refuse_count(request[0]);
-    return request[at++];
-  };
-  for (std::string_view option = next(); !ascii::same(option, "ITEMS"); option = next()) {
-    if (ascii::same(option, "CAPACITY")) {
-      wanted.capacity = capacity_argument(next(), wanted);
-    } else if (ascii::same(option, "NOCREATE")) {
-      may_create = false;
-    } else {
-      throw Refusal("Unknown argument received");
-    }
+  FilterRecord wanted = default_cuckoo;
+  InsertArguments arguments(request);
+  while (const auto option = arguments.take_option()) {
+    if (!ascii::same(*option, "CAPACITY")) throw Refusal("Unknown argument received");
+    wanted.capacity = capacity_argument(arguments.take_value(), wanted);
   }
-  if (at == request.size()) refuse_count(request[0]);
-  NamedFilter& filter = may_create ? find_or_create(session, request[1], wanted)
-                                   : require_filter(session, request[1], FilterType::cuckoo);
-  const std::span<const Outcome> outcomes = session.store().add(filter, request.subspan(at), adding);
+  const auto outcomes = session.store().add(arguments.filter(session, wanted), arguments.items(), adding);
 
   Replies& replies = session.replies;
   replies.array(outcomes.size());
@@ -88,15 +75,6 @@ void cf_insert(Session& session, Arguments request) {
       replies.integer(is_refusal(outcome) ? -1 : outcome == Outcome::added ? 1 : 0);
     }
   }
-}
-
-void cf_exists(Session& session, Arguments request) {
-  reply_with_presence(session, request, FilterType::cuckoo);
-}
-
-void cf_mexists(Session& session, Arguments request) {
-  session.replies.array(request.size() - 2);
-  cf_exists(session, request);
 }
 
 void cf_count(Session& session, Arguments request) {
@@ -113,7 +91,7 @@ void cf_del(Session& session, Arguments request) {
 void cf_info(Session& session, Arguments request) {
   const FilterReport filter = session.store().report(require_filter(session, request[1], FilterType::cuckoo));
   const FilterRecord& record = filter.record;
-  const std::vector<std::pair<std::string_view, std::uint64_t>> figures{
+  const std::vector<std::pair<std::string_view, std::uint64_t>> fields{
       {"Size", filter.bytes},
       {"Number of buckets", cuckoo_shape(record.capacity, record.error_rate).buckets},
       {"Number of filters", filter.layers},
@@ -122,8 +100,8 @@ void cf_info(Session& session, Arguments request) {
       {"Bucket size", record.bucket_size},
       {"Expansion rate", record.expansion},
       {"Max iterations", record.max_iterations}};
-  session.replies.map(figures.size());
-  for (const auto& [title, value] : figures) {
+  session.replies.map(fields.size());
+  for (const auto& [title, value] : fields) {
     session.replies.status(title);
     session.replies.integer(value);
   }
@@ -138,8 +116,8 @@ Commands cuckoo_commands() {
           {"cf.insert", 4, Command::any, cf_insert<Adding::always>, Command::changes_cuckoo},
           {"cf.insertnx", 4, Command::any, cf_insert<Adding::if_absent>, Command::changes_cuckoo},
           {"cf.del", 3, 3, cf_del, Command::changes_cuckoo},
-          {"cf.exists", 3, 3, cf_exists},
-          {"cf.mexists", 3, Command::any, cf_mexists},
+          {"cf.exists", 3, 3, item_exists<FilterType::cuckoo>},
+          {"cf.mexists", 3, Command::any, items_exist<FilterType::cuckoo>},
           {"cf.count", 3, 3, cf_count},
           {"cf.info", 2, 2, cf_info}};
 }

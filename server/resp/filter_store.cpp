@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/append_file.hpp"
+#include "base/file.hpp"
 #include "base/quantities.hpp"
 #include "base/random.hpp"
 #include "server/resp/catalog.hpp"
@@ -14,15 +14,6 @@ namespace {
 
 constexpr std::uint64_t any_memory = UINT64_MAX / 2;
 
-std::filesystem::path made(const std::filesystem::path& folder) {
-  std::filesystem::path whole = std::filesystem::absolute(folder);
-  if (std::filesystem::exists(whole)) return whole;
-  const std::filesystem::path parent = made(whole.parent_path());
-  std::filesystem::create_directory(whole);
-  sync_folder(parent);
-  return whole;
-}
-
 void append_hash(std::string& hashes, const Hash128& hash) {
   hashes.append(reinterpret_cast<const char*>(&hash), sizeof hash);
 }
@@ -31,7 +22,7 @@ void append_hash(std::string& hashes, const Hash128& hash) {
 
 FilterStore::FilterStore(const std::filesystem::path& folder, StoreLimits limits,
                          std::function<void()> progress, Warn warn)
-    : folder_(made(folder)),
+    : folder_(create_folders(folder)),
       limits_(limits),
       progress_(std::move(progress)),
       warn_(std::move(warn)),
@@ -46,13 +37,12 @@ FilterStore::FilterStore(const std::filesystem::path& folder, StoreLimits limits
   log_ = std::make_unique<ChangeLog>(folder_, catalog_, replay_batch, progress_);
   for (const auto& [id, filter] : filters_) {
     if (filter->record.saved > log_->last())
-      throw std::runtime_error("the log in " + folder_.string() +
-                               " is cut short: restore the folder from a copy");
+      refuse_as_lost(catalog_file(folder_), "is ahead of its log, which is cut short");
     filter->skipped_logged = filter->record.skipped;
   }
   // A killed process may have left its last catalog's name unsynced. Opening the log has synced it.
-  tidy_folder();
-  look_at_disk();
+  watch_and_remove_files();
+  check_free_space();
   maintainer_ = std::thread([this] { maintain(); });
 }
 
@@ -60,7 +50,7 @@ FilterStore::FilterStore(const std::filesystem::path& folder, StoreLimits limits
 FilterStore::~FilterStore() {
   std::unique_lock held = lock();
   closing_ = true;
-  note_repeats();
+  log_skip_counts();
   seal();
   held.unlock();
   closed_.notify_all();
@@ -88,7 +78,7 @@ StoreReport FilterStore::report() {
   auto held = lock();
   StoreReport whole{.memory = memory_, .memory_limit = limits_.memory};
   for (const auto& [id, filter] : filters_) whole.filters.push_back(report(*filter));
-  note_repeats();
+  log_skip_counts();
   const Batch counted = seal();
   held.unlock();
   if (!log_->has_failed()) log_->wait_for(counted);
@@ -98,9 +88,10 @@ StoreReport FilterStore::report() {
 NamedFilter& FilterStore::create(FilterRecord record) {
   require_disk();
   if (record.name.size() > longest_key)
-    throw Refusal("ERR a key may have " + show_count(longest_key) + " bytes");
+    throw Refusal("ERR a key can have at most " + show_count(longest_key) + " bytes");
   if (filters_.size() >= limits_.filters)
-    throw Refusal("ERR there may be " + show_counted(limits_.filters, "filter") + ": raise --redis-filters");
+    throw Refusal("ERR there can be at most " + show_counted(limits_.filters, "filter") +
+                  ": raise --redis-filters");
   record.id = next_id_;
   record.seed = random_word();
   std::shared_ptr<NamedFilter> filter;
@@ -152,7 +143,7 @@ Batch FilterStore::seal(Writer writer) {
 }
 
 std::string FilterStore::memory_refusal() const {
-  return "OOM the filters may take " + show_bytes(limits_.memory) + " together: raise --redis-memory";
+  return "OOM the filters can use at most " + show_bytes(limits_.memory) + " together: raise --redis-memory";
 }
 
 NamedFilter& FilterStore::enter(std::shared_ptr<NamedFilter> filter) {
@@ -193,7 +184,7 @@ Change& FilterStore::note(Change::Kind kind, NamedFilter& filter) {
   return change_;
 }
 
-void FilterStore::note_repeats() {
+void FilterStore::log_skip_counts() {
   for (const auto& [id, filter] : filters_) {
     if (filter->skipped_logged != filter->record.skipped) note(Change::Kind::add, *filter);
   }

@@ -35,7 +35,7 @@ class FilterStore {
   using Names = std::map<std::string, NamedFilter*, std::less<>>;
 
   // Opens or creates the folder. Any thread may call `progress` when `durable` has changed or a filter
-  // has thawed, and `warn` for a snapshot that failed and will be tried again.
+  // is no longer frozen, and `warn` for a snapshot that failed and will be tried again.
   FilterStore(const std::filesystem::path& folder, StoreLimits, std::function<void()> progress, Warn warn);
   ~FilterStore();
 
@@ -78,15 +78,15 @@ class FilterStore {
   void require_disk() const;
 
   Change& note(Change::Kind, NamedFilter&);
-  void note_repeats();
+  void log_skip_counts();
   void close_change();
   void replay(Batch, const Change&);
 
   // In filter_store_snapshots.cpp.
   void maintain();
   void check_watched();
-  void tidy_folder();
-  std::uint64_t look_at_disk();
+  void watch_and_remove_files();
+  std::uint64_t check_free_space();
   bool is_worth_compacting(std::uint64_t free_space) const;
   std::optional<FilterRecord> save(std::uint64_t id);
 

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto between_looks = 200ms;
+constexpr auto check_interval = 200ms;
 // Very many files are checked less often, so that it takes at most one part in so many of the time.
 constexpr int rest_per_check = 100;
 constexpr auto after_failure = 30s;
@@ -31,8 +31,8 @@ void FilterStore::maintain() {
   SteadyClock::time_point next_try;
   SteadyClock::time_point next_check;
   while (true) {
-    if (auto held = lock(); closed_.wait_for(held, between_looks, [&] { return closing_.load(); })) return;
-    const std::uint64_t free_space = look_at_disk();
+    if (auto held = lock(); closed_.wait_for(held, check_interval, [&] { return closing_.load(); })) return;
+    const std::uint64_t free_space = check_free_space();
     try {
       if (const auto began = SteadyClock::now(); began >= next_check) {
         const std::chrono::nanoseconds used = processor_time();
@@ -42,7 +42,7 @@ void FilterStore::maintain() {
       if (SteadyClock::now() >= next_try && is_worth_compacting(free_space)) compact();
     } catch (const std::exception& error) {
       if (log_->has_failed()) return;
-      warn_(std::string("The filters' log goes on growing, since no snapshot was written: ") + error.what());
+      warn_(std::string("A snapshot of the filters failed, so their log keeps growing: ") + error.what());
       next_try = SteadyClock::now() + after_failure;
     }
   }
@@ -65,13 +65,13 @@ void FilterStore::check_watched() {
 }
 
 // Watches the files that the catalog needs, and removes the others.
-void FilterStore::tidy_folder() {
+void FilterStore::watch_and_remove_files() {
   try {
     log_->check_file();
     std::vector<WatchedFile> needed{WatchedFile(catalog_file(folder_))};
     for (const auto& file : list_snapshots(folder_, catalog_)) needed.emplace_back(file);
     for (const Batch first : log_->closed_files()) {
-      if (first >= catalog_.log_start) needed.emplace_back(log_file(folder_, first));
+      if (first >= catalog_.log_start) needed.emplace_back(log_files(folder_).path({first}));
     }
     watched_ = std::move(needed);
   } catch (const std::runtime_error&) {
@@ -81,7 +81,7 @@ void FilterStore::tidy_folder() {
   remove_unneeded(folder_, catalog_);
 }
 
-std::uint64_t FilterStore::look_at_disk() {
+std::uint64_t FilterStore::check_free_space() {
   // A disk that cannot be asked counts as empty, and the log then finds out.
   std::error_code ignored;
   const std::uint64_t free_space = std::filesystem::space(folder_, ignored).available;
@@ -111,20 +111,20 @@ void FilterStore::compact() {
   held.unlock();
   log_->wait_for(next.log_start);
 
-  const auto give_up = [&] {
+  const auto abandon = [&] {
     const std::scoped_lock watching(watching_);
     check_watched();
-    tidy_folder();
+    watch_and_remove_files();
   };
   try {
     for (const std::uint64_t id : ids) {
-      if (closing_) return give_up();
+      if (closing_) return abandon();
       log_->check_file();
       if (auto record = save(id)) next.filters.push_back(std::move(*record));
-      look_at_disk();
+      check_free_space();
     }
   } catch (...) {
-    give_up();
+    abandon();
     throw;
   }
   held.lock();
@@ -139,7 +139,7 @@ void FilterStore::compact() {
   try {
     write_catalog(folder_, next);
   } catch (...) {
-    tidy_folder();
+    watch_and_remove_files();
     throw;
   }
   catalog_ = std::move(next);
@@ -154,7 +154,7 @@ void FilterStore::compact() {
   log_bytes_replaced_ = log_bytes;
   dropped_bytes_ -= dropped_bytes;
   held.unlock();
-  tidy_folder();
+  watch_and_remove_files();
 }
 
 // Returns what the catalog is to say of the filter, or nothing if it has been dropped.

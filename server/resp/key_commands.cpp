@@ -65,7 +65,7 @@ bool matches(std::string_view pattern, std::string_view key) {
 std::vector<std::string_view> keys_like(const Session& session, std::string_view pattern,
                                         std::string_view type) {
   if (pattern.size() > longest_pattern)
-    throw Refusal("ERR a pattern may have " + std::to_string(longest_pattern) + " bytes");
+    throw Refusal("ERR a pattern can have at most " + std::to_string(longest_pattern) + " bytes");
   std::vector<std::string_view> found;
   for (const auto& [name, filter] : session.store().names(session.database)) {
     if ((type.empty() || ascii::same(type, type_of(*filter))) && matches(pattern, name))

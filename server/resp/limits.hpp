@@ -17,7 +17,8 @@ struct RequestLimits {
   const char* subject = "a request";  // of a refusal
 };
 // Until a client has shown the token.
-constexpr RequestLimits stranger_limits{16 << 10, 10, 16 << 10, "before AUTH with the token, a request"};
+constexpr RequestLimits unauthenticated_limits{16 << 10, 10, 16 << 10,
+                                               "before AUTH with the token, a request"};
 
 struct ServerLimits {
   RequestLimits request;

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <string_view>
 
+#include "base/append_file.hpp"
 #include "server/resp/records.hpp"
 #include "server/resp/watched_file.hpp"
 
@@ -25,30 +25,23 @@ using VisitBatch = std::function<void(Batch, std::string_view changes)>;
 // Visits each whole batch. Throws std::runtime_error if one that was once durable cannot be read.
 LogEnd read_log(const std::filesystem::path&, Batch first, std::uint64_t secret, const VisitBatch&);
 
-// Unlike an AppendFile it writes zeros ahead of its end. A sync then rarely has a new length to record,
+// It writes zeros ahead of its end. A sync then rarely has a new length to record,
 // which would cost it a commit of the file system's journal. Failures are std::runtime_errors.
 class LogFile {
  public:
   // Opens or creates the file, cuts it to `length`, and syncs what stays.
-  LogFile(std::filesystem::path, std::uint64_t length);
-  LogFile(const LogFile&) = delete;
-  LogFile& operator=(const LogFile&) = delete;
+  LogFile(const std::filesystem::path&, std::uint64_t length);
   ~LogFile();
 
   // Returns once the frames are durable, in a file that a restart will find.
   void append(std::string_view frames);
   // Throws if another program has deleted, replaced or changed it.
-  void check_untouched() const { watched_->check(); }
+  void check_untouched() const { watched_.check(); }
 
  private:
-  void write_at(std::uint64_t offset, std::string_view bytes) const;
-  void check(bool succeeded, const char* action) const;
-
-  const std::filesystem::path path_;
-  const int descriptor_;
-  std::uint64_t length_;
+  AppendFile frames_;
   std::uint64_t size_;  // with the zeros
-  std::unique_ptr<WatchedFile> watched_;
+  WatchedFile watched_;
 };
 
 }  // namespace seine::resp

@@ -24,7 +24,7 @@ class NamedBloom final : public NamedFilter {
                     ? Filter::load(snapshot_file(folder, with, 0))
                     : Filter(with.expansion > 0 ? FilterKind::scalable_bloom : FilterKind::bloom,
                              options_of(with))) {
-    look_at_layers();
+    update_room();
   }
 
   void add(std::span<const Hash128> items, Adding adding, std::uint64_t spare, Outcome* outcomes) override {
@@ -37,7 +37,7 @@ class NamedBloom final : public NamedFilter {
           items.first(std::clamp<std::size_t>(room_, 1, std::min(items.size(), is_new.size())));
       items = items.subspan(taken.size());
       if (room_ == 0) {
-        *outcomes++ = add_at_edge(taken[0], adding, ceiling);
+        *outcomes++ = add_to_full_layer(taken[0], adding, ceiling);
         continue;
       }
       if (taken.size() == 1) {
@@ -61,7 +61,7 @@ class NamedBloom final : public NamedFilter {
   std::vector<const Filter*> parts() const override { return {&filter_}; }
 
  private:
-  Outcome add_at_edge(Hash128 item, Adding adding, std::uint64_t ceiling) {
+  Outcome add_to_full_layer(Hash128 item, Adding adding, std::uint64_t ceiling) {
     if (filter_.contains(item)) return Outcome::seen;
     if (adding != Adding::replayed) {
       if (record.expansion == 0) return Outcome::full;
@@ -72,11 +72,11 @@ class NamedBloom final : public NamedFilter {
     } catch (const OutOfMemory&) {
       return Outcome::no_memory;
     }
-    look_at_layers();
+    update_room();
     return Outcome::added;
   }
 
-  void look_at_layers() {
+  void update_room() {
     const LayerStats newest = layers().back();
     room_ = newest.capacity - std::min(newest.keys, newest.capacity);
     // Twice the keys, at a tighter rate.

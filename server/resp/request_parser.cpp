@@ -1,8 +1,7 @@
 #include "server/resp/request_parser.hpp"
 
-#include <charconv>
-
 #include "base/ascii.hpp"
+#include "base/parse_number.hpp"
 
 namespace seine::resp {
 namespace {
@@ -11,22 +10,22 @@ constexpr std::size_t longest_header = 24;
 constexpr std::size_t arguments_kept = 4096;
 
 // Reads a header such as "$12\r\n" and moves `at` past it, if all of it is there.
-std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at, const char* complaint) {
+std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at, const char* error_text) {
   std::size_t end = at + 1;
   while (end < input.size() && input[end] != '\r') {
-    if (++end - at > longest_header) throw ProtocolError(complaint);
+    if (++end - at > longest_header) throw ProtocolError(error_text);
   }
   if (end + 1 >= input.size()) return {};
   const auto number = integer_in(input.substr(at + 1, end - at - 1));
-  if (!number || input[end + 1] != '\n') throw ProtocolError(complaint);
+  if (!number || input[end + 1] != '\n') throw ProtocolError(error_text);
   at = end + 2;
   return number;
 }
 
-[[noreturn]] void refuse_size(const char* complaint, const RequestLimits& limits, std::size_t limit,
+[[noreturn]] void refuse_size(const char* error_text, const RequestLimits& limits, std::size_t limit,
                               const char* unit) {
-  throw ProtocolError(std::string(complaint) + ": " + limits.subject + " may have " + std::to_string(limit) +
-                      ' ' + unit);
+  throw ProtocolError(std::string(error_text) + ": " + limits.subject + " can have at most " +
+                      std::to_string(limit) + ' ' + unit);
 }
 
 // Any web page can make a browser send a request here, with commands as the lines of its body. The browser
@@ -75,11 +74,8 @@ void take_word(std::string_view& rest, std::string& word) {
 }  // namespace
 
 std::optional<std::int64_t> integer_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
   if (text.size() > 1 && text[text[0] == '-' ? 1 : 0] == '0') return {};
-  return number;
+  return parse_number<std::int64_t>(text);
 }
 
 std::size_t RequestParser::parse(std::string_view input, const RequestLimits& limits) {

@@ -8,7 +8,7 @@ namespace seine::resp {
 Session::Session(Service& shared, std::string address)
     : service(shared),
       id(++shared.sessions_ever),
-      trusted(shared.token.empty()),
+      authenticated(shared.token.empty()),
       address_(std::move(address)) {
   service.sessions.push_back(this);
 }
@@ -24,7 +24,7 @@ bool Session::run(Arguments request) {
     if (must_wait(command, request)) return false;
     perform(command, request);
   } catch (const Refusal& refusal) {
-    if (transaction_) *transaction_ = {.spoilt = true};
+    if (transaction_) *transaction_ = {.aborted = true};
     replies.error(refusal.what());
   }
   return true;
@@ -38,12 +38,12 @@ const Command& Session::admit(Arguments request) const {
     throw Refusal("ERR unknown command " + quoted(request[0]) + ", with args beginning with: " + start);
   }
   if (request.size() < command->least || request.size() > command->most) refuse_count(command->name);
-  if (!trusted && !command->has(Command::for_strangers)) throw Refusal("NOAUTH Authentication required.");
+  if (!authenticated && !command->has(Command::before_auth)) throw Refusal("NOAUTH Authentication required.");
   return *command;
 }
 
 void Session::enqueue(Transaction& transaction, const Command& command, Arguments request) {
-  if (!transaction.spoilt) {
+  if (!transaction.aborted) {
     transaction.steps.push_back({&command, request.size()});
     transaction.changes_cuckoo |= command.has(Command::changes_cuckoo);
     for (const std::string_view argument : request) {
@@ -51,7 +51,7 @@ void Session::enqueue(Transaction& transaction, const Command& command, Argument
       transaction.sizes.push_back(argument.size());
     }
     if (transaction.memory() > limits().bytes)
-      throw Refusal("ERR a transaction may have " + show_bytes(limits().bytes));
+      throw Refusal("ERR a transaction can have at most " + show_bytes(limits().bytes));
   }
   replies.status("QUEUED");
 }
@@ -80,7 +80,7 @@ void Session::begin_transaction() {
 void Session::run_transaction() {
   const std::unique_ptr<Transaction> transaction = std::move(transaction_);
   if (!transaction) throw Refusal("ERR EXEC without MULTI");
-  if (transaction->spoilt) throw Refusal("EXECABORT Transaction discarded because of previous errors.");
+  if (transaction->aborted) throw Refusal("EXECABORT Transaction discarded because of previous errors.");
 
   const std::size_t start = replies.bytes.size();
   replies.array(transaction->steps.size());
@@ -98,7 +98,7 @@ void Session::run_transaction() {
     if (too_long) replies.bytes.resize(start);
   }
   if (too_long) {
-    throw Refusal("ERR the transaction was run, but its replies are dropped: they may have " +
+    throw Refusal("ERR the transaction was run, but its replies are dropped: they can have at most " +
                   show_bytes(service.limits.request.bytes));
   }
 }
@@ -112,7 +112,7 @@ void Session::discard_transaction() {
 void Session::reset() {
   transaction_.reset();
   replies.protocol = 2;
-  trusted = service.token.empty();
+  authenticated = service.token.empty();
   database = 0;
   name.clear();
 }

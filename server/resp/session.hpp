@@ -33,7 +33,9 @@ class Session {
 
   // Needs the store's lock. False if the request must wait for a frozen filter: then nothing was done.
   [[nodiscard]] bool run(Arguments request);
-  const RequestLimits& limits() const { return trusted ? service.limits.request : stranger_limits; }
+  const RequestLimits& limits() const {
+    return authenticated ? service.limits.request : unauthenticated_limits;
+  }
   // Of the open transaction.
   std::size_t memory() const { return transaction_ ? transaction_->memory() : 0; }
 
@@ -52,7 +54,7 @@ class Session {
   Service& service;
   const std::uint64_t id;
   Replies replies;
-  bool trusted;
+  bool authenticated;
   bool ended = false;  // no further request is read
   std::uint32_t database = 0;
   std::string name;
@@ -68,7 +70,7 @@ class Session {
     std::vector<Step> steps;
     std::string bytes;                 // of all arguments
     std::vector<std::uint32_t> sizes;  // of each
-    bool spoilt = false;
+    bool aborted = false;
     bool changes_cuckoo = false;
 
     std::size_t memory() const { return steps.size() * sizeof(Step) + bytes.size() + 4 * sizes.size(); }

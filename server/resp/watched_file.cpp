@@ -28,15 +28,14 @@ FileStamp WatchedFile::present_stamp() const {
   if (const auto stamp = FileStamp::of(path_)) return *stamp;
   const std::filesystem::path folder = path_.parent_path();
   throw std::runtime_error((FileStamp::of(folder) ? path_ : folder).string() +
-                           " was deleted or moved while the filters were served: put it back, or start "
-                           "again without " +
-                           folder.string() + " to have no filters");
+                           " was deleted or moved while the filters were served. Put it back, or remove " +
+                           folder.string() + " and restart with no filters.");
 }
 
 void WatchedFile::refuse_as_changed() const {
   throw std::runtime_error(path_.string() +
-                           " was replaced or changed while the filters were served: the same command "
-                           "carries on from what its folder holds now");
+                           " was replaced or changed while the filters were served. Run the same command "
+                           "again to resume from the files that are there now.");
 }
 
 }  // namespace seine::resp

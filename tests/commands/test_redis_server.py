@@ -104,7 +104,7 @@ def test_a_small_filter_that_is_not_reserved_takes_one_page(filter_server):
 def test_a_limit_of_one_filter_is_named_in_the_singular(filter_server):
     wire = filter_server("--redis-filters", 1).wire()
     assert [wire.ask(f"BF.ADD {key} x") for key in "ab"] == [
-        ":1", "-ERR there may be 1 filter: raise --redis-filters"]
+        ":1", "-ERR there can be at most 1 filter: raise --redis-filters"]
 
 
 def test_a_nearly_full_disk_leaves_reading_and_deleting(filter_server):
@@ -133,10 +133,10 @@ def test_calls_that_cannot_be_served(seine, filter_server, tmp_path):
 
 def test_the_number_and_memory_of_filters(filter_server):
     wire = filter_server("--redis-filters", 2, "--redis-memory", "1M").wire()
-    assert wire.ask("BF.RESERVE a 0.01 1000000000").startswith("-OOM the filters may take 1.0 MiB")
-    assert wire.ask(f"BF.ADD {'k' * 4097} x") == "-ERR a key may have 4,096 bytes"
+    assert wire.ask("BF.RESERVE a 0.01 1000000000").startswith("-OOM the filters can use at most 1.0 MiB")
+    assert wire.ask(f"BF.ADD {'k' * 4097} x") == "-ERR a key can have at most 4,096 bytes"
     assert [wire.ask(f"BF.ADD {key} x") for key in ["k" * 4096, "b", "c"]] == [
-        ":1", ":1", "-ERR there may be 2 filters: raise --redis-filters"]
+        ":1", ":1", "-ERR there can be at most 2 filters: raise --redis-filters"]
     assert [wire.ask("DEL b"), wire.ask("BF.ADD c x")] == [":1", ":1"]
 
 

@@ -205,8 +205,8 @@ TEST_CASE("a hole in the last write is a torn end, and one in an earlier write i
   write_file(folder / "log", frames);
   CHECK_THROWS_WITH(read_log(folder / "log", 1, 7, ignore),
                     (folder / "log").string() +
-                        " is damaged at byte 37: restore its folder from a copy, or cut " +
-                        "it there to give up the later changes");
+                        " is damaged at byte 37. Restore its directory from a backup, or truncate " +
+                        "the file there to discard the later changes.");
 }
 
 TEST_CASE("a snapshot holds up only those who change the cuckoo filter that is being saved") {

@@ -75,11 +75,11 @@ TEST_CASE("a transaction and its reply have limits") {
   Rig rig(folder.path(), {}, {.request = {.bytes = 1024}});
   Client client(rig);
   CHECK(client.ask("MULTI\nBF.ADD k a\nBF.MADD k" + items(0, 200) + "\nBF.ADD k b\nEXEC\nEXISTS k") ==
-        "+OK +QUEUED -ERR a transaction may have 1.0 KiB +QUEUED "
+        "+OK +QUEUED -ERR a transaction can have at most 1.0 KiB +QUEUED "
         "-EXECABORT Transaction discarded because of previous errors. :0");
   client.ask("MULTI\n" + repeated("INFO\n", 10) + "BF.ADD k a");
   CHECK(client.ask("EXEC\nBF.CARD k") ==
-        "-ERR the transaction was run, but its replies are dropped: they may have 1.0 KiB :1");
+        "-ERR the transaction was run, but its replies are dropped: they can have at most 1.0 KiB :1");
 }
 
 TEST_CASE("the filters never pass their memory, and take what is freed") {
@@ -95,7 +95,7 @@ TEST_CASE("the filters never pass their memory, and take what is freed") {
   CHECK(rig.store.report().memory <= limit);
   CHECK(rig.store.report().memory > limit / 4);
   CHECK(client.ask(add + " 0") == "*1 :0");
-  CHECK(client.ask("BF.RESERVE other 1e-9 1000000").starts_with("-OOM the filters may take"));
+  CHECK(client.ask("BF.RESERVE other 1e-9 1000000").starts_with("-OOM the filters can use at most"));
   CHECK(client.ask("DEL k\nCF.ADD other a") == ":1 :1");
   CHECK(rig.store.report().memory == 8192);
 }

@@ -43,11 +43,15 @@ TEST_CASE("a request may be typed as a line") {
 
 TEST_CASE("what is not a request is refused as soon as it shows") {
   const RequestLimits small{.bytes = 100, .arguments = 3, .line_bytes = 10};
-  CHECK(complaint_about("*4\r\n", small) == "invalid multibulk length: a request may have 3 arguments");
-  CHECK(complaint_about("*1\r\n$90\r\n", small) == "invalid bulk length: a request may have 100 bytes");
+  CHECK(complaint_about("*4\r\n", small) ==
+        "invalid multibulk length: a request can have at most 3 arguments");
+  CHECK(complaint_about("*1\r\n$90\r\n", small) ==
+        "invalid bulk length: a request can have at most 100 bytes");
   CHECK(words_of("*1\r\n$89\r\n" + std::string(89, 'x') + "\r\n", small).size() == 1);
-  CHECK(complaint_about("0123456789", small) == "too big inline request: a request may have 10 bytes");
-  CHECK(complaint_about("a b c d\n", small) == "too big inline request: a request may have 3 arguments");
+  CHECK(complaint_about("0123456789", small) ==
+        "too big inline request: a request can have at most 10 bytes");
+  CHECK(complaint_about("a b c d\n", small) ==
+        "too big inline request: a request can have at most 3 arguments");
 
   for (const auto& [request, complaint] : std::vector<std::pair<std::string, std::string>>{
            {"*1\r\n*", "expected '$'"},
