@@ -1,9 +1,10 @@
 #include "server/listen_address.hpp"
 
-#include <charconv>
+#include <boost/url/authority_view.hpp>
 
 #include "base/ascii.hpp"
 #include "base/ip_address.hpp"
+#include "base/parse_number.hpp"
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
 
@@ -17,27 +18,19 @@ std::string ListenAddress::authority() const {
 }
 
 ListenAddress parse_listen_address(std::string_view flag, std::string_view text) {
-  const auto refuse = [&](const char* wanted) {
-    throw UsageError(std::string(flag) + ": \"" + printable(text) + "\" " + wanted);
-  };
-  std::string_view name;
-  std::string_view port = ascii::trim(text);
-  if (const std::size_t colon = port.rfind(':'); colon != std::string_view::npos) {
-    name = port.substr(0, colon);
-    port.remove_prefix(colon + 1);
+  std::string given(ascii::trim(text));
+  if (given.find(':') == std::string::npos) given.insert(0, ":");
+  const auto parts = boost::urls::parse_authority(given);
+  if (parts && !parts->has_userinfo()) {
+    // Boost.URL reads a port that is out of range as 0.
+    const auto port = parse_number<std::uint16_t>(parts->port());
+    const std::string host(parts->encoded_host_address());
+    if (port && (parts->encoded_host().empty() || ascii::same(host, "localhost"))) return {.port = *port};
+    if (port && IpAddress::parse(host)) return {host, *port};
   }
-
-  ListenAddress result;
-  const auto [end, error] = std::from_chars(port.data(), port.data() + port.size(), result.port);
-  if (error != std::errc() || end != port.data() + port.size())
-    refuse("does not end in a port from 0 to 65535, as 8080 and 127.0.0.1:8080 do");
-  if (name.empty() || ascii::same(name, "localhost")) return result;
-
-  const bool bracketed = name.starts_with('[') && name.ends_with(']');
-  if (!IpAddress::parse(name) || bracketed != (name.find(':') != std::string_view::npos))
-    refuse("does not begin with an address, such as 127.0.0.1, 0.0.0.0 or [::1]");
-  result.address = bracketed ? name.substr(1, name.size() - 2) : name;
-  return result;
+  throw UsageError(
+      std::string(flag) + ": cannot listen on \"" + printable(text) +
+      "\". Give a port from 0 to 65535, or an address and a port, such as 0.0.0.0:8080 or [::1]:8080.");
 }
 
 bool names_loopback(std::string_view name) {

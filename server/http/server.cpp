@@ -1,36 +1,41 @@
 #include "server/http/server.hpp"
 
 #include <algorithm>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <future>
 
 #include "base/ascii.hpp"
 #include "base/quantities.hpp"
 #include "server/http/guard.hpp"
+#include "server/listener.hpp"
 
 namespace seine {
+
+// What all connections share. Only the listener's thread changes it.
+struct HttpService {
+  const std::string token;
+  const HttpLimits limits;
+  Routes routes;
+  std::uint64_t held_bytes = 0;
+  Listener listener;
+  asio::thread_pool workers{limits.workers};
+};
+
 namespace {
 
-namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using namespace std::chrono_literals;
 using asio::ip::tcp;
 using boost::system::error_code;
-using SteadyClock = std::chrono::steady_clock;
 
 constexpr auto time_to_hang_up = 2s;
 constexpr std::uint64_t small_reply_bytes = 64 << 10;  // not worth closing its connection for
 
 // No reply may be cached, framed, embedded by another site, or taken for another type.
-constexpr std::string_view standing_headers =
+constexpr std::string_view security_headers =
     "Cache-Control: no-store\r\n"
     "Content-Security-Policy: frame-ancestors 'none'\r\n"
     "Cross-Origin-Resource-Policy: same-origin\r\n"
@@ -45,7 +50,7 @@ std::string head_of(const HttpReply& reply, bool keep_alive) {
   if (reply.status == 401) head += "WWW-Authenticate: Bearer\r\n";
   if (reply.status == 503) head += "Retry-After: 1\r\n";
   if (!reply.allow.empty()) head += "Allow: " + reply.allow + "\r\n";
-  return head.append(standing_headers).append("\r\n");
+  return head.append(security_headers).append("\r\n");
 }
 
 HttpRequest request_of(const http::request_header<>& head) {
@@ -70,36 +75,12 @@ HttpReply answer(const Route& route, const HttpRequest& request) {
   }
 }
 
-class Connection;
-
-// What all connections share. Only the sockets' thread changes it.
-struct Service {
-  const std::string token;
-  const HttpLimits limits;
-  Routes routes;
-  std::vector<Connection*> connections;  // those that are open
-  std::uint64_t held_bytes = 0;
-  bool stopping = false;
-  asio::io_context loop{1};
-  asio::thread_pool workers{limits.workers};
-};
-
 // It reads no request until the last reply has left, so a client that does not read holds one reply.
-class Connection : public std::enable_shared_from_this<Connection> {
+class Connection final : public ServerConnection, public std::enable_shared_from_this<Connection> {
  public:
-  enum class Phase { reading, answering, writing };
-
-  Connection(tcp::socket socket, Service& service)
-      : socket_(std::move(socket)), deadline_(service.loop), service_(service) {
-    service_.connections.push_back(this);
-  }
-  ~Connection() {
-    hold(0);
-    std::erase(service_.connections, this);
-  }
-
-  Phase phase() const { return phase_; }
-  SteadyClock::time_point since() const { return since_; }
+  Connection(Socket socket, HttpService& service)
+      : ServerConnection(service.listener, std::move(socket)), service_(service) {}
+  ~Connection() override { hold(0); }
 
   void read_head() {
     parser_.emplace();
@@ -110,14 +91,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
     http::async_read_header(socket_, buffer_, *parser_, then(&Connection::admit));
   }
 
-  void close() {
-    error_code ignored;
-    socket_.close(ignored);
+  void close() override {
+    ServerConnection::close();
     hold(0);
-    std::erase(service_.connections, this);
   }
+  void finish() override {
+    if (phase_ == Phase::reading) close();
+  }
+  Instant deadline() const override { return phase_ == Phase::answering ? Instant::max() : deadline_; }
+  Instant evictable_since() const override { return phase_ == Phase::answering ? Instant::max() : since_; }
 
  private:
+  enum class Phase { reading, answering, writing };
+
   // One type for every step, since Beast compiles each operation anew for each type of handler.
   struct Step {
     void operator()(error_code error, std::size_t = 0) const {
@@ -130,13 +116,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void enter(Phase phase, std::chrono::milliseconds limit) {
     phase_ = phase;
-    since_ = SteadyClock::now();
-    deadline_.expires_after(limit);
-    deadline_.async_wait([weak = weak_from_this()](error_code) {
-      const auto self = weak.lock();
-      if (self && self->phase_ != Phase::answering && self->deadline_.expiry() <= SteadyClock::now())
-        self->close();
-    });
+    since_ = now();
+    deadline_ = since_ + limit;
   }
 
   void hold(std::uint64_t bytes) { service_.held_bytes += bytes - std::exchange(held_, bytes); }
@@ -146,7 +127,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     hold(bytes);
     while (service_.held_bytes > service_.limits.held_bytes) {
       Connection* slowest = nullptr;
-      for (Connection* other : service_.connections) {
+      for (ServerConnection* open : listener_.connections()) {
+        auto* other = static_cast<Connection*>(open);
         if (other == this || other->phase_ != Phase::writing || other->held_ <= small_reply_bytes) continue;
         if (slowest == nullptr || other->since_ < slowest->since_) slowest = other;
       }
@@ -157,18 +139,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void refuse_as_busy() {
-    send(error_reply(503, "the requests under way come to " + show_bytes(service_.limits.held_bytes) +
-                              " already: try again"));
+    send(error_reply(503, "the requests in progress are at their limit of " +
+                              show_bytes(service_.limits.held_bytes) + ". Retry later."));
   }
 
   void fail(error_code error) {
     if (error == http::error::header_limit) {
-      send(error_reply(431, "a request's head may have " + show_bytes(service_.limits.head_bytes)));
+      send(error_reply(431, "the request's headers are larger than the limit of " +
+                                show_bytes(service_.limits.head_bytes)));
     } else if (error == http::error::body_limit || error == http::error::buffer_overflow) {
-      send(error_reply(413, "a request's body may have " + show_bytes(service_.limits.body_bytes)));
+      send(error_reply(
+          413, "the request's body is larger than the limit of " + show_bytes(service_.limits.body_bytes)));
     } else if (error.category() == make_error_code(http::error::bad_method).category() &&
                error != http::error::end_of_stream) {
-      send(error_reply(400, "this is not HTTP/1.1: " + error.message()));
+      send(error_reply(400, "the request is not valid HTTP/1.1: " + error.message()));
     }
   }
 
@@ -195,7 +179,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       return send(std::move(reply));
     }
     if (route_->method == "GET")
-      return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET has no body"));
+      return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET request cannot have a body"));
 
     if (!hold_within_limit(parser_->content_length().value_or(0))) return refuse_as_busy();
     if (parser_->is_done()) return dispatch();
@@ -215,21 +199,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void dispatch() {
-    if (service_.stopping) return;
+    if (listener_.is_stopping()) return;
     phase_ = Phase::answering;
     request_.body = std::move(parser_->get().body());
-    asio::post(
-        service_.workers, [self = shared_from_this(), busy = asio::make_work_guard(service_.loop)]() mutable {
-          HttpReply reply = answer(*self->route_, self->request_);
-          // Handed over, so that only the sockets' thread ever destroys a connection.
-          asio::post(busy.get_executor(), [owner = std::move(self), made = std::move(reply)]() mutable {
-            owner->send(std::move(made));
-          });
-        });
+    asio::post(service_.workers, [self = shared_from_this(),
+                                  busy = asio::make_work_guard(listener_.loop())]() mutable {
+      HttpReply reply = answer(*self->route_, self->request_);
+      // Handed over, so that only the listener's thread ever destroys a connection.
+      asio::post(busy.get_executor(), [owner = std::move(self), made = std::move(reply)]() mutable {
+        owner->send(std::move(made));
+      });
+    });
   }
 
   void send(HttpReply reply) {
-    const bool keep_alive = parser_->is_done() && parser_->keep_alive() && !service_.stopping;
+    const bool keep_alive = parser_->is_done() && parser_->keep_alive() && !listener_.is_stopping();
     head_ = head_of(reply, keep_alive);
     if (!head_only_) body_ = std::move(reply.body);
     hold(body_.size());
@@ -244,7 +228,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void wait_for_next() {
-    if (service_.stopping) return;
+    if (listener_.is_stopping()) return;
     hold(0);
     body_.clear();
     body_.shrink_to_fit();
@@ -255,7 +239,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // Closing with bytes unread would reset the connection, and the client might lose the reply.
   void hang_up() {
-    if (service_.stopping) return;
+    if (listener_.is_stopping()) return;
     error_code ignored;
     socket_.shutdown(tcp::socket::shutdown_send, ignored);
     enter(Phase::reading, time_to_hang_up);
@@ -266,11 +250,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
   void discard() { socket_.async_read_some(asio::buffer(body_), then(&Connection::discard)); }
 
-  tcp::socket socket_;
-  asio::steady_timer deadline_;
-  Service& service_;
+  HttpService& service_;
   Phase phase_ = Phase::reading;
-  SteadyClock::time_point since_;
+  Instant since_;
+  Instant deadline_;
   boost::beast::flat_buffer buffer_{2 * std::size_t{service_.limits.head_bytes}};
   std::optional<http::request_parser<http::string_body>> parser_;
   HttpRequest request_;
@@ -283,88 +266,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 }  // namespace
 
-class HttpServer::Listener {
- public:
-  Listener(ListenAddress wanted, std::string token, HttpLimits limits)
-      : address(std::move(wanted)), service_{std::move(token), limits} {
-    try {
-      acceptor_ = {service_.loop, tcp::endpoint(asio::ip::make_address(address.address), address.port)};
-    } catch (const boost::system::system_error& error) {
-      throw std::runtime_error("cannot listen on " + address.authority() + ": " + error.code().message());
-    }
-    address.port = acceptor_.local_endpoint().port();
-  }
-
-  // NOLINTNEXTLINE(bugprone-exception-escape): posting fails only without memory, and then nothing can stop.
-  ~Listener() {
-    if (!running_.valid()) return;
-    asio::post(service_.loop, [this] { stop_accepting(); });
-    if (running_.wait_for(1s) != std::future_status::ready) {
-      asio::post(service_.loop, [this] { close_all([](const Connection&) { return true; }); });
-    }
-    running_.wait();
-  }
-
-  void serve(Routes routes) {
-    service_.routes = std::move(routes);
-    accept();
-    running_ = std::async(std::launch::async, [this] { service_.loop.run(); });
-  }
-
-  ListenAddress address;
-
- private:
-  void accept() {
-    acceptor_.async_accept([this](error_code error, tcp::socket socket) {
-      if (service_.stopping) return;
-      if (error) {
-        // When descriptors have run out, accepting again at once would spin.
-        retry_.expires_after(50ms);
-        return retry_.async_wait([this](error_code) { accept(); });
-      }
-      socket.set_option(tcp::no_delay(true), error);
-      if (make_room()) std::make_shared<Connection>(std::move(socket), service_)->read_head();
-      accept();
-    });
-  }
-
-  bool make_room() {
-    if (service_.connections.size() < service_.limits.connections) return true;
-    Connection* slowest = nullptr;
-    for (Connection* connection : service_.connections) {
-      if (connection->phase() == Connection::Phase::answering) continue;
-      if (slowest == nullptr || connection->since() < slowest->since()) slowest = connection;
-    }
-    if (slowest != nullptr) slowest->close();
-    return slowest != nullptr;
-  }
-
-  void stop_accepting() {
-    service_.stopping = true;
-    error_code ignored;
-    acceptor_.close(ignored);
-    close_all([](const Connection& connection) { return connection.phase() == Connection::Phase::reading; });
-  }
-
-  void close_all(bool (*chosen)(const Connection&)) {
-    for (Connection* connection : std::vector(service_.connections)) {
-      if (chosen(*connection)) connection->close();
-    }
-  }
-
-  Service service_;
-  tcp::acceptor acceptor_{service_.loop};
-  asio::steady_timer retry_{service_.loop};
-  std::future<void> running_;
-};
-
 HttpServer::HttpServer(const ListenAddress& address, std::string token, HttpLimits limits)
-    : listener_(std::make_unique<Listener>(address, std::move(token), limits)) {}
+    : service_(new HttpService{std::move(token), limits}), address_(service_->listener.bind(address)) {}
 
-HttpServer::~HttpServer() = default;
+HttpServer::~HttpServer() { service_->listener.stop(); }
 
-void HttpServer::serve(Routes routes) { listener_->serve(std::move(routes)); }
-
-const ListenAddress& HttpServer::address() const { return listener_->address; }
+void HttpServer::serve(Routes routes) {
+  service_->routes = std::move(routes);
+  const auto accept = [&service = *service_](tcp::socket socket, std::size_t) {
+    std::make_shared<Connection>(std::move(socket), service)->read_head();
+  };
+  service_->listener.start(accept, service_->limits.connections);
+}
 
 }  // namespace seine

@@ -23,6 +23,8 @@ struct HttpLimits {
   std::chrono::milliseconds body = std::chrono::seconds(30);  // a request's, and again a reply's
 };
 
+struct HttpService;
+
 // HTTP/1.1 on threads of its own: one for all sockets, and a few that run the routes. A route gets a
 // whole request and gives a whole reply, so no client can make it wait.
 class HttpServer {
@@ -35,11 +37,11 @@ class HttpServer {
   // Once.
   void serve(Routes);
   // With the port that it got.
-  const ListenAddress& address() const;
+  const ListenAddress& address() const { return address_; }
 
  private:
-  class Listener;
-  std::unique_ptr<Listener> listener_;
+  std::unique_ptr<HttpService> service_;
+  ListenAddress address_;
 };
 
 }  // namespace seine

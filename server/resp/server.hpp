@@ -7,7 +7,14 @@
 #include "server/resp/filter_report.hpp"
 #include "server/resp/limits.hpp"
 
+namespace seine {
+class Listener;
+}
+
 namespace seine::resp {
+
+class FilterStore;
+struct Clients;
 
 struct ServerOptions {
   std::filesystem::path folder;  // of the filters alone
@@ -28,7 +35,7 @@ class Server {
   ~Server();
 
   // With the port that it got.
-  const ListenAddress& address() const;
+  const ListenAddress& address() const { return address_; }
 
   // Loads the filters, or throws. Once, and before those below.
   void serve(ServerOptions);
@@ -42,10 +49,10 @@ class Server {
   void check_files() const;
 
  private:
-  struct Port;
-  class Listener;
-  std::unique_ptr<Port> port_;
-  std::unique_ptr<Listener> listener_;
+  std::unique_ptr<Listener> listener_;  // outlives the store, whose threads post to it
+  ListenAddress address_;
+  std::unique_ptr<FilterStore> store_;
+  std::unique_ptr<Clients> clients_;
 };
 
 }  // namespace seine::resp

@@ -1,9 +1,6 @@
 #include "server/simulator/simulator.hpp"
 
 #include <atomic>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
@@ -11,49 +8,59 @@
 #include <csignal>
 #include <fstream>
 #include <iomanip>
-#include <thread>
 
 #include "base/open_files.hpp"
+#include "server/listener.hpp"
 
 namespace seine {
-namespace {
 
-namespace asio = boost::asio;
-namespace http = boost::beast::http;
-using asio::ip::tcp;
-using boost::system::error_code;
-using Clock = std::chrono::steady_clock;
-
-// What all connections share. Only the server's thread touches the log.
-struct Service {
+// What all connections share. Only the listener's thread touches the log.
+struct SimulatorService {
   std::optional<SimulatedSite> site;
   std::ofstream log;
   std::atomic<std::uint64_t> requests{0};
+  std::unique_ptr<Listener> listener;
 };
 
-double seconds(Clock::time_point time) {
+namespace {
+
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+double seconds(ServerConnection::Instant time) {
   return std::chrono::duration<double>(time.time_since_epoch()).count();
 }
 
-class Connection : public std::enable_shared_from_this<Connection> {
+class Connection final : public ServerConnection, public std::enable_shared_from_this<Connection> {
  public:
-  Connection(tcp::socket socket, Service& service, std::uint32_t host)
-      : socket_(std::move(socket)), timer_(socket_.get_executor()), service_(service), host_(host) {}
+  Connection(Socket socket, Listener& listener, SimulatorService& service, std::uint32_t host)
+      : ServerConnection(listener, std::move(socket)),
+        timer_(listener.loop()),
+        service_(service),
+        host_(host) {}
+
+  void close() override {
+    ServerConnection::close();
+    timer_.cancel();
+  }
 
   void read() {
     request_ = {};
     http::async_read(socket_, buffer_, request_, [self = shared_from_this()](error_code error, std::size_t) {
-      if (!error) self->wait();
+      if (!error && self->socket_.is_open()) self->wait();
     });
   }
 
  private:
   void wait() {
-    arrival_ = Clock::now();
+    arrival_ = now();
     const auto latency = service_.site->latency(host_);
     if (latency.count() == 0) return answer();
     timer_.expires_after(latency);
-    timer_.async_wait([self = shared_from_this()](error_code) { self->answer(); });
+    timer_.async_wait([self = shared_from_this()](error_code error) {
+      if (!error) self->answer();
+    });
   }
 
   void answer() {
@@ -65,8 +72,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // Recorded before it is sent, so that whoever holds a reply finds it in the log and in the count.
     service_.requests.fetch_add(1);
     if (service_.log.is_open()) {
-      service_.log << seconds(arrival_) << '\t' << seconds(Clock::now()) << '\t'
-                   << service_.site->authority(host_) << '\t' << target << '\t' << reply_.status << std::endl;
+      service_.log << seconds(arrival_) << '\t' << seconds(now()) << '\t' << service_.site->authority(host_)
+                   << '\t' << target << '\t' << reply_.status << std::endl;
     }
     asio::async_write(socket_, std::array{asio::buffer(head_), asio::buffer(reply_.body)},
                       [self = shared_from_this()](error_code error, std::size_t) {
@@ -86,104 +93,60 @@ class Connection : public std::enable_shared_from_this<Connection> {
         .append("\r\n\r\n");
   }
 
-  tcp::socket socket_;
   asio::steady_timer timer_;
-  Service& service_;
+  SimulatorService& service_;
   std::uint32_t host_;
   boost::beast::flat_buffer buffer_;
   http::request<http::empty_body> request_;
-  Clock::time_point arrival_;
+  Instant arrival_;
   SimulatedSite::Reply reply_;
   std::string head_;
 };
 
+// The first host chooses the port. Where another finds it taken, they all start again.
+std::uint16_t bind_hosts(std::unique_ptr<Listener>& listener, const SimulatedWebOptions& options) {
+  for (int tries_left = options.port == 0 ? 10 : 0;; --tries_left) {
+    listener = std::make_unique<Listener>();
+    std::uint16_t port = options.port;
+    try {
+      for (std::uint32_t host = 0; host < options.hosts; ++host)
+        port = listener->bind({SimulatedSite::address(host), port}).port;
+      return port;
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::address_in_use || tries_left == 0) throw;
+    }
+  }
+}
+
+// Signals are the business of the program that holds the simulator.
+void block_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+}
+
 }  // namespace
 
-class SimulatedWeb::Server {
- public:
-  explicit Server(SimulatedWebOptions options) {
-    service_.site.emplace(options);  // refuses bad options before anything is opened
-    raise_open_file_limit();
-    listen(options.hosts, options.port);
-    options.port = port_;
-    service_.site.emplace(options);
-    if (options.log) {
-      service_.log.open(*options.log);
-      if (!service_.log) throw std::runtime_error("cannot write " + options.log->string());
-      service_.log << std::fixed << std::setprecision(6);
-    }
-    for (std::uint32_t host = 0; host < options.hosts; ++host) accept(host);
-    thread_ = std::thread([this] {
-      // Signals are the business of the program that holds the simulator.
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_BLOCK, &all, nullptr);
-      loop_.run();
-    });
+SimulatedWeb::SimulatedWeb(SimulatedWebOptions options) : service_(std::make_unique<SimulatorService>()) {
+  service_->site.emplace(options);  // refuses bad options before anything is opened
+  raise_open_file_limit();
+  port_ = options.port = bind_hosts(service_->listener, options);
+  const SimulatedSite& site = service_->site.emplace(options);
+  for (std::uint32_t host = 0; host < options.hosts; ++host) seeds_.push_back(site.origin(host) + "/");
+  if (options.log) {
+    service_->log.open(*options.log);
+    if (!service_->log) throw std::runtime_error("cannot write " + options.log->string());
+    service_->log << std::fixed << std::setprecision(6);
   }
+  Listener& listener = *service_->listener;
+  asio::post(listener.loop(), block_signals);
+  listener.start([this, &listener](tcp::socket socket, std::size_t host) {
+    std::make_shared<Connection>(std::move(socket), listener, *service_, host)->read();
+  });
+}
 
-  ~Server() {
-    loop_.stop();
-    thread_.join();
-  }
+SimulatedWeb::~SimulatedWeb() { service_->listener->stop(); }
 
-  std::vector<std::string> seeds() const {
-    std::vector<std::string> roots(acceptors_.size());
-    for (std::uint32_t host = 0; host < roots.size(); ++host) roots[host] = service_.site->origin(host) + "/";
-    return roots;
-  }
-  std::uint64_t requests() const { return service_.requests.load(); }
-  std::uint16_t port() const { return port_; }
-
- private:
-  // The first host chooses the port. Where another finds it taken, they all start again.
-  void listen(std::uint32_t hosts, std::uint16_t wanted_port) {
-    int tries_left = wanted_port == 0 ? 10 : 0;
-    port_ = wanted_port;
-    while (acceptors_.size() < hosts) {
-      const std::string address = SimulatedSite::address(static_cast<std::uint32_t>(acceptors_.size()));
-      try {
-        acceptors_.emplace_back(loop_, tcp::endpoint(asio::ip::make_address_v4(address), port_));
-        port_ = acceptors_.back().local_endpoint().port();
-      } catch (const boost::system::system_error& failure) {
-        if (failure.code() != asio::error::address_in_use || tries_left-- == 0) {
-          throw std::runtime_error("the simulated web cannot listen on " + address + ":" +
-                                   std::to_string(port_) + ": " + failure.code().message());
-        }
-        acceptors_.clear();
-        port_ = 0;
-      }
-    }
-  }
-
-  void accept(std::uint32_t host) {
-    acceptors_[host].async_accept([this, host](error_code error, tcp::socket socket) {
-      if (error) return accept_later(host);
-      socket.set_option(tcp::no_delay(true), error);
-      std::make_shared<Connection>(std::move(socket), service_, host)->read();
-      accept(host);
-    });
-  }
-
-  // When descriptors have run out, accepting again at once would spin.
-  void accept_later(std::uint32_t host) {
-    auto pause = std::make_shared<asio::steady_timer>(loop_, std::chrono::milliseconds(50));
-    pause->async_wait([this, host, pause](error_code) { accept(host); });
-  }
-
-  Service service_;
-  asio::io_context loop_{1};
-  std::vector<tcp::acceptor> acceptors_;
-  std::uint16_t port_ = 0;
-  std::thread thread_;
-};
-
-SimulatedWeb::SimulatedWeb(SimulatedWebOptions options)
-    : server_(std::make_unique<Server>(std::move(options))) {}
-SimulatedWeb::~SimulatedWeb() = default;
-
-std::vector<std::string> SimulatedWeb::seeds() const { return server_->seeds(); }
-std::uint64_t SimulatedWeb::requests() const { return server_->requests(); }
-std::uint16_t SimulatedWeb::port() const { return server_->port(); }
+std::uint64_t SimulatedWeb::requests() const { return service_->requests.load(); }
 
 }  // namespace seine

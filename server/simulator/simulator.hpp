@@ -9,6 +9,8 @@
 
 namespace seine {
 
+struct SimulatorService;
+
 // Serves a SimulatedSite over HTTP/1.1, on a thread of its own, until it is destroyed.
 // Each host listens on its own loopback address and takes a descriptor, so the process's limit on open
 // files is raised as far as it goes. Any thread may call the methods.
@@ -22,14 +24,15 @@ class SimulatedWeb {
   ~SimulatedWeb();
 
   // The root of every host.
-  std::vector<std::string> seeds() const;
+  std::vector<std::string> seeds() const { return seeds_; }
   // How many have been answered.
   std::uint64_t requests() const;
-  std::uint16_t port() const;
+  std::uint16_t port() const { return port_; }
 
  private:
-  class Server;
-  std::unique_ptr<Server> server_;
+  std::unique_ptr<SimulatorService> service_;
+  std::vector<std::string> seeds_;
+  std::uint16_t port_ = 0;
 };
 
 }  // namespace seine
