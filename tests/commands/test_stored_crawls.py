@@ -1,9 +1,8 @@
 """A folder of every released format opens whole.
 
-fixtures/crawl_v1 is a crawl of SITE under RULES. Its first run was stopped by --max-pages 2. Its second was
-killed while it waited for /waiting, so it has a saved filter, a log to replay, and a lease that is out.
-
-fixtures/crawl_v2 is a service that was killed with priorities and metadata on URLs in every state.
+fixtures/crawl_v3_killed and fixtures/crawl_v4 are crawls of SITE under RULES. The first run of each was
+stopped by --max-pages 2. The second was killed while it waited for /waiting, so each has a saved filter, a
+log to replay, an open archive file, and a lease that is out.
 
 fixtures/crawl_v3 is a service that was killed after /loop had redirected to itself, and /cart had been
 dropped by an --exclude that its first run did not have.
@@ -13,6 +12,8 @@ fixtures/crawl_v3_trap is a finished crawl of DEEP_SITE, whose one link was take
 
 import shutil
 from pathlib import Path
+
+import pytest
 
 from crawling import CRAWL, books, json_lines, logged, succeeded
 from webs import Reply, page, text
@@ -26,6 +27,11 @@ SITE = {"http://site.test" + target: reply for target, reply in {
 DEEP_URL = "http://site.test/x/x/x/x/x/"
 DEEP_SITE = {"http://site.test/": page(DEEP_URL), DEEP_URL: "deep"}
 RULES = ["--capacity", 100, "--exclude", "secret"]
+KILLED = ["crawl_v3_killed", "crawl_v4"]
+
+
+def restore(fixture, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / fixture, tmp_path / "crawl")
 
 
 def work_off(service):
@@ -38,8 +44,9 @@ def work_off(service):
     return taken
 
 
-def test_version_1(seine, server, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v1", tmp_path / "crawl")
+@pytest.mark.parametrize("fixture", KILLED)
+def test_a_killed_crawl_resumes(seine, server, tmp_path, fixture):
+    restore(fixture, tmp_path)
     found = books(seine)
     assert found["urls"] == {"queued": 2, "in_flight": 1, "fetched": 4, "failed": 0,
                              "dropped": {"robots": 1, "private_address": 0, "excluded": 0}}
@@ -62,8 +69,9 @@ def test_version_1(seine, server, tmp_path):
     assert [request.headers.get("if-none-match") for request in proxy.log()].count('"1"') == 1
 
 
-def test_version_1_takes_priorities_beside_its_queue(listening, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v1", tmp_path / "crawl")
+@pytest.mark.parametrize("fixture", KILLED)
+def test_a_killed_crawl_takes_priorities_beside_its_queue(listening, tmp_path, fixture):
+    restore(fixture, tmp_path)
     service = listening(*RULES, command="serve")
     service.post("/v1/urls", urls=[{"url": "http://site.test/low", "priority": -1},
                                    {"url": "http://site.test/high", "priority": 1}])
@@ -72,17 +80,8 @@ def test_version_1_takes_priorities_beside_its_queue(listening, tmp_path):
         "/waiting", "/high", "/later", "/c", "/low"]
 
 
-def test_version_2(listening, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v2", tmp_path / "crawl")
-    service = listening("--capacity", 100, command="serve")
-    assert service.post("/v1/urls", urls=["http://site.test/low"])["results"] == ["seen"]
-    service.post("/v1/forget", urls=["http://site.test/"])
-    assert work_off(service) == [("/out", 100, {"a": [1]}), ("/", 9, "front"), ("/next", 3, None),
-                                 ("/plain", 0, None), ("/low", -100, None)]
-
-
 def test_version_3(seine, listening, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v3", tmp_path / "crawl")
+    restore("crawl_v3", tmp_path)
     assert books(seine)["urls"]["dropped"]["excluded"] == 1
     assert "Dropped: --exclude" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
     [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
@@ -91,7 +90,7 @@ def test_version_3(seine, listening, tmp_path):
 
 
 def test_version_3_follows_what_its_trap_limits_had_cut(seine, server, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v3_trap", tmp_path / "crawl")
+    restore("crawl_v3_trap", tmp_path)
     assert books(seine)["links"]["traps"]["repeats"] == 1
     proxy = server(DEEP_SITE)
     succeeded(seine(*CRAWL, "--proxy", proxy.url(), "--capacity", 100))

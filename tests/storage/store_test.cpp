@@ -179,7 +179,14 @@ TEST_CASE("a store of a later format is refused") {
   CHECK_THROWS_WITH(read_manifest(*store), ContainsSubstring("use a newer release"));
 }
 
-TEST_CASE("a ledger shows the newest of the open batch, the sealed one and the store") {
+TEST_CASE("a store of a format that was never released is refused") {
+  const TempFolder folder;
+  const auto store = open_rocks_store(folder / "state");
+  store->commit({}, encode(Manifest{.version = GENERATE(1U, 2U)}));
+  CHECK_THROWS_WITH(read_manifest(*store), ContainsSubstring("Start a new crawl"));
+}
+
+TEST_CASE("a write buffer shows the newest of the open batch, the sealed one and the store") {
   const TempFolder folder;
   const auto store = open_rocks_store(folder / "state");
   WriteBuffer buffer(*store);

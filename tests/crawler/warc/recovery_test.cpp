@@ -157,6 +157,21 @@ TEST_CASE("an archive that version 1 left open is still resumed and read") {
   CHECK(read_page(folder.path(), {1, revisit.offset}).body == "<p>same");
 }
 
+// Its mark was taken while "reading" was archived but in no commit, and before "late" came.
+TEST_CASE("a mark of version 2 still names the answers that no commit holds") {
+  const TempFolder folder;
+  const fs::path fixture = SEINE_FIXTURES "/archive_v2";
+  fs::copy(fixture / "warc", folder.path());
+  const std::string mark = read_file(fixture / "mark");
+  REQUIRE(mark.starts_with("2 "));
+  const Archive resumed(folder.path(), {}, mark);
+  ArchivedAnswers uncovered(folder.path(), ArchiveMark::parse(mark));
+  Names bodies;
+  while (const auto location = uncovered.next()) bodies.push_back(read_page(folder.path(), *location).body);
+  CHECK(bodies == Names{"reading", "late"});
+  CHECK(pages_in(folder.path()) == Names{"reading", "committed", "late"});
+}
+
 TEST_CASE("a file that was moved away is not made again, and its number is not used again") {
   const TempFolder folder;
   const std::string mark = crash(folder / "warc");
