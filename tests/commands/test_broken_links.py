@@ -76,6 +76,6 @@ def test_a_link_that_a_wider_crawl_took_up_is_listed(seine, server):
 
 
 def test_a_folder_of_the_first_release_names_the_first_page(seine, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v1", tmp_path / "crawl")
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v3_killed", tmp_path / "crawl")
     [row] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
     assert (row["url"], row["via"]) == ("http://site.test/gone", "http://site.test/")
