@@ -8,30 +8,22 @@ node crawls a fast web to its end, and takes in a long seed list. Redis syncs on
 
 import json
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+
+sys.path.append(str(Path(__file__).parents[1]))
+from servers import REDIS, serving, simulated_web, wait_until  # noqa: E402
 
 CONNECTIONS = 128
 LATENCY = 0.5
 SECONDS = 15
 SEEDS = 1_000_000
-
-
-def wait_until(condition: Callable[[], object]) -> float:
-    """Returns how long that took."""
-    start = time.monotonic()
-    while not condition():
-        if time.monotonic() - start > 300:
-            sys.exit("waited five minutes in vain")
-        time.sleep(0.02)
-    return time.monotonic() - start
 
 
 class Bench:
@@ -40,64 +32,19 @@ class Bench:
     def __init__(self, build: Path, stack: ExitStack) -> None:
         self.build, self.stack = build, stack
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = str(free.getsockname()[1])
         self.nodes: list[subprocess.Popen[str]] = []
-        self.start(
-            "redis-server",
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            self.port,
-            "--save",
-            "",
-            "--appendonly",
-            "yes",
-            "--logfile",
-            "redis.log",
-        )
-        wait_until(self.info)
+        self.port = str(stack.enter_context(serving(REDIS, self.folder)).port)
 
-    def start(self, *command: object) -> subprocess.Popen[str]:
-        process = self.stack.enter_context(
-            subprocess.Popen(
-                list(map(str, command)),
-                cwd=self.folder,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-            )
-        )
-        self.stack.callback(process.kill)
-        return process
-
-    def start_web(self, *flags: object) -> None:
-        web = self.start(self.build / "simulated_web", "--links-per-page", 40, "--page-bytes", 4000, *flags)
-        assert web.stdout
-        (self.folder / "seeds.txt").write_text("".join(iter(web.stdout.readline, "\n")))
+    def start_web(self, *flags: str) -> None:
+        self.stack.enter_context(
+            simulated_web(self.build, self.folder, "--links-per-page=40", "--page-bytes=4000", *flags))
 
     def start_node(self, *flags: object) -> subprocess.Popen[str]:
-        self.nodes.append(
-            self.start(
-                self.build / "seine",
-                "crawl",
-                "--cluster",
-                f"redis://127.0.0.1:{self.port}",
-                "--name",
-                "bench",
-                "--dir",
-                len(self.nodes),
-                "--seeds",
-                "seeds.txt",
-                "--delay",
-                0,
-                "--no-warc",
-                "--quiet",
-                "--proxy",
-                "",
-                *flags,
-            )
-        )
+        command = [self.build / "seine", "crawl", f"--cluster=redis://127.0.0.1:{self.port}", "--name=bench",
+                   f"--dir={len(self.nodes)}", "--seeds=seeds.txt", "--delay=0", "--no-warc", "--quiet",
+                   "--proxy", "", *flags]
+        # A node has no port to wait for.
+        self.nodes.append(self.stack.enter_context(serving(command, self.folder, lambda _: True)).process)
         return self.nodes[-1]
 
     def info(self) -> dict[str, str]:
@@ -150,7 +97,7 @@ def costs(before: list[float], after: list[float]) -> str:
 def slow_web(build: Path) -> None:
     print(f"2,000 hosts that take {LATENCY} s: a node can fetch {CONNECTIONS / LATENCY:.0f} pages/s")
     with fresh(build) as bench:
-        bench.start_web("--hosts", 2000, "--pages-per-host", 200, "--latency", LATENCY)
+        bench.start_web("--hosts=2000", "--pages-per-host=200", f"--latency={LATENCY}")
         for count in (1, 2, 3):
             bench.start_node("--connections", CONNECTIONS)
             evened = wait_until(lambda: bench.is_even(count))
@@ -167,7 +114,7 @@ def slow_web(build: Path) -> None:
 
 def fast_web(build: Path) -> None:
     with fresh(build) as bench:
-        bench.start_web("--hosts", 1000, "--pages-per-host", 200)
+        bench.start_web("--hosts=1000", "--pages-per-host=200")
         empty = int(bench.info()["used_memory"])
         node = bench.start_node()
         wait_until(bench.stats)

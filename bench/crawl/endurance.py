@@ -3,14 +3,15 @@
 import bisect
 import json
 import os
-import re
-import subprocess
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+from servers import serving, simulated_web  # noqa: E402
 
 LONG_PAGES = int(os.environ.get("SEINE_LONG_PAGES", 5_000_000))
 
@@ -24,62 +25,23 @@ class Sample:
     descriptors: int
 
 
-@contextmanager
-def simulated_web(build: Path, folder: Path, *flags: str) -> Iterator[None]:
-    with subprocess.Popen(
-        [build / "simulated_web", *flags],
-        cwd=folder,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as web:
-        assert web.stdout
-        (folder / "seeds.txt").write_text("".join(iter(web.stdout.readline, "\n")))
-        yield
-
-
 def watch_crawl(build: Path, folder: Path, *flags: str) -> list[Sample]:
     """Samples it twice a second until it ends."""
-    command = [
-        str(build / "seine"),
-        "crawl",
-        "--seeds",
-        "seeds.txt",
-        "--proxy",
-        "",
-        "--no-warc",
-        "--listen",
-        "0",
-        *flags,
-    ]
+    command = [build / "seine", "crawl", "--quiet", "--seeds=seeds.txt", "--proxy", "", "--no-warc",
+               "--listen={port}", *flags]
     samples = []
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as crawl:
-        assert crawl.stderr
-        port = next(
-            int(found[1]) for line in crawl.stderr if (found := re.search(r"http://\S+:(\d+)/", line))
-        )
-        api, process = HTTPConnection("127.0.0.1", port), Path(f"/proc/{crawl.pid}")
-        try:
+    with serving(command, folder) as crawl:
+        api, process = HTTPConnection("127.0.0.1", crawl.port), Path(f"/proc/{crawl.process.pid}")
+        with suppress(OSError):
             while True:
                 api.request("GET", "/v1/stats")
                 stats = json.loads(api.getresponse().read())
-                pages = int((process / "statm").read_text().split()[1])
-                samples.append(
-                    Sample(
-                        time.monotonic(),
-                        stats["urls"]["fetched"],
-                        pages * os.sysconf("SC_PAGESIZE") / 1e6,
-                        stats["filter"]["bytes"] / 1e6,
-                        len(os.listdir(process / "fd")),
-                    )
-                )
+                memory = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+                samples.append(Sample(time.monotonic(), stats["urls"]["fetched"], memory / 1e6,
+                                      stats["filter"]["bytes"] / 1e6, len(os.listdir(process / "fd"))))
                 time.sleep(0.5)
-        except OSError:
-            print(*(line for line in crawl.stderr if "warning" in line), sep="", end="")
-    if crawl.returncode != 0:
-        raise SystemExit(f"seine ended with {crawl.returncode}")
+        if crawl.process.wait() != 0:
+            sys.exit(f"seine ended with status {crawl.process.returncode}.")
     return samples
 
 

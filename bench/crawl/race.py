@@ -7,20 +7,21 @@ turns. nginx's log has to show the same pages for each. The other two are seine 
 """
 
 import os
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from endurance import long_run, slow_hosts
+
+sys.path.append(str(Path(__file__).parents[1]))
+from servers import Server, free_port, serving  # noqa: E402
 
 JDK_PAGES = "/usr/share/doc/openjdk-17-jre-headless/api"
 ROUNDS = 5
@@ -35,13 +36,7 @@ class Run:
     other_requests: int
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return int(free.getsockname()[1])
-
-
-@contextmanager
-def nginx(folder: Path, root: str, places: list[str]) -> Iterator[None]:
+def nginx(folder: Path, root: str, places: list[str]) -> AbstractContextManager[Server]:
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     (folder / "nginx.conf").write_text(
         f"""
@@ -54,13 +49,8 @@ def nginx(folder: Path, root: str, places: list[str]) -> Iterator[None]:
             server {{ {"".join(f"listen {place};" for place in places)} root "{root}"; }}
         }}"""
     )
-    with subprocess.Popen(["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as server:
-        try:
-            while not (folder / "nginx.pid").exists() and server.poll() is None:
-                time.sleep(0.01)
-            yield
-        finally:
-            server.kill()
+    command = ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    return serving(command, folder, lambda _: (folder / "nginx.pid").exists())
 
 
 def measure(command: list[str], log: Path) -> Run:
@@ -84,34 +74,16 @@ def race(build: Path, folder: Path, seeds: list[str], flags: list[str]) -> None:
     seine = [str(build / "seine"), "crawl", "--quiet", "--proxy", "", "--delay", "0", *flags, *seeds]
     log, listing = folder / "access.log", folder / "pages.txt"
     pages = measure([*seine, "--no-warc"], log).pages
+    if not pages:
+        sys.exit(f"There is nothing to race on: seine fetched no page from {seeds[0]}.")
     listing.write_text("".join(f'url = "{url}"\n' for url in sorted(pages)))
     commands = {
-        "curl": [
-            "curl",
-            "--silent",
-            "--no-progress-meter",
-            "--noproxy",
-            "*",
-            "--globoff",
-            "-Z",
-            "--parallel-max",
-            "8",
-            "-K",
-            str(listing),
-        ],
+        "curl": ["curl", "--silent", "--no-progress-meter", "--noproxy", "*", "--globoff", "-Z",
+                 "--parallel-max", "8", "-K", str(listing)],
         "seine --no-warc": [*seine, "--no-warc"],
         "seine": seine,
-        "wget2": [
-            "wget2",
-            "--quiet",
-            "--no-proxy",
-            "-r",
-            "-l",
-            "0",
-            "--max-threads=4",
-            "--delete-after",
-            *seeds,
-        ],
+        "wget2": ["wget2", "--quiet", "--no-proxy", "-r", "-l", "0", "--max-threads=4", "--delete-after",
+                  *seeds],
     }
     runs: dict[str, list[Run]] = {name: [] for name in commands}
     for _ in range(ROUNDS):
@@ -136,6 +108,8 @@ def race(build: Path, folder: Path, seeds: list[str], flags: list[str]) -> None:
 
 def site(build: Path, folder: Path) -> None:
     """The JDK's API pages, with --per-host 8"""
+    if not Path(JDK_PAGES, "index.html").is_file():
+        sys.exit(f"There are no pages in {JDK_PAGES}. Install the package openjdk-17-doc.")
     place = f"127.0.0.1:{free_port()}"
     with nginx(folder, JDK_PAGES, [place]):
         race(build, folder, [f"http://{place}/index.html"], ["--per-host", "8"])

@@ -15,6 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1]))
+from servers import simulated_web  # noqa: E402
+
 
 def write_seeds(path: Path, origins: list[str], count: int) -> None:
     dice = random.Random(1)
@@ -36,10 +39,8 @@ def measure(build: Path, folder: Path, count: int) -> None:
     log = folder / "requests.tsv"
     command = [str(build / "seine"), "crawl", "--quiet", "--proxy", "", f"--dir={folder / 'crawl'}",
                f"--seeds={folder / 'seeds.txt'}"]
-    with subprocess.Popen([build / "simulated_web", "--hosts=1000", f"--log={log}"], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as web:
-        assert web.stdout is not None
-        write_seeds(folder / "seeds.txt", [line.strip() for line in iter(web.stdout.readline, "\n")], count)
+    with simulated_web(build, folder, "--hosts=1000", f"--log={log}") as origins:
+        write_seeds(folder / "seeds.txt", origins, count)
 
         start = time.monotonic()
         peak = peak_megabytes(subprocess.Popen([*command, "--max-pages=1"]))

@@ -7,7 +7,6 @@ real disk. Redis never rewrites its append-only file here, while seine takes its
 """
 
 import random
-import re
 import selectors
 import socket
 import statistics
@@ -19,7 +18,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from servers import REDIS, serving
+sys.path.append(str(Path(__file__).parents[1]))
+from servers import DURABLE_REDIS, Server, resident_bytes, serving  # noqa: E402
 
 ROUNDS = 3
 NEW, SEEN = b":1\r\n", b":0\r\n"
@@ -28,7 +28,7 @@ NEW, SEEN = b":1\r\n", b":0\r\n"
 @dataclass
 class Peer:
     name: str
-    launch: list[str]  # with {port} and {folder}
+    launch: list[str]
     prepare: bytes
     command: bytes
 
@@ -56,12 +56,8 @@ def ask(port: int, line: bytes) -> bytes:
         return client.recv(1000)
 
 
-def has_loaded(port: int) -> bool:
-    return ask(port, b"PING") == b"+PONG\r\n"
-
-
-def resident_bytes(pid: int) -> int:
-    return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+def has_loaded(server: Server) -> bool:
+    return ask(server.port, b"PING") == b"+PONG\r\n"
 
 
 def send_all(port: int, pipelines: list[bytes], depth: int, clients: int) -> bytes:
@@ -96,19 +92,19 @@ def send_all(port: int, pipelines: list[bytes], depth: int, clients: int) -> byt
 def measure(peer: Peer, parent: str, pipelines: list[bytes], depth: int, clients: int) -> Run:
     urls = len(pipelines) * depth
     with tempfile.TemporaryDirectory(dir=parent) as folder:
-        with serving(peer.launch, folder, has_loaded) as (port, pid):
-            before = resident_bytes(pid)
-            ask(port, peer.prepare)
+        with serving(peer.launch, folder, has_loaded) as server:
+            before = resident_bytes(server)
+            ask(server.port, peer.prepare)
             start = time.perf_counter()
-            replies = send_all(port, pipelines, depth, clients)
+            replies = send_all(server.port, pipelines, depth, clients)
             seconds = time.perf_counter() - start
-            after = resident_bytes(pid)
+            after = resident_bytes(server)
         if replies.count(b"1") + replies.count(b"0") != urls:
             sys.exit(f"{peer.name} did not answer every URL with 0 or 1")
         start = time.perf_counter()
-        with serving(peer.launch, folder, has_loaded) as (port, _):
+        with serving(peer.launch, folder, has_loaded) as server:
             restart = time.perf_counter() - start
-            if set(send_all(port, pipelines[-1:], depth, 1)) != set(SEEN):
+            if set(send_all(server.port, pipelines[-1:], depth, 1)) != set(SEEN):
                 sys.exit(f"{peer.name} has lost URLs")
     return Run(urls / seconds, (after - before) / urls, after / 1e6, replies.count(b"0"), restart)
 
@@ -121,9 +117,9 @@ def pipelines_of(command: bytes, urls: list[bytes], depth: int) -> list[bytes]:
 
 def main(program: str, folder: str, count: str = "1000000", *shapes: str) -> None:
     peers = [
-        Peer("seine", [program, "serve", "--quiet", "--dir", "{folder}", "--redis-listen", "{port}"],
+        Peer("seine", [str(Path(program).resolve()), "serve", "--quiet", "--dir=.", "--redis-listen={port}"],
              b"BF.RESERVE seen 0.000001 1000000", b"BF.ADD"),
-        Peer("Redis", [*REDIS, "--auto-aof-rewrite-percentage", "0"], b"PING", b"SADD"),
+        Peer("Redis", [*DURABLE_REDIS, "--auto-aof-rewrite-percentage", "0"], b"PING", b"SADD"),
     ]
     urls = make_urls(int(count))
     for shape in shapes or ("1x100", "1x1000", "16x100"):

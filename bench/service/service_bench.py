@@ -16,9 +16,11 @@ import statistics
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
-from servers import REDIS, serving
+sys.path.append(str(Path(__file__).parents[1]))
+from servers import DURABLE_REDIS, serving  # noqa: E402
 
 CLIENTS = 4
 HOSTS = 10_000
@@ -46,7 +48,8 @@ class Seine:
 
     @staticmethod
     def launch() -> list[str]:
-        return [sys.argv[1], "serve", "--quiet", "--delay=0", "--dir={folder}", "--listen={port}"]
+        program = str(Path(sys.argv[1]).resolve())
+        return [program, "serve", "--quiet", "--delay=0", "--dir=.", "--listen={port}"]
 
     def post(self, path: str, body: dict[str, Any]) -> Any:
         self.connection.request("POST", path, json.dumps(body).encode())
@@ -69,7 +72,7 @@ class Redis:
 
     @staticmethod
     def launch() -> list[str]:
-        return REDIS
+        return DURABLE_REDIS
 
     def run(self, script: str, keys: list[str], values: list[str]) -> Any:
         words = ["EVAL", script, str(len(keys)), *keys, *values]
@@ -110,11 +113,12 @@ def work_off(side: Side, port: int, client: int, count: int, batch: int) -> int:
 def rates(side: Side, count: int, batch: int) -> list[float]:
     found = []
     with (tempfile.TemporaryDirectory() as folder,
-          serving(side.launch(), folder, lambda port: side(port).lease(1) == []) as (port, _),
+          serving(side.launch(), folder, lambda started: side(started.port).lease(1) == []) as server,
           multiprocessing.Pool(CLIENTS) as pool):
         for stage in (offer_share, work_off):
             start = time.monotonic()
-            done = sum(pool.starmap(stage, [(side, port, client, count, batch) for client in range(CLIENTS)]))
+            shares = [(side, server.port, client, count, batch) for client in range(CLIENTS)]
+            done = sum(pool.starmap(stage, shares))
             found.append(done / (time.monotonic() - start))
             assert count * 0.9999 <= done <= count, f"{done} of {count} URLs"
     return found
