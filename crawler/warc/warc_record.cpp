@@ -2,10 +2,11 @@
 
 #include <libdeflate.h>
 #include <openssl/evp.h>
-#include <openssl/rand.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -100,19 +101,7 @@ std::optional<std::uint32_t> warc_number(std::string_view name) {
   return name == warc_name(file) ? std::optional(file) : std::nullopt;
 }
 
-std::string new_record_id() {
-  std::array<unsigned char, 16> bytes{};
-  if (RAND_bytes(bytes.data(), bytes.size()) != 1) throw std::runtime_error("OpenSSL has no random bytes");
-  bytes[6] = (bytes[6] & 0x0FU) | 0x40U;  // version 4: RFC 9562 section 5.4
-  bytes[8] = (bytes[8] & 0x3FU) | 0x80U;
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string id = "<urn:uuid:";
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) id += '-';
-    id += {digits[bytes[i] / 16], digits[bytes[i] % 16]};
-  }
-  return id + '>';
-}
+std::string new_record_id() { return "<urn:uuid:" + to_string(boost::uuids::random_generator()()) + '>'; }
 
 std::string warc_date(std::chrono::system_clock::time_point time) {
   const std::string exact = rfc_3339(std::chrono::floor<Duration>(time));
