@@ -179,7 +179,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
       return send(std::move(reply));
     }
     if (route_->method == "GET")
-      return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET request cannot have a body"));
+      return parser_->is_done() ? dispatch() : send(error_reply(400, "a GET request must have no body"));
 
     if (!hold_within_limit(parser_->content_length().value_or(0))) return refuse_as_busy();
     if (parser_->is_done()) return dispatch();
