@@ -70,11 +70,11 @@ TEST_CASE("a label stays with its URL through a retry, a crash and being forgott
 
 TEST_CASE("a folder of version 3 takes the present version, so that an earlier release refuses it") {
   const TempFolder folder;
-  std::filesystem::copy(SEINE_FIXTURES "/crawl_v3/state", folder / "state",
+  std::filesystem::copy(SEINE_FIXTURES "/crawl_v3_killed/state", folder / "state",
                         std::filesystem::copy_options::recursive);
   Rig rig(open_rocks_store(folder / "state"));
   CHECK(read_manifest(*rig.store).value().version == 3);
-  CHECK(rig.stats().urls.failed == 1);
+  CHECK(rig.stats().urls.queued == 3);
   CHECK(read_manifest(*rig.store).value().version == crawl_format_version);
 }
 
