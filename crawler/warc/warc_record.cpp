@@ -2,19 +2,21 @@
 
 #include <libdeflate.h>
 #include <openssl/evp.h>
-#include <openssl/rand.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
-#include <ctime>
 #include <fstream>
 #include <memory>
 #include <stdexcept>
 #include <system_error>
 
+#include "base/parse_number.hpp"
+#include "base/time.hpp"
 #include "crawler/parse/coding/inflater.hpp"
 #include "crawler/parse/http_head.hpp"
 
@@ -99,26 +101,11 @@ std::optional<std::uint32_t> warc_number(std::string_view name) {
   return name == warc_name(file) ? std::optional(file) : std::nullopt;
 }
 
-std::string new_record_id() {
-  std::array<unsigned char, 16> bytes{};
-  if (RAND_bytes(bytes.data(), bytes.size()) != 1) throw std::runtime_error("OpenSSL has no random bytes");
-  bytes[6] = (bytes[6] & 0x0FU) | 0x40U;  // version 4: RFC 9562 section 5.4
-  bytes[8] = (bytes[8] & 0x3FU) | 0x80U;
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string id = "<urn:uuid:";
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) id += '-';
-    id += {digits[bytes[i] / 16], digits[bytes[i] % 16]};
-  }
-  return id + '>';
-}
+std::string new_record_id() { return "<urn:uuid:" + to_string(boost::uuids::random_generator()()) + '>'; }
 
 std::string warc_date(std::chrono::system_clock::time_point time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+  const std::string exact = rfc_3339(std::chrono::floor<Duration>(time));
+  return exact.substr(0, exact.find('.')) + 'Z';
 }
 
 std::string warc_digest(std::string_view bytes, std::string_view more) {
@@ -181,10 +168,7 @@ std::string WarcRecord::field(std::string_view name) const { return field_of(hea
 std::optional<ArchiveLocation> WarcRecord::original() const {
   const std::optional<std::uint32_t> file = warc_number(field(original_file_field));
   if (!file) return {};
-  ArchiveLocation location{*file, 0};
-  const std::string offset = field(original_offset_field);
-  std::from_chars(offset.data(), offset.data() + offset.size(), location.offset);
-  return location;
+  return ArchiveLocation{*file, parse_number<std::uint64_t>(field(original_offset_field)).value_or(0)};
 }
 
 WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation location) {
