@@ -4,10 +4,23 @@
 #include <charconv>
 
 #include "base/ascii.hpp"
-#include "crawler/fetch/framing.hpp"
 #include "crawler/parse/http_head.hpp"
 
 namespace seine {
+
+bool needs_lenient_parser(std::string_view start) {
+  std::string_view rest = start.substr(0, start.rfind('\n') + 1);
+  const std::string_view status_line = ascii::take_until(rest, '\n');
+  if (!status_line.starts_with("HTTP/1.")) return false;
+  if (!status_line.starts_with("HTTP/1.1") && !status_line.starts_with("HTTP/1.0")) return true;
+  for (bool first = true; !rest.empty(); first = false) {
+    const std::string_view line = ascii::take_until(rest, '\n');
+    if (line.empty() || line == "\r") break;
+    // A folded line continues a field, so it cannot come first.
+    if (ascii::is_space(line.front()) ? first : line.find(':') == ascii::npos) return true;
+  }
+  return false;
+}
 
 LenientParser::Result LenientParser::feed(std::string_view bytes) {
   while (!bytes.empty()) {

@@ -7,6 +7,10 @@
 
 namespace seine {
 
+// Whether libcurl would refuse a reply that starts so, by its whole lines. A wrong length does not count,
+// since that reply ends only if it is asked for again with "Connection: close".
+bool needs_lenient_parser(std::string_view start);
+
 // Reads an HTTP/1 reply that libcurl refuses and browsers show: one with a header line that has no colon, a
 // Content-Length that is no number, an unknown transfer coding or an unknown version.
 // It holds at most one head in memory.

@@ -1,16 +1,15 @@
 #include "crawler/fetch/transfer.hpp"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <new>
 
 #include "base/ascii.hpp"
 #include "crawler/fetch/curl_results.hpp"
-#include "crawler/fetch/head_check.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/parse/coding/content_coding.hpp"
-#include "crawler/parse/http_head.hpp"
 #include "crawler/parse/media_type.hpp"
 #include "crawler/parse/sitemap/sitemap.hpp"
 #include "crawler/robots/robots.hpp"
@@ -213,11 +212,16 @@ void Transfer::note_connection(const char* address, int port, int own_port) {
   progress_.just_sent = true;
 }
 
+// libcurl drops a reply whose head breaks the rules, with all that it has read of it. A connection without
+// TLS can be peeked at first, so that the server need not send such a reply again.
 bool Transfer::take_over_if_needed() {
   int& socket = progress_.unchecked_socket;
-  const HeadCheck check = connections_.has(socket) ? check_waiting_head(socket) : HeadCheck::nothing_yet;
-  if (check == HeadCheck::nothing_yet) return false;
-  const int own = check == HeadCheck::failed ? ::fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
+  if (!connections_.has(socket)) return false;
+  std::array<char, 8 << 10> start;
+  const ssize_t size = ::recv(socket, start.data(), start.size(), MSG_PEEK | MSG_DONTWAIT);
+  if (size <= 0) return false;
+  const bool needed = needs_lenient_parser(std::string_view(start.data(), size));
+  const int own = needed ? ::fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
   socket = -1;
   if (own < 0) return false;
   route_.protocol = Protocol::lenient;

@@ -11,10 +11,10 @@
 #include "crawler/fetch/connections.hpp"
 #include "crawler/fetch/cookie_jars.hpp"
 #include "crawler/fetch/fetch_options.hpp"
-#include "crawler/fetch/framing.hpp"
 #include "crawler/fetch/lenient_exchange.hpp"
 #include "crawler/fetch/proxy.hpp"
 #include "crawler/fetch/response.hpp"
+#include "crawler/parse/http_head.hpp"
 
 namespace seine {
 

@@ -1,6 +1,8 @@
 // Heads of HTTP messages, and of WARC records, which have the same form: a first line, fields, a blank line.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +24,18 @@ Field split_field(std::string_view line);
 
 // RFC 9112 section 6.3: the others have none, whatever length they state.
 constexpr bool has_body(int status) { return status >= 200 && status != 204 && status != 304; }
+
+// How the body of an HTTP/1 reply ends, as browsers see it: with its last chunk, at its length, or else
+// when the connection closes.
+struct Framing {
+  bool chunked = false;
+  std::optional<std::uint64_t> length;
+  bool transfer_encoding = false;  // the head has that field, which makes libcurl pass over a length
+  bool conflicting = false;        // it gives different lengths
+};
+
+// `lines` are those of `last_head`.
+Framing framing_of(int status, std::span<const std::string> lines);
 
 struct StoredHead {
   // A head of HTTP/1 that is true of the stored body. A field that is not keeps its value under a name that
