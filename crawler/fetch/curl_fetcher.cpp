@@ -12,9 +12,11 @@
 namespace seine {
 namespace {
 
-constexpr std::chrono::milliseconds between_polls(100);
+using namespace std::chrono_literals;
+
+constexpr Duration between_polls = 100ms;
 // No site is behind this name (RFC 6761, section 6.4), so whatever answers for it is the proxy.
-constexpr const char* url_of_no_site = "http://proxy-check.invalid/";
+constexpr const char* probe_url = "http://proxy-check.invalid/";
 
 void check(CURLMcode code) {
   if (code != CURLM_OK) throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
@@ -26,6 +28,9 @@ CURLM* new_multi() {
   if (multi == nullptr) throw std::runtime_error("cannot start libcurl");
   return multi;
 }
+
+// Null for a handle of libcurl's own.
+Transfer* transfer_of(CURL* easy) { return static_cast<Transfer*>(info_of<void*>(easy, CURLINFO_PRIVATE)); }
 
 class CurlFetcher final : public Fetcher {
  public:
@@ -43,12 +48,11 @@ class CurlFetcher final : public Fetcher {
     // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL* easy, curl_socket_t socket, int what, void* self,
                                               void*) noexcept {
-      static_cast<CurlFetcher*>(self)->watch(socket, what,
-                                             static_cast<Transfer*>(info_of<void*>(easy, CURLINFO_PRIVATE)));
+      static_cast<CurlFetcher*>(self)->watch(socket, what, transfer_of(easy));
       return 0;
     };
     const curl_multi_timer_callback on_timeout = [](CURLM*, long milliseconds, void* self) noexcept {
-      static_cast<CurlFetcher*>(self)->wake_in(milliseconds);
+      if (milliseconds >= 0) static_cast<CurlFetcher*>(self)->timer_.at_most(milliseconds * 1ms);
       return 0;
     };
     // NOLINTEND(bugprone-exception-escape)
@@ -73,16 +77,15 @@ class CurlFetcher final : public Fetcher {
     Route route{.proxy = proxy_for(options_.proxies, url), .protocol = fallbacks_.protocol_for(url)};
     route.by_address = route.proxy.empty() || takes_addresses(route.proxy);
     if (route.by_address) {
-      resolver_.resolve(url, visit->lease.trusted, [this, visit, route](Resolver::Answer answer) {
-        start(visit, std::move(answer), route);
-      });
+      resolver_.resolve(url, visit->lease.trusted,
+                        [this, visit, route](Outcome answer) { start(visit, std::move(answer), route); });
     } else {
       start(visit, resolver_.check_name(url, visit->lease.trusted), std::move(route));
     }
   }
 
  private:
-  void start(const std::shared_ptr<Visit>& visit, Resolver::Answer answer, Route route) {
+  void start(const std::shared_ptr<Visit>& visit, Outcome answer, Route route) {
     Outcome& outcome = visit->response.outcome = std::move(answer);
     if (outcome.fault == Fault::none && outcome.address != visit->lease.address)
       outcome.fault = Fault::deferred;
@@ -137,7 +140,7 @@ class CurlFetcher final : public Fetcher {
     check(curl_multi_remove_handle(multi_.get(), transfer.handle()));
     Transfer::Ended ended = transfer.end(code);
     idle_.push_back(&transfer);
-    if (!ended.route.proxy.empty() && !clear_proxy(ended)) return;
+    if (!ended.route.proxy.empty() && !check_proxy(ended)) return;
 
     const Lease& lease = ended.visit->lease;
     Outcome& outcome = ended.visit->response.outcome;
@@ -145,7 +148,7 @@ class CurlFetcher final : public Fetcher {
     if (fallbacks_.note(ended, code)) {
       defer(outcome);
     } else if (unreachable && ended.route.by_address &&
-               resolver_.rule_out(UrlView(lease.url), lease.trusted, outcome)) {
+               resolver_.mark_unreachable(UrlView(lease.url), lease.trusted, outcome)) {
       outcome.fault = Fault::deferred;
     }
     done_(std::move(ended.visit));
@@ -153,7 +156,7 @@ class CurlFetcher final : public Fetcher {
 
   // Returns whether the outcome stands. Outside a tunnel, a demand for a password may be the proxy's or the
   // site's, and a site must not be able to end the crawl. So the visit waits while the proxy alone is asked.
-  bool clear_proxy(Transfer::Ended& ended) {
+  bool check_proxy(Transfer::Ended& ended) {
     const UrlView url(ended.visit->lease.url);
     const Outcome& outcome = ended.visit->response.outcome;
     std::atomic<bool>& has_worked = working_proxies_[url.secure() ? 1 : 0];
@@ -164,17 +167,17 @@ class CurlFetcher final : public Fetcher {
     if (ended.proxy_fault == ProxyFault::lasting || (ended.proxy_fault != ProxyFault::none && !has_worked))
       fail(outcome.detail);
 
-    if (auto suspect = suspects_.extract(ended.visit.get())) {
+    if (auto waiting = awaiting_probe_.extract(ended.visit.get())) {
       if (asks_for_password(outcome.status)) fail("it wants a user name and password that it accepts");
       has_worked = true;
-      if (outcome.fault == Fault::proxy) defer(suspect.mapped().visit->response.outcome);
-      ended = std::move(suspect.mapped());
+      if (outcome.fault == Fault::proxy) defer(waiting.mapped().visit->response.outcome);
+      ended = std::move(waiting.mapped());
     } else if (forwards(ended.route.proxy, url) && asks_for_password(outcome.status) &&
                (outcome.status == 407 || !has_worked)) {
-      auto question = std::make_shared<Visit>(Visit{{.kind = LeaseKind::robots, .url = url_of_no_site}});
+      auto probe = std::make_shared<Visit>(Visit{{.kind = LeaseKind::robots, .url = probe_url}});
       Route route{.proxy = ended.route.proxy, .by_address = false};
-      suspects_.emplace(question.get(), std::move(ended));
-      request(std::move(question), std::move(route));
+      awaiting_probe_.emplace(probe.get(), std::move(ended));
+      request(std::move(probe), std::move(route));
       return false;
     } else if (outcome.fault != Fault::proxy && outcome.fault != Fault::deferred) {
       has_worked = true;
@@ -186,7 +189,7 @@ class CurlFetcher final : public Fetcher {
     int count = 0;
     check(curl_multi_socket_action(multi_.get(), socket, events, &count));
     while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {
-      auto& transfer = *static_cast<Transfer*>(info_of<void*>(message->easy_handle, CURLINFO_PRIVATE));
+      Transfer& transfer = *transfer_of(message->easy_handle);
       if (transfer.exchange() != nullptr) {
         go_on_without_libcurl(transfer);
       } else if (transfer.is_lenient() && message->data.result == CURLE_OK) {
@@ -203,9 +206,8 @@ class CurlFetcher final : public Fetcher {
     advance(transfer);
   }
 
-  // `transfer` is null for a handle of libcurl's own.
   void watch(curl_socket_t socket, int what, Transfer* transfer) {
-    if (what == CURL_POLL_REMOVE && connections_.has(socket)) return loop_.rest(socket);
+    if (what == CURL_POLL_REMOVE && connections_.has(socket)) return loop_.suspend(socket);
     const EventLoop::Readiness wanted{what == CURL_POLL_IN || what == CURL_POLL_INOUT,
                                       what == CURL_POLL_OUT || what == CURL_POLL_INOUT};
     loop_.watch(socket, wanted, [this, socket, transfer](EventLoop::Readiness ready) {
@@ -215,16 +217,12 @@ class CurlFetcher final : public Fetcher {
     });
   }
 
-  void wake_in(long milliseconds) {
-    if (milliseconds >= 0) timer_.at_most(std::chrono::milliseconds(milliseconds));
-  }
-
   // The timer may be early, and libcurl does not name a time twice.
   void on_timer() {
     act(CURL_SOCKET_TIMEOUT, 0);
     long milliseconds = -1;
     check(curl_multi_timeout(multi_.get(), &milliseconds));
-    if (milliseconds >= 0) wake_in(std::max(milliseconds, 1L));
+    if (milliseconds >= 0) timer_.at_most(std::max(milliseconds, 1L) * 1ms);
   }
 
   EventLoop& loop_;
@@ -240,7 +238,8 @@ class CurlFetcher final : public Fetcher {
   std::vector<Transfer*> idle_;
   Fallbacks fallbacks_;
   std::vector<std::shared_ptr<Visit>> without_room_;
-  std::unordered_map<const Visit*, Transfer::Ended> suspects_;  // by the question to the proxy
+  std::unordered_map<const Visit*, Transfer::Ended>
+      awaiting_probe_;  // by the probe that asks the proxy alone
 };
 
 }  // namespace

@@ -29,10 +29,8 @@ std::string first_value(std::span<const std::string> lines, std::string_view nam
 }
 
 // It is stored, and sent back in a header.
-std::string as_validator(std::string value) {
-  if (value.size() > longest_validator || !std::all_of(value.begin(), value.end(), is_printable))
-    value.clear();
-  return value;
+std::string as_validator(const std::string& value) {
+  return value.size() <= longest_validator && std::ranges::all_of(value, is_printable) ? value : "";
 }
 
 Fault fault_of_connecting(CURL* easy) {

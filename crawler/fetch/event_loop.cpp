@@ -90,7 +90,7 @@ void EventLoop::watch(int socket, Readiness wanted, std::function<void(Readiness
   watch->arm();
 }
 
-void EventLoop::rest(int socket) {
+void EventLoop::suspend(int socket) {
   if (const auto found = state_->watches.find(socket); found != state_->watches.end())
     found->second->wanted = {};
 }

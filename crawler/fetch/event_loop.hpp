@@ -27,7 +27,7 @@ class EventLoop {
   // Wanting nothing ends the watch, which has to happen before the socket is closed.
   void watch(int socket, Readiness wanted, std::function<void(Readiness)> handler);
   // Wants nothing for now, and keeps the watch. A connection that is used again then costs no system call.
-  void rest(int socket);
+  void suspend(int socket);
 
   class Timer {
    public:

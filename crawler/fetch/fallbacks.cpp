@@ -3,9 +3,7 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t most_url_bytes = 4 << 20;
 constexpr std::size_t bytes_of_an_entry = 160;
-constexpr std::size_t most_origins = 10'000;
 
 // What libcurl says of a head that it will not read.
 bool is_refusal(CURLcode code) {
@@ -14,8 +12,6 @@ bool is_refusal(CURLcode code) {
 }
 
 }  // namespace
-
-Fallbacks::Fallbacks() : urls_(most_url_bytes), origins_(most_origins) {}
 
 Protocol Fallbacks::protocol_for(UrlView url) {
   if (const ForUrl* known = urls_.find(url.text()); known != nullptr && known->lenient)
@@ -33,13 +29,16 @@ bool Fallbacks::note(const Transfer::Ended& ended, CURLcode code) {
   const UrlView url(ended.visit->lease.url);
   const Outcome& outcome = ended.visit->response.outcome;
   const Protocol used = ended.route.protocol;
-  if (ended.lacks_room) remember(url.text()).room = ended.lacks_room;
+  const auto remember = [&]() -> ForUrl& {
+    return urls_.put(url.text(), bytes_of_an_entry + url.text().size());
+  };
+  if (ended.lacks_room) remember().room = ended.lacks_room;
   // Such a line comes from the server's configuration, and so with most of its replies.
   if (ended.stray_lines) origins_[url.origin()] = Protocol::lenient;
   if (outcome.fault == Fault::deferred || outcome.fault == Fault::proxy) return false;
 
   if (used != Protocol::lenient && outcome.status == 0 && is_refusal(code)) {
-    remember(url.text()).lenient = true;
+    remember().lenient = true;
     return true;
   }
   if (used == Protocol::any && url.secure()) {
@@ -53,10 +52,6 @@ bool Fallbacks::note(const Transfer::Ended& ended, CURLcode code) {
   }
   if (outcome.status != 0) urls_.erase(url.text());
   return false;
-}
-
-Fallbacks::ForUrl& Fallbacks::remember(std::string_view url) {
-  return urls_.put(url, bytes_of_an_entry + url.size());
 }
 
 }  // namespace seine

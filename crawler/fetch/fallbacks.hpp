@@ -11,8 +11,6 @@ namespace seine {
 // parser, or with its room on the disk claimed first. For one thread.
 class Fallbacks {
  public:
-  Fallbacks();
-
   Protocol protocol_for(UrlView);
   std::optional<RoomNeeded> room_needed(std::string_view url);
 
@@ -25,10 +23,9 @@ class Fallbacks {
     bool lenient = false;
     std::optional<RoomNeeded> room;
   };
-  ForUrl& remember(std::string_view url);
 
-  LruCache<ForUrl> urls_;  // until they are answered
-  LruCache<Protocol> origins_;
+  LruCache<ForUrl> urls_{4 << 20};  // until they are answered; the capacity is in bytes
+  LruCache<Protocol> origins_{10'000};
 };
 
 }  // namespace seine

@@ -11,8 +11,8 @@ namespace seine {
 namespace {
 
 bool has_header(const std::vector<std::string>& lines, std::string_view name_and_colon) {
-  return std::any_of(lines.begin(), lines.end(),
-                     [&](const std::string& line) { return ascii::starts_with(line, name_and_colon); });
+  return std::ranges::any_of(lines,
+                             [&](const auto& line) { return ascii::starts_with(line, name_and_colon); });
 }
 
 // As curl reads no_proxy: a name covers its subdomains, and an address may be a range.
@@ -57,7 +57,7 @@ std::string referrer_under(ReferrerPolicy policy, UrlView page, UrlView target) 
 
 }  // namespace
 
-std::vector<std::string> open_headers(const FetchOptions& options, const Validators& validators) {
+std::vector<std::string> public_headers(const FetchOptions& options, const Validators& validators) {
   std::vector<std::string> lines;
   const auto add = [&](std::string_view name_and_colon, std::string_view value) {
     if (value.empty() || has_header(options.headers, name_and_colon)) return;
@@ -99,7 +99,7 @@ std::string request_head(const FetchOptions& options, const Lease& lease) {
   const UrlView url(lease.url);
   std::string head = "GET " + std::string(url.target()) + " HTTP/1.1\r\n";
   if (!has_header(options.headers, "Host:")) head.append("Host: ").append(url.authority()).append("\r\n");
-  for (const std::string& line : open_headers(options, lease.validators)) {
+  for (const std::string& line : public_headers(options, lease.validators)) {
     if (!line.ends_with(':')) head.append(line).append("\r\n");
   }
   if (const std::string referer = referer_for(options, lease); !referer.empty())

@@ -11,7 +11,7 @@
 namespace seine {
 
 // The header lines that may be written down, but for Host. A line without a value removes a default.
-std::vector<std::string> open_headers(const FetchOptions&, const Validators&);
+std::vector<std::string> public_headers(const FetchOptions&, const Validators&);
 // Those that may not.
 std::vector<std::string> secret_headers(const FetchOptions&, UrlView);
 // The value of the Referer header. Empty for none, and where the user has given one.

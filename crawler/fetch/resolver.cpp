@@ -32,7 +32,7 @@ bool is_under(std::string_view name, std::string_view domain) {
 }
 
 // The addresses of a name that needs no DNS (RFC 6761, section 6.3).
-std::vector<std::string> evident_addresses(std::string_view name) {
+std::vector<std::string> literal_addresses(std::string_view name) {
   if (is_under(name, "localhost")) return {"127.0.0.1", "::1"};
   if (!is_address(name)) return {};
   return {std::string(name.starts_with('[') ? name.substr(1, name.size() - 2) : name)};
@@ -67,7 +67,7 @@ std::vector<std::string> addresses_in(const ares_addrinfo& answer, std::chrono::
   return all;
 }
 
-Resolver::Answer failure_of(int status) {
+Outcome failure_of(int status) {
   switch (status) {
     case ARES_SUCCESS:
     case ARES_ENOTFOUND:
@@ -91,8 +91,8 @@ struct Resolver::Query {
   std::string name;
   std::string key;
   bool may_be_private;
-  std::function<void(Answer)> done;
-  Lookup lookup = Lookup::exact;
+  std::function<void(Outcome)> done;
+  Lookup lookup;
 };
 
 bool Resolver::takes_servers(const std::string& list) {
@@ -156,36 +156,35 @@ ares_channeldata* Resolver::channel(Lookup lookup) {
   return place.handle = made;
 }
 
-void Resolver::resolve(UrlView url, bool trusted, std::function<void(Answer)> done) {
+void Resolver::resolve(UrlView url, bool trusted, std::function<void(Outcome)> done) {
   std::string key = cache_key(url, trusted);
   const std::vector<std::string>* given = given_addresses(url);
   const bool may_be_private = trusted || options_.allow_private || given != nullptr;  // the user chose it
 
   if (const Entry& cached = cache_[key]; cached.expires > std::chrono::steady_clock::now()) {
     done(choose(cached, may_be_private));
-  } else if (const auto known = given != nullptr ? *given : evident_addresses(url.name()); !known.empty()) {
+  } else if (const auto known = given != nullptr ? *given : literal_addresses(url.name()); !known.empty()) {
     done(choose(remember(key, known, longest_ttl), may_be_private));
   } else if (is_under(url.name(), "invalid") || is_under(url.name(), "onion")) {  // RFC 6761, RFC 7686
     done(failure_of(ARES_ENOTFOUND));
   } else {
     // The system's search list belongs with the system's servers.
-    look_up(std::make_unique<Query>(
-                Query{this, std::string(url.name()), std::move(key), may_be_private, std::move(done)}),
-            trusted && options_.dns_servers.empty() ? Lookup::with_search_list : Lookup::exact);
+    look_up({this, std::string(url.name()), std::move(key), may_be_private, std::move(done),
+             trusted && options_.dns_servers.empty() ? Lookup::with_search_list : Lookup::exact});
   }
 }
 
-Resolver::Answer Resolver::check_name(UrlView url, bool trusted) const {
-  const std::vector<std::string> evident = evident_addresses(url.name());
+Outcome Resolver::check_name(UrlView url, bool trusted) const {
+  const std::vector<std::string> literal = literal_addresses(url.name());
   const bool may_be_private = trusted || options_.allow_private;
-  if (!evident.empty())
-    return choose({{{evident.front(), IpAddress::parse(evident.front()).value().is_public()}}},
+  if (!literal.empty())
+    return choose({{{literal.front(), IpAddress::parse(literal.front()).value().is_public()}}},
                   may_be_private);
   if (may_be_private || !is_local_name(url.name())) return {.address = std::string(url.name())};
   return {.fault = Fault::private_address, .detail = std::string(url.name()) + " is not a public name"};
 }
 
-bool Resolver::rule_out(UrlView url, bool trusted, Outcome& outcome) {
+bool Resolver::mark_unreachable(UrlView url, bool trusted, Outcome& outcome) {
   Entry& entry = cache_[cache_key(url, trusted)];
   // That one address has no route says nothing of our network if another had one.
   if (!entry.failure || (entry.failure->fault == Fault::no_route && outcome.fault != Fault::no_route))
@@ -213,39 +212,37 @@ const std::vector<std::string>* Resolver::given_addresses(UrlView url) const {
   return found == options_.addresses.end() ? nullptr : &found->second;
 }
 
-void Resolver::look_up(std::unique_ptr<Query> query, Lookup lookup) {
+void Resolver::look_up(Query query) {
   ares_addrinfo_hints hints{};
   hints.ai_flags = ARES_AI_NOSORT;
   hints.ai_socktype = SOCK_STREAM;
   // Of two queries, c-ares would report the one that ends last.
-  if (lookup == Lookup::diagnosis) hints.ai_family = AF_INET;
+  if (query.lookup == Lookup::diagnosis) hints.ai_family = AF_INET;
   const auto answered = [](void* data, int status, int, ares_addrinfo* answer) {
-    std::unique_ptr<Query> asked(static_cast<Query*>(data));
+    const std::unique_ptr<Query> asked(static_cast<Query*>(data));
     const std::unique_ptr<ares_addrinfo, decltype(&ares_freeaddrinfo)> owned(answer, ares_freeaddrinfo);
-    Resolver& resolver = *asked->resolver;
-    if (status != ARES_EDESTRUCTION) resolver.finish(std::move(asked), status, answer);
+    if (status != ARES_EDESTRUCTION) asked->resolver->finish(*asked, status, answer);
   };
-  ares_channeldata* handle = channel(lookup);
-  const std::string name = query->name;
-  query->lookup = lookup;
-  ares_getaddrinfo(handle, name.c_str(), nullptr, &hints, answered, query.release());
+  ares_channeldata* handle = channel(query.lookup);
+  const std::string name = query.name;
+  ares_getaddrinfo(handle, name.c_str(), nullptr, &hints, answered, new Query(std::move(query)));
   process(handle, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
 }
 
 // What follows is posted, since it may throw, and this runs inside c-ares.
-void Resolver::finish(std::unique_ptr<Query> query, int status, const ares_addrinfo* found) {
-  if (query->lookup == Lookup::diagnosis) {
+void Resolver::finish(Query& query, int status, const ares_addrinfo* found) {
+  if (query.lookup == Lookup::diagnosis) {
     if (status != ARES_ESERVFAIL && status != ARES_EREFUSED) status = ARES_ECONNREFUSED;
   } else if (status == ARES_ECONNREFUSED) {
-    loop_.post([this, again = *query] { look_up(std::make_unique<Query>(again), Lookup::diagnosis); });
-    return;
+    query.lookup = Lookup::diagnosis;
+    return loop_.post([this, query] { look_up(query); });
   }
   std::chrono::seconds ttl = longest_ttl;
   const auto addresses = status == ARES_SUCCESS ? addresses_in(*found, ttl) : std::vector<std::string>();
-  const Answer answer = addresses.empty()
-                            ? failure_of(status)
-                            : choose(remember(query->key, addresses, ttl), query->may_be_private);
-  loop_.post([done = std::move(query->done), answer] { done(answer); });
+  const Outcome answer = addresses.empty()
+                             ? failure_of(status)
+                             : choose(remember(query.key, addresses, ttl), query.may_be_private);
+  loop_.post([done = std::move(query.done), answer] { done(answer); });
 }
 
 Resolver::Entry& Resolver::remember(const std::string& key, const std::vector<std::string>& addresses,
@@ -258,7 +255,7 @@ Resolver::Entry& Resolver::remember(const std::string& key, const std::vector<st
   return entry;
 }
 
-Resolver::Answer Resolver::choose(const Entry& entry, bool may_be_private) {
+Outcome Resolver::choose(const Entry& entry, bool may_be_private) {
   for (const Address& address : entry.addresses) {
     if (may_be_private || address.is_public) return {.address = address.text};
   }
@@ -269,9 +266,8 @@ Resolver::Answer Resolver::choose(const Entry& entry, bool may_be_private) {
 void Resolver::process(ares_channeldata* handle, int readable, int writable) {
   ares_process_fd(handle, readable, writable);
   timeval wait{};
-  if (ares_timeout(handle, nullptr, &wait) != nullptr) {
+  if (ares_timeout(handle, nullptr, &wait) != nullptr)
     timer_.at_most(std::chrono::seconds(wait.tv_sec) + std::chrono::microseconds(wait.tv_usec) + 1ms);
-  }
 }
 
 }  // namespace seine

@@ -22,9 +22,6 @@ namespace seine {
 // nothing up, so a second DNS answer cannot slip past the check. For one loop's thread.
 class Resolver {
  public:
-  // Only its address, or else its fault, is set.
-  using Answer = Outcome;
-
   // Whether this is a list of DNS servers, as FetchOptions holds one.
   static bool takes_servers(const std::string& list);
 
@@ -34,14 +31,15 @@ class Resolver {
   Resolver& operator=(const Resolver&) = delete;
   ~Resolver();
 
+  // Only the address of the outcome, or else its fault, is set.
   // `done` may be called before this returns. It is not called once the resolver is going away.
   // Only a `trusted` host, which the user has named, may be private or be completed by the search list.
-  void resolve(UrlView, bool trusted, std::function<void(Answer)> done);
+  void resolve(UrlView, bool trusted, std::function<void(Outcome)> done);
   // For a URL that a proxy resolves: its name stands in for an address, unless it is plainly private.
-  Answer check_name(UrlView, bool trusted) const;
+  Outcome check_name(UrlView, bool trusted) const;
   // Nobody answered at the outcome's address. Returns whether the host has another that is worth a try.
   // If not, the outcome becomes the failure that says most about the host.
-  bool rule_out(UrlView, bool trusted, Outcome&);
+  bool mark_unreachable(UrlView, bool trusted, Outcome&);
 
  private:
   struct Address {
@@ -51,7 +49,7 @@ class Resolver {
   struct Entry {
     std::vector<Address> addresses;  // in the order to try them
     std::chrono::steady_clock::time_point expires;
-    std::unique_ptr<Outcome> failure;  // of those that are ruled out
+    std::unique_ptr<Outcome> failure;  // of those that were unreachable
   };
   struct Query;
   // c-ares has its options for a whole channel.
@@ -67,11 +65,11 @@ class Resolver {
 
   const std::vector<std::string>* given_addresses(UrlView) const;
   ares_channeldata* channel(Lookup);
-  void look_up(std::unique_ptr<Query>, Lookup);
-  void finish(std::unique_ptr<Query>, int status, const ares_addrinfo*);
+  void look_up(Query);
+  void finish(Query&, int status, const ares_addrinfo*);
   Entry& remember(const std::string& key, const std::vector<std::string>& addresses,
                   std::chrono::seconds ttl);
-  static Answer choose(const Entry&, bool may_be_private);
+  static Outcome choose(const Entry&, bool may_be_private);
   void process(ares_channeldata*, int readable, int writable);
 
   EventLoop& loop_;

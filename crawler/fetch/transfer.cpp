@@ -163,7 +163,7 @@ void Transfer::set_headers() {
   const bool usual =
       secrets.empty() && lease.validators.etag.empty() && lease.validators.last_modified.empty();
   if (std::exchange(has_usual_headers_, usual) && usual) return;
-  std::vector<std::string> lines = open_headers(options_, lease.validators);
+  std::vector<std::string> lines = public_headers(options_, lease.validators);
   lines.insert(lines.end(), secrets.begin(), secrets.end());
   headers_.reset();
   host_.clear();
@@ -279,9 +279,8 @@ bool Transfer::begin_body() {
   const bool plain_page = lease.kind == LeaseKind::page && lease.depth > 0;  // a seed may be a sitemap
   const bool success = outcome.status / 100 == 2;
   const bool leads_on = lease.kind != LeaseKind::page || (!plain_page && suggests_sitemap(type, lease.url));
-  if (success && !leads_on && !is_wanted(type, options_.types)) {
+  if (success && !leads_on && !is_wanted(type, options_.types))
     return abort(Fault::unwanted_type, "its type is not among --types");
-  }
   const bool may_hold_links =
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
   // Whether it says anything new may decide that a chain of links goes on.
@@ -352,10 +351,9 @@ Transfer::Ended Transfer::end(CURLcode code) {
   } else if (code != CURLE_OK && outcome.fault == Fault::none && !progress_.body_complete) {
     note_failure(code, ended);
   } else if (outcome.fault == Fault::none && !is_lenient() && progress_.framing.transfer_encoding &&
-             outcome.bytes < progress_.framing.length.value_or(0) &&
-             !is_coded(
-                 field_of(response.head, "Transfer-Encoding"))) {  // or the length may be the decoded one
-    note_failure(CURLE_PARTIAL_FILE, ended);
+             outcome.bytes < progress_.framing.length.value_or(0)) {
+    // Under a transfer coding, the length may be the decoded one.
+    if (!is_coded(field_of(response.head, "Transfer-Encoding"))) note_failure(CURLE_PARTIAL_FILE, ended);
   }
   exchange_.reset();
   progress_.unchecked_socket = -1;

@@ -69,7 +69,7 @@ class Transfer {
   bool is_lenient() const { return route_.protocol == Protocol::lenient; }
   // Null unless one is under way.
   LenientExchange* exchange() { return exchange_ ? &*exchange_ : nullptr; }
-  // Whether a transfer is under way that depends on a permit.
+  // Whether a transfer is under way that must stop if this node loses the URL's partition.
   bool has_ownership() const {
     return visit_ && visit_->lease.ownership && visit_->lease.ownership->may_end();
   }
@@ -109,8 +109,7 @@ class Transfer {
   std::optional<LenientExchange> exchange_;
   struct Progress {
     int made_socket = -1;
-    int unchecked_socket =
-        -1;  // the request goes out on it, in plain, and nothing of the reply has been seen
+    int unchecked_socket = -1;  // carries the request without TLS, and none of the reply has been seen
     bool just_sent = false;
     std::shared_ptr<bool> proxy_connected;
     std::size_t head_bytes = 0;  // of interim heads and trailers too
