@@ -18,10 +18,10 @@ struct Encoding {
     replacement,  // stands for encodings that browsers refuse to read
   };
 
-  Family family;
-  std::string_view labels;        // parted by spaces
-  const char* decoder;            // ICU's name
-  const char* encoder = nullptr;  // where that differs
+  std::string_view labels;  // with spaces between
+  Family family = Family::legacy;
+  std::string_view decoder = labels.substr(0, labels.find(' '));  // ICU's names
+  std::string_view encoder = decoder;
 };
 
 // Null for a label that the standard does not know. Encodings live as long as the program.
@@ -43,15 +43,9 @@ class Transcoder {
   void encode_query(std::string& url);
 
  private:
-  struct Close {
-    void operator()(UConverter* converter) const;
-  };
-  using Converter = std::unique_ptr<UConverter, Close>;
-  static Converter open(const char* name);
-
   const Encoding& encoding_;
-  Converter decoder_;
-  Converter encoder_;
+  std::shared_ptr<UConverter> decoder_;
+  std::shared_ptr<UConverter> encoder_;
 };
 
 }  // namespace seine::html

@@ -42,20 +42,16 @@ bool line_forbids_links(std::string_view rest, std::string_view agent) {
   return false;
 }
 
-// The last four are older names, which the HTML standard keeps for the meta element.
+// Where a policy has two names, the second is an older one that the HTML standard keeps for the meta element.
 constexpr html::NameTable<ReferrerPolicy> referrer_policies{
-    {"no-referrer", ReferrerPolicy::no_referrer},
+    {"no-referrer never", ReferrerPolicy::no_referrer},
     {"no-referrer-when-downgrade", ReferrerPolicy::no_referrer_when_downgrade},
     {"same-origin", ReferrerPolicy::same_origin},
     {"origin", ReferrerPolicy::origin},
     {"strict-origin", ReferrerPolicy::strict_origin},
-    {"origin-when-cross-origin", ReferrerPolicy::origin_when_cross_origin},
-    {"strict-origin-when-cross-origin", ReferrerPolicy::strict_origin_when_cross_origin},
-    {"unsafe-url", ReferrerPolicy::unsafe_url},
-    {"never", ReferrerPolicy::no_referrer},
-    {"default", ReferrerPolicy::strict_origin_when_cross_origin},
-    {"always", ReferrerPolicy::unsafe_url},
-    {"origin-when-crossorigin", ReferrerPolicy::origin_when_cross_origin},
+    {"origin-when-cross-origin origin-when-crossorigin", ReferrerPolicy::origin_when_cross_origin},
+    {"strict-origin-when-cross-origin default", ReferrerPolicy::strict_origin_when_cross_origin},
+    {"unsafe-url always", ReferrerPolicy::unsafe_url},
 };
 
 // Takes what stands before the next of `ends` that is outside a quoted string.

@@ -19,13 +19,13 @@ class NameTable {
     Value value;
   };
 
+  // Several names with one value stand in one entry, with single spaces between.
   constexpr NameTable(std::initializer_list<Entry> entries) {
-    for (const Entry& entry : entries) add(entry);
+    for (Entry entry : entries) {
+      while (!entry.name.empty()) add({ascii::take_until(entry.name, ' '), entry.value});
+    }
   }
-  // The words of `names`, which single spaces part, all with one value.
-  constexpr NameTable(std::string_view names, Value value) {
-    while (!names.empty()) add({ascii::take_until(names, ' '), value});
-  }
+  constexpr NameTable(std::string_view names, Value value) : NameTable({Entry{names, value}}) {}
 
   // Value{} for a name that is not there. `name` is not empty.
   constexpr Value operator[](std::string_view name) const {
@@ -88,10 +88,9 @@ constexpr bool matters_without_assets(Element element) {
 inline constexpr NameTable<Element> elements{
     {"a", Element::a},
     {"area", Element::area},
-    {"audio", Element::player},
+    {"audio embed track", Element::player},
     {"base", Element::base},
-    {"body", Element::backdrop},
-    {"embed", Element::player},
+    {"body table tbody td tfoot th thead tr", Element::backdrop},
     {"feimage", Element::fe_image},
     {"frame", Element::frame},
     {"iframe", Element::iframe},
@@ -101,28 +100,16 @@ inline constexpr NameTable<Element> elements{
     {"link", Element::link},
     {"math", Element::math},
     {"meta", Element::meta},
-    {"noembed", Element::raw_text},
-    {"noframes", Element::raw_text},
+    {"noembed noframes textarea title xmp", Element::raw_text},
     {"object", Element::object},
     {"plaintext", Element::plaintext},
     {"script", Element::script},
     {"source", Element::source},
     {"style", Element::style},
     {"svg", Element::svg},
-    {"table", Element::backdrop},
-    {"tbody", Element::backdrop},
-    {"td", Element::backdrop},
     {"template", Element::template_},
-    {"textarea", Element::raw_text},
-    {"tfoot", Element::backdrop},
-    {"th", Element::backdrop},
-    {"thead", Element::backdrop},
-    {"title", Element::raw_text},
-    {"tr", Element::backdrop},
-    {"track", Element::player},
     {"use", Element::use},
     {"video", Element::video},
-    {"xmp", Element::raw_text},
 };
 
 enum class Attribute : std::uint8_t {
@@ -157,20 +144,14 @@ enum class Attribute : std::uint8_t {
 inline constexpr NameTable<Attribute> attributes{
     {"background", Attribute::background},
     {"charset", Attribute::charset},
-    {"color", Attribute::font_look},
+    {"color face size", Attribute::font_look},
     {"content", Attribute::content},
     {"data", Attribute::data},
-    {"data-background-image", Attribute::lazy_background},
-    {"data-bg", Attribute::lazy_background},
-    {"data-lazy", Attribute::lazy_src},
-    {"data-lazy-src", Attribute::lazy_src},
-    {"data-lazy-srcset", Attribute::lazy_srcset},
-    {"data-original", Attribute::lazy_src},
+    {"data-background-image data-bg", Attribute::lazy_background},
+    {"data-lazy data-lazy-src data-original data-src", Attribute::lazy_src},
+    {"data-lazy-srcset data-srcset", Attribute::lazy_srcset},
     {"data-poster", Attribute::lazy_poster},
-    {"data-src", Attribute::lazy_src},
-    {"data-srcset", Attribute::lazy_srcset},
     {"encoding", Attribute::encoding},
-    {"face", Attribute::font_look},
     {"href", Attribute::href},
     {"http-equiv", Attribute::http_equiv},
     {"imagesrcset", Attribute::imagesrcset},
@@ -179,7 +160,6 @@ inline constexpr NameTable<Attribute> attributes{
     {"referrerpolicy", Attribute::referrerpolicy},
     {"rel", Attribute::rel},
     {"shadowrootmode", Attribute::shadowrootmode},
-    {"size", Attribute::font_look},
     {"src", Attribute::src},
     {"srcdoc", Attribute::srcdoc},
     {"srcset", Attribute::srcset},
