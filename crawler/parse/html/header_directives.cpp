@@ -2,7 +2,6 @@
 
 #include "base/ascii.hpp"
 #include "crawler/parse/html/names.hpp"
-#include "crawler/parse/html/relations.hpp"
 #include "crawler/robots/product_token.hpp"
 #include "frontier/url/byte_set.hpp"
 
@@ -54,6 +53,20 @@ constexpr html::NameTable<ReferrerPolicy> referrer_policies{
     {"unsafe-url always", ReferrerPolicy::unsafe_url},
 };
 
+constexpr html::NameTable<bool> page_relations("alternate canonical next prev previous", true);
+constexpr html::NameTable<bool> asset_relations(
+    "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon "
+    "manifest preload modulepreload",
+    true);
+
+// Empty at the end.
+std::string_view take_relation(std::string_view& rest) {
+  skip(white_space, rest);
+  const std::string_view word = rest.substr(0, white_space.span_outside(rest));
+  rest.remove_prefix(word.size());
+  return word;
+}
+
 // Takes what stands before the next of `ends` that is outside a quoted string.
 std::string_view take_unquoted(std::string_view& rest, std::string_view ends) {
   std::size_t at = 0;
@@ -75,6 +88,23 @@ void update_referrer_policy(std::string_view value, ReferrerPolicy& policy) {
   }
 }
 
+std::optional<LinkKind> kind_of_relation(std::string_view rel) {
+  std::optional<LinkKind> kind;
+  for (std::string_view word = take_relation(rel); !word.empty(); word = take_relation(rel)) {
+    if (asset_relations[word]) return LinkKind::asset;
+    if (page_relations[word]) kind = LinkKind::page;
+    if (!kind && ascii::same(word, "prefetch")) kind = LinkKind::asset;
+  }
+  return kind;
+}
+
+bool has_relation(std::string_view rel, std::string_view word) {
+  while (!rel.empty()) {
+    if (ascii::same(take_relation(rel), word)) return true;
+  }
+  return false;
+}
+
 // RFC 8288, section 3. The first `rel` counts, and a link with an `anchor` belongs to another document.
 void for_each_header_link(std::string_view value,
                           const std::function<void(std::string_view, LinkKind)>& visit) {
@@ -92,7 +122,7 @@ void for_each_header_link(std::string_view value,
       if (!rel && ascii::same(name, "rel")) rel = parameter;
       has_anchor |= ascii::same(name, "anchor") && !parameter.empty() && !parameter.starts_with('#');
     }
-    if (const auto kind = html::kind_of_relation(rel.value_or("")); kind && !has_anchor) visit(target, *kind);
+    if (const auto kind = kind_of_relation(rel.value_or("")); kind && !has_anchor) visit(target, *kind);
   }
 }
 

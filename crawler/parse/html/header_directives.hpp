@@ -1,4 +1,4 @@
-// Directives that a page may give in a header or in a meta element, in the same words.
+// Directives that a page may give in a header or in a meta or link element, in the same words.
 #pragma once
 
 #include <functional>
@@ -21,6 +21,10 @@ std::optional<std::string> refresh_target(std::string_view value);
 
 // Sets `policy` to the last one in a list such as "no-referrer, origin" that it knows, if there is one.
 void update_referrer_policy(std::string_view value, ReferrerPolicy& policy);
+
+// What a link with this `rel` leads to. "alternate stylesheet" is an asset, and "prefetch next" a page.
+std::optional<LinkKind> kind_of_relation(std::string_view rel);
+bool has_relation(std::string_view rel, std::string_view word);
 
 // Visits those targets of a Link header that a link element would have followed. They are not yet resolved.
 void for_each_header_link(std::string_view value,

@@ -4,7 +4,6 @@
 #include "crawler/parse/html/encoding_choice.hpp"
 #include "crawler/parse/html/foreign_content.hpp"
 #include "crawler/parse/html/header_directives.hpp"
-#include "crawler/parse/html/relations.hpp"
 #include "crawler/parse/html/tokenizer.hpp"
 #include "crawler/robots/product_token.hpp"
 

@@ -101,7 +101,7 @@ class ContentScan {
         phrase_ += word;
       } else if (has_any(word, query_marks) && word.find('/') != ascii::npos) {
         continue;
-      } else if (digits.span_outside(word) < word.size()) {
+      } else if (has_any(word, digits)) {
         if (with_numbers) read_number(word);
       } else if (says_something(word)) {
         phrase_.append(word) += ' ';
