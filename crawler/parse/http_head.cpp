@@ -1,9 +1,9 @@
 #include "crawler/parse/http_head.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/ascii.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -16,10 +16,8 @@ std::string_view take_line(std::string_view& rest) {
 
 // RFC 9110 section 5.6.2
 bool is_token(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](char c) {
-    return ascii::is_letter(c) || ascii::is_digit(c) ||
-           std::string_view("-!#$%&'*+.^_`|~").find(c) != ascii::npos;
-  });
+  static constexpr ByteSet token_bytes = digits_and_letters.with("-!#$%&'*+.^_`|~");
+  return !name.empty() && token_bytes.span(name) == name.size();
 }
 
 std::string_view protocol_of(std::string_view status_line) {

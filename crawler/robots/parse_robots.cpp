@@ -4,7 +4,6 @@
 
 #include "base/ascii.hpp"
 #include "base/utf8_stream.hpp"
-#include "crawler/robots/pattern.hpp"
 #include "crawler/robots/robots.hpp"
 
 namespace seine {
@@ -63,7 +62,7 @@ std::optional<std::chrono::microseconds> read_delay(std::string_view value) {
 }
 
 // All that the file says to one name: the agent's own, its fallback, or "*". Groups of the same name merge.
-struct Audience {
+struct AgentRules {
   bool named = false;
   bool takes_rules = false;
   bool takes_delay = false;
@@ -84,7 +83,7 @@ struct Audience {
   void read_rule(const Record& record) {
     after_rule = true;
     if (!takes_rules || !(record.value.starts_with('/') || record.value.starts_with('*'))) return;
-    rules.push_back((record.key == Key::allow ? '+' : '-') + spell_pattern(record.value));
+    rules.push_back((record.key == Key::allow ? '+' : '-') + normalize_pattern(record.value));
   }
 
   void read_crawl_delay(std::string_view value) {
@@ -121,7 +120,7 @@ std::string whole_lines(std::string_view bytes) {
 RobotsFile parse_robots(std::string_view bytes, std::string_view agent, std::string_view fallback) {
   const std::string text = whole_lines(bytes);
   RobotsFile file;
-  Audience own, second, anyone;
+  AgentRules own, second, anyone;
   std::unordered_set<std::string_view> sitemaps;
 
   for (std::string_view rest = text; !rest.empty();) {
@@ -135,10 +134,10 @@ RobotsFile parse_robots(std::string_view bytes, std::string_view agent, std::str
         break;
       case Key::allow:
       case Key::disallow:
-        for (Audience* audience : {&own, &second, &anyone}) audience->read_rule(record);
+        for (AgentRules* group : {&own, &second, &anyone}) group->read_rule(record);
         break;
       case Key::crawl_delay:
-        for (Audience* audience : {&own, &second, &anyone}) audience->read_crawl_delay(value);
+        for (AgentRules* group : {&own, &second, &anyone}) group->read_crawl_delay(value);
         break;
       case Key::sitemap:
         if (!value.empty() && sitemaps.insert(value).second) file.sitemaps.emplace_back(value);
@@ -147,9 +146,9 @@ RobotsFile parse_robots(std::string_view bytes, std::string_view agent, std::str
         break;
     }
   }
-  Audience& binding = own.named ? own : second.named ? second : anyone;
-  file.rules = in_order_of_precedence(std::move(binding.rules));
-  file.crawl_delay = binding.delay;
+  AgentRules& chosen = own.named ? own : second.named ? second : anyone;
+  file.rules = in_order_of_precedence(std::move(chosen.rules));
+  file.crawl_delay = chosen.delay;
   return file;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -19,11 +20,9 @@ constexpr std::string_view browser_products[] = {
 std::string_view crawler_at(std::string_view text) {
   const std::string_view token = leading_token(text);
   const auto is_token = [&](std::string_view product) { return ascii::same(token, product); };
-  const bool is_address = text.substr(token.size()).starts_with("://");
-  return is_address || std::ranges::none_of(token, ascii::is_letter) ||
-                 std::ranges::any_of(browser_products, is_token)
-             ? std::string_view()
-             : token;
+  if (text.substr(token.size()).starts_with("://") || std::ranges::any_of(browser_products, is_token))
+    return {};
+  return std::ranges::any_of(token, ascii::is_letter) ? token : std::string_view();
 }
 
 // By custom, a crawler that begins as a browser does gives its name after "compatible;".
@@ -64,10 +63,8 @@ std::string_view crawler_among_products(std::string_view agent) {
 
 // RFC 9309, section 2.2.1, and digits, which many crawlers have in their names.
 std::string_view leading_token(std::string_view text) {
-  const auto in_token = [](char c) {
-    return ascii::is_letter(c) || ascii::is_digit(c) || c == '-' || c == '_';
-  };
-  return {text.begin(), std::find_if_not(text.begin(), text.end(), in_token)};
+  static constexpr ByteSet token_bytes = digits_and_letters.with("-_");
+  return text.substr(0, token_bytes.span(text));
 }
 
 std::string_view product_token(std::string_view user_agent) {

@@ -34,6 +34,9 @@ struct RobotsFile {
 RobotsFile parse_robots(std::string_view bytes, std::string_view agent,
                         std::string_view fallback = program_token);
 
+// The value of an Allow or Disallow line as `rules` holds it. Its wildcards and its closing "$" stay bare.
+std::string normalize_pattern(std::string_view written);
+
 struct RobotsVerdict {
   bool allowed = true;
   // "Disallow: /private/", in ASCII. Empty where no rule matches.
