@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -27,9 +28,7 @@ auto own(Handle* handle, Free free) {
 }
 
 std::uint32_t little_endian(std::string_view four) {
-  std::uint32_t value = 0;
-  for (std::size_t i = 0; i < 4; ++i) value |= std::uint32_t{static_cast<std::uint8_t>(four[i])} << (8 * i);
-  return value;
+  return boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(four.data()));
 }
 
 DecodeResult copy(std::string_view bytes, std::size_t limit, std::string& out) {

@@ -7,7 +7,6 @@
 #include "base/utf8_stream.hpp"
 #include "crawler/parse/coding/inflater.hpp"
 #include "crawler/parse/sitemap/sitemap_reader.hpp"
-#include "crawler/parse/sitemap/xml_reader.hpp"
 #include "frontier/url/byte_set.hpp"
 
 namespace seine {
@@ -18,10 +17,10 @@ using ascii::npos;
 constexpr std::size_t piece_bytes = 256 << 10;
 
 // The bytes of a sitemap, inflated if need be, up to the limit.
-class Pieces {
+class PieceReader {
  public:
-  explicit Pieces(std::string_view bytes) : rest_(bytes) {
-    if (is_gzip(bytes)) inflater_ = std::make_unique<Inflater>(Inflater::Format::gzip);
+  explicit PieceReader(std::string_view bytes) : rest_(bytes) {
+    if (is_gzip(bytes)) inflater_.emplace(Inflater::Format::gzip);
   }
 
   // Empty at the end. Valid until the next call.
@@ -52,7 +51,7 @@ class Pieces {
   }
 
   std::string_view rest_;
-  std::unique_ptr<Inflater> inflater_;
+  std::optional<Inflater> inflater_;
   std::string inflated_;
   std::size_t total_ = 0;
   std::optional<SitemapResult> ending_;
@@ -115,7 +114,7 @@ bool is_markup(std::string_view text) {
 SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs met_as) {
   out.clear();
   SitemapFindings findings(out);
-  Pieces pieces(bytes);
+  PieceReader pieces(bytes);
   std::string_view piece = pieces.next();
   Utf8Stream to_utf8(declared_encoding(piece));
   std::string text;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <memory>
 #include <string_view>
 
 #include "base/ascii.hpp"
@@ -64,5 +65,10 @@ class SitemapReader {
   // The sitemap is known to end with `rest`.
   virtual void finish(std::string_view rest) = 0;
 };
+
+// Looks for the root element of a sitemap, or `also_feeds`, in the start of a document, past any junk.
+// If there is one, takes all before it from `text` and returns a reader for the rest; else null.
+std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, bool also_feeds,
+                                                SitemapFindings& findings);
 
 }  // namespace seine

@@ -49,7 +49,7 @@ void XmlEntries::open(std::string_view name, const char** attributes) {
     kind_ = form_ == XmlForm::index || is_named(name, "sitemap") ? LinkKind::sitemap : LinkKind::page;
     field_ = Field::other;
     has_link_ = false;
-    spare_link_.clear();
+    fallback_link_.clear();
   }
 }
 
@@ -61,7 +61,7 @@ bool XmlEntries::follows_unclosed_entry(std::string_view name) const {
 }
 
 void XmlEntries::end_entry() {
-  if (!has_link_ && is_absolute_link(spare_link_)) findings_.add(spare_link_, kind_);
+  if (!has_link_ && is_absolute_link(fallback_link_)) findings_.add(fallback_link_, kind_);
   entry_depth_ = 0;
 }
 
@@ -81,15 +81,15 @@ XmlEntries::Field XmlEntries::open_field(std::string_view name, const char** att
   }
   if (is_named(name, form_ == XmlForm::rss ? "link" : "loc")) return Field::link;
   const bool permalink = is_named(name, "guid") && attribute(attributes, "isPermaLink") != "false";
-  return permalink ? Field::spare_link : Field::other;
+  return permalink ? Field::fallback_link : Field::other;
 }
 
 void XmlEntries::text(std::string_view piece) {
   if (entry_depth_ == 0) return;
   if (depth_ == entry_depth_) {
-    gather(piece, spare_link_);
+    gather(piece, fallback_link_);
   } else if (depth_ == entry_depth_ + 1 && field_ != Field::other) {
-    gather(piece, field_ == Field::link ? link_ : spare_link_);
+    gather(piece, field_ == Field::link ? link_ : fallback_link_);
   }
 }
 
@@ -100,7 +100,7 @@ void XmlEntries::close() {
     findings_.add(link_, kind_);
     has_link_ = true;
   }
-  --depth_;
+  root_ended_ = --depth_ == 0;
 }
 
 }  // namespace seine

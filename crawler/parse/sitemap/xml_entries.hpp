@@ -26,11 +26,14 @@ class XmlEntries {
   void text(std::string_view piece);
   void close();
   // Forgets the open elements, for a parser that starts afresh.
-  void restart() { depth_ = entry_depth_ = 0; }
-  bool inside_root() const { return depth_ > 0; }
+  void restart() {
+    depth_ = entry_depth_ = 0;
+    root_ended_ = false;
+  }
+  bool root_ended() const { return root_ended_; }
 
  private:
-  enum class Field { other, link, spare_link };
+  enum class Field { other, link, fallback_link };
   Field open_field(std::string_view name, const char** attributes);
   bool follows_unclosed_entry(std::string_view name) const;
   void end_entry();
@@ -38,13 +41,14 @@ class XmlEntries {
   XmlForm form_;
   SitemapFindings& findings_;
   std::size_t depth_ = 0;
+  bool root_ended_ = false;
   std::size_t entry_depth_ = 0;  // 0 outside an entry
   std::string entry_prefix_;
   LinkKind kind_ = LinkKind::page;
   Field field_ = Field::other;
   std::string link_;
   // Stands in for a missing link: the text of the entry itself, or an RSS item's <guid>.
-  std::string spare_link_;
+  std::string fallback_link_;
   bool has_link_ = false;
 };
 

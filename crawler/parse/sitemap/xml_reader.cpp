@@ -1,5 +1,3 @@
-#include "crawler/parse/sitemap/xml_reader.hpp"
-
 #include <expat.h>
 
 #include <cstdlib>
@@ -18,16 +16,16 @@ constexpr std::size_t max_restarts = 1000;
 
 // All that one parser may ever allocate. This one limit bounds nesting, the number of distinct names and the
 // length of a tag or comment. Expat's allocator takes no context, so the count belongs to the thread.
-constexpr std::size_t parser_allowance = 8 << 20;
-thread_local std::size_t allowance_left = 0;
+constexpr std::size_t max_parser_bytes = 8 << 20;
+thread_local std::size_t parser_bytes_left = 0;
 
 void* reallocate(void* block, std::size_t size) {
-  if (size > allowance_left) return nullptr;
-  allowance_left -= size;
+  if (size > parser_bytes_left) return nullptr;
+  parser_bytes_left -= size;
   return std::realloc(block, size);
 }
 
-constexpr XML_Memory_Handling_Suite within_allowance = {
+constexpr XML_Memory_Handling_Suite bounded_allocator = {
     [](std::size_t size) { return reallocate(nullptr, size); }, reallocate, std::free};
 
 // The name in the tag that `text` begins with. Empty for an end tag.
@@ -66,7 +64,7 @@ class XmlReader : public SitemapReader {
       if (XML_GetErrorCode(parser_.get()) == XML_ERROR_NO_MEMORY)
         return findings_.note(SitemapResult::too_large);
       // What follows the root element is no damage: caches sign their work there.
-      if (!root_ended_) findings_.note(SitemapResult::damaged);
+      if (!entries_.root_ended()) findings_.note(SitemapResult::damaged);
       const XML_Index fault = std::max<XML_Index>(XML_GetCurrentByteIndex(parser_.get()) - start, 1);
       text.remove_prefix(std::min(text.size(), static_cast<std::size_t>(fault)));
       parser_.reset();
@@ -89,26 +87,20 @@ class XmlReader : public SitemapReader {
   }
 
   void start_parser() {
-    allowance_left = parser_allowance;
-    parser_.reset(XML_ParserCreate_MM("UTF-8", &within_allowance, nullptr));
+    parser_bytes_left = max_parser_bytes;
+    parser_.reset(XML_ParserCreate_MM("UTF-8", &bounded_allocator, nullptr));
     if (!parser_) throw std::bad_alloc();
     parsed_ = 0;
-    root_ended_ = false;
     entries_.restart();
     XML_SetUserData(parser_.get(), this);
     XML_SetStartElementHandler(parser_.get(), [](void* self, const char* name, const char** attributes) {
-      handle(self, [&](XmlReader& reader) { reader.entries_.open(name, attributes); });
+      handle(self, [&](XmlEntries& entries) { entries.open(name, attributes); });
     });
     XML_SetCharacterDataHandler(parser_.get(), [](void* self, const char* text, int length) {
-      handle(self, [&](XmlReader& reader) {
-        reader.entries_.text({text, static_cast<std::size_t>(length)});
-      });
+      handle(self, [&](XmlEntries& entries) { entries.text(std::string_view(text, length)); });
     });
     XML_SetEndElementHandler(parser_.get(), [](void* self, const char*) {
-      handle(self, [](XmlReader& reader) {
-        reader.entries_.close();
-        reader.root_ended_ = !reader.entries_.inside_root();
-      });
+      handle(self, [](XmlEntries& entries) { entries.close(); });
     });
   }
 
@@ -117,7 +109,7 @@ class XmlReader : public SitemapReader {
   static void handle(void* self, Action action) {
     auto& reader = *static_cast<XmlReader*>(self);
     try {
-      if (!reader.failure_) action(reader);
+      if (!reader.failure_) action(reader.entries_);
     } catch (...) {
       reader.failure_ = std::current_exception();
     }
@@ -138,7 +130,6 @@ class XmlReader : public SitemapReader {
   std::string repaired_;
   std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser_{nullptr, XML_ParserFree};
   XML_Index parsed_ = 0;
-  bool root_ended_ = false;
   std::size_t restarts_ = 0;
   std::exception_ptr failure_;
 };

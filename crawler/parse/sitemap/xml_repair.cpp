@@ -6,13 +6,13 @@
 #include <array>
 #include <cstdint>
 
-#include "base/ascii.hpp"
+#include "frontier/url/byte_set.hpp"
 #include "frontier/url/percent.hpp"
 
 namespace seine {
 namespace {
 
-constexpr auto needs_a_look = [] {
+constexpr auto may_need_repair = [] {
   std::array<bool, 256> table{};
   for (int c = 0; c < 256; ++c) {
     table[c] =
@@ -33,12 +33,10 @@ std::size_t character_length(std::string_view text) {
 
 bool XmlRepair::begins_reference(std::string_view text) const {
   constexpr std::size_t longest_name = 32;
+  static constexpr ByteSet name_bytes = digits_and_letters.with("#_-.");
   const std::string_view after = text.substr(1, longest_name);
-  const auto end = std::find_if_not(after.begin(), after.end(), [](char c) {
-    return ascii::is_letter(c) || ascii::is_digit(c) || c == '#' || c == '_' || c == '-' || c == '.';
-  });
-  if (end == after.end() || *end != ';') return false;
-  const std::string_view name(after.begin(), end);
+  const std::string_view name = after.substr(0, name_bytes.span(after));
+  if (!after.substr(name.size()).starts_with(';')) return false;
   return keep_entities_ || name.starts_with('#') || name == "amp" || name == "lt" || name == "gt" ||
          name == "quot" || name == "apos";
 }
@@ -46,7 +44,7 @@ bool XmlRepair::begins_reference(std::string_view text) const {
 void XmlRepair::append(std::string_view piece, std::string& out) {
   while (true) {
     const auto odd = std::find_if(piece.begin(), piece.end(),
-                                  [](char c) { return needs_a_look[static_cast<std::uint8_t>(c)]; });
+                                  [](char c) { return may_need_repair[static_cast<std::uint8_t>(c)]; });
     out.append(piece.begin(), odd);
     piece = {odd, piece.end()};
     if (piece.empty()) return;
