@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // An answer is archived before its line is made, by a clock that may be a little apart from the log's.
-constexpr Duration clocks_apart = 2s;
+constexpr Duration clock_skew = 2s;
 // An answer that so many later ones have passed without a line has none.
 constexpr std::size_t most_unmatched = 10'000;
 constexpr std::size_t seeds_at_a_time = 4096;
@@ -37,7 +37,7 @@ class Replay {
   // Takes each line whose answer the archive lacks.
   std::function<void(const PastFetch&, const Outcome&)> on_unarchived;
   // Takes each URL that was fetched, and that neither the log nor any link tells of.
-  std::function<void(const std::string&)> on_stray = [](const std::string&) {};
+  std::function<void(const std::string&)> on_orphan = [](const std::string&) {};
   std::function<void(std::uint64_t)> on_page = [](std::uint64_t) {};
 
  private:
@@ -60,12 +60,12 @@ class Replay {
   std::optional<Answer> take_answer(const Report& line) {
     const auto matches = [&](const auto& entry) {
       const Answer& answer = *entry.second;
-      return answer.response.outcome.status == line.outcome.status && answer.time <= line.time + clocks_apart;
+      return answer.response.outcome.status == line.outcome.status && answer.time <= line.time + clock_skew;
     };
     do {
       const auto [first, end] = by_url_.equal_range(line.url);
       if (const auto found = std::find_if(first, end, matches); found != end) return take(found);
-    } while (latest_read_ <= line.time + clocks_apart && read_ahead());
+    } while (latest_read_ <= line.time + clock_skew && read_ahead());
     return {};
   }
 
@@ -115,7 +115,7 @@ class Replay {
     if (!answer.robots_origin.empty()) {
       find_seed_behind(UrlView(answer.robots_origin));
     } else if (!has_url(partition_.state(), answer.url)) {
-      on_stray(answer.url);
+      on_orphan(answer.url);
     }
     if (replay_robots(answer)) return;
     replay_page({answer.url, answer.time}, answer, nullptr);
@@ -127,7 +127,7 @@ class Replay {
     const auto seed = std::ranges::find_if(unmatched_, [&](const Answer& later) {
       return later.robots_origin.empty() && UrlView(later.url).origin() == robots.origin();
     });
-    if (seed != unmatched_.end()) on_stray(seed->url);
+    if (seed != unmatched_.end()) on_orphan(seed->url);
   }
 
   // False if the body cannot be read.
@@ -226,7 +226,7 @@ Replayed replay_all(Partition& partition, const CrawlFolder& folder, const PageR
     commit_if_full(partition.state());
     accept_past_url(partition.state(), fetch);
   };
-  replay.on_stray = [&](const std::string& url) {
+  replay.on_orphan = [&](const std::string& url) {
     partition.offer(std::array<std::string_view, 1>{url}, SeedSource::list);
   };
   CrawlLogReader log(folder.log(), 0);

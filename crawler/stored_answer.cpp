@@ -1,5 +1,7 @@
 #include "crawler/stored_answer.hpp"
 
+#include <array>
+
 #include "crawler/fetch/curl_results.hpp"
 #include "crawler/parse/http_head.hpp"
 #include "crawler/warc/stored_page.hpp"
@@ -7,24 +9,6 @@
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
-namespace {
-
-Fault fault_of(Truncation truncation) {
-  switch (truncation) {
-    case Truncation::none:
-      return Fault::none;
-    case Truncation::length:
-      return Fault::too_large;
-    case Truncation::time:
-      return Fault::too_slow;
-    case Truncation::disconnect:
-      return Fault::cut_body;
-    default:
-      return Fault::unwanted_type;
-  }
-}
-
-}  // namespace
 
 std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder, ArchiveLocation location) {
   const std::optional<WarcRecord> record = peek_record(folder, location);
@@ -43,7 +27,10 @@ std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder
     const auto cookies = read_head(status_of(head), last_head(head), then, answer.response);
     outcome.set_cookie = !cookies.empty() || !field_of(head, "X-Crawler-Set-Cookie").empty();
   }
-  outcome.fault = fault_of(truncation_named(record->field("WARC-Truncated")));
+  // In the order of Truncation.
+  constexpr std::array faults = {Fault::none, Fault::too_large, Fault::too_slow, Fault::cut_body,
+                                 Fault::unwanted_type};
+  outcome.fault = faults.at(static_cast<std::size_t>(truncation_named(record->field("WARC-Truncated"))));
   outcome.address = record->field("WARC-IP-Address");
   outcome.archive = {true, location.file, location.offset};
   if (outcome.status == 0) return {};
