@@ -1,17 +1,21 @@
+// Gets as much as can be had through Expat, from XML that is often not well-formed.
 #include <expat.h>
+#include <unicode/utf8.h>
 
+#include <array>
 #include <cstdlib>
 #include <exception>
 #include <new>
 
 #include "crawler/parse/sitemap/xml_entries.hpp"
-#include "crawler/parse/sitemap/xml_repair.hpp"
+#include "frontier/url/byte_set.hpp"
+#include "frontier/url/percent.hpp"
 
 namespace seine {
 namespace {
 
 using ascii::npos;
-// After this many faults that the repair could not mend, the rest of a file is given up.
+// After this many faults that XmlRepair does not cover, the rest of a file is given up.
 constexpr std::size_t max_restarts = 1000;
 
 // All that one parser may ever allocate. This one limit bounds nesting, the number of distinct names and the
@@ -27,6 +31,72 @@ void* reallocate(void* block, std::size_t size) {
 
 constexpr XML_Memory_Handling_Suite bounded_allocator = {
     [](std::size_t size) { return reallocate(nullptr, size); }, reallocate, std::free};
+
+constexpr auto may_need_repair = [] {
+  std::array<bool, 256> table{};
+  for (int c = 0; c < 256; ++c) {
+    table[c] =
+        c >= 0x80 || c == '&' || c == '!' || c == ']' || (c < ' ' && c != '\t' && c != '\n' && c != '\r');
+  }
+  return table;
+}();
+
+// The length of the UTF-8 character that `text` begins with, or 0.
+std::size_t character_length(std::string_view text) {
+  std::size_t length = 0;
+  UChar32 c = 0;
+  U8_NEXT(text.data(), length, text.size(), c);  // NOLINT(bugprone-*): ICU's macro
+  return c < 0 ? 0 : length;
+}
+
+// Repairs the faults that templates put into XML text, each of which would stop a conforming parser:
+// a bare "&" is escaped, a control character becomes a space, and a byte that is not UTF-8 becomes the
+// percent escape under which a server would know it.
+class XmlRepair {
+ public:
+  // With `keep_entities`, "&name;" is left for the parser to refuse; otherwise it is taken as plain text.
+  explicit XmlRepair(bool keep_entities) : keep_entities_(keep_entities) {}
+
+  // Pieces are best cut in front of a "<", where no character, reference or delimiter is split.
+  void append(std::string_view piece, std::string& out) {
+    while (true) {
+      const auto odd = std::find_if(piece.begin(), piece.end(),
+                                    [](char c) { return may_need_repair[static_cast<std::uint8_t>(c)]; });
+      out.append(piece.begin(), odd);
+      piece = {odd, piece.end()};
+      if (piece.empty()) return;
+
+      const char c = piece.front();
+      const std::size_t length = character_length(piece);
+      if (length == 0) {
+        percent::append_escape(c, out);
+      } else if (length == 1 && c < ' ') {
+        out += ' ';
+      } else if (c == '&' && !in_cdata_ && !begins_reference(piece)) {
+        out += "&amp;";
+      } else {
+        if (piece.starts_with("![CDATA[") && out.ends_with('<')) in_cdata_ = true;
+        if (piece.starts_with("]]>")) in_cdata_ = false;
+        out += piece.substr(0, length);
+      }
+      piece.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+  }
+
+ private:
+  bool begins_reference(std::string_view text) const {
+    constexpr std::size_t longest_name = 32;
+    static constexpr ByteSet name_bytes = digits_and_letters.with("#_-.");
+    const std::string_view after = text.substr(1, longest_name);
+    const std::string_view name = after.substr(0, name_bytes.span(after));
+    if (!after.substr(name.size()).starts_with(';')) return false;
+    return keep_entities_ || name.starts_with('#') || name == "amp" || name == "lt" || name == "gt" ||
+           name == "quot" || name == "apos";
+  }
+
+  bool keep_entities_;
+  bool in_cdata_ = false;
+};
 
 // The name in the tag that `text` begins with. Empty for an end tag.
 std::string_view tag_name(std::string_view text) {
