@@ -84,6 +84,16 @@ Outcome failure_of(int status) {
   }
 }
 
+// Null if `servers` is no list of addresses. Without any, it asks the system's.
+std::shared_ptr<ares_channeldata> new_channel(ares_options settings, int given, const std::string& servers) {
+  ares_channeldata* made = nullptr;
+  if (const int status = ares_init_options(&made, &settings, given); status != ARES_SUCCESS)
+    throw std::runtime_error(std::string("cannot set up DNS: ") + ares_strerror(status));
+  std::shared_ptr<ares_channeldata> channel(made, ares_destroy);
+  if (!servers.empty() && ares_set_servers_ports_csv(made, servers.c_str()) != ARES_SUCCESS) return nullptr;
+  return channel;
+}
+
 }  // namespace
 
 struct Resolver::Query {
@@ -95,14 +105,7 @@ struct Resolver::Query {
   Lookup lookup;
 };
 
-bool Resolver::takes_servers(const std::string& list) {
-  ares_channeldata* channel = nullptr;
-  ares_options defaults{};
-  if (ares_init_options(&channel, &defaults, 0) != ARES_SUCCESS)
-    throw std::runtime_error("cannot set up DNS");
-  const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owned(channel, ares_destroy);
-  return ares_set_servers_ports_csv(channel, list.c_str()) == ARES_SUCCESS;
-}
+bool Resolver::takes_servers(const std::string& list) { return new_channel({}, 0, list) != nullptr; }
 
 Resolver::Resolver(EventLoop& loop, const FetchOptions& options)
     : loop_(loop),
@@ -110,22 +113,16 @@ Resolver::Resolver(EventLoop& loop, const FetchOptions& options)
       timer_(loop,
              [this] {
                for (const Channel& made : channels_) {
-                 if (made.handle != nullptr) process(made.handle, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
+                 if (made.handle) process(made.handle.get(), ARES_SOCKET_BAD, ARES_SOCKET_BAD);
                }
              }),
       cache_(cached_names) {
   channel(Lookup::exact);
 }
 
-Resolver::~Resolver() {
-  for (const Channel& made : channels_) {
-    if (made.handle != nullptr) ares_destroy(made.handle);
-  }
-}
-
 ares_channeldata* Resolver::channel(Lookup lookup) {
   Channel& place = channels_.at(static_cast<std::size_t>(lookup));
-  if (place.handle != nullptr) return place.handle;
+  if (place.handle) return place.handle.get();
   place.resolver = this;
   ares_options settings{};
   int given = ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB;
@@ -135,7 +132,7 @@ ares_channeldata* Resolver::channel(Lookup lookup) {
   settings.sock_state_cb = [](void* data, ares_socket_t socket, int read, int write) {
     const auto* own = static_cast<Channel*>(data);
     own->resolver->loop_.watch(socket, {read != 0, write != 0}, [own, socket](EventLoop::Readiness ready) {
-      own->resolver->process(own->handle, ready.read ? socket : ARES_SOCKET_BAD,
+      own->resolver->process(own->handle.get(), ready.read ? socket : ARES_SOCKET_BAD,
                              ready.write ? socket : ARES_SOCKET_BAD);
     });
   };
@@ -145,15 +142,10 @@ ares_channeldata* Resolver::channel(Lookup lookup) {
     settings.flags =
         ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES | (lookup == Lookup::diagnosis ? ARES_FLAG_NOCHECKRESP : 0);
   }
-  ares_channeldata* made = nullptr;
-  if (const int status = ares_init_options(&made, &settings, given); status != ARES_SUCCESS)
-    throw std::runtime_error(std::string("cannot set up DNS: ") + ares_strerror(status));
-  if (!options_.dns_servers.empty() &&
-      ares_set_servers_ports_csv(made, options_.dns_servers.c_str()) != ARES_SUCCESS) {
-    ares_destroy(made);
+  place.handle = new_channel(settings, given, options_.dns_servers);
+  if (!place.handle)
     throw std::invalid_argument('"' + options_.dns_servers + "\" is not a list of DNS servers' addresses");
-  }
-  return place.handle = made;
+  return place.handle.get();
 }
 
 void Resolver::resolve(UrlView url, bool trusted, std::function<void(Outcome)> done) {

@@ -29,7 +29,6 @@ class Resolver {
   Resolver(EventLoop&, const FetchOptions&);
   Resolver(const Resolver&) = delete;
   Resolver& operator=(const Resolver&) = delete;
-  ~Resolver();
 
   // Only the address of the outcome, or else its fault, is set.
   // `done` may be called before this returns. It is not called once the resolver is going away.
@@ -60,7 +59,7 @@ class Resolver {
   };
   struct Channel {
     Resolver* resolver = nullptr;
-    ares_channeldata* handle = nullptr;  // made when it is first needed
+    std::shared_ptr<ares_channeldata> handle;  // made when it is first needed
   };
 
   const std::vector<std::string>* given_addresses(UrlView) const;
