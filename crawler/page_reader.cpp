@@ -78,7 +78,7 @@ void note_sitemap(Outcome& outcome, SitemapResult result) {
     case SitemapResult::whole:
       return;
     case SitemapResult::not_a_sitemap:
-      return note(outcome, Fault::bad_sitemap, "it is not a sitemap");
+      return note(outcome, Fault::bad_sitemap, "the document is not a sitemap");
     case SitemapResult::damaged:
       return note(outcome, Fault::bad_sitemap, "the sitemap is damaged");
     case SitemapResult::too_large:
@@ -123,7 +123,7 @@ void PageReader::read(Visit& visit, std::string_view body, LinkList& links) cons
     read_page(visit, decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body), links);
   }
   if (links.cut_to_resolved_limit(visit.lease.url))
-    note(outcome, Fault::too_many_links, "its links come to more than 64 MiB once resolved");
+    note(outcome, Fault::too_many_links, "the page's links total more than 64 MiB as absolute URLs");
 }
 
 // RFC 9309, section 2.3.1: a missing file allows everything, and an unreachable one nothing.
@@ -135,7 +135,7 @@ void PageReader::read_robots(Visit& visit, std::string_view coded, LinkList& lin
   if (partial || outcome.status == 429 || outcome.status >= 500) {
     outcome.fault = Fault::robots_unavailable;
     outcome.detail = partial ? "robots.txt cannot be read: " + outcome.detail
-                             : "robots.txt answers with status " + std::to_string(outcome.status);
+                             : "robots.txt returned status " + std::to_string(outcome.status);
     return;
   }
   outcome.fault = Fault::none;

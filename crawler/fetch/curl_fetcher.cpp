@@ -168,7 +168,7 @@ class CurlFetcher final : public Fetcher {
       fail(outcome.detail);
 
     if (auto waiting = awaiting_probe_.extract(ended.visit.get())) {
-      if (asks_for_password(outcome.status)) fail("it wants a user name and password that it accepts");
+      if (asks_for_password(outcome.status)) fail("it requires a valid user name and password");
       has_worked = true;
       if (outcome.fault == Fault::proxy) defer(waiting.mapped().visit->response.outcome);
       ended = std::move(waiting.mapped());

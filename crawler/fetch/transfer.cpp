@@ -280,7 +280,7 @@ bool Transfer::begin_body() {
   const bool success = outcome.status / 100 == 2;
   const bool leads_on = lease.kind != LeaseKind::page || (!plain_page && suggests_sitemap(type, lease.url));
   if (success && !leads_on && !is_wanted(type, options_.types))
-    return abort(Fault::unwanted_type, "its type is not among --types");
+    return abort(Fault::unwanted_type, "the content type is not among --types");
   const bool may_hold_links =
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
   // Whether it says anything new may decide that a chain of links goes on.
@@ -347,7 +347,7 @@ Transfer::Ended Transfer::end(CURLcode code) {
 
   Ended ended{.lacks_room = progress_.lacks_room, .stray_lines = progress_.stray_lines};
   if (code == CURLE_OK && !progress_.head_complete) {
-    abort(Fault::connection_lost, "the reply ends within its head");
+    abort(Fault::connection_lost, "the response ended before its headers were complete");
   } else if (code != CURLE_OK && outcome.fault == Fault::none && !progress_.body_complete) {
     note_failure(code, ended);
   } else if (outcome.fault == Fault::none && !is_lenient() && progress_.framing.transfer_encoding &&
