@@ -1,16 +1,15 @@
 #include "crawler/fetch/transfer.hpp"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <new>
 
 #include "base/ascii.hpp"
 #include "crawler/fetch/curl_results.hpp"
-#include "crawler/fetch/head_check.hpp"
 #include "crawler/fetch/request.hpp"
 #include "crawler/parse/coding/content_coding.hpp"
-#include "crawler/parse/http_head.hpp"
 #include "crawler/parse/media_type.hpp"
 #include "crawler/parse/sitemap/sitemap.hpp"
 #include "crawler/robots/robots.hpp"
@@ -164,7 +163,7 @@ void Transfer::set_headers() {
   const bool usual =
       secrets.empty() && lease.validators.etag.empty() && lease.validators.last_modified.empty();
   if (std::exchange(has_usual_headers_, usual) && usual) return;
-  std::vector<std::string> lines = open_headers(options_, lease.validators);
+  std::vector<std::string> lines = public_headers(options_, lease.validators);
   lines.insert(lines.end(), secrets.begin(), secrets.end());
   headers_.reset();
   host_.clear();
@@ -213,11 +212,16 @@ void Transfer::note_connection(const char* address, int port, int own_port) {
   progress_.just_sent = true;
 }
 
+// libcurl drops a reply whose head breaks the rules, with all that it has read of it. A connection without
+// TLS can be peeked at first, so that the server need not send such a reply again.
 bool Transfer::take_over_if_needed() {
   int& socket = progress_.unchecked_socket;
-  const HeadCheck check = connections_.has(socket) ? check_waiting_head(socket) : HeadCheck::nothing_yet;
-  if (check == HeadCheck::nothing_yet) return false;
-  const int own = check == HeadCheck::failed ? ::fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
+  if (!connections_.has(socket)) return false;
+  std::array<char, 8 << 10> start;
+  const ssize_t size = ::recv(socket, start.data(), start.size(), MSG_PEEK | MSG_DONTWAIT);
+  if (size <= 0) return false;
+  const bool needed = needs_lenient_parser(std::string_view(start.data(), size));
+  const int own = needed ? ::fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
   socket = -1;
   if (own < 0) return false;
   route_.protocol = Protocol::lenient;
@@ -275,9 +279,8 @@ bool Transfer::begin_body() {
   const bool plain_page = lease.kind == LeaseKind::page && lease.depth > 0;  // a seed may be a sitemap
   const bool success = outcome.status / 100 == 2;
   const bool leads_on = lease.kind != LeaseKind::page || (!plain_page && suggests_sitemap(type, lease.url));
-  if (success && !leads_on && !is_wanted(type, options_.types)) {
-    return abort(Fault::unwanted_type, "its type is not among --types");
-  }
+  if (success && !leads_on && !is_wanted(type, options_.types))
+    return abort(Fault::unwanted_type, "the content type is not among --types");
   const bool may_hold_links =
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
   // Whether it says anything new may decide that a chain of links goes on.
@@ -344,14 +347,13 @@ Transfer::Ended Transfer::end(CURLcode code) {
 
   Ended ended{.lacks_room = progress_.lacks_room, .stray_lines = progress_.stray_lines};
   if (code == CURLE_OK && !progress_.head_complete) {
-    abort(Fault::connection_lost, "the reply ends within its head");
+    abort(Fault::connection_lost, "the response ended before its headers were complete");
   } else if (code != CURLE_OK && outcome.fault == Fault::none && !progress_.body_complete) {
     note_failure(code, ended);
   } else if (outcome.fault == Fault::none && !is_lenient() && progress_.framing.transfer_encoding &&
-             outcome.bytes < progress_.framing.length.value_or(0) &&
-             !is_coded(
-                 field_of(response.head, "Transfer-Encoding"))) {  // or the length may be the decoded one
-    note_failure(CURLE_PARTIAL_FILE, ended);
+             outcome.bytes < progress_.framing.length.value_or(0)) {
+    // Under a transfer coding, the length may be the decoded one.
+    if (!is_coded(field_of(response.head, "Transfer-Encoding"))) note_failure(CURLE_PARTIAL_FILE, ended);
   }
   exchange_.reset();
   progress_.unchecked_socket = -1;

@@ -1,9 +1,9 @@
 #include "crawler/parse/http_head.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/ascii.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -16,10 +16,8 @@ std::string_view take_line(std::string_view& rest) {
 
 // RFC 9110 section 5.6.2
 bool is_token(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](char c) {
-    return ascii::is_letter(c) || ascii::is_digit(c) ||
-           std::string_view("-!#$%&'*+.^_`|~").find(c) != ascii::npos;
-  });
+  static constexpr ByteSet token_bytes = digits_and_letters.with("-!#$%&'*+.^_`|~");
+  return !name.empty() && token_bytes.span(name) == name.size();
 }
 
 std::string_view protocol_of(std::string_view status_line) {
@@ -55,6 +53,29 @@ Field split_field(std::string_view line) {
   const std::size_t colon = line.find(':');
   if (colon == ascii::npos) return {};
   return {ascii::trim(line.substr(0, colon)), ascii::trim(line.substr(colon + 1))};
+}
+
+Framing framing_of(int status, std::span<const std::string> lines) {
+  if (!has_body(status)) return {.length = 0};
+  Framing framing;
+  for (const std::string& line : lines) {
+    auto [name, values] = split_field(line);
+    const bool is_length = ascii::same(name, "Content-Length");
+    if (!is_length && !ascii::same(name, "Transfer-Encoding")) continue;
+    framing.transfer_encoding |= !is_length;
+    while (!values.empty()) {
+      const std::string_view value = ascii::trim(ascii::take_until(values, ','));
+      std::uint64_t length = 0;
+      if (!is_length) {
+        framing.chunked |= ascii::same(value, "chunked");
+      } else if (const auto [end, error] = std::from_chars(value.begin(), value.end(), length);
+                 error == std::errc() && end == value.end()) {
+        framing.conflicting |= framing.length.value_or(length) != length;
+        framing.length = length;
+      }
+    }
+  }
+  return framing.chunked ? Framing{.chunked = true, .transfer_encoding = true} : framing;
 }
 
 StoredHead stored_response_head(const Exchange& exchange) {
