@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include "base/ascii.hpp"
-#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -12,20 +11,6 @@ std::string_view take_line(std::string_view& rest) {
   std::string_view line = ascii::take_until(rest, '\n');
   while (line.ends_with('\r')) line.remove_suffix(1);
   return line;
-}
-
-// RFC 9110 section 5.6.2
-bool is_token(std::string_view name) {
-  static constexpr ByteSet token_bytes = digits_and_letters.with("-!#$%&'*+.^_`|~");
-  return !name.empty() && token_bytes.span(name) == name.size();
-}
-
-std::string_view protocol_of(std::string_view status_line) {
-  if (status_line.starts_with("HTTP/1.0 ")) return "http/1.0";
-  if (status_line.starts_with("HTTP/1.1 ")) return "http/1.1";
-  if (status_line.starts_with("HTTP/2")) return "h2";
-  if (status_line.starts_with("HTTP/3")) return "h3";
-  return {};
 }
 
 }  // namespace
@@ -76,42 +61,6 @@ Framing framing_of(int status, std::span<const std::string> lines) {
     }
   }
   return framing.chunked ? Framing{.chunked = true, .transfer_encoding = true} : framing;
-}
-
-StoredHead stored_response_head(const Exchange& exchange) {
-  const std::vector<std::string> lines = last_head(exchange.response_head);
-  StoredHead head;
-  if (!lines.empty()) head.protocol = protocol_of(lines.front());
-  head.text = head.protocol.starts_with("http/1") ? lines.front()
-                                                  : "HTTP/1.1 " + std::to_string(exchange.status) + ' ';
-  head.text += "\r\n";
-
-  const std::string length = std::to_string(exchange.body.size());
-  bool length_stated = false;
-  bool renamed = false;
-  for (std::size_t i = 1; i < lines.size(); ++i) {
-    const auto [name, value] = split_field(lines[i]);
-    if (!is_token(name)) {
-      head.text.append("X-Crawler-Invalid-Line: ").append(lines[i]).append("\r\n");
-      continue;
-    }
-    bool untrue = ascii::same(name, "Transfer-Encoding");
-    if (has_body(exchange.status) && ascii::same(name, "Content-Length")) {
-      untrue = length_stated || value != length;
-      length_stated = length_stated || !untrue;
-    }
-    renamed = renamed || untrue;
-    head.text.append(untrue ? "X-Crawler-" : "").append(lines[i]).append("\r\n");
-  }
-  if (has_body(exchange.status) && renamed && !length_stated)
-    head.text += "Content-Length: " + length + "\r\n";
-  head.text += "\r\n";
-  return head;
-}
-
-std::string stored_request_head(const Exchange& exchange) {
-  const std::string_view head = exchange.request_head;
-  return std::string(head.substr(0, head.find_last_not_of("\r\n") + 1)) + "\r\n\r\n";
 }
 
 std::size_t head_length(std::string_view message) {

@@ -7,8 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "crawler/warc/exchange.hpp"
-
 namespace seine {
 
 // The lines of the last head, unfolded and without their ends. Interim responses and a proxy's answer come
@@ -36,18 +34,6 @@ struct Framing {
 
 // `lines` are those of `last_head`.
 Framing framing_of(int status, std::span<const std::string> lines);
-
-struct StoredHead {
-  // A head of HTTP/1 that is true of the stored body. A field that is not keeps its value under a name that
-  // begins with "X-Crawler-".
-  std::string text;
-  // For WARC-Protocol: "http/1.1", "h2". Empty if the head did not say.
-  std::string_view protocol;
-};
-
-StoredHead stored_response_head(const Exchange& exchange);
-// Ends with exactly one blank line.
-std::string stored_request_head(const Exchange& exchange);
 
 // With its blank line; all of `message` if there is none.
 std::size_t head_length(std::string_view message);

@@ -2,9 +2,30 @@
 
 #include "base/ascii.hpp"
 #include "crawler/parse/http_head.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
+
+// RFC 9110 section 5.6.2
+bool is_token(std::string_view name) {
+  static constexpr ByteSet token_bytes = digits_and_letters.with("-!#$%&'*+.^_`|~");
+  return !name.empty() && token_bytes.span(name) == name.size();
+}
+
+std::string_view protocol_of(std::string_view status_line) {
+  if (status_line.starts_with("HTTP/1.0 ")) return "http/1.0";
+  if (status_line.starts_with("HTTP/1.1 ")) return "http/1.1";
+  if (status_line.starts_with("HTTP/2")) return "h2";
+  if (status_line.starts_with("HTTP/3")) return "h3";
+  return {};
+}
+
+// Ends with exactly one blank line.
+std::string stored_request_head(const Exchange& exchange) {
+  const std::string_view head = exchange.request_head;
+  return std::string(head.substr(0, head.find_last_not_of("\r\n") + 1)) + "\r\n\r\n";
+}
 
 // Replay tools answer with the head of a revisit, and pywb takes any 3xx for a redirect without a body. So a
 // 304 is stored under the head of the answer that it confirms, with its own lines renamed.
@@ -18,6 +39,37 @@ std::string confirmed_head(std::string_view earlier, std::string_view not_modifi
 }
 
 }  // namespace
+
+StoredHead stored_response_head(const Exchange& exchange) {
+  const std::vector<std::string> lines = last_head(exchange.response_head);
+  StoredHead head;
+  if (!lines.empty()) head.protocol = protocol_of(lines.front());
+  head.text = head.protocol.starts_with("http/1") ? lines.front()
+                                                  : "HTTP/1.1 " + std::to_string(exchange.status) + ' ';
+  head.text += "\r\n";
+
+  const std::string length = std::to_string(exchange.body.size());
+  bool length_stated = false;
+  bool renamed = false;
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const auto [name, value] = split_field(lines[i]);
+    if (!is_token(name)) {
+      head.text.append("X-Crawler-Invalid-Line: ").append(lines[i]).append("\r\n");
+      continue;
+    }
+    bool untrue = ascii::same(name, "Transfer-Encoding");
+    if (has_body(exchange.status) && ascii::same(name, "Content-Length")) {
+      untrue = length_stated || value != length;
+      length_stated = length_stated || !untrue;
+    }
+    renamed = renamed || untrue;
+    head.text.append(untrue ? "X-Crawler-" : "").append(lines[i]).append("\r\n");
+  }
+  if (has_body(exchange.status) && renamed && !length_stated)
+    head.text += "Content-Length: " + length + "\r\n";
+  head.text += "\r\n";
+  return head;
+}
 
 ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_digest,
                            const std::optional<Original>& original) {

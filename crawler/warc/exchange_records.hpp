@@ -9,6 +9,16 @@
 
 namespace seine {
 
+struct StoredHead {
+  // A head of HTTP/1 that is true of the stored body. A field that is not keeps its value under a name that
+  // begins with "X-Crawler-".
+  std::string text;
+  // For WARC-Protocol: "http/1.1", "h2". Empty if the head did not say.
+  std::string_view protocol;
+};
+
+StoredHead stored_response_head(const Exchange& exchange);
+
 // A stored response that a revisit can refer to.
 struct Original {
   ArchiveLocation location;

@@ -1,4 +1,5 @@
 #include "crawler/parse/http_head.hpp"
+#include "crawler/warc/exchange_records.hpp"
 #include "crawler/warc/surt.hpp"
 #include "crawler/warc/warc_record.hpp"
 #include "tests/crawler/warc/archive_support.hpp"
