@@ -24,7 +24,7 @@ void PartitionBalancer::drop_lost() {
     ++losses[owned->store.loss()];
     node_.runtime.partitions().remove(owned);
   }
-  if (const std::size_t count = losses[RedisStore::Loss::deposed])
+  if (const std::size_t count = losses[RedisStore::Loss::fenced])
     node_.notify({.kind = Notice::partitions_deposed, .count = count});
   if (const std::size_t count = losses[RedisStore::Loss::rolled_back])
     node_.notify({.kind = Notice::partitions_rolled_back, .count = count});
