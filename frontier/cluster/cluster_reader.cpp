@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto patience = 1s;
+constexpr auto call_timeout = 1s;
 
 CrawlRecord required(std::optional<CrawlRecord> record, const RedisClient& client, const RedisKeys& keys) {
   if (!record)
@@ -40,38 +40,38 @@ ClusterSnapshot ClusterReader::snapshot() const {
   const std::scoped_lock one_at_a_time(snapshot_mutex_);
   std::vector<RedisCall> calls;
   for (std::size_t i = 0; i < partitions_.size(); ++i)
-    calls.push_back(partitions_[i].look(manifests_[i].first));
-  std::vector<RedisReply> replies = client_.run(calls, wait_at_most(patience));
+    calls.push_back(partitions_[i].status_call(manifests_[i].first));
+  std::vector<RedisReply> replies = client_.run(calls, wait_at_most(call_timeout));
 
   ClusterSnapshot snapshot;
   for (std::size_t i = 0; i < replies.size(); ++i) {
-    RedisStore::PartitionStatus look = RedisStore::seen(std::move(replies[i]));
+    RedisStore::PartitionStatus status = RedisStore::parse_status(std::move(replies[i]));
     auto& [commit, manifest] = manifests_[i];
-    if (look.commit != commit) {
+    if (status.commit != commit) {
       manifest =
-          std::make_shared<Manifest>(look.manifest.empty() ? Manifest() : decode_manifest(look.manifest));
-      commit = std::move(look.commit);
+          std::make_shared<Manifest>(status.manifest.empty() ? Manifest() : decode_manifest(status.manifest));
+      commit = std::move(status.commit);
     }
-    if (!look.manifest.empty() && manifest->seed != record_.seed) {
+    if (!status.manifest.empty() && manifest->seed != record_.seed) {
       throw std::runtime_error("Redis still has keys of an earlier crawl named " + keys_.crawl +
                                ". Delete them all, or give this crawl another name");
     }
     snapshot.partitions.push_back(
-        {std::move(look.owner), manifest, look.active_hosts, look.outbox, look.inbox});
+        {std::move(status.owner), manifest, status.active_hosts, status.outbox, status.inbox});
   }
   return snapshot;
 }
 
-UrlStates ClusterReader::states_of(std::span<const std::string_view> urls) const {
+UrlStates ClusterReader::states_of(std::span<const std::string> urls) const {
   std::map<std::uint32_t, std::vector<std::size_t>> places;
   for (std::size_t i = 0; i < urls.size(); ++i) places[partition_of(UrlView(urls[i]))].push_back(i);
   UrlStates states(urls.size());
-  for (const auto& [partition, its] : places) {
+  for (const auto& [partition, indexes] : places) {
     std::vector<Key> keys;
-    for (const std::size_t place : its) keys.push_back(Fingerprinter(record_.seed)(urls[place]));
+    for (const std::size_t place : indexes) keys.push_back(Fingerprinter(record_.seed)(urls[place]));
     const auto records = partitions_[partition].get_many(Table::urls, keys);
-    for (std::size_t i = 0; i < its.size(); ++i) {
-      if (const auto& bytes = records[i]) states[its[i]] = decode<UrlRecord>(*bytes).state;
+    for (std::size_t i = 0; i < indexes.size(); ++i) {
+      if (const auto& bytes = records[i]) states[indexes[i]] = decode<UrlRecord>(*bytes).state;
     }
   }
   return states;
@@ -84,7 +84,7 @@ std::optional<HostRecord> ClusterReader::host(std::string_view name) const {
 
 Explanation ClusterReader::explain(std::string_view absolute_url, const Rules* rules) const {
   const auto canonical = canonical_url(absolute_url);
-  // With a folder of its own, for the copy of the partition's filter.
+  // With a directory of indexes own, for the copy of the partition's filter.
   const RedisStore home(client_, keys_, canonical ? partition_of(UrlView(*canonical)) : 0,
                         std::filesystem::temp_directory_path() / ("seine-" + std::to_string(random_word())));
   return seine::explain(absolute_url, *this, home,
@@ -127,10 +127,10 @@ std::optional<std::string> ClusterReader::manifest() const {
 
 std::optional<std::string> ClusterReader::get(Table table, Key key) const {
   if (table == Table::urls && key == Key()) return {};  // where a seed came from
-  if (auto value = partitions_[likeliest_].get(table, key)) return value;
+  if (auto value = partitions_[last_scanned_].get(table, key)) return value;
   std::vector<RedisCall> calls;
   for (const RedisStore& partition : partitions_) calls.push_back(partition.reading(table, {&key, 1}));
-  for (RedisReply& reply : client_.run(calls, wait_at_most(patience))) {
+  for (RedisReply& reply : client_.run(calls, wait_at_most(call_timeout))) {
     if (!reply.items.at(0).is_nil()) return std::move(reply.items[0].text);
   }
   return {};
@@ -145,7 +145,7 @@ void ClusterReader::scan(Table table, const Visitor& visit) const {
     return;
   }
   for (std::size_t i = 0; i < partitions_.size(); ++i) {
-    likeliest_ = i;
+    last_scanned_ = i;
     partitions_[i].scan(table, visit);
   }
 }

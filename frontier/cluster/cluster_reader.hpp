@@ -26,7 +26,7 @@ class ClusterReader final : public Store {
   std::uint32_t partition_of(UrlView) const;
 
   ClusterSnapshot snapshot() const;
-  UrlStates states_of(std::span<const std::string_view> canonical_urls) const;
+  UrlStates states_of(std::span<const std::string> canonical_urls) const;
   std::optional<HostRecord> host(std::string_view name) const;
   // `rules` are the crawl's; if null, they are read from Redis.
   Explanation explain(std::string_view absolute_url, const Rules* rules = nullptr) const;
@@ -37,7 +37,7 @@ class ClusterReader final : public Store {
 
   // With the statistics of all partitions.
   std::optional<std::string> manifest() const override;
-  // It has to ask every partition for a key that is not where the last one was.
+  // It has to ask every partition for a key that is not in the one that was scanned last.
   std::optional<std::string> get(Table, Key) const override;
   void scan(Table, const Visitor&) const override;
   void commit(const Batch&, std::string_view) override;
@@ -49,7 +49,7 @@ class ClusterReader final : public Store {
   ClusterRegistry registry_;
   const CrawlRecord record_;
   std::deque<RedisStore> partitions_;
-  mutable std::atomic<std::size_t> likeliest_ = 0;
+  mutable std::atomic<std::size_t> last_scanned_ = 0;
 
   mutable std::mutex snapshot_mutex_;
   // The last snapshot's manifests, each with the fencing number and the count of its commit.

@@ -31,7 +31,7 @@ struct CrawlRecord {
 
 struct NodeRecord {
   std::string id;             // of this run
-  std::string name;           // its machine and its folder
+  std::string name;           // its machine and its directory
   std::uint64_t fetched = 0;  // in this run
   bool has_seeds = false;     // that are not safely with their partitions yet
   bool widens_scope = false;  // and some of them are on hosts that the crawl did not cover
@@ -57,7 +57,7 @@ class ClusterRegistry {
 
   // These two throw std::runtime_error if the crawl is no longer in Redis.
   MemberList members() const;
-  // Lists `node` for so long; for zero, strikes it off.
+  // Lists `node` for so long; zero removes it.
   MemberList announce(const NodeRecord& node, Duration) const;
 
   // Returns how many chunks there are now. With `more_to_come` the seeds count as unfinished, also after this

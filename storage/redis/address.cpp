@@ -5,8 +5,9 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <boost/url/url_view.hpp>
-#include <charconv>
 #include <stdexcept>
+
+#include "base/parse_number.hpp"
 
 namespace seine {
 
@@ -33,11 +34,9 @@ RedisAddress RedisAddress::parse(std::string_view url) {
   RedisAddress address{{parsed->host_address()}, parsed->user(), parsed->password()};
   if (parsed->has_port()) address.server.port = parsed->port_number();
   if (const std::string path = parsed->path(); path.size() > 1) {
-    const char* end = path.data() + path.size();
-    if (const auto read = std::from_chars(&path[1], end, address.database);
-        read.ec != std::errc() || read.ptr != end) {
-      throw std::invalid_argument("after the port there can only be a database's number");
-    }
+    const auto database = parse_number<std::uint32_t>(path.substr(1));
+    if (!database) throw std::invalid_argument("after the port there can only be a database's number");
+    address.database = *database;
   }
   return address;
 }

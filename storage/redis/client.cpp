@@ -6,7 +6,6 @@
 #include <array>
 #include <boost/algorithm/hex.hpp>
 #include <boost/crc.hpp>
-#include <optional>
 #include <stdexcept>
 #include <thread>
 
@@ -24,19 +23,19 @@ bool has_code(const std::string& error, const std::string& code) {
   return error.starts_with(code + ' ') || error.find('-' + code + ' ') != std::string::npos;
 }
 
-bool may_pass(const std::string& error) {
+bool is_transient(const std::string& error) {
   constexpr std::array codes = {"LOADING", "BUSY",       "CLUSTERDOWN", "TRYAGAIN", "MASTERDOWN", "READONLY",
                                 "OOM",     "NOREPLICAS", "MISCONF",     "MOVED",    "ASK"};
   return std::any_of(codes.begin(), codes.end(), [&](const char* code) { return has_code(error, code); });
 }
 
-std::string in_words(const RedisServer& server, const std::string& error) {
+std::string error_message(const RedisServer& server, const std::string& error) {
   return "Redis at " + server.text() + (has_code(error, "OOM") ? " is full" : " says: " + error);
 }
 
 // A server that does not know its own name leaves it out.
-RedisServer server_named(const std::string& host, std::int64_t port, const RedisServer& speaker) {
-  return {host.empty() ? speaker.host : host, static_cast<std::uint16_t>(port)};
+RedisServer server_named(const std::string& host, std::int64_t port, const RedisServer& asked) {
+  return {host.empty() ? asked.host : host, static_cast<std::uint16_t>(port)};
 }
 
 }  // namespace
@@ -63,33 +62,31 @@ std::uint16_t slot_of(std::string_view key) {
   return xmodem.checksum() % 16384;
 }
 
-// A call on its way.
 struct RedisClient::PendingCall {
-  const RedisCall* call = nullptr;
+  const RedisCall& call;
+  RedisReply& reply;
   RedisServer server;
   bool asking = false;       // its slot is on the way to `server`
   bool with_source = false;  // the server has lost the script
   bool again = true;
-  RedisReply reply;
 
   void send(RedisConnection& connection) const {
     if (asking) connection.send(std::array<std::string_view, 1>{"ASKING"});
-    const std::string key_count = std::to_string(call->keys.size());
-    std::vector<std::string_view> words = {with_source ? "EVAL" : "EVALSHA",
-                                           with_source ? call->script->source : call->script->digest,
-                                           key_count};
-    words.insert(words.end(), call->keys.begin(), call->keys.end());
-    words.insert(words.end(), call->args.begin(), call->args.end());
+    const std::string key_count = std::to_string(call.keys.size());
+    std::vector<std::string_view> words = {
+        with_source ? "EVAL" : "EVALSHA", with_source ? call.script->source : call.script->digest, key_count};
+    words.insert(words.end(), call.keys.begin(), call.keys.end());
+    words.insert(words.end(), call.args.begin(), call.args.end());
     connection.send(words);
   }
 };
 
 RedisClient::RedisClient(RedisAddress address) : address_(std::move(address)), slots_{{0, address_.server}} {
-  auto connection = borrow(address_.server);
+  auto connection = acquire(address_.server);
   is_cluster_ = connection->info("cluster_enabled") == "1";
   has_append_only_file_ = connection->info("aof_enabled") == "1";
-  give_back(address_.server, std::move(connection));
-  if (is_cluster_) learn_slots();
+  release(address_.server, std::move(connection));
+  if (is_cluster_) refresh_slots();
 }
 
 RedisReply RedisClient::run(const RedisCall& call, const RedisWaiting& waiting) {
@@ -100,29 +97,26 @@ std::vector<RedisReply> RedisClient::run(std::span<const RedisCall> calls, const
   const auto start = SteadyClock::now();
   std::vector<RedisReply> replies = try_once(calls);
   for (auto pause = first_back_off;; pause = std::min(2 * pause, longest_back_off)) {
-    std::vector<const RedisCall*> open;
-    for (std::size_t i = 0; i < calls.size(); ++i) {
-      if (replies[i].is_error()) open.push_back(&calls[i]);
-    }
-    if (open.empty()) return replies;
-    waiting(replies[open.front() - calls.data()].text,
-            std::chrono::ceil<std::chrono::milliseconds>(SteadyClock::now() - start));
+    const auto failed = std::ranges::find_if(replies, &RedisReply::is_error);
+    if (failed == replies.end()) return replies;
+    waiting(failed->text, std::chrono::ceil<std::chrono::milliseconds>(SteadyClock::now() - start));
     std::this_thread::sleep_for(pause);
-    std::vector<RedisReply> later = try_once(open);
-    for (std::size_t i = 0; i < open.size(); ++i) replies[open[i] - calls.data()] = std::move(later[i]);
+    send_unanswered(calls, replies);
   }
 }
 
 std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall> calls) {
-  std::vector<const RedisCall*> each;
-  for (const RedisCall& call : calls) each.push_back(&call);
-  return try_once(each);
+  std::vector<RedisReply> replies(calls.size(), {RedisReply::Kind::error});
+  send_unanswered(calls, replies);
+  return replies;
 }
 
-std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall* const> calls) {
-  if (slots_in_doubt_.exchange(false) && is_cluster_) learn_slots();
+void RedisClient::send_unanswered(std::span<const RedisCall> calls, std::span<RedisReply> replies) {
+  if (slots_are_stale_.exchange(false) && is_cluster_) refresh_slots();
   std::vector<PendingCall> pending_calls;
-  for (const RedisCall* call : calls) pending_calls.push_back({call, server_of(*call)});
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    if (replies[i].is_error()) pending_calls.push_back({calls[i], replies[i], server_of(calls[i])});
+  }
   for (int hop = 0; hop < most_redirects; ++hop) {
     std::map<RedisServer, std::vector<PendingCall*>> by_server;
     for (PendingCall& pending : pending_calls) {
@@ -130,16 +124,12 @@ std::vector<RedisReply> RedisClient::try_once(std::span<const RedisCall* const> 
     }
     for (const auto& [server, its] : by_server) exchange(server, its);
   }
-  std::vector<RedisReply> replies;
-  replies.reserve(pending_calls.size());
-  for (PendingCall& pending : pending_calls) replies.push_back(std::move(pending.reply));
-  return replies;
 }
 
 void RedisClient::exchange(const RedisServer& server, std::span<PendingCall* const> pending_calls) {
   std::size_t answered = 0;
   try {
-    auto connection = borrow(server);
+    auto connection = acquire(server);
     for (const PendingCall* pending : pending_calls) pending->send(*connection);
     bool demoted = false;
     for (; answered < pending_calls.size(); ++answered) {
@@ -150,21 +140,21 @@ void RedisClient::exchange(const RedisServer& server, std::span<PendingCall* con
       std::string& error = pending.reply.text;
       demoted |= has_code(error, "READONLY");
       pending.again = redirect(pending, server);
-      const bool fatal = !pending.again && !may_pass(error);
-      error = in_words(server, error);
+      const bool fatal = !pending.again && !is_transient(error);
+      error = error_message(server, error);
       if (fatal) throw std::runtime_error(error);
     }
-    // The name that led to a server that is now a replica may lead to its successor.
+    // The host name of a server that is now a replica may resolve to the new master, so connect again.
     if (demoted) {
       ++moves_;
     } else {
-      give_back(server, std::move(connection));
+      release(server, std::move(connection));
     }
-  } catch (const StoreUnavailable& trouble) {
+  } catch (const StoreUnavailable& error) {
     for (PendingCall* pending : pending_calls.subspan(answered))
-      pending->reply = {RedisReply::Kind::error, 0, trouble.what()};
+      pending->reply = {RedisReply::Kind::error, 0, error.what()};
     ++moves_;
-    slots_in_doubt_ = true;
+    slots_are_stale_ = true;
     const std::scoped_lock lock(mutex_);
     pools_[server].idle.clear();
   }
@@ -176,7 +166,7 @@ bool RedisClient::redirect(PendingCall& pending, const RedisServer& asked) {
   if (error.starts_with("NOSCRIPT ")) return pending.with_source = true;
   const bool moved = error.starts_with("MOVED ");
   if (!moved && !error.starts_with("ASK ")) {
-    if (error.starts_with("CLUSTERDOWN ")) slots_in_doubt_ = true;
+    if (error.starts_with("CLUSTERDOWN ")) slots_are_stale_ = true;
     return false;
   }
   const std::size_t start = error.rfind(' ') + 1;
@@ -184,12 +174,12 @@ bool RedisClient::redirect(PendingCall& pending, const RedisServer& asked) {
   pending.server =
       server_named(error.substr(start, colon - start), std::stoi(error.substr(colon + 1)), asked);
   pending.asking = !moved;
-  if (moved) slots_in_doubt_ = true;
+  if (moved) slots_are_stale_ = true;
   ++moves_;
   return true;
 }
 
-std::unique_ptr<RedisConnection> RedisClient::borrow(const RedisServer& server) {
+std::unique_ptr<RedisConnection> RedisClient::acquire(const RedisServer& server) {
   std::unique_lock lock(mutex_);
   Pool& pool = pools_[server];
   if (!pool.idle.empty()) {
@@ -201,16 +191,16 @@ std::unique_ptr<RedisConnection> RedisClient::borrow(const RedisServer& server) 
   lock.unlock();
   try {
     return std::make_unique<RedisConnection>(server, address_);
-  } catch (const StoreUnavailable& trouble) {
+  } catch (const StoreUnavailable& error) {
     lock.lock();
-    pool.failure = trouble.what();
+    pool.failure = error.what();
     pool.back_off = std::clamp(2 * pool.back_off, first_back_off, longest_back_off);
     pool.next_try = SteadyClock::now() + pool.back_off;
     throw;
   }
 }
 
-void RedisClient::give_back(const RedisServer& server, std::unique_ptr<RedisConnection> connection) {
+void RedisClient::release(const RedisServer& server, std::unique_ptr<RedisConnection> connection) {
   const std::scoped_lock lock(mutex_);
   Pool& pool = pools_[server];
   pool.back_off = {};
@@ -224,20 +214,21 @@ RedisServer RedisClient::server_of(const RedisCall& call) {
 }
 
 // Asks one server, and a different one each time: any may be gone, or be out of date.
-void RedisClient::learn_slots() {
+void RedisClient::refresh_slots() {
   std::unique_lock lock(mutex_);
   const RedisServer server =
       std::next(pools_.begin(), static_cast<long>(next_to_ask_++ % pools_.size()))->first;
   lock.unlock();
   RedisReply ranges;
   try {
-    auto connection = borrow(server);
+    auto connection = acquire(server);
     ranges = connection->ask({"CLUSTER", "SLOTS"});
-    give_back(server, std::move(connection));
+    release(server, std::move(connection));
   } catch (const StoreUnavailable&) {
-    slots_in_doubt_ = true;
+    slots_are_stale_ = true;
   }
-  if (ranges.is_error() && !may_pass(ranges.text)) throw std::runtime_error(in_words(server, ranges.text));
+  if (ranges.is_error() && !is_transient(ranges.text))
+    throw std::runtime_error(error_message(server, ranges.text));
   if (ranges.items.empty()) return;
 
   // A range is its first slot, its last, its master, and its replicas.

@@ -64,19 +64,20 @@ class RedisClient {
     std::chrono::milliseconds back_off{};
   };
 
-  std::vector<RedisReply> try_once(std::span<const RedisCall* const>);
+  // Sends each call whose reply is an error, and replaces that reply.
+  void send_unanswered(std::span<const RedisCall>, std::span<RedisReply>);
   void exchange(const RedisServer&, std::span<PendingCall* const>);
   bool redirect(PendingCall&, const RedisServer& asked);
-  std::unique_ptr<RedisConnection> borrow(const RedisServer&);
-  void give_back(const RedisServer&, std::unique_ptr<RedisConnection>);
+  std::unique_ptr<RedisConnection> acquire(const RedisServer&);
+  void release(const RedisServer&, std::unique_ptr<RedisConnection>);
   RedisServer server_of(const RedisCall&);
-  void learn_slots();
+  void refresh_slots();
 
   const RedisAddress address_;
   bool is_cluster_ = false;
   bool has_append_only_file_ = false;
   std::atomic<std::uint64_t> moves_ = 0;
-  std::atomic<bool> slots_in_doubt_ = false;
+  std::atomic<bool> slots_are_stale_ = false;
 
   std::mutex mutex_;                            // guards this block, and is never held over I/O
   std::map<RedisServer, Pool> pools_;           // of every server ever heard of

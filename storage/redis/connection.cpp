@@ -14,35 +14,22 @@ namespace {
 constexpr timeval connect_timeout{1, 0};
 constexpr timeval reply_timeout{3, 0};
 
-// It nests as deep as hiredis lets a reply, which is a few levels.
+// hiredis zeroes the members that a reply's type does not use, and lets replies nest only a few levels deep.
 RedisReply converted(const redisReply& reply) {  // NOLINT(misc-no-recursion)
-  using Kind = RedisReply::Kind;
-  switch (reply.type) {
-    case REDIS_REPLY_INTEGER:
-      return {Kind::number, reply.integer};
-    case REDIS_REPLY_STRING:
-    case REDIS_REPLY_STATUS:
-      return {Kind::text, 0, {reply.str, reply.len}};
-    case REDIS_REPLY_ERROR:
-      return {Kind::error, 0, {reply.str, reply.len}};
-    case REDIS_REPLY_ARRAY: {
-      RedisReply list{Kind::list};
-      list.items.reserve(reply.elements);
-      for (std::size_t i = 0; i < reply.elements; ++i) list.items.push_back(converted(*reply.element[i]));
-      return list;
-    }
-    default:
-      return {};
-  }
+  if (reply.type == REDIS_REPLY_NIL) return {};
+  RedisReply copy{reply.type == REDIS_REPLY_ERROR ? RedisReply::Kind::error : RedisReply::Kind::value,
+                  reply.integer, std::string(reply.str, reply.str + reply.len)};
+  copy.items.reserve(reply.elements);
+  for (const redisReply* item : std::span(reply.element, reply.elements))
+    copy.items.push_back(converted(*item));
+  return copy;
 }
 
 }  // namespace
 
-void RedisConnection::Free::operator()(redisContext* context) const { redisFree(context); }
-
 RedisConnection::RedisConnection(const RedisServer& server, const RedisAddress& login)
     : name_("Redis at " + server.text()),
-      context_(redisConnectWithTimeout(server.host.c_str(), server.port, connect_timeout)) {
+      context_(redisConnectWithTimeout(server.host.c_str(), server.port, connect_timeout), redisFree) {
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || redisSetTimeout(context_.get(), reply_timeout) != REDIS_OK) fail();
   log_in(login);

@@ -5,11 +5,23 @@
 #include <string_view>
 
 #include "storage/redis/address.hpp"
-#include "storage/redis/reply.hpp"
+#include "storage/store.hpp"
 
 struct redisContext;
 
 namespace seine {
+
+struct RedisReply {
+  enum class Kind : std::uint8_t { nil, value, error };
+
+  Kind kind = Kind::nil;
+  std::int64_t number = 0;
+  std::string text;  // also of an error
+  std::vector<RedisReply> items;
+
+  bool is_nil() const { return kind == Kind::nil; }
+  bool is_error() const { return kind == Kind::error; }
+};
 
 // A blocking connection to one server, for one thread at a time.
 // Each method throws StoreUnavailable if the server does not answer in time. The connection is then useless.
@@ -23,19 +35,15 @@ class RedisConnection {
   RedisReply receive();
   RedisReply ask(std::initializer_list<std::string_view> words);
 
-  // A figure of INFO, as it was when the connection was made. Empty if the server has none of that name.
+  // A field of INFO, as it was when the connection was made. Empty if the server has none of that name.
   std::string info(std::string_view name) const;
 
  private:
-  struct Free {
-    void operator()(redisContext*) const;
-  };
-
   void log_in(const RedisAddress&);
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::unique_ptr<redisContext, Free> context_;
+  std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
   std::string info_;
 };
 

@@ -11,13 +11,13 @@ using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
 // Long enough for a slot to move or a connection to be made again. A reader may hold its partition's lock.
-constexpr auto patience = 2s;
+constexpr auto call_timeout = 2s;
 constexpr std::size_t file_piece_bytes = 1 << 20;
 constexpr std::size_t keys_per_read = 1000;
 
-constexpr std::int64_t deposed_reply = -1;
+constexpr std::int64_t fenced_reply = -1;
 constexpr std::int64_t rolled_back_reply = -2;
-constexpr std::int64_t vanished_reply = -3;
+constexpr std::int64_t data_lost_reply = -3;
 
 // KEYS[1] is the head. ARGV begins with the node, its fencing number and the commits that it knows of.
 // A reader has the number 0, and passes.
@@ -30,66 +30,6 @@ if ARGV[2] ~= '0' then
   if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return -1 end
 end
 )" + body);
-}
-
-struct Scripts {
-  // The fencing number is a time, so that none comes twice even if a failover loses the last claim.
-  RedisScript claim{std::string(lua_clock) + R"(
-local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
-if head[1] and head[1] ~= ARGV[1] and tonumber(head[4]) > now then return false end
-local fence = math.max(tonumber(head[2] or 0) + 1, now)
-redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'fence', digits(fence), 'until', digits(now + ARGV[2]))
-return {fence, tonumber(head[3] or 0)})"};
-
-  RedisScript renew = checked(std::string(lua_clock) + R"(
-redis.call('HSET', KEYS[1], 'until', digits(now + ARGV[4]))
-return 1)");
-
-  RedisScript release{R"(
-local head = redis.call('HMGET', KEYS[1], 'owner', 'fence')
-if head[1] == ARGV[1] and head[2] == ARGV[2] then redis.call('HSET', KEYS[1], 'owner', '', 'until', 0) end
-return 1)"};
-
-  RedisScript look{std::string(lua_clock) + R"(
-local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
-local commit = (head[2] or '') .. ' ' .. (head[3] or '')
-return {tonumber(head[4] or 0) > now and head[1] or '', commit,
-        commit ~= ARGV[1] and redis.call('HGET', KEYS[1], 'summary') or '',
-        redis.call('HLEN', KEYS[2]), redis.call('HLEN', KEYS[3]), redis.call('XLEN', KEYS[4])})"};
-
-  // After the manifest come, for each further key: how many fields to set and to erase, and those.
-  // A full Redis refuses only a script's first write, so the commit is whole or absent.
-  RedisScript commit = checked(R"(
-if commits > known then return 1 end
-redis.call('HSET', KEYS[1], 'commits', known + 1, 'summary', ARGV[4])
-local at = 5
-local function apply(command, key, count)
-  for first = at, at + count - 1, 1000 do
-    redis.call(command, key, unpack(ARGV, first, math.min(first + 999, at + count - 1)))
-  end
-  at = at + count
-end
-for i = 2, #KEYS do
-  local puts, erasures = tonumber(ARGV[at]), tonumber(ARGV[at + 1])
-  at = at + 2
-  apply('HSET', KEYS[i], 2 * puts)
-  apply(KEYS[i]:sub(-6) == ':inbox' and 'XDEL' or 'HDEL', KEYS[i], erasures)
-end
-return 1)");
-
-  RedisScript read = checked("return redis.call('HMGET', KEYS[#KEYS], unpack(ARGV, 4))");
-  RedisScript scan = checked("return redis.call('HSCAN', KEYS[2], ARGV[4], 'COUNT', 1000)");
-  RedisScript write = checked("redis.call('HSET', KEYS[2], ARGV[4], ARGV[5]) return 1");
-  RedisScript drop_files = checked(R"(
-for _, field in ipairs(redis.call('HKEYS', KEYS[2])) do
-  if field:sub(1, #ARGV[4]) ~= ARGV[4] then redis.call('HDEL', KEYS[2], field) end
-end
-return 1)");
-};
-
-const Scripts& scripts() {
-  static const Scripts all;
-  return all;
 }
 
 std::string field_of(Table table, Key key) {
@@ -118,8 +58,15 @@ RedisStore::~RedisStore() {
 }
 
 bool RedisStore::claim(const std::string& node, Duration lease) {
+  // The fencing number is a time, so that none comes twice even if a failover loses the last claim.
+  static const RedisScript script(std::string(lua_clock) + R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
+if head[1] and head[1] ~= ARGV[1] and tonumber(head[4]) > now then return false end
+local fence = math.max(tonumber(head[2] or 0) + 1, now)
+redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'fence', digits(fence), 'until', digits(now + ARGV[2]))
+return {fence, tonumber(head[3] or 0)})");
   const RedisReply reply =
-      run({&scripts().claim, {keys_.of(partition_, "head")}, {node, std::to_string(lease.count())}});
+      run({&script, {keys_.of(partition_, "head")}, {node, std::to_string(lease.count())}});
   if (reply.is_nil()) return false;
   node_ = node;
   fence_ = reply.items.at(0).number;
@@ -128,25 +75,40 @@ bool RedisStore::claim(const std::string& node, Duration lease) {
 }
 
 RedisCall RedisStore::renewal(Duration lease) const {
-  return checked_call(scripts().renew, {}, {std::to_string(lease.count())});
+  static const RedisScript script = checked(std::string(lua_clock) + R"(
+redis.call('HSET', KEYS[1], 'until', digits(now + ARGV[4]))
+return 1)");
+  return checked_call(script, {}, {std::to_string(lease.count())});
 }
 
-RedisCall RedisStore::release() const { return checked_call(scripts().release, {}, {}); }
+RedisCall RedisStore::release() const {
+  static const RedisScript script(R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence')
+if head[1] == ARGV[1] and head[2] == ARGV[2] then redis.call('HSET', KEYS[1], 'owner', '', 'until', 0) end
+return 1)");
+  return checked_call(script, {}, {});
+}
 
 RedisCall RedisStore::reading(Table table, std::span<const Key> keys) const {
   std::vector<std::string> fields;
   for (const Key key : keys) fields.push_back(field_of(table, key));
-  return checked_call(scripts().read, {keys_.of(partition_, table)}, std::move(fields));
+  return read_call(keys_.of(partition_, table), std::move(fields));
 }
 
-RedisCall RedisStore::look(const std::string& known_commit) const {
-  return {&scripts().look,
+RedisCall RedisStore::status_call(const std::string& known_commit) const {
+  static const RedisScript script(std::string(lua_clock) + R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
+local commit = (head[2] or '') .. ' ' .. (head[3] or '')
+return {tonumber(head[4] or 0) > now and head[1] or '', commit,
+        commit ~= ARGV[1] and redis.call('HGET', KEYS[1], 'summary') or '',
+        redis.call('HLEN', KEYS[2]), redis.call('HLEN', KEYS[3]), redis.call('XLEN', KEYS[4])})");
+  return {&script,
           {keys_.of(partition_, "head"), keys_.of(partition_, Table::active),
            keys_.of(partition_, Table::outbox), keys_.of(partition_, Table::inbox)},
           {known_commit}};
 }
 
-RedisStore::PartitionStatus RedisStore::seen(RedisReply reply) {
+RedisStore::PartitionStatus RedisStore::parse_status(RedisReply reply) {
   const auto text = [&](std::size_t index) { return std::move(reply.items.at(index).text); };
   const auto count = [&](std::size_t index) {
     return static_cast<std::uint64_t>(reply.items.at(index).number);
@@ -155,8 +117,27 @@ RedisStore::PartitionStatus RedisStore::seen(RedisReply reply) {
 }
 
 RedisCall RedisStore::commit_call(const Batch& batch, std::string_view manifest) const {
+  // After the manifest come, for each further key: how many fields to set and to erase, and those.
+  // A full Redis refuses only a script's first write, so the commit is whole or absent.
+  static const RedisScript script = checked(R"(
+if commits > known then return 1 end
+redis.call('HSET', KEYS[1], 'commits', known + 1, 'summary', ARGV[4])
+local at = 5
+local function apply(command, key, count)
+  for first = at, at + count - 1, 1000 do
+    redis.call(command, key, unpack(ARGV, first, math.min(first + 999, at + count - 1)))
+  end
+  at = at + count
+end
+for i = 2, #KEYS do
+  local puts, erasures = tonumber(ARGV[at]), tonumber(ARGV[at + 1])
+  at = at + 2
+  apply('HSET', KEYS[i], 2 * puts)
+  apply(KEYS[i]:sub(-6) == ':inbox' and 'XDEL' or 'HDEL', KEYS[i], erasures)
+end
+return 1)");
   if (fence_ == 0) throw std::logic_error("a commit to a partition that was not claimed");
-  RedisCall call = checked_call(scripts().commit, {}, {std::string(manifest)});
+  RedisCall call = checked_call(script, {}, {std::string(manifest)});
   for (std::size_t i = 0; i < table_count; ++i) {
     const auto table = static_cast<Table>(i);
     const Batch::Changes& changes = batch[table];
@@ -189,7 +170,7 @@ void RedisStore::commit(const Batch& batch, std::string_view manifest) {
 }
 
 std::optional<std::string> RedisStore::manifest() const {
-  RedisReply manifest = std::move(run(checked_call(scripts().read, {}, {"summary"})).items.at(0));
+  RedisReply manifest = std::move(run(read_call(keys_.of(partition_, "head"), {"summary"})).items.at(0));
   return manifest.is_nil() ? std::nullopt : std::optional(std::move(manifest.text));
 }
 
@@ -210,12 +191,13 @@ std::vector<std::optional<std::string>> RedisStore::get_many(Table table, std::s
 }
 
 void RedisStore::scan(Table table, const Visitor& visit) const {
+  static const RedisScript script = checked("return redis.call('HSCAN', KEYS[2], ARGV[4], 'COUNT', 1000)");
   if (table == Table::inbox) return;
   boost::unordered_flat_set<Key> visited;  // HSCAN repeats fields of a hash that has shrunk
   std::optional<std::uint64_t> moves;
   std::string cursor = "0";
   do {
-    const RedisReply reply = run(checked_call(scripts().scan, {keys_.of(partition_, table)}, {cursor}));
+    const RedisReply reply = run(checked_call(script, {keys_.of(partition_, table)}, {cursor}));
     if (moves && moves != client_.moves()) lose(Loss::unanswered, "Redis changed servers during a scan");
     moves = client_.moves();
     cursor = reply.items.at(0).text;
@@ -231,13 +213,14 @@ void RedisStore::scan(Table table, const Visitor& visit) const {
 }
 
 void RedisStore::keep_file(const fs::path& path) {
+  static const RedisScript script = checked("redis.call('HSET', KEYS[2], ARGV[4], ARGV[5]) return 1");
   std::ifstream file(path, std::ios::binary);
   // The last piece is short, if need be empty.
   for (std::size_t number = 0; !file.eof(); ++number) {
     std::string piece(file_piece_bytes, '\0');
     piece.resize(file.read(piece.data(), file_piece_bytes).gcount());
     if (!file && !file.eof()) throw std::runtime_error("cannot read " + path.string());
-    run(checked_call(scripts().write, {keys_.of(partition_, "files")}, {piece_of(path, number), piece}));
+    run(checked_call(script, {keys_.of(partition_, "files")}, {piece_of(path, number), piece}));
   }
   fs::remove(path);
 }
@@ -246,8 +229,7 @@ void RedisStore::keep_file(const fs::path& path) {
 void RedisStore::fetch_file(const fs::path& path) const {
   std::ofstream file(path, std::ios::binary);
   for (std::size_t number = 0, size = file_piece_bytes; size == file_piece_bytes; ++number) {
-    const RedisReply reply =
-        run(checked_call(scripts().read, {keys_.of(partition_, "files")}, {piece_of(path, number)}));
+    const RedisReply reply = run(read_call(keys_.of(partition_, "files"), {piece_of(path, number)}));
     size = reply.items.at(0).text.size();
     if (!(file << reply.items[0].text << std::flush))
       throw std::runtime_error("cannot write " + path.string());
@@ -255,7 +237,17 @@ void RedisStore::fetch_file(const fs::path& path) const {
 }
 
 void RedisStore::drop_files_but(const fs::path& path) {
-  run(checked_call(scripts().drop_files, {keys_.of(partition_, "files")}, {path.filename().string() + ':'}));
+  static const RedisScript script = checked(R"(
+for _, field in ipairs(redis.call('HKEYS', KEYS[2])) do
+  if field:sub(1, #ARGV[4]) ~= ARGV[4] then redis.call('HDEL', KEYS[2], field) end
+end
+return 1)");
+  run(checked_call(script, {keys_.of(partition_, "files")}, {path.filename().string() + ':'}));
+}
+
+RedisCall RedisStore::read_call(std::string key, std::vector<std::string> fields) const {
+  static const RedisScript script = checked("return redis.call('HMGET', KEYS[2], unpack(ARGV, 4))");
+  return checked_call(script, {std::move(key)}, std::move(fields));
 }
 
 RedisCall RedisStore::checked_call(const RedisScript& script, std::vector<std::string> keys,
@@ -268,22 +260,22 @@ RedisCall RedisStore::checked_call(const RedisScript& script, std::vector<std::s
 RedisReply RedisStore::run(const RedisCall& call) const {
   RedisReply reply;
   try {
-    if (loss_ == Loss::none) reply = client_.run(call, wait_at_most(patience));
-  } catch (const StoreUnavailable& trouble) {
-    lose(Loss::unanswered, trouble.what());
+    if (loss_ == Loss::none) reply = client_.run(call, wait_at_most(call_timeout));
+  } catch (const StoreUnavailable& error) {
+    lose(Loss::unanswered, error.what());
   }
   if (is_refusal(reply) || loss_ != Loss::none) lose(loss_, "this node no longer owns the partition");
   return reply;
 }
 
 bool RedisStore::is_refusal(const RedisReply& reply) const {
-  if (reply.number == vanished_reply) {
+  if (reply.number == data_lost_reply) {
     throw std::runtime_error("Redis no longer has the crawl " + keys_.crawl + ", or not its partition " +
                              std::to_string(partition_) +
                              ": keys were deleted, or a server came back without its data");
   }
-  if (reply.number != deposed_reply && reply.number != rolled_back_reply) return false;
-  loss_ = reply.number == deposed_reply ? Loss::deposed : Loss::rolled_back;
+  if (reply.number != fenced_reply && reply.number != rolled_back_reply) return false;
+  loss_ = reply.number == fenced_reply ? Loss::fenced : Loss::rolled_back;
   return true;
 }
 

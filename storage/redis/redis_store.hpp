@@ -1,11 +1,11 @@
 // One partition's store in Redis: a hash for each table, and a "head" with the manifest, the owner's lease,
 // its fencing number and the count of commits.
 //
-// 1. Every claim raises the fencing number, and every write checks it: a deposed owner changes nothing.
+// 1. Every claim raises the fencing number, and every write checks it: a former owner changes nothing.
 // 2. An owner's every call checks that Redis still has all its commits. A failover or a restart may lose
 //    the last ones, and then the owner's filter is ahead of the store.
 // 3. After either check has failed, or a read has gone unanswered, the store is lost: it throws
-//    StoreUnavailable from then on, and the way to carry on is a new claim.
+//    StoreUnavailable from then on, and only a new claim recovers.
 #pragma once
 
 #include <atomic>
@@ -18,9 +18,9 @@ namespace seine {
 
 class RedisStore final : public Store {
  public:
-  enum class Loss : std::uint8_t { none, unanswered, deposed, rolled_back };
+  enum class Loss : std::uint8_t { none, unanswered, fenced, rolled_back };
 
-  // It only reads, until it has claimed the partition. `cache_folder` is made here and removed at the end.
+  // It only reads, until it has claimed the partition. `cache_folder` is created here and removed at the end.
   RedisStore(RedisClient&, RedisKeys, std::uint32_t partition, std::filesystem::path cache_folder);
   ~RedisStore() override;
 
@@ -50,8 +50,8 @@ class RedisStore final : public Store {
     std::uint64_t outbox = 0;
     std::uint64_t inbox = 0;
   };
-  RedisCall look(const std::string& known_commit) const;
-  static PartitionStatus seen(RedisReply);
+  RedisCall status_call(const std::string& known_commit) const;
+  static PartitionStatus parse_status(RedisReply);
 
   std::optional<std::string> manifest() const override;
   std::optional<std::string> get(Table, Key) const override;
@@ -65,6 +65,7 @@ class RedisStore final : public Store {
   void drop_files_but(const std::filesystem::path&) override;
 
  private:
+  RedisCall read_call(std::string key, std::vector<std::string> fields) const;
   RedisCall checked_call(const RedisScript&, std::vector<std::string> keys,
                          std::vector<std::string> args) const;
   RedisReply run(const RedisCall&) const;

@@ -55,12 +55,12 @@ TEST_CASE("a partition has one owner, and a deposed one changes nothing") {
   CHECK(!first.renewed(run(redis, first.renewal(1h))));
   const Batch late = putting(Table::urls, "late");
   CHECK(!first.committed(late, run(redis, first.commit_call(late, "two"))));
-  CHECK(first.loss() == RedisStore::Loss::deposed);
+  CHECK(first.loss() == RedisStore::Loss::fenced);
   CHECK_THROWS_AS(first.get(Table::urls, {1, 2}), StoreUnavailable);
 
   CHECK(second.get(Table::urls, {1, 2}) == "first's");
   CHECK(second.manifest() == "one");
-  CHECK(RedisStore::seen(run(redis, second.look(""))).owner == "second");
+  CHECK(RedisStore::parse_status(run(redis, second.status_call(""))).owner == "second");
 }
 
 TEST_CASE("a commit that is sent twice counts once, and lost scripts are sent again") {
@@ -145,6 +145,6 @@ TEST_CASE("an inbox that is full takes nothing until a commit trims it") {
     taking[Table::inbox][entry.id];
   store.commit(taking, "");
   CHECK(deliver(most_inbox_entries + 1) == most_inbox_entries + 1);
-  CHECK(RedisStore::seen(run(redis, store.look(""))).inbox ==
+  CHECK(RedisStore::parse_status(run(redis, store.status_call(""))).inbox ==
         most_inbox_entries + 1 - taking[Table::inbox].size());
 }
