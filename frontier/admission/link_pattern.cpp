@@ -209,7 +209,7 @@ bool LinkPatterns::replaces_token(const UrlParts& link, std::size_t segment) con
   return ours != theirs && is_token(ours) && is_token(theirs) && (has_digit(ours) || has_digit(theirs));
 }
 
-void LinkPatterns::snapshot(UrlView link) {
+void LinkPatterns::observe(UrlView link) {
   if (!may_have_session_) return;
   const std::string_view path = link.path().substr(0, link.path().find(';'));
   const auto note = [&](std::string_view name, std::string_view text) {

@@ -49,7 +49,7 @@ class LinkPatterns {
 
   // Call with each link first. A value that links to different paths share stands for the visitor, and not
   // for a page.
-  void snapshot(UrlView link);
+  void observe(UrlView link);
   bool has_shared_values() const { return has_shared_values_; }
   LinkPattern of(UrlView link) const;
 

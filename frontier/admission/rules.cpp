@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "frontier/admission/blocklist/blocklist.hpp"
-#include "frontier/admission/link_trap_state.hpp"
 #include "frontier/admission/session_ids.hpp"
+#include "frontier/url/host_name.hpp"
 #include "frontier/url/percent.hpp"
 
 namespace seine {
@@ -73,6 +73,33 @@ std::uint32_t depth_of(LinkKind kind, const Referrer& page) {
   const bool deeper =
       page.kind != LeaseKind::sitemap && (kind == LinkKind::page || kind == LinkKind::sitemap);
   return page.depth + (deeper ? 1 : 0);
+}
+
+// What a link inherits from the document that has it.
+TrapState trap_state_of(const LinkList::Link& link, UrlView url, const Referrer& page) {
+  TrapState trap_state{.asset = link.kind == LinkKind::asset};
+  if (link.kind == LinkKind::redirect || link.kind == LinkKind::sitemap) {
+    // A hop ends no streak, or a trap could start afresh with every redirect.
+    trap_state = page.trap_state;
+    ++trap_state.hops;
+    trap_state.comes_next =
+        page.has_moved && registered_domain(page.url.name()) == registered_domain(url.name());
+  }
+  if (page.kind != LeaseKind::page) {
+    trap_state.referrer_policy = ReferrerPolicy::no_referrer;  // no browser follows such a link
+  } else if (!page.has_moved || link.referrer_policy != ReferrerPolicy::unset) {
+    trap_state.referrer_policy = link.referrer_policy;
+  }
+  return trap_state;
+}
+
+// The limit on redirects, or on sitemaps within sitemaps, that a link has passed.
+std::optional<Trap> trap_in_hops(LinkKind kind, const TrapState& trap_state, const TrapLimits& limits) {
+  constexpr std::uint32_t deepest_sitemap = 5;
+  if (kind == LinkKind::sitemap && trap_state.hops > deepest_sitemap + 1) return Trap::sitemaps;
+  if (kind == LinkKind::redirect && limits.redirects != 0 && trap_state.hops > limits.redirects)
+    return Trap::redirects;
+  return {};
 }
 
 }  // namespace
@@ -207,10 +234,10 @@ void Rules::detect_traps(const Referrer& page, const ContentReader& content,
   }
 }
 
-void Rules::set_aside(Candidates::Item& item, Candidates& among) const {
+void Rules::skip_as_trap(Trap trap, Candidates::Item& item, Candidates& among) const {
   item.verdict = Verdict::trap;
-  ++among.stats.traps[Trap::fruitless];
-  note_skip(among.url(item), item, Trap::fruitless, false, among);
+  ++among.stats.traps[trap];
+  note_skip(among.url(item), item, trap, false, among);
 }
 
 void Rules::add_judged(std::string_view url, Candidates::Item item, const Checks& checks,
@@ -220,11 +247,8 @@ void Rules::add_judged(std::string_view url, Candidates::Item item, const Checks
   item.fingerprint = fingerprint_(url);
   into.texts += url;
   const std::shared_lock lock(scope_mutex_);
-  if (!scope_.has_seed_on(UrlView(url)) && checks.is_one_host_too_many(UrlView(url))) {
-    item.verdict = Verdict::trap;
-    ++into.stats.traps[Trap::subdomains];
-    note_skip(url, item, Trap::subdomains, false, into);
-  }
+  if (!scope_.has_seed_on(UrlView(url)) && checks.is_one_host_too_many(UrlView(url)))
+    skip_as_trap(Trap::subdomains, item, into);
   into.items.push_back(item);
 }
 

@@ -79,14 +79,16 @@ class Rules {
 
   // Seeds widen the scope. Only the exclusions and the blocklist refuse them.
   Candidates judge_seeds(std::span<const std::string_view> seeds);
-  // Returns what the scope's `restore` needs, if the redirect shows that a seed is a folder.
+  // Returns what the scope's `restore` needs, if the redirect shows that a seed is a directory.
   std::string note_redirect(UrlView from, UrlView to);
   Candidates judge_links(const Referrer&, const LinkList&, const Checks&) const;
   // For a page that was fetched, with those of its candidates whose URLs are new. It may set some aside.
   void detect_traps(const Referrer&, const ContentReader&, std::span<Candidates::Item* const> unknown,
                     const Checks&, Candidates&);
   // Takes a link that has passed `judge_links` for a trap after all.
-  void set_aside(Candidates::Item&, Candidates&) const;
+  void set_aside(Candidates::Item& item, Candidates& among) const {
+    skip_as_trap(Trap::fruitless, item, among);
+  }
   // Adds a link that has passed `judge_links` in another partition, which could not count this one's hosts.
   void add_judged(std::string_view url, Candidates::Item, const Checks&, Candidates&) const;
   // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
@@ -100,6 +102,7 @@ class Rules {
   UrlError append_link(std::string_view text, UrlView base, const Referrer&, Candidates&,
                        Candidates::Item&) const;
   Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_allowed) const;
+  void skip_as_trap(Trap, Candidates::Item&, Candidates&) const;
   void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
   std::string rule_against(UrlView, Verdict) const;
 

@@ -10,9 +10,9 @@ constexpr auto relaxed = std::memory_order_relaxed;
 constexpr std::size_t most_noted_patterns = 128;
 // A page shows the time, a count of visitors and its own place in a list. Only more than that is content.
 constexpr std::size_t least_new_numbers = 5;
-// After so many fruitless pages in a row the way is taken for a circle, though the trail is too short to show
-// it.
-constexpr std::uint32_t longest_circle = 8;
+// After so many fruitless pages in a row the path counts as a cycle, though TrapState::families is too
+// short to show it.
+constexpr std::uint32_t longest_cycle = 8;
 constexpr std::size_t first_bytes = 6 << 10;
 constexpr std::uint32_t few_variants = 100;
 constexpr std::uint32_t endless = UINT32_MAX;  // in place of a family's count
@@ -30,13 +30,13 @@ void TrapDetector::judge(UrlView page, const TrapState& trap_state, const Conten
                          std::span<Link> links) {
   if (limit_ == 0 || (links.empty() && trap_state.fruitless == 0)) return;
   const std::uint64_t host = fingerprint_(short_host_of(page)).low;
-  const std::vector<Family> kin = sort_links(host, page, links);
+  const std::vector<Family> classified = classify_links(host, page, links);
   // After a restart everything looks new, so the first page of a fruitless chain only fills the tables.
   const bool resumes = trap_state.fruitless > 1 && trap_state.families[0] == trap_state.families[1] &&
                        !count_of(trap_state.families[0]);
   if (resumes && content) has_new_content(host, content(SIZE_MAX));
-  const bool yields =
-      !resumes && (std::ranges::any_of(kin, &Family::is_new) || (content && has_new_content(host, content)));
+  const bool yields = !resumes && (std::ranges::any_of(classified, &Family::is_new) ||
+                                   (content && has_new_content(host, content)));
 
   TrapState behind;
   if (yields) {
@@ -48,19 +48,19 @@ void TrapDetector::judge(UrlView page, const TrapState& trap_state, const Conten
     behind = trap_state;
     behind.fruitless = count_fruitless(trap_state);
   }
-  const bool in_circle =
-      behind.fruitless >= longest_circle || std::ranges::any_of(kin, [&](const Family& link) {
+  const bool in_cycle =
+      behind.fruitless >= longest_cycle || std::ranges::any_of(classified, [&](const Family& link) {
         return std::ranges::count(behind.families, link.family) > 0;
       });
-  for (std::size_t i = 0; i < kin.size(); ++i) {
-    if (yields && (kin[i].step != Step::session || kin[i].is_new)) continue;
+  for (std::size_t i = 0; i < classified.size(); ++i) {
+    if (yields && (classified[i].step != Step::session || classified[i].is_new)) continue;
     TrapState& next = *links[i].trap_state;
     next.fruitless = behind.fruitless + 1;
-    next.families[0] = kin[i].family;
+    next.families[0] = classified[i].family;
     std::copy(behind.families.begin(), behind.families.end() - 1, next.families.begin() + 1);
-    const bool too_far = goes_too_far(kin[i], behind, next, static_cast<bool>(content));
-    links[i].is_set_aside |= too_far && (in_circle || count_of(kin[i].family) == endless);
-    next.depth_first = next.variants > 0 && (kin[i].step == Step::session || has_many_variants(host));
+    const bool too_far = goes_too_far(classified[i], behind, next, static_cast<bool>(content));
+    links[i].is_set_aside |= too_far && (in_cycle || count_of(classified[i].family) == endless);
+    next.depth_first = next.variants > 0 && (classified[i].step == Step::session || has_many_variants(host));
   }
 }
 
@@ -73,20 +73,21 @@ bool TrapDetector::has_many_variants(std::uint64_t host) {
 }
 
 // Stops early once a link is new, unless a session's id has to be looked for.
-std::vector<TrapDetector::Family> TrapDetector::sort_links(std::uint64_t host, UrlView page,
-                                                           std::span<const Link> links) {
+std::vector<TrapDetector::Family> TrapDetector::classify_links(std::uint64_t host, UrlView page,
+                                                               std::span<const Link> links) {
   LinkPatterns patterns(page);
-  for (const Link& link : links) patterns.snapshot(link.url);
-  std::vector<Family> kin;
+  for (const Link& link : links) patterns.observe(link.url);
+  std::vector<Family> classified;
   bool any_new = false;
   for (const Link& link : links) {
-    if (any_new && kin.size() >= most_noted_patterns && !patterns.has_shared_values()) break;
+    if (any_new && classified.size() >= most_noted_patterns && !patterns.has_shared_values()) break;
     const LinkPattern pattern = patterns.of(link.url);
     const auto family = static_cast<std::uint32_t>(fingerprint_(pattern.family).low ^ host) | 1U << 31;
-    kin.push_back({family, pattern.step, is_new(host, fingerprint_(pattern.text).low) && !link.is_set_aside});
-    any_new |= kin.back().is_new;
+    classified.push_back(
+        {family, pattern.step, is_new(host, fingerprint_(pattern.text).low) && !link.is_set_aside});
+    any_new |= classified.back().is_new;
   }
-  return kin;
+  return classified;
 }
 
 // Counts a fruitless page. Returns how many lie before it on its way, since its family last brought anything.

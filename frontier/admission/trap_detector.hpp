@@ -10,7 +10,7 @@
 //   something new. Where it does not, the families of all variants on the last page are endless, and their
 //   links are set aside on any fruitless page. So is a known link with a new session's id, on any page.
 //
-// All this is remembered in tables of a fixed size, and for one run; a link's trail carries a count over a
+// All this is remembered in tables of a fixed size, and for one run; a link's TrapState keeps a count over a
 // restart. To forget can only let more links through. Safe from any thread.
 #pragma once
 
@@ -48,7 +48,7 @@ class TrapDetector {
     bool is_new = true;  // its pattern
   };
 
-  std::vector<Family> sort_links(std::uint64_t host, UrlView page, std::span<const Link>);
+  std::vector<Family> classify_links(std::uint64_t host, UrlView page, std::span<const Link>);
   bool is_new(std::uint64_t host, std::uint64_t feature);
   bool has_new_content(std::uint64_t host, const ContentReader&);
   bool has_new_content(std::uint64_t host, const Content&);
