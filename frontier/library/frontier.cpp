@@ -25,7 +25,7 @@ FrontierOptions checked(const Frontier::Options& given) {
   require(given.capacity >= 1, "capacity must be 1 or more");
   require(given.error_rate > 0 && given.error_rate < 1, "error_rate must be between 0 and 1");
   require(given.audit >= 0 && given.audit <= 1, "audit must be from 0 to 1");
-  // Here, so that a bad pattern leaves no folder behind.
+  // Here, so that a bad pattern leaves no directory behind.
   for (const auto* patterns : {&given.include, &given.exclude}) const Patterns compiled(*patterns);
 
   FrontierOptions options;
@@ -85,16 +85,9 @@ class FolderClaim {
 };
 
 Frontier::Verdict verdict_on_seed(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::accepted:
-      return Frontier::Verdict::accepted;
-    case Verdict::seen:
-      return Frontier::Verdict::seen;
-    case Verdict::excluded:
-      return Frontier::Verdict::excluded;
-    default:
-      return Frontier::Verdict::invalid;
-  }
+  if (verdict == Verdict::accepted) return Frontier::Verdict::accepted;
+  if (verdict == Verdict::seen) return Frontier::Verdict::seen;
+  return verdict == Verdict::excluded ? Frontier::Verdict::excluded : Frontier::Verdict::invalid;
 }
 
 }  // namespace

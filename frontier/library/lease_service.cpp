@@ -2,9 +2,8 @@
 
 #include <arpa/inet.h>
 
-#include <charconv>
-
 #include "base/ascii.hpp"
+#include "base/parse_number.hpp"
 #include "base/random.hpp"
 #include "frontier/model/fault_policy.hpp"
 
@@ -14,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t leases_per_lock = 256;
-constexpr std::size_t longest_words = 200;
+constexpr std::size_t longest_detail = 200;
 // A lease that is out may come back with links at any moment, and a client may offer more.
 constexpr Frontier::Duration longest_wait_beside_leases = 100ms;
 constexpr Frontier::Duration wait_when_finished = 1s;
@@ -35,7 +34,7 @@ std::string canonical_address(const std::string& text) {
 
 // For the logs, which are JSON and may be shown on a terminal.
 std::string short_ascii(std::string_view text) {
-  std::string kept(text.substr(0, longest_words));
+  std::string kept(text.substr(0, longest_detail));
   std::ranges::replace_if(
       kept, [](char c) { return c < ' ' || c > '~'; }, '?');
   return kept;
@@ -124,7 +123,10 @@ std::vector<Frontier::Receipt> LeaseService::complete(std::span<const Frontier::
 
 Frontier::Receipt LeaseService::complete_one(const Frontier::Result& result, LinkList& scratch) {
   if (flaw_of(result) != nullptr) return Frontier::Receipt::invalid;
-  const std::optional<Lease> lease = lease_for(result.token);
+  const auto id = result.token.starts_with(run_)
+                      ? parse_number<std::uint64_t>(result.token.substr(run_.size()))
+                      : std::nullopt;
+  const std::optional<Lease> lease = id ? frontier_.find_lease(*id) : std::nullopt;
   if (!lease) return Frontier::Receipt::stale;
 
   Outcome outcome = outcome_of(result);
@@ -141,14 +143,6 @@ Frontier::Receipt LeaseService::complete_one(const Frontier::Result& result, Lin
                                                       : Frontier::Receipt::stale;
 }
 
-std::optional<Lease> LeaseService::lease_for(std::string_view token) const {
-  if (!token.starts_with(run_)) return {};
-  std::uint64_t id = 0;
-  const char* const end = token.data() + token.size();
-  if (std::from_chars(token.data() + run_.size(), end, id).ptr != end) return {};
-  return frontier_.find_lease(id);
-}
-
 void set_for_outside_clients(FrontierOptions& options) {
   options.politeness.robots = false;
   options.politeness.outside_clients = true;
@@ -156,9 +150,9 @@ void set_for_outside_clients(FrontierOptions& options) {
 
 SeedsWithMetadata::SeedsWithMetadata(std::span<const Frontier::Url> urls) {
   for (const Frontier::Url& url : urls) {
-    const bool sound = flaw_of(url) == nullptr;
-    texts.push_back(sound ? std::string_view(url.url) : std::string_view());
-    metadata.push_back(sound ? metadata_of(url) : UrlMetadata());
+    const bool valid = flaw_of(url) == nullptr;
+    texts.push_back(valid ? std::string_view(url.url) : std::string_view());
+    metadata.push_back(valid ? metadata_of(url) : UrlMetadata());
   }
 }
 

@@ -21,10 +21,9 @@ class LeaseService {
 
  private:
   Frontier::Receipt complete_one(const Frontier::Result&, LinkList& scratch);
-  std::optional<Lease> lease_for(std::string_view token) const;
 
   Runtime& frontier_;
-  // Begins each token. It is random, so no token of another run or another folder names a lease here.
+  // Begins each token. It is random, so no token of another run or another directory names a lease here.
   const std::string run_;
 };
 
@@ -45,7 +44,7 @@ struct SeedsWithMetadata {
 const char* flaw_of(const Frontier::Url&);
 const char* flaw_of(const Frontier::Result&);
 
-// The error that the statistics call so. Nothing for any other text.
+// The error that has this name in the statistics. Nothing for any other text.
 std::optional<Frontier::Error> error_named(std::string_view name);
 
 }  // namespace seine

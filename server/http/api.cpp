@@ -1,9 +1,12 @@
 #include "server/http/api.hpp"
 
+#include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
+
 #include <boost/json/serialize.hpp>
-#include <charconv>
 
 #include "base/ascii.hpp"
+#include "base/parse_number.hpp"
 #include "crawler/seeds/seed_reader.hpp"
 #include "frontier/library/lease_service.hpp"
 #include "frontier/url/canonical.hpp"
@@ -24,8 +27,6 @@ constexpr std::size_t most_offset = 100'000;
 
 double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
-HttpReply reply_with(const json::object& object) { return {json::serialize(object)}; }
-
 std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply) {
   refuse_unknown_parameters(request, {});
   const json::value body = parse_body(request.body);
@@ -37,7 +38,7 @@ std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply
 
 void change(const LiveCrawl& crawl, const std::function<void()>& work) {
   if (crawl.control.change(work)) return;
-  // An interrupted run carries on when it is started again.
+  // An interrupted run resumes when it is started again.
   if (crawl.control.state() == RunState::interrupted) throw HttpError(503, "the server is stopping");
   throw HttpError(409, "the crawl has ended");
 }
@@ -47,7 +48,7 @@ HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   const std::vector<Frontier::Url> urls = urls_in(request, reply);
   const SeedsWithMetadata seeds(urls);
   // As from a seed file: a name that turns out to be a private address stays refused. A service's URLs come
-  // from programs, whose stream would never let a dead host rest.
+  // from programs, whose stream would never let a dead host be given up.
   const SeedSource source = crawl.kind == RunKind::service ? SeedSource::list : SeedSource::person;
   change_durably(crawl, [&] {
     for (const Verdict verdict : crawl.frontier.offer(seeds.texts, source, seeds.metadata))
@@ -80,9 +81,7 @@ HttpReply set_paused(const LiveCrawl& crawl, const HttpRequest& request, bool pa
   if (!body.is_null() && !body.is_object()) throw HttpError(400, "the body must be empty, or {}");
   refuse_unknown_keys(body, {}, "the body");
   change(crawl, [&] { crawl.control.pause(paused); });
-  json::object reply;
-  reply["state"] = name_of(crawl.run_status().state);
-  return reply_with(reply);
+  return {json::serialize(json::object{{"state", name_of(crawl.run_status().state)}})};
 }
 
 HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
@@ -94,15 +93,13 @@ HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
                            crawl.hold(crawl.run_status()))};
 }
 
-std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t usual,
+std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t default_count,
                             std::size_t most) {
   const auto text = request.parameter(name);
-  if (!text) return usual;
-  std::size_t count = 0;
-  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), count);
-  if (error != std::errc() || end != text->data() + text->size() || count > most)
-    throw HttpError(400, std::string(name) + " must be from 0 to " + std::to_string(most));
-  return count;
+  if (!text) return default_count;
+  const auto count = parse_number<std::size_t>(*text);
+  if (!count || *count > most) throw HttpError(400, fmt::format("{} must be from 0 to {}", name, most));
+  return *count;
 }
 
 HostQuery host_query(const HttpRequest& request) {
@@ -113,14 +110,10 @@ HostQuery host_query(const HttpRequest& request) {
   query.limit = count_parameter(request, "limit", query.limit, most_hosts);
   if (const auto sort = request.parameter("sort")) {
     query.descending = sort->starts_with('-');
-    const auto column =
-        std::find(host_column_names.begin(), host_column_names.end(), sort->substr(query.descending ? 1 : 0));
-    if (column == host_column_names.end()) {
-      throw HttpError(
-          400,
-          "sort must be host, queued, fetched, failed, errors, response_time, slowness, delay or wait, "
-          "with - before it for the largest first");
-    }
+    const auto column = std::ranges::find(host_column_names, sort->substr(query.descending ? 1 : 0));
+    if (column == host_column_names.end())
+      throw HttpError(400, fmt::format("sort must be one of {}. Prefix it with - for descending order",
+                                       fmt::join(host_column_names, ", ")));
     query.sort = static_cast<HostColumn>(column - host_column_names.begin());
   }
   return query;
@@ -180,24 +173,23 @@ json::object hosts_object(const HostPage& page, const LiveCrawl& crawl, const Ru
         held_by == Hold::none ? json::value() : json::value(hold_names[static_cast<std::size_t>(held_by)]);
     row["wait_text"] = wait_text(host.wait, hold);
   }
-  json::object reply;
-  reply["hosts"] = std::move(hosts);
-  reply["total"] = run_status.progress.hosts;
-  reply["searched"] = page.searched;
-  reply["matching"] = page.matching;
-  return reply;
+  return {{"hosts", std::move(hosts)},
+          {"total", run_status.progress.hosts},
+          {"searched", page.searched},
+          {"matching", page.matching}};
 }
 
 Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
   const auto stats = [&](const HttpRequest& request) {
     refuse_unknown_parameters(request, {});
     const auto [state, progress] = crawl.run_status();
-    return reply_with(stats_object(progress, state));
+    return HttpReply{json::serialize(stats_object(progress, state))};
   };
   const auto list_hosts = [&](const HttpRequest& request) {
     const HostPage page = hosts.query(host_query(request));
-    return reply_with(hosts_object(page, crawl, crawl.run_status()));
+    return HttpReply{json::serialize(hosts_object(page, crawl, crawl.run_status()))};
   };
+  const auto health = [](const HttpRequest&) { return HttpReply{"ok\n", "text/plain"}; };
   return {
       {"GET", "/v1/stats", stats},
       {"GET", "/v1/hosts", list_hosts},
@@ -207,11 +199,7 @@ Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
       {"POST", "/v1/pause", [&](const HttpRequest& request) { return set_paused(crawl, request, true); }},
       {"POST", "/v1/resume", [&](const HttpRequest& request) { return set_paused(crawl, request, false); }},
       metrics_route(crawl),
-      {"GET", "/healthz",
-       [](const HttpRequest&) {
-         return HttpReply{"ok\n", "text/plain"};
-       },
-       true},
+      {"GET", "/healthz", health, true},
   };
 }
 

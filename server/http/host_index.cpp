@@ -12,18 +12,18 @@ namespace {
 using namespace std::chrono_literals;
 using SteadyClock = std::chrono::steady_clock;
 
-constexpr int rest_per_work = 10;
-constexpr auto least_rest = 100ms;
+constexpr int pause_per_scan_time = 10;
+constexpr auto shortest_pause = 100ms;
 constexpr auto wait_for_fresher = 50ms;
-constexpr auto kept_unasked = 60s;
+constexpr auto idle_lifetime = 60s;
 
 // Ends a scan early.
-struct Enough : std::exception {};
+struct StopScan : std::exception {};
 
-// A host's figure in each column. Names have none, so they decide every tie.
-using Figures = std::array<std::uint32_t, host_column_names.size()>;
+// A host's value in each column. Names have none, so they decide every tie.
+using SortKeys = std::array<std::uint32_t, host_column_names.size()>;
 
-Figures figures_of(const HostReport& host) {
+SortKeys sort_keys_of(const HostReport& host) {
   const auto fit = [](std::uint64_t value) {
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, UINT32_MAX));
   };
@@ -49,30 +49,30 @@ bool matches(std::string_view name, std::string_view search) {
 }
 
 struct Rank {
-  std::uint32_t figure;
+  std::uint32_t key;
   std::string_view name;
 };
 
 struct Order {
   const HostQuery& query;
 
-  Rank rank(const Figures& figures, std::string_view name) const {
-    return {figures[static_cast<std::size_t>(query.sort)], name};
+  Rank rank(const SortKeys& keys, std::string_view name) const {
+    return {keys[static_cast<std::size_t>(query.sort)], name};
   }
   bool operator()(const Rank& a, const Rank& b) const {
-    if (a.figure != b.figure) return (a.figure > b.figure) == query.descending;
+    if (a.key != b.key) return (a.key > b.key) == query.descending;
     return query.sort == HostColumn::host && query.descending ? b.name < a.name : a.name < b.name;
   }
   bool operator()(const HostReport& a, const HostReport& b) const {
-    return (*this)(rank(figures_of(a), a.name), rank(figures_of(b), b.name));
+    return (*this)(rank(sort_keys_of(a), a.name), rank(sort_keys_of(b), b.name));
   }
 };
 
 // Keeps the first `count` by `before` of all that it is given, in room for twice as many.
 template <class Item, class Before>
-class First {
+class TopN {
  public:
-  First(std::size_t count, Before before) : count_(count), before_(before) {}
+  TopN(std::size_t count, Before before) : count_(count), before_(before) {}
 
   void add(const Item& item) {
     if (pruned_ && !before_(item, items_[count_])) return;
@@ -99,7 +99,7 @@ class First {
 
 struct HostIndex::Copy {
   struct Row {
-    Figures figures;
+    SortKeys keys;
     std::uint32_t name_length;
   };
   std::deque<Row> rows;
@@ -107,8 +107,8 @@ struct HostIndex::Copy {
   SteadyClock::time_point stale_at;
 };
 
-HostIndex::HostIndex(HostSource source, std::size_t most_hosts)
-    : source_(std::move(source)), most_hosts_(most_hosts) {}
+HostIndex::HostIndex(const CrawlReader& source, std::size_t most_hosts)
+    : source_(source), most_hosts_(most_hosts) {}
 
 HostIndex::~HostIndex() {
   closing_ = true;
@@ -119,15 +119,15 @@ std::shared_ptr<const HostIndex::Copy> HostIndex::make_copy() const {
   const auto start = SteadyClock::now();
   auto copy = std::make_shared<Copy>();
   try {
-    source_.scan([&](const HostReport& host) {
-      if (closing_ || copy->rows.size() == most_hosts_) throw Enough();
-      copy->rows.push_back({figures_of(host), static_cast<std::uint32_t>(host.name.size())});
+    source_.scan_hosts([&](const HostReport& host) {
+      if (closing_ || copy->rows.size() == most_hosts_) throw StopScan();
+      copy->rows.push_back({sort_keys_of(host), static_cast<std::uint32_t>(host.name.size())});
       copy->names += host.name;
     });
-  } catch (const Enough&) {
+  } catch (const StopScan&) {
   }
   const auto end = SteadyClock::now();
-  copy->stale_at = end + std::max<SteadyClock::duration>(least_rest, rest_per_work * (end - start));
+  copy->stale_at = end + std::max<SteadyClock::duration>(shortest_pause, pause_per_scan_time * (end - start));
   return copy;
 }
 
@@ -154,18 +154,18 @@ HostPage HostIndex::query(const HostQuery& query) {
   const auto copy = current_copy();
   const Order order{query};
   HostPage page{.searched = copy->rows.size()};
-  First<Rank, Order> first(query.offset + query.limit, order);
+  TopN<Rank, Order> first(query.offset + query.limit, order);
   const char* next_name = copy->names.data();
   for (const Copy::Row& row : copy->rows) {
     const std::string_view name(std::exchange(next_name, next_name + row.name_length), row.name_length);
     if (!matches(name, query.search)) continue;
     ++page.matching;
-    first.add(order.rank(row.figures, name));
+    first.add(order.rank(row.keys, name));
   }
 
   const std::vector<Rank> ranks = first.take();
   for (std::size_t i = query.offset; i < ranks.size(); ++i) {
-    if (auto host = source_.report(ranks[i].name)) page.hosts.push_back(std::move(*host));
+    if (auto host = source_.report_host(ranks[i].name)) page.hosts.push_back(std::move(*host));
   }
   std::sort(page.hosts.begin(), page.hosts.end(), order);
   return page;
@@ -173,25 +173,25 @@ HostPage HostIndex::query(const HostQuery& query) {
 
 void HostIndex::tidy() {
   const std::scoped_lock lock(mutex_);
-  if (SteadyClock::now() - last_query_ < kept_unasked) return;
+  if (SteadyClock::now() - last_query_ < idle_lifetime) return;
   copy_.reset();
   if (next_copy_.valid() && next_copy_.wait_for(0s) == std::future_status::ready) next_copy_ = {};
 }
 
-HostPage busiest_hosts(const HostSource& source, std::size_t count, std::chrono::milliseconds patience) {
+HostPage busiest_hosts(const CrawlReader& source, std::size_t count, std::chrono::milliseconds time_limit) {
   const auto busier = [](const HostReport& a, const HostReport& b) {
     const auto urls = [](const HostReport& host) { return host.queued + host.fetched + host.failed; };
     return urls(a) != urls(b) ? urls(a) > urls(b) : a.name < b.name;
   };
-  const auto deadline = SteadyClock::now() + patience;
-  First<HostReport, decltype(busier)> first(count, busier);
+  const auto deadline = SteadyClock::now() + time_limit;
+  TopN<HostReport, decltype(busier)> first(count, busier);
   std::size_t searched = 0;
   try {
-    source.scan([&](const HostReport& host) {
+    source.scan_hosts([&](const HostReport& host) {
       first.add(host);
-      if (++searched % 4096 == 0 && SteadyClock::now() >= deadline) throw Enough();
+      if (++searched % 4096 == 0 && SteadyClock::now() >= deadline) throw StopScan();
     });
-  } catch (const Enough&) {
+  } catch (const StopScan&) {
   }
   return {first.take(), searched, searched};
 }

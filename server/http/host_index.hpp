@@ -2,26 +2,19 @@
 //
 // The store keeps them in no order, and a million take about a second to read. So a query chooses its
 // hosts from a compact copy in memory, and then asks for the present figures of those alone. The copy is
-// made only while somebody asks, on a thread of its own that rests ten times as long as it worked.
+// made only while somebody asks, on a thread of its own that then pauses ten times as long as it worked.
 #pragma once
 
 #include <atomic>
 #include <chrono>
-#include <functional>
 #include <future>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
-#include "frontier/scheduler/host_report.hpp"
+#include "frontier/partition/crawl_reader.hpp"
 
 namespace seine {
-
-struct HostSource {
-  std::function<void(const std::function<void(const HostReport&)>&)> scan;
-  std::function<std::optional<HostReport>(std::string_view name)> report;
-};
 
 enum class HostColumn : std::uint8_t {
   host,
@@ -54,7 +47,8 @@ struct HostPage {
 // Safe from any thread.
 class HostIndex {
  public:
-  explicit HostIndex(HostSource source, std::size_t most_hosts = 5'000'000);
+  // Borrows the source.
+  explicit HostIndex(const CrawlReader& source, std::size_t most_hosts = 5'000'000);
   ~HostIndex();
 
   // Waits for a copy only if there is none.
@@ -67,7 +61,7 @@ class HostIndex {
   std::shared_ptr<const Copy> current_copy();
   std::shared_ptr<const Copy> make_copy() const;
 
-  const HostSource source_;
+  const CrawlReader& source_;
   const std::size_t most_hosts_;
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
@@ -76,7 +70,7 @@ class HostIndex {
   std::shared_future<std::shared_ptr<const Copy>> next_copy_;
 };
 
-// The hosts with the most URLs among those read within `patience`, with no copy of the others.
-HostPage busiest_hosts(const HostSource&, std::size_t count, std::chrono::milliseconds patience);
+// The hosts with the most URLs among those read within `time_limit`, with no copy of the others.
+HostPage busiest_hosts(const CrawlReader&, std::size_t count, std::chrono::milliseconds time_limit);
 
 }  // namespace seine

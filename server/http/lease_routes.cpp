@@ -15,8 +15,8 @@ namespace {
 namespace json = boost::json;
 using namespace std::chrono_literals;
 
-constexpr std::size_t usual_leases = 100;
-constexpr Frontier::Duration usual_lifetime = 60s;
+constexpr std::size_t default_leases = 100;
+constexpr Frontier::Duration default_lifetime = 60s;
 constexpr std::size_t most_leased_bytes = 2 << 20;
 constexpr std::size_t most_links = 500'000;
 constexpr Frontier::Duration wait_while_held = 1s;
@@ -31,10 +31,12 @@ class Members {
 
   bool has(const char* key) const { return member(*object_, key) != nullptr; }
   std::string text(const char* key) const {
-    return has(key) ? std::string(checked(key, object_->at(key).if_string(), "a string")) : "";
+    if (has(key) && !object_->at(key).is_string()) refuse(key, "a string");
+    return has(key) ? std::string(object_->at(key).get_string()) : "";
   }
   const json::array* list(const char* key) const {
-    return has(key) ? &checked(key, object_->at(key).if_array(), "a list") : nullptr;
+    if (has(key) && !object_->at(key).is_array()) refuse(key, "a list");
+    return has(key) ? &object_->at(key).get_array() : nullptr;
   }
   std::optional<std::uint64_t> count(const char* key, std::uint64_t most) const {
     if (!has(key)) return {};
@@ -55,11 +57,6 @@ class Members {
  private:
   [[noreturn]] static void refuse(const char* key, const std::string& wanted) {
     throw std::invalid_argument(key + (" must be " + wanted));
-  }
-  template <class Type>
-  static const Type& checked(const char* key, const Type* value, const char* wanted) {
-    if (value == nullptr) refuse(key, wanted);
-    return *value;
   }
 
   const json::object* object_;
@@ -98,8 +95,8 @@ HttpReply lease(LeaseService& service, RunControl& control, const HttpRequest& r
   Frontier::Duration lifetime{};
   try {
     const Members asked(body);
-    most = asked.count("max", most_in_a_batch).value_or(usual_leases);
-    lifetime = asked.seconds("seconds").value_or(usual_lifetime);
+    most = asked.count("max", most_in_a_batch).value_or(default_leases);
+    lifetime = asked.seconds("seconds").value_or(default_lifetime);
   } catch (const std::invalid_argument& error) {
     throw HttpError(400, std::string(R"(in a body such as {"max": 100, "seconds": 60}, )") + error.what());
   }

@@ -48,10 +48,7 @@ struct LiveCrawl {
     if (now.state == RunState::redis_down) return Hold::redis_down;
     return kind == RunKind::service ? Hold::workers : Hold::none;
   }
-  HostSource hosts() const {
-    return {[&source = frontier.reader()](const auto& visit) { source.scan_hosts(visit); },
-            [&source = frontier.reader()](std::string_view name) { return source.report_host(name); }};
-  }
+  const CrawlReader& hosts() const { return frontier.reader(); }
 };
 
 }  // namespace seine

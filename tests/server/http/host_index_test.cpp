@@ -11,22 +11,26 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Hosts {
+struct Hosts final : CrawlReader {
   explicit Hosts(std::size_t count, unsigned seed) {
     std::mt19937 random(seed);
     for (std::size_t i = 0; i < count; ++i)
       all.push_back({.name = "site-" + std::to_string(i), .queued = random() % 50});
   }
-  HostSource source() {
-    return {[this](const auto& visit) {
-              const std::scoped_lock lock(scanning);
-              for (const HostReport& host : all) visit(host);
-            },
-            [this](std::string_view name) { return all.at(std::stoul(std::string(name.substr(5)))); }};
+  void scan_hosts(const std::function<void(const HostReport&)>& visit) const override {
+    const std::scoped_lock lock(scanning);
+    for (const HostReport& host : all) visit(host);
+  }
+  std::optional<HostReport> report_host(std::string_view name) const override {
+    return all.at(std::stoul(std::string(name.substr(5))));
+  }
+  Progress progress() const override { throw std::logic_error("the index reads only hosts"); }
+  Explanation explain(std::string_view) const override {
+    throw std::logic_error("the index reads only hosts");
   }
 
   std::vector<HostReport> all;
-  std::mutex scanning;
+  mutable std::mutex scanning;
 };
 
 std::vector<std::string> names_of(const std::vector<HostReport>& hosts) {
@@ -37,7 +41,7 @@ std::vector<std::string> names_of(const std::vector<HostReport>& hosts) {
 
 TEST_CASE("A page of hosts is a slice of the list, searched and sorted whole") {
   Hosts hosts(1000, 1);
-  HostIndex index(hosts.source());
+  HostIndex index(hosts);
   const HostQuery query{.search = GENERATE("", "7", "nowhere"),
                         .descending = GENERATE(true, false),
                         .offset = GENERATE(0U, 35U, 995U),
@@ -61,7 +65,7 @@ TEST_CASE("A page of hosts is a slice of the list, searched and sorted whole") {
 
 TEST_CASE("While a scan is slow, queries answer from the last one, with present figures") {
   Hosts hosts(10, 2);
-  HostIndex index(hosts.source());
+  HostIndex index(hosts);
   const HostQuery query{.search = "site-3"};
   index.query(query);
 
@@ -75,10 +79,10 @@ TEST_CASE("While a scan is slow, queries answer from the last one, with present 
 
 TEST_CASE("The copy and the report's list are bounded") {
   Hosts hosts(10'000, 3);
-  CHECK(HostIndex(hosts.source(), 100).query({}).searched == 100);
+  CHECK(HostIndex(hosts, 100).query({}).searched == 100);
   hosts.all[9000].fetched = 1000;
-  CHECK(names_of(busiest_hosts(hosts.source(), 1, 1h).hosts) == std::vector<std::string>{"site-9000"});
-  CHECK(busiest_hosts(hosts.source(), 1, 0ms).searched < 10'000);
+  CHECK(names_of(busiest_hosts(hosts, 1, 1h).hosts) == std::vector<std::string>{"site-9000"});
+  CHECK(busiest_hosts(hosts, 1, 0ms).searched < 10'000);
 }
 
 }  // namespace
