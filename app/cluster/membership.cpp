@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <fstream>
+
 #include "app/cluster/shared_settings.hpp"
 #include "app/exit.hpp"
+#include "base/failure_latch.hpp"
 #include "base/quantities.hpp"
 #include "base/random.hpp"
 #include "frontier/cluster/node.hpp"
@@ -17,6 +20,39 @@ std::string node_name(const CrawlFolder& folder) {
   gethostname(machine.data(), machine.size() - 1);
   return printable(machine.data() + (':' + std::filesystem::canonical(folder.path).string()));
 }
+
+// A node's logs and archive, which all its partitions share. No commit in Redis covers them all, so the mark
+// is kept beside them, and they are ahead of the commits: a page whose commit is lost is logged again.
+// Safe from any thread.
+class NodeJournal final : public Journal {
+ public:
+  NodeJournal(const CrawlFolder& folder, CrawlFiles& files)
+      : mark_file_(folder.state() / "mark"), files_(files) {
+    std::string mark;
+    std::getline(std::ifstream(mark_file_), mark);
+    files_.open(mark);
+    write({});
+  }
+
+  void open(std::string_view) override {}
+  std::string sync(const JournalEntries& entries) override {
+    const std::scoped_lock lock(mutex_);
+    failure_.rethrow();
+    if (!entries.reports.empty() || !entries.skips.empty()) failure_.guard([&] { write(entries); });
+    return {};
+  }
+
+ private:
+  void write(const JournalEntries& entries) {
+    replace_file(mark_file_, files_.sync(entries) + '\n');
+    sync_folder(mark_file_.parent_path());
+  }
+
+  const std::filesystem::path mark_file_;
+  CrawlFiles& files_;
+  std::mutex mutex_;
+  FailureLatch failure_;
+};
 
 }  // namespace
 
@@ -51,8 +87,8 @@ Membership::~Membership() = default;
 
 std::unique_ptr<Node> Membership::start_node(FrontierOptions frontier, CrawlFiles& files) {
   NodeOptions options{std::move(frontier), lease_, node_name(folder_), folder_.state() / "filters"};
-  return std::make_unique<Node>(*crawl_, clock_.value(), std::move(options),
-                                journal_.emplace(folder_, files));
+  journal_ = std::make_unique<NodeJournal>(folder_, files);
+  return std::make_unique<Node>(*crawl_, clock_.value(), std::move(options), *journal_);
 }
 
 }  // namespace seine

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "app/cluster/node_file.hpp"
-#include "app/cluster/node_journal.hpp"
+#include "app/console.hpp"
 #include "app/settings/settings.hpp"
 #include "base/clock.hpp"
 #include "base/folder_lock.hpp"
@@ -12,11 +12,11 @@ namespace seine {
 
 class Node;
 
-// A crawl folder's place in a crawl on Redis.
+// A crawl directory's place in a crawl on Redis.
 class Membership {
  public:
-  // Records the crawl if it is new, and makes the folder. Throws UsageError, before either, if the folder or
-  // the settings do not fit the crawl.
+  // Records the crawl if it is new, and creates the directory. Throws UsageError, before either, if the
+  // directory or the settings do not fit the crawl.
   Membership(CrawlFolder, const CrawlSettings&, Console&);
   ~Membership();
 
@@ -31,7 +31,7 @@ class Membership {
   std::unique_ptr<ClusterReader> crawl_;
   std::optional<FolderLock> lock_;
   std::optional<SystemClock> clock_;
-  std::optional<NodeJournal> journal_;
+  std::unique_ptr<Journal> journal_;
 };
 
 }  // namespace seine

@@ -23,7 +23,7 @@ bool is_someone_elses_report(const CrawlFolder& folder) {
   return start.find("<title>seine") == std::string::npos;
 }
 
-// Before anything is made, so that a wrong call leaves no folder behind.
+// Before anything is made, so that a usage error leaves no directory behind.
 CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklists) {
   for (const std::string& path : blocklists) {
     if (!std::filesystem::exists(path)) throw UsageError("--blocklist: there is no file " + printable(path));
@@ -93,15 +93,12 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
       disk_(folder_.path, settings.disk_reserve, console),
       blocklist_(open_blocklist(settings, folder_, console)),
       files_(folder_, archive_options(settings)),
-      frontier_(start(frontier_options(settings, blocklist_.get(), console))),
-      crawler_options_(settings.crawler),
-      stored_page_reader_(crawler_options_.reading, crawler_options_.fetching) {
+      frontier_(start(frontier_options(settings, blocklist_.get(), console))) {
   if (membership_) return;
-  Partition& partition = *frontier_.single_partition();
-  if (const std::uint64_t pages = replay_uncommitted(partition, files_, folder_, stored_page_reader_))
+  const PageReader reader(settings.crawler.reading, settings.crawler.fetching);
+  if (const std::uint64_t pages = replay_uncommitted(*frontier_.single_partition(), files_, folder_, reader))
     console.info("Recovered " + show_counted(pages, "page") +
                  " from the archive, which the last run fetched just before it ended.");
-  rescanner_.emplace(partition.state(), folder_, stored_page_reader_);
 } catch (const PrefixScopeUnavailable&) {
   throw UsageError(
       "--scope cannot change to prefix, because this crawl began with another scope. Use --include to "
@@ -131,6 +128,16 @@ Runtime& OpenCrawl::start(FrontierOptions options) {
   if (!membership_) return runtime_.emplace(*store_, clock_, std::move(options), &files_);
   node_ = membership_->start_node(std::move(options), files_);
   return node_->runtime();
+}
+
+LiveCrawl OpenCrawl::live(RunControl& control, const CrawlSettings& settings, RunKind kind) {
+  return {.frontier = frontier_,
+          .control = control,
+          .folder = folder_.path,
+          .filter_memory_limit = settings.frontier.filter.memory_limit,
+          .disk_reserve = disk_.reserve(),
+          .kind = kind,
+          .budgets = settings.frontier.budgets};
 }
 
 void OpenCrawl::close() {

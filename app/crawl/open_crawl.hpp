@@ -5,11 +5,10 @@
 #include "app/cluster/membership.hpp"
 #include "app/console.hpp"
 #include "app/crawl/process.hpp"
-#include "app/crawl/rescan.hpp"
 #include "app/settings/settings.hpp"
 #include "crawler/crawl_files.hpp"
 #include "frontier/admission/blocklist/blocklist.hpp"
-#include "frontier/runtime/runtime.hpp"
+#include "server/http/live_crawl.hpp"
 
 namespace seine {
 
@@ -18,10 +17,10 @@ FrontierOptions frontier_options(const CrawlSettings&, const Blocklist*, Console
 // Null if the settings name none.
 std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings&, const CrawlFolder&, Console&);
 
-// A crawl folder that this process writes, with its frontier running.
+// A crawl directory that this process writes, with its frontier running.
 class OpenCrawl {
  public:
-  // Makes the folder, or carries on in it. Throws UsageError for settings that it cannot have.
+  // Creates the directory, or resumes in it. Throws UsageError for settings that it cannot have.
   OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
   ~OpenCrawl();
 
@@ -32,8 +31,9 @@ class OpenCrawl {
   Archive& archive() { return files_.archive(); }
   CookieStore& cookies() { return files_.cookies(); }
   DiskWatch& disk() { return disk_; }
-  // Null in a cluster.
-  Rescanner* rescanner() { return rescanner_ ? &*rescanner_ : nullptr; }
+  Stats stats() const { return frontier_.reader().progress().stats; }
+  // What the routes and the dashboard need.
+  LiveCrawl live(RunControl&, const CrawlSettings&, RunKind);
 
   void close();
 
@@ -50,9 +50,6 @@ class OpenCrawl {
   std::unique_ptr<Node> node_;  // one of these two
   std::optional<Runtime> runtime_;
   Runtime& frontier_;
-  const CrawlerOptions crawler_options_;
-  const PageReader stored_page_reader_;
-  std::optional<Rescanner> rescanner_;
 };
 
 }  // namespace seine

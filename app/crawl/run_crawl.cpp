@@ -7,6 +7,7 @@
 
 #include "app/crawl/access.hpp"
 #include "app/crawl/final_report.hpp"
+#include "app/crawl/rescan.hpp"
 #include "app/crawl/seed_intake.hpp"
 #include "app/crawl/status_line.hpp"
 #include "app/settings/cluster_flags.hpp"
@@ -38,7 +39,7 @@ std::string folder_name_for(UrlView seed) {
   return name.starts_with('.') || name.starts_with('-') ? '_' + name : name;
 }
 
-bool may_have_been_mended(const UrlRecord& url) {
+bool is_worth_retrying(const UrlRecord& url) {
   return url.state != UrlState::fetched || url.status == 401 || url.status == 403 ||
          fault_of_status(url.status) != Fault::none;
 }
@@ -49,12 +50,13 @@ class Run {
 
   ExitStatus run() {
     stop_at_once_on_signal(settings_.log_format == LogFormat::text);
-    // First, so that a port that is taken leaves no folder behind.
+    // First, so that a port that is taken leaves no directory behind.
     if (settings_.listen) server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token);
     prepare();
     if (Partition* partition = crawl_->frontier().single_partition()) {
-      crawl_->rescanner()->scan_all_if_needed(console_);
+      rescanner_.emplace(partition->state(), crawl_->folder(), page_reader_).scan_all_if_needed(console_);
       requeue_earlier_pages(*partition);
+      fetched_before_ = crawl_->stats().urls.fetched;
       crawl_->frontier().sync();  // after a crash, an archived page is taken up only if the store leads to it
     }
     stop_gently_on_signal();
@@ -69,7 +71,7 @@ class Run {
 
  private:
   void prepare() {
-    // A wrong call is told at once, however long the first seed takes to come.
+    // A usage error is reported at once, however long the first seed takes to come.
     if (!settings_.dir.empty()) complete_settings(settings_.dir);
     SeedIntake seeds(settings_, console_, [this](const SeedIntake& so_far) -> OpenCrawl& {
       if (!crawl_)
@@ -88,7 +90,7 @@ class Run {
       return frontier.router().has_seed_at(url);
     };
     require_passwords(seeds);
-    say_who_gets_secrets();
+    print_credential_scope();
     fetching.credentials.insert(fetching.credentials.end(), seeds.credentials().begin(),
                                 seeds.credentials().end());
   }
@@ -119,7 +121,7 @@ class Run {
     saved_->require_passwords(given);
   }
 
-  void say_who_gets_secrets() {
+  void print_credential_scope() {
     const FetchOptions& fetching = settings_.crawler.fetching;
     for (const Credentials& given : fetching.credentials)
       console_.info("Credentials go only to " + given.host + (given.https_only ? ", over https." : "."));
@@ -153,14 +155,14 @@ class Run {
 
     crawl_.emplace(CrawlFolder{dir}, settings_, console_);
     if (saved_->robots_token_has_changed()) requeue_disallowed_urls();
-    const Stats stats = crawl_->frontier().reader().progress().stats;
+    const Stats stats = crawl_->stats();
     fetched_before_ = stats.urls.fetched;
     console_.info(stats.links.verdicts.total() == 0
                       ? "Crawling into the folder " + dir
                       : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
                                     show_count(stats.urls.fetched), show_count(stats.urls.queued)));
     saved_->save(console_);
-    control_.keep_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
+    control_.persist_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
     if (const auto& redis = settings_.cluster.redis)
       console_.info("This is a node of the crawl " + settings_.cluster.name + " on " + redis->url() +
                     ". The figures are the whole crawl's.");
@@ -176,7 +178,7 @@ class Run {
   // that a run that follows a crash in between does the rest.
   void requeue_disallowed_urls() {
     Partition* partition = crawl_->frontier().single_partition();
-    if (partition == nullptr || partition->reader().progress().stats.urls.dropped() == 0) return;
+    if (partition == nullptr || crawl_->stats().urls.dropped() == 0) return;
     requeue_if(
         partition->state(), [](const UrlRecord& url) { return url.fault == Fault::robots; },
         Revisit::forgotten);
@@ -184,30 +186,22 @@ class Run {
   }
 
   LiveCrawl live() {
-    return {.frontier = crawl_->frontier(),
-            .control = control_,
-            .folder = crawl_->folder().path,
-            .filter_memory_limit = settings_.frontier.filter.memory_limit,
-            .disk_reserve = crawl_->disk().reserve(),
-            .kind = settings_.is_demo ? RunKind::demo : RunKind::crawl,
-            .budgets = settings_.frontier.budgets};
+    return crawl_->live(control_, settings_, settings_.is_demo ? RunKind::demo : RunKind::crawl);
   }
 
   void requeue_earlier_pages(Partition& partition) {
     offer_stray_redirects(partition.state());
-    // Whoever runs a crawl again that got nowhere has mended the cause.
-    if (const Stats stats = partition.reader().progress().stats;
+    // Whoever runs a crawl again that got nowhere has fixed the cause.
+    if (const Stats stats = crawl_->stats();
         stats.statuses[2] + stats.statuses[3] == 0 &&
         stats.urls.fetched + stats.urls.failed + stats.urls.dropped() > 0) {
-      requeue_if(partition.state(), may_have_been_mended, Revisit::forgotten);
+      requeue_if(partition.state(), is_worth_retrying, Revisit::forgotten);
     }
-    fetched_before_ = partition.reader().progress().stats.urls.fetched;
     if (!settings_.recrawl_after) return;
     const Time oldest_kept = crawl_->frontier().now() - *settings_.recrawl_after;
     const std::uint64_t count = requeue_if(
         partition.state(), [&](const UrlRecord& record) { return record.time < oldest_kept; },
         Revisit::if_changed);
-    fetched_before_ = partition.reader().progress().stats.urls.fetched;
     console_.info("Revisiting " + show_counted(count, "URL") + '.');
   }
 
@@ -218,8 +212,7 @@ class Run {
       return make_curl_fetcher(loop, fetching, open_connections, proxies, std::move(done));
     };
     const Archiver archiver(crawl_->archive(), fetching, crawl_->archive_id());
-    const PageReader reader(settings_.crawler.reading, fetching);
-    std::vector<const PageProcessor*> processors = {&reader};
+    std::vector<const PageProcessor*> processors = {&page_reader_};
     if (settings_.archive) processors.insert(processors.begin(), &archiver);
     FrontierSink sink(crawl_->frontier());
     Crawler crawler(crawl_->frontier(), settings_.crawler, {make_fetcher, processors, sink});
@@ -230,15 +223,15 @@ class Run {
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
       const bool finished = crawler.wait_until_finished(watch_interval);
-      if (Rescanner* rescanner = crawl_->rescanner()) rescanner->scan_shallower_pages();
-      const bool at_rest = finished && come_to_rest(settings_.stay);
-      if (at_rest && !settings_.stay) return Ending::finished;
-      if (!at_rest) control_.set_state(working_state());
-      note_idle(at_rest);
+      if (rescanner_) rescanner_->scan_shallower_pages();
+      const bool is_idle = finished && try_idle_or_end(settings_.stay);
+      if (is_idle && !settings_.stay) return Ending::finished;
+      if (!is_idle) control_.set_state(working_state());
+      note_idle(is_idle);
       if (finished) std::this_thread::sleep_for(watch_interval);
       if (console_.status_due(60s)) status.show(live().run_status());
     }
-    if (idle_since_ && come_to_rest(false)) return Ending::finished;
+    if (idle_since_ && try_idle_or_end(false)) return Ending::finished;
     idle_since_.reset();
     const bool interrupted = stop_requested();
     crawl_->frontier().expect_close();
@@ -254,11 +247,11 @@ class Run {
   RunState working_state() { return crawl_->disk().low() ? RunState::disk_low : RunState::running; }
 
   // It asks the frontier once more, since the crawler may not have heard of a new seed.
-  bool come_to_rest(bool stay) {
-    return control_.come_to_rest([&]() -> std::optional<RunState> {
+  bool try_idle_or_end(bool stay) {
+    return control_.try_idle_or_end([&]() -> std::optional<RunState> {
       if (!crawl_->frontier().lease(0).finished) return {};
       if (stay) return crawl_->disk().low() ? RunState::disk_low : RunState::idle;
-      return live().progress().stats.urls.queued == 0 ? RunState::finished : RunState::stopped;
+      return crawl_->stats().urls.queued == 0 ? RunState::finished : RunState::stopped;
     });
   }
 
@@ -266,7 +259,7 @@ class Run {
     if (idle == idle_since_.has_value()) return;
     idle_since_ = idle ? std::optional(elapsed()) : std::nullopt;
     if (!idle) return;
-    const Stats stats = live().progress().stats;
+    const Stats stats = crawl_->stats();
     console_.info((stats.urls.queued == 0
                        ? "Nothing is left to fetch"
                        : "The crawl has reached " + spent_budget(settings_.frontier.budgets, stats) +
@@ -278,12 +271,14 @@ class Run {
 
   const SteadyClock::time_point start_ = SteadyClock::now();
   CrawlSettings settings_;
+  const PageReader page_reader_{settings_.crawler.reading, settings_.crawler.fetching};
   Console& console_;
-  std::optional<SavedSettings> saved_;  // once the folder is known
+  std::optional<SavedSettings> saved_;  // once the directory is known
   std::vector<std::string> credential_lines_;
   RunControl control_;
   std::unique_ptr<HttpServer> server_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
+  std::optional<Rescanner> rescanner_;  // not in a cluster
   std::optional<Dashboard> dashboard_;
   std::optional<Duration> idle_since_;  // with --stay
   std::uint64_t fetched_before_ = 0;

@@ -31,7 +31,7 @@ class Service {
 
   void run() {
     stop_at_once_on_signal(settings_.crawl.log_format == LogFormat::text);
-    // First, so that a port that is taken leaves no folder behind.
+    // First, so that a port that is taken leaves no directory behind.
     take_ports();
     open_folder();
     stop_gently_on_signal();
@@ -59,7 +59,7 @@ class Service {
     apply_flags(saved_->inherited(), [&](CLI::App& command) { resp::add_flags(command, settings_.redis); });
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
     saved_->save(console_);
-    control_.keep_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
+    control_.persist_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
     leases_.emplace(crawl_->frontier());
   }
 
@@ -76,8 +76,12 @@ class Service {
     if (redis_) serve_filters(*redis_);
     watch();
     const std::string address = http_ ? http_->address().authority() : "";
-    dashboard_.emplace(live(), std::move(http_), [this](const std::string& why) { console_.warn(why); });
-    const UrlStats urls = live().progress().stats.urls;
+    LiveCrawl live = crawl_->live(control_, settings_.crawl, RunKind::service);
+    if (redis_) live.named_filters = [this] { return redis_->report(); };
+    live.more_routes = lease_routes(*leases_, control_);
+    dashboard_.emplace(std::move(live), std::move(http_),
+                       [this](const std::string& why) { console_.warn(why); });
+    const UrlStats urls = crawl_->stats().urls;
     console_.info("Serving from the folder " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
                   " fetched, " + show_count(urls.queued) + " queued");
     if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
@@ -91,10 +95,10 @@ class Service {
   void watch() {
     if (redis_) redis_->check();
     const auto finished = [&] { return crawl_->frontier().lease(0).finished; };
-    if (const bool at_rest = finished(), low = crawl_->disk().low(); low || !at_rest) {
+    if (const bool is_idle = finished(), low = crawl_->disk().low(); low || !is_idle) {
       control_.set_state(low ? RunState::disk_low : RunState::running);
     } else if (control_.state() != RunState::idle) {
-      control_.come_to_rest([&] { return finished() ? RunState::idle : RunState::running; });
+      control_.try_idle_or_end([&] { return finished() ? RunState::idle : RunState::running; });
     }
   }
 
@@ -105,19 +109,7 @@ class Service {
     if (redis_) redis_->check_files();
     console_.info(saved_->paused() ? "Stopped in a pause. The same command with --resume carries on."
                                    : "Stopped. The same command carries on.",
-                  progress_json(live().progress()));
-  }
-
-  LiveCrawl live() {
-    return {crawl_->frontier(),
-            control_,
-            crawl_->folder().path,
-            settings_.crawl.frontier.filter.memory_limit,
-            crawl_->disk().reserve(),
-            redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr,
-            lease_routes(*leases_, control_),
-            RunKind::service,
-            settings_.crawl.frontier.budgets};
+                  progress_json(crawl_->frontier().reader().progress()));
   }
 
   ServiceSettings settings_;

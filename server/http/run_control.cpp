@@ -12,7 +12,7 @@ void RunControl::set_state(RunState state) {
     no_changes.lock();
   }
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(state_, state) != state) tell_hold();
+  if (std::exchange(state_, state) != state) notify_hold();
 }
 
 RunState RunControl::state() const {
@@ -30,26 +30,26 @@ bool RunControl::is_paused() const {
   return paused_;
 }
 
-void RunControl::keep_pauses(bool paused, std::function<void(bool)> keep) {
+void RunControl::persist_pauses(bool paused, std::function<void(bool)> persist) {
   pause(paused);
-  keep_pause_ = std::move(keep);
+  persist_pause_ = std::move(persist);
 }
 
 void RunControl::pause(bool paused) {
   const std::scoped_lock one_at_a_time(pausing_);
-  if (keep_pause_) keep_pause_(paused);
+  if (persist_pause_) persist_pause_(paused);
   const std::scoped_lock lock(mutex_);
   paused_ = paused;
-  tell_hold();
+  notify_hold();
 }
 
 void RunControl::on_hold(std::function<void(bool)> hold) {
   const std::scoped_lock lock(mutex_);
   hold_ = std::move(hold);
-  tell_hold();
+  notify_hold();
 }
 
-void RunControl::tell_hold() {
+void RunControl::notify_hold() {
   if (hold_) hold_(paused_ || state_ == RunState::disk_low || has_ended(state_));
 }
 
@@ -69,16 +69,16 @@ bool RunControl::unless_ended(const std::function<void()>& work) {
   return true;
 }
 
-bool RunControl::come_to_rest(const std::function<std::optional<RunState>()>& rest) {
+bool RunControl::try_idle_or_end(const std::function<std::optional<RunState>()>& next_state) {
   std::unique_lock turn(turnstile_);
   const std::unique_lock no_changes(changing_, std::chrono::milliseconds(100));
   turn.unlock();
   if (!no_changes) return false;
-  const std::optional<RunState> last = state() == RunState::paused ? std::nullopt : rest();
+  const std::optional<RunState> last = state() == RunState::paused ? std::nullopt : next_state();
   if (!last) return false;
   const std::scoped_lock lock(mutex_);
   state_ = *last;
-  tell_hold();
+  notify_hold();
   return true;
 }
 

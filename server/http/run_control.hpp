@@ -33,7 +33,7 @@ constexpr std::string_view name_of(RunState state) {
 }
 constexpr bool has_ended(RunState state) { return state >= RunState::finished; }
 
-// Where a run and those who watch or steer it meet. Safe from any thread.
+// A run's state, shared between the run and the routes that read or change it. Safe from any thread.
 class RunControl {
  public:
   // What the run does when nobody has paused it. From its end on, `change` refuses.
@@ -44,10 +44,10 @@ class RunControl {
   // Also after the end, which `state` names instead.
   bool is_paused() const;
 
-  // Sets whether the run starts paused. From then on `keep` makes each pause and its end durable, before it
-  // takes effect. Call it before anyone can steer.
-  void keep_pauses(bool paused, std::function<void(bool)> keep);
-  // Throws what `keep` throws, and then changes nothing.
+  // Sets whether the run starts paused. From then on `persist` makes each pause and its end durable, before
+  // it takes effect. Call it before the routes are served.
+  void persist_pauses(bool paused, std::function<void(bool)> persist);
+  // Throws what `persist` throws, and then changes nothing.
   void pause(bool paused);
 
   // While this lives, `hold` is told whether to hand out no work: at once, and at each change. It must
@@ -68,20 +68,20 @@ class RunControl {
   bool change(const std::function<void()>& work);
   // The same for work that queues nothing while the run idles, and so leaves its state alone.
   bool unless_ended(const std::function<void()>& work);
-  // Goes to the state that `rest` gives, if it gives one and the run is not paused. No `change` comes
+  // Goes to the state that `next_state` gives, if it gives one and the run is not paused. No `change` comes
   // between the two, so a run never idles or ends with a URL that it has just accepted. It does not wait
   // long for one under way, which may itself be waiting for Redis.
-  bool come_to_rest(const std::function<std::optional<RunState>()>& rest);
+  bool try_idle_or_end(const std::function<std::optional<RunState>()>& next_state);
 
  private:
   void on_hold(std::function<void(bool)> hold);
-  void tell_hold();
+  void notify_hold();
 
   // Held by whoever waits for `changing_`, or changes that overlap without a gap would keep the end out.
   std::mutex turnstile_;
   std::shared_timed_mutex changing_;  // shared by each `change`; taken before `mutex_`
   std::mutex pausing_;                // keeps pauses in one order on disk and here; taken before `mutex_`
-  std::function<void(bool)> keep_pause_;
+  std::function<void(bool)> persist_pause_;
   mutable std::mutex mutex_;
   RunState state_ = RunState::starting;
   bool paused_ = false;
