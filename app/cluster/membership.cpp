@@ -61,7 +61,7 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   const ClusterSettings& cluster = settings.cluster;
   if (has_rocks_store(folder_.state())) {
     throw UsageError(printable(folder_.path.string()) +
-                     " holds a crawl of one machine, which cannot become a cluster's. Give a new --dir");
+                     " holds a single-machine crawl, which cannot join a cluster. Use a new --dir");
   }
   const std::optional<NodeFile> earlier = NodeFile::read(folder_);
   const CrawlRecord proposed{
@@ -70,9 +70,9 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   crawl_ = reach_crawl(cluster.redis.value(), cluster.name, earlier,
                        may_begin ? std::optional(proposed) : std::nullopt);
   if (const std::string lines = differences(crawl_->record().settings, proposed.settings); !lines.empty())
-    throw UsageError("this node's settings are not those of the crawl " + cluster.name + ':' + lines);
+    throw UsageError("this node's settings differ from those of the crawl " + cluster.name + ':' + lines);
   if (!crawl_->client().has_append_only_file())
-    console.warn("Redis has appendonly off, so its restart would lose all since its last snapshot.");
+    console.warn("Redis has appendonly off, so a restart would lose every write since its last snapshot.");
 
   std::filesystem::create_directories(folder_.state());
   lock_.emplace(folder_.state());

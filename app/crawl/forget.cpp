@@ -15,7 +15,7 @@
 namespace seine {
 namespace {
 
-struct Forgetting {
+struct ForgetTask {
   std::vector<std::string> urls;
   std::function<bool(const UrlRecord&)> chosen;  // further ones; may be empty
 
@@ -27,7 +27,7 @@ bool has_failed(const UrlRecord& record) {
   return record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
 }
 
-// The page was archived in this folder, and the file that has its body is gone or damaged.
+// The page was archived in this directory, and the file that has its body is gone or damaged.
 bool is_missing(const StoredCrawl& crawl, const UrlRecord& record) {
   if (!crawl.why_not_archived(record).empty()) return false;
   const ArchivePlace& place = best_copy(record);
@@ -44,7 +44,7 @@ bool is_missing(const StoredCrawl& crawl, const UrlRecord& record) {
   }
 }
 
-void forget_here(const std::string& dir, Forgetting& work) {
+void forget_locally(const std::string& dir, ForgetTask& work) {
   StoppedCrawl crawl(dir, FilterStart::as_saved);
   Partition& partition = crawl.partition();
   for (const std::string& url : work.urls) work.states.push_back(partition.forget(url));
@@ -52,7 +52,7 @@ void forget_here(const std::string& dir, Forgetting& work) {
   partition.close();
 }
 
-void forget_in_cluster(ClusterReader& crawl, Forgetting& work) {
+void forget_in_cluster(ClusterReader& crawl, ForgetTask& work) {
   constexpr std::size_t urls_at_a_time = 100'000;
   work.states = crawl.states_of(work.urls);
   std::vector<std::string> urls = work.urls;
@@ -74,8 +74,8 @@ void forget_in_cluster(ClusterReader& crawl, Forgetting& work) {
 
 void forget(const std::string& dir, const ForgetCall& call) {
   if (call.urls.empty() && call.hosts.empty() && !call.failed && !call.missing)
-    throw UsageError("say what to forget: URLs, --host, --failed or --missing");
-  Forgetting work;
+    throw UsageError("nothing to forget. Specify URLs, --host, --failed or --missing");
+  ForgetTask work;
   const StoredCrawl crawl(dir);
   for (const std::string& typed : call.urls) work.urls.push_back(crawl.url_for(typed));
   if (call.failed || call.missing || !call.hosts.empty()) {
@@ -85,18 +85,19 @@ void forget(const std::string& dir, const ForgetCall& call) {
              (hosts.empty() || std::ranges::count(hosts, UrlView(record.url).authority()) > 0);
     };
   }
-  crawl.cluster != nullptr ? forget_in_cluster(*crawl.cluster, work) : forget_here(dir, work);
+  crawl.cluster != nullptr ? forget_in_cluster(*crawl.cluster, work) : forget_locally(dir, work);
 
   std::uint64_t count = work.further;
   for (std::size_t i = 0; i < work.urls.size(); ++i) {
     const std::optional<UrlState> state = work.states[i];
     if (!state)
-      std::cerr << "seine: " << work.urls[i] << " is not in this crawl; give it to seine crawl as a seed"
-                << (crawl.node ? "\n" : ", with --audit 1\n");
+      std::cerr << "seine: " << work.urls[i]
+                << " is not in this crawl. To add it, pass it to seine crawl as a seed"
+                << (crawl.node ? ".\n" : ", with --audit 1.\n");
     count += state && state != UrlState::queued ? 1 : 0;
   }
   std::cout << "Queued " << show_counted(count, "URL") << " again"
-            << (crawl.node ? ".\n" : ", for the crawl's next run.\n");
+            << (crawl.node ? ".\n" : ", for the next run.\n");
   if (std::ranges::count(work.states, std::optional<UrlState>()) > 0) throw Exit(ExitStatus::failed);
 }
 

@@ -26,15 +26,15 @@ bool is_someone_elses_report(const CrawlFolder& folder) {
 // Before anything is made, so that a usage error leaves no directory behind.
 CrawlFolder checked(CrawlFolder folder, const std::vector<std::string>& blocklists) {
   for (const std::string& path : blocklists) {
-    if (!std::filesystem::exists(path)) throw UsageError("--blocklist: there is no file " + printable(path));
+    if (!std::filesystem::exists(path)) throw UsageError("--blocklist: no such file: " + printable(path));
     if (!std::filesystem::is_regular_file(path))
-      throw UsageError("--blocklist: " + printable(path) + " must be a file, not a folder or a pipe");
+      throw UsageError("--blocklist: " + printable(path) + " must be a file, not a directory or a pipe");
   }
   if (std::filesystem::is_regular_file(folder.path))
-    throw UsageError(printable(folder.path.string()) + " is a file: give a folder with --dir");
+    throw UsageError(printable(folder.path.string()) + " is a file, but --dir must be a directory");
   if (is_someone_elses_report(folder))
     throw UsageError("the crawl would overwrite " + printable(folder.report().string()) +
-                     ": move it, or give another --dir");
+                     ". Move it, or use another --dir");
   return folder;
 }
 
@@ -47,12 +47,13 @@ ArchiveOptions archive_options(const CrawlSettings& settings) {
 
 std::unique_ptr<Store> open_own_store(const CrawlFolder& folder, Console& console) {
   if (const auto node = NodeFile::read(folder)) {
-    throw UsageError(printable(folder.path.string() + " is a node's folder: add --cluster " + node->redis +
+    throw UsageError(printable(folder.path.string() +
+                               " belongs to a cluster node. To resume it, add --cluster " + node->redis +
                                " --name " + node->name));
   }
   if (!has_rocks_store(folder.state()) && std::filesystem::exists(folder.archive())) {
     console.warn(folder.path.string() +
-                 " has an archive and no state/, so a new crawl begins beside it. To resume the earlier one "
+                 " has an archive but no state/, so a new crawl is starting. To resume the earlier crawl "
                  "instead, stop this run and use `seine repair " +
                  folder.path.string() + "`.");
   }
@@ -98,7 +99,7 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
   const PageReader reader(settings.crawler.reading, settings.crawler.fetching);
   if (const std::uint64_t pages = replay_uncommitted(*frontier_.single_partition(), files_, folder_, reader))
     console.info("Recovered " + show_counted(pages, "page") +
-                 " from the archive, which the last run fetched just before it ended.");
+                 " that the last run archived just before it stopped.");
 } catch (const PrefixScopeUnavailable&) {
   throw UsageError(
       "--scope cannot change to prefix, because this crawl began with another scope. Use --include to "

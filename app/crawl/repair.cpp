@@ -18,13 +18,12 @@ namespace fs = std::filesystem;
 
 CrawlFolder repairable(const std::string& dir) {
   CrawlFolder folder{dir};
-  if (!fs::exists(folder.path)) throw UsageError("there is no folder " + printable(dir));
+  if (!fs::exists(folder.path)) throw UsageError("no such directory: " + printable(dir));
   if (NodeFile::read(folder))
     throw UsageError(printable(dir) +
-                     " is a node's folder. Its crawl is in Redis, and is not repaired from here");
+                     " belongs to a cluster node. Its state is in Redis, and cannot be repaired");
   if (!has_rocks_store(folder.state()) && !fs::exists(folder.archive()) && !fs::exists(folder.log()))
-    throw UsageError(printable(dir) +
-                     " is not a crawl folder: it has no state/, no warc/ and no crawl.jsonl");
+    throw UsageError(printable(dir) + " is not a crawl directory: it has no state/, warc/ or crawl.jsonl");
   return folder;
 }
 
@@ -42,18 +41,18 @@ FrontierOptions options_without_settings(const Store& store) {
 // Seeds that were still queued are in neither the archive nor the log. Returns whether all could be read.
 bool salvage_seeds(const Store& damaged, Partition& partition) {
   bool whole = true;
-  const auto as_far_as_it_goes = [&](const auto& read) {
+  const auto read_until_damaged = [&](const auto& read) {
     try {
       read();
     } catch (const DamagedStore&) {
       whole = false;
     }
   };
-  as_far_as_it_goes([&] {
+  read_until_damaged([&] {
     damaged.scan(Table::hosts, [&](Key, std::string_view bytes) {
       const Host host{{}, decode<HostRecord>(bytes)};
       const SeedSource source = host.record.trusted ? SeedSource::command_line : SeedSource::list;
-      as_far_as_it_goes([&] {
+      read_until_damaged([&] {
         UrlQueues::for_each(damaged, host.record, [&](const QueueEntry& entry) {
           const std::string url = host.record.url_of(entry);
           if (entry.depth > 0 || !entry.via.empty() || has_url(partition.state(), url)) return;
@@ -71,7 +70,7 @@ void repair_cookies(const fs::path& folder, Console& console) {
   if (!has_rocks_store(folder)) return;
   StoreRepair repairing(folder);
   if (!repairing.damage().empty())
-    console.warn(repairing.damage() + ". The crawl goes on without the cookies that servers had set.");
+    console.warn(repairing.damage() + ". The crawl will resume without the cookies that servers had set.");
   repairing.finish();
 }
 
@@ -120,20 +119,17 @@ void repair(const std::string& dir) {
   console.clear_status();
 
   std::cout << "Repaired " << printable(dir) << ": " << show_counted(replayed.pages, "page was", "pages were")
-            << " taken from the archive. The crawl has " << show_counted(urls.fetched, "URL")
+            << " restored from the archive. The crawl has " << show_counted(urls.fetched, "URL")
             << " fetched and " << show_count(urls.queued) << " queued.\n";
   if (is_new && !fs::exists(folder.archive())) {
-    std::cout << "There is no archive to read links from. So the pages of the log are queued again, and the "
-                 "URLs that "
-                 "they link come back as those are fetched.\n";
+    std::cout << "There is no archive to read links from, so the pages in the log are queued again.\n";
   }
   if (replayed.bad_lines > 0)
     std::cout << show_counted(replayed.bad_lines, "line") << " of " << printable(folder.log().string())
               << " could not be read.\n";
-  std::cout << (has_all_seeds && kept
-                    ? "Resume it with the same command as before, or with --dir alone.\n"
-                    : "Resume it with the command that began it, with its seeds and flags. A seed that was "
-                      "never fetched is in neither the archive nor the log.\n");
+  std::cout << (has_all_seeds && kept ? "To resume, run the same command as before, or just pass --dir.\n"
+                                      : "To resume, run the original command with its seeds and flags. Seeds "
+                                        "that were never fetched could not be restored.\n");
 }
 
 }  // namespace seine

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 bool Rescanner::read_links(const UrlRecord& page, LinkList& links) {
   if (progress_ != nullptr && ++pages_ % 64 == 0 && progress_->status_due(10s))
-    progress_->status("Reading the links of earlier pages again: " + show_count(pages_));
+    progress_->status("Rescanning archived pages for links: " + show_count(pages_));
   const ArchivePlace& place = revisit_has_failed(page) ? page.last_good.archive : page.archive;
   auto answer = place.stored ? read_stored_head(archive_, {place.file, place.offset}) : std::nullopt;
   const auto body = answer && answer->url == page.url ? read_stored_body(archive_, *answer) : std::nullopt;
@@ -27,17 +27,16 @@ void Rescanner::scan_all_if_needed(Console& console) {
   const Rescanned done = rescan_if_needed(partition_, *this);
   progress_ = nullptr;
   if (done.pages > 0) {
-    console.info("The crawl is wider than before. The links of " + show_counted(done.pages, "page") +
-                 " were read again from the archive, and gave " + show_counted(done.accepted, "further URL") +
-                 '.');
+    console.info("The crawl is wider than before. Rescanned " + show_counted(done.pages, "archived page") +
+                 " and found " + show_counted(done.accepted, "new URL") + '.');
   }
   if (done.requeued > 0) {
     console.info("The crawl is wider than before. " + show_counted(done.requeued, "page is", "pages are") +
-                 " not in the archive, and will be fetched again for the links.");
+                 " not in the archive, and will be fetched again to find links.");
   }
   if (done.left_out > 0) {
     console.info("The links of " + show_counted(done.left_out, "earlier page") +
-                 " cannot be read again without the archive. To fetch those again, use `seine forget`.");
+                 " cannot be rescanned without the archive. To fetch the pages again, use `seine forget`.");
   }
 }
 

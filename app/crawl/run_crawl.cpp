@@ -100,7 +100,7 @@ class Run {
     check_cluster_flags(settings_);
     if (saved_->paused() && !settings_.listen) {
       throw UsageError("the crawl in " + printable(dir) +
-                       " is paused. Add --resume to carry on, or --listen PORT to open it paused");
+                       " is paused. Add --resume to resume it, or --listen PORT to open it paused");
     }
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
@@ -124,9 +124,10 @@ class Run {
   void print_credential_scope() {
     const FetchOptions& fetching = settings_.crawler.fetching;
     for (const Credentials& given : fetching.credentials)
-      console_.info("Credentials go only to " + given.host + (given.https_only ? ", over https." : "."));
+      console_.info("Credentials are sent only to " + given.host +
+                    (given.https_only ? ", over https." : "."));
     for (const std::string& line : fetching.seed_headers)
-      console_.info("The header " + line.substr(0, line.find(':')) + " goes only to the seeds' hosts.");
+      console_.info("The header " + line.substr(0, line.find(':')) + " is sent only to the seeds' hosts.");
   }
 
   const std::string& folder_without_seeds() const {
@@ -135,12 +136,12 @@ class Run {
     const CrawlFolder folder{settings_.dir};
     if (!settings_.dir.empty() && !settings_.stay && !has_rocks_store(folder.state()) &&
         std::filesystem::exists(folder.log()) && !NodeFile::read(folder)) {
-      throw UsageError(printable(settings_.dir + " has lost its state/. `seine repair " + settings_.dir +
-                                 "` rebuilds that from the archive and the log"));
+      throw UsageError(printable(settings_.dir + " has no state/. Run `seine repair " + settings_.dir +
+                                 "` to rebuild it from the archive and the log"));
     }
     if (settings_.dir.empty() ||
         !(settings_.stay || has_rocks_store(folder.state()) || NodeFile::read(folder)))
-      throw UsageError("nothing to crawl: give a URL, --seeds FILE, or the --dir of an earlier crawl");
+      throw UsageError("nothing to crawl. Specify a URL, --seeds FILE, or the --dir of an earlier crawl");
     return settings_.dir;
   }
 
@@ -158,18 +159,18 @@ class Run {
     const Stats stats = crawl_->stats();
     fetched_before_ = stats.urls.fetched;
     console_.info(stats.links.verdicts.total() == 0
-                      ? "Crawling into the folder " + dir
-                      : fmt::format("Carrying on in the folder {}: {} fetched, {} queued", dir,
+                      ? "Crawling into the directory " + dir
+                      : fmt::format("Resuming the crawl in {}: {} fetched, {} queued", dir,
                                     show_count(stats.urls.fetched), show_count(stats.urls.queued)));
     saved_->save(console_);
     control_.persist_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
     if (const auto& redis = settings_.cluster.redis)
       console_.info("This is a node of the crawl " + settings_.cluster.name + " on " + redis->url() +
-                    ". The figures are the whole crawl's.");
+                    ". The statistics cover all nodes.");
     if (server_) console_.info("The dashboard is at http://" + server_->address().authority() + '/');
     if (saved_->paused())
       console_.warn(
-          "The crawl is paused. Resume it on the dashboard, with POST /v1/resume, or by starting it with "
+          "The crawl is paused. Resume it on the dashboard, with POST /v1/resume, or by restarting with "
           "--resume.");
     dashboard_.emplace(live(), std::move(server_), [this](const std::string& why) { console_.warn(why); });
   }
@@ -264,7 +265,7 @@ class Run {
                        ? "Nothing is left to fetch"
                        : "The crawl has reached " + spent_budget(settings_.frontier.budgets, stats) +
                              ", with " + show_counted(stats.urls.queued, "URL") + " queued") +
-                  ". The dashboard stays, and takes seeds, until Ctrl-C.");
+                  ". The dashboard stays open for new seeds until you press Ctrl-C.");
   }
 
   Duration elapsed() const { return std::chrono::duration_cast<Duration>(SteadyClock::now() - start_); }

@@ -8,7 +8,6 @@
 #include "crawler/seeds/seed_reader.hpp"
 #include "frontier/admission/session_ids.hpp"
 #include "frontier/cluster/cluster_reader.hpp"
-#include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
 #include "storage/rocks_store.hpp"
 
@@ -16,14 +15,15 @@ namespace seine {
 namespace {
 
 std::filesystem::path state_of_existing(const std::string& dir) {
-  if (!std::filesystem::exists(dir)) throw UsageError("there is no folder " + printable(dir));
+  if (!std::filesystem::exists(dir)) throw UsageError("no such directory: " + printable(dir));
   std::filesystem::path state = CrawlFolder{dir}.state();
   if (NodeFile::read({dir}))
-    throw UsageError(printable(dir) + " is a node's folder, and this works only on one machine's crawl");
+    throw UsageError(printable(dir) +
+                     " belongs to a cluster node. This command requires a single-machine crawl");
   const bool can_be_rebuilt = std::filesystem::exists(CrawlFolder{dir}.archive());
-  const std::string advice = can_be_rebuilt ? ". `seine repair` rebuilds that from the archive" : "";
+  const std::string advice = can_be_rebuilt ? ". Run `seine repair` to rebuild it from the archive" : "";
   if (!has_rocks_store(state))
-    throw UsageError(printable(dir) + " is not a crawl folder: it has no state/" + advice);
+    throw UsageError(printable(dir) + " is not a crawl directory: it has no state/" + advice);
   return state;
 }
 
@@ -56,12 +56,12 @@ std::string StoredCrawl::url_for(const std::string& typed) const {
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
   if (record.fault == Fault::unwanted_type && !record.last_good.archive.stored)
-    return "its type was not among --types";
+    return "its content type does not match --types";
   if (const ArchivePlace& place = best_copy(record); place.stored)
     return !node || node->archive == place.node ? "" : "another node fetched it";
   if (record.state == UrlState::queued) return "it is still queued";
   if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
-  return "it was not fetched (" + std::string(policy_for(record.fault).name) + ')';
+  return "it was not fetched. Run `seine explain` to see why";
 }
 
 std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector<std::string>& typed) {
@@ -69,7 +69,7 @@ std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector
   for (const std::string& text : typed) {
     const std::string& name = names.emplace_back(UrlView(typed_url(text)).authority());
     if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.manifest.seed)(name))) {
-      throw UsageError("--host: this crawl has no host " + name + ". A port or a www. is part of the name");
+      throw UsageError("--host: this crawl has no host " + name + ". Include the port or www. if it has one");
     }
   }
   return names;

@@ -1,4 +1,4 @@
-// A crawl folder as the commands that fetch nothing see it.
+// A crawl directory as the commands that fetch nothing see it.
 #pragma once
 
 #include <memory>
@@ -8,20 +8,20 @@
 
 namespace seine {
 
-// A crawl folder that is only read, as of its last commit. It may be running.
-// A node's folder stands for the whole crawl, which is read from Redis.
+// A crawl directory that is only read, as of its last commit. It may be running.
+// A node's directory stands for the whole crawl, which is read from Redis.
 struct StoredCrawl {
   // Throws UsageError if `dir` holds no crawl.
   explicit StoredCrawl(const std::string& dir);
 
   // A URL that a user typed, as this crawl stores it. Throws UsageError if it is none.
   std::string url_for(const std::string& typed) const;
-  // Why the URL's page cannot be read from this folder. Empty if it can.
+  // Why the URL's page cannot be read from this directory. Empty if it can.
   std::string why_not_archived(const UrlRecord&) const;
 
   CrawlFolder folder;
   std::optional<NodeFile> node;
-  ClusterReader* cluster = nullptr;  // the store, in a node's folder
+  ClusterReader* cluster = nullptr;  // the store, in a node's directory
   std::unique_ptr<const Store> store;
   Manifest manifest;
 };

@@ -54,7 +54,7 @@ class Service {
     CrawlSettings& crawl = settings_.crawl;
     if (NodeFile::read({crawl.dir}))
       throw UsageError(printable(crawl.dir) +
-                       " is the folder of a cluster's node, which serve cannot use. Give another --dir");
+                       " belongs to a cluster node, which serve cannot use. Specify another --dir");
     saved_.emplace(CrawlFolder{crawl.dir}, crawl);
     apply_flags(saved_->inherited(), [&](CLI::App& command) { resp::add_flags(command, settings_.redis); });
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
@@ -82,13 +82,13 @@ class Service {
     dashboard_.emplace(std::move(live), std::move(http_),
                        [this](const std::string& why) { console_.warn(why); });
     const UrlStats urls = crawl_->stats().urls;
-    console_.info("Serving from the folder " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
+    console_.info("Serving from the directory " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
                   " fetched, " + show_count(urls.queued) + " queued");
     if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
     if (!saved_->paused()) return;
-    console_.warn(std::string("The frontier is paused, and gives no leases. Resume it ") +
+    console_.warn(std::string("The frontier is paused, and grants no leases. Resume it ") +
                   (address.empty() ? "" : "on the dashboard, with POST /v1/resume, or ") +
-                  "by starting it with --resume.");
+                  "by restarting with --resume.");
   }
 
   // Throws once a commit has failed, which ends the process.
@@ -107,8 +107,8 @@ class Service {
     crawl_->close();
     dashboard_->close();
     if (redis_) redis_->check_files();
-    console_.info(saved_->paused() ? "Stopped in a pause. The same command with --resume carries on."
-                                   : "Stopped. The same command carries on.",
+    console_.info(saved_->paused() ? "Stopped while paused. Run the same command with --resume to continue."
+                                   : "Stopped. Run the same command again to resume.",
                   progress_json(crawl_->frontier().reader().progress()));
   }
 

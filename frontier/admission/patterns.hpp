@@ -14,7 +14,7 @@ namespace seine {
 // Regular expressions, matched in linear time from any thread.
 class Patterns {
  public:
-  // Throws std::invalid_argument, naming the pattern that is none.
+  // Throws std::invalid_argument, naming the first invalid pattern.
   explicit Patterns(const std::vector<std::string>& patterns);
   ~Patterns();
 

@@ -109,7 +109,7 @@ void ClusterReader::forget(std::span<const std::string> urls) {
   const std::pair<LinkSender*, LinkSender::Retention> only{&sender, {}};
   for (int tries = 0; LinkSender::deliver({&only, 1}, client_, keys_, {}), !sender.empty(); ++tries) {
     if (tries == 20)
-      throw StoreUnavailable("Redis takes no writes, or a partition has too many unread messages");
+      throw StoreUnavailable("Redis is not accepting writes, or a partition has too many unread messages");
     std::this_thread::sleep_for(100ms);
   }
 }

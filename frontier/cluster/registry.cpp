@@ -33,8 +33,8 @@ return redis.call('HGET', KEYS[1], 'record'))");
   Decoder(reply.text)(version);
   if (version > cluster_format_version) {
     throw std::runtime_error("the crawl " + keys_.crawl + " has format " + std::to_string(version) +
-                             ", and this seine reads up to " + std::to_string(cluster_format_version) +
-                             ": use a newer release");
+                             ", but this version of seine reads only up to " +
+                             std::to_string(cluster_format_version) + ". Use a newer release");
   }
   auto record = decode<CrawlRecord>(reply.text);
   seed_ = std::to_string(record.seed);
@@ -65,7 +65,7 @@ return reply)");
                                 {seed_, node.id, std::to_string(time.count()), encode(node)}});
   if (reply.is_nil()) {
     throw std::runtime_error("Redis no longer has the crawl " + keys_.crawl +
-                             ": its keys were deleted, or Redis came back without its data");
+                             ". Its keys were deleted, or Redis restarted without its data");
   }
   MemberList members{Time(Duration(reply.items.at(0).number)),
                      {},

@@ -15,7 +15,7 @@ void require(bool holds, const char* what) {
 }
 
 FrontierOptions checked(const Frontier::Options& given) {
-  require(static_cast<std::size_t>(given.scope) < scope_names.size(), "there is no such scope");
+  require(static_cast<std::size_t>(given.scope) < scope_names.size(), "scope is not a valid Scope");
   require(given.max_pages != 0U, "max_pages must be 1 or more");
   require(given.delay >= 0s && given.delay <= 24h, "delay must be from 0 to a day");
   require(given.per_host >= 1 && given.per_host <= 1000, "per_host must be from 1 to 1,000");

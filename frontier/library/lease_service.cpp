@@ -159,13 +159,13 @@ SeedsWithMetadata::SeedsWithMetadata(std::span<const Frontier::Url> urls) {
 const char* flaw_of(const Frontier::Url& url) {
   if (url.priority < -Frontier::highest_priority || url.priority > Frontier::highest_priority)
     return "priority must be a whole number from -100 to 100";
-  return url.metadata.size() > Frontier::longest_metadata ? "metadata may have 1,024 bytes" : nullptr;
+  return url.metadata.size() > Frontier::longest_metadata ? "metadata must be at most 1,024 bytes" : nullptr;
 }
 
 const char* flaw_of(const Frontier::Result& result) {
   if (result.status != 0 && (result.status < 100 || result.status > 999))
     return "status must be a whole number from 100 to 999, or 0";
-  if (static_cast<std::size_t>(result.error) >= error_faults.size()) return "there is no such error";
+  if (static_cast<std::size_t>(result.error) >= error_faults.size()) return "error is not a valid Error";
   if (!result.address.empty() && canonical_address(result.address).empty())
     return "address must be an IPv4 or IPv6 address, without a port";
   return nullptr;

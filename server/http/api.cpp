@@ -88,7 +88,7 @@ HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
   refuse_unknown_parameters(request, {"url"});
   const std::string typed = request.parameter("url").value_or("");
   if (typed.empty())
-    throw HttpError(400, "say which URL, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
+    throw HttpError(400, "the url parameter is required, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
   return {explanation_json(crawl.frontier.reader().explain(seed_url(typed).value_or(typed)),
                            crawl.hold(crawl.run_status()))};
 }
@@ -125,7 +125,7 @@ void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
   if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
   const auto refuse_without_store = [&] {
     if (crawl.frontier.waits_for_store())
-      throw HttpError(503, "the cluster's Redis takes no writes: try again");
+      throw HttpError(503, "the cluster's Redis is not accepting writes. Retry later");
   };
   refuse_without_store();
   change(crawl, [&] {

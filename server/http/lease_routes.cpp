@@ -98,7 +98,7 @@ HttpReply lease(LeaseService& service, RunControl& control, const HttpRequest& r
     most = asked.count("max", most_in_a_batch).value_or(default_leases);
     lifetime = asked.seconds("seconds").value_or(default_lifetime);
   } catch (const std::invalid_argument& error) {
-    throw HttpError(400, std::string(R"(in a body such as {"max": 100, "seconds": 60}, )") + error.what());
+    throw HttpError(400, error.what() + std::string(R"(. Example body: {"max": 100, "seconds": 60})"));
   }
   if (lifetime == 0s || lifetime > LeaseService::longest_lease)
     throw HttpError(400, "seconds must be from 0.001 to 86,400");
@@ -120,9 +120,8 @@ Frontier::Result result_from(const json::value& item, std::size_t index, std::si
                        "crawl_delay", "response_time", "type", "bytes"},
                       "a result");
   const Members given(item);
-  if (!given.has("lease")) throw std::invalid_argument("it needs its lease");
-  if (!given.has("status") && !given.has("error"))
-    throw std::invalid_argument("it needs a status or an error");
+  if (!given.has("lease")) throw std::invalid_argument("lease is required");
+  if (!given.has("status") && !given.has("error")) throw std::invalid_argument("status or error is required");
 
   Frontier::Result result{.token = given.text("lease")};
   result.status = static_cast<int>(given.count("status", 999).value_or(0));
@@ -142,7 +141,8 @@ Frontier::Result result_from(const json::value& item, std::size_t index, std::si
 
   if (const json::array* list = given.list("links")) {
     links += list->size();
-    if (links > most_links) throw HttpError(413, "a request may have " + show_count(most_links) + " links");
+    if (links > most_links)
+      throw HttpError(413, "a request may have at most " + show_count(most_links) + " links");
     result.links.reserve(list->size());
     for (const json::value& link : *list)
       result.links.push_back(url_from(link, {index, result.links.size()}, reply));

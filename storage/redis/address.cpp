@@ -23,19 +23,20 @@ RedisAddress RedisAddress::parse(std::string_view url) {
     return parsed && urls::grammar::ci_is_equal(parsed->scheme(), std::string_view(scheme));
   };
   if (has_scheme("rediss"))
-    throw std::invalid_argument("seine does not speak TLS to Redis: use a private network or a tunnel");
+    throw std::invalid_argument(
+        "TLS connections to Redis are not supported. Use a private network or a tunnel");
   if (!has_scheme("redis") || parsed->host().empty() || parsed->has_query() ||
       !(parsed->encoded_path().empty() || parsed->is_path_absolute()) ||
       (parsed->has_port() && parsed->port_number() == 0)) {
     throw std::invalid_argument(
-        "write it as redis://HOST:PORT, or redis://USER:PASSWORD@HOST:PORT/DATABASE with any mark in the "
-        "password %-escaped");
+        "expected redis://HOST:PORT or redis://USER:PASSWORD@HOST:PORT/DATABASE. Percent-encode any special "
+        "characters in the password");
   }
   RedisAddress address{{parsed->host_address()}, parsed->user(), parsed->password()};
   if (parsed->has_port()) address.server.port = parsed->port_number();
   if (const std::string path = parsed->path(); path.size() > 1) {
     const auto database = parse_number<std::uint32_t>(path.substr(1));
-    if (!database) throw std::invalid_argument("after the port there can only be a database's number");
+    if (!database) throw std::invalid_argument("the path must be a database number");
     address.database = *database;
   }
   return address;

@@ -30,7 +30,7 @@ bool is_transient(const std::string& error) {
 }
 
 std::string error_message(const RedisServer& server, const std::string& error) {
-  return "Redis at " + server.text() + (has_code(error, "OOM") ? " is full" : " says: " + error);
+  return "Redis at " + server.text() + (has_code(error, "OOM") ? " is full" : " replied: " + error);
 }
 
 // A server that does not know its own name leaves it out.

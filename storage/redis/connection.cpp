@@ -36,10 +36,10 @@ RedisConnection::RedisConnection(const RedisServer& server, const RedisAddress& 
 
   if (const std::string policy = info("maxmemory_policy"); policy.starts_with("allkeys")) {
     throw std::runtime_error(name_ + " has maxmemory-policy " + policy +
-                             ", which may drop parts of the crawl. Set it to noeviction");
+                             ", which can evict parts of the crawl. Set it to noeviction");
   }
   if (std::strtol(info("redis_version").c_str(), nullptr, 10) < 6)
-    throw std::runtime_error(name_ + " is too old: a crawl needs Redis 6 or later, or Valkey");
+    throw std::runtime_error(name_ + " is too old. A crawl requires Redis 6 or later, or Valkey");
 }
 
 void RedisConnection::log_in(const RedisAddress& login) {
@@ -47,10 +47,10 @@ void RedisConnection::log_in(const RedisAddress& login) {
     if (!reply.is_error()) return reply;
     const std::string& why = reply.text;
     if (why.starts_with("BUSY") || why.starts_with("LOADING") || why.starts_with("ERR max number of clients"))
-      throw StoreUnavailable(name_ + " says: " + why);
+      throw StoreUnavailable(name_ + " replied: " + why);
     if (why.starts_with("NOAUTH"))
-      throw std::runtime_error(name_ + " wants a password: set SEINE_CLUSTER_PASSWORD");
-    throw std::runtime_error(name_ + " says: " + why);
+      throw std::runtime_error(name_ + " requires a password. Set SEINE_CLUSTER_PASSWORD");
+    throw std::runtime_error(name_ + " replied: " + why);
   };
   if (!login.password.empty())
     require(login.user.empty() ? ask({"AUTH", login.password}) : ask({"AUTH", login.user, login.password}));
@@ -94,7 +94,7 @@ std::string RedisConnection::info(std::string_view name) const {
 
 void RedisConnection::fail() const {
   const bool timed_out = context_->err == REDIS_ERR_IO && errno == EAGAIN;
-  throw StoreUnavailable(name_ + " does not answer" +
+  throw StoreUnavailable(name_ + " is not responding" +
                          (timed_out ? "" : std::string(": ") + context_->errstr));
 }
 

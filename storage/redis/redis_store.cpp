@@ -183,7 +183,7 @@ std::vector<std::optional<std::string>> RedisStore::get_many(Table table, std::s
   while (values.size() < keys.size()) {
     RedisReply reply = run(
         reading(table, keys.subspan(values.size(), std::min(keys_per_read, keys.size() - values.size()))));
-    if (reply.items.empty()) throw std::runtime_error("Redis gave no values for a read");
+    if (reply.items.empty()) throw std::runtime_error("Redis returned no values for a read");
     for (RedisReply& value : reply.items)
       values.push_back(value.is_nil() ? std::nullopt : std::optional(std::move(value.text)));
   }
@@ -270,9 +270,9 @@ RedisReply RedisStore::run(const RedisCall& call) const {
 
 bool RedisStore::is_refusal(const RedisReply& reply) const {
   if (reply.number == data_lost_reply) {
-    throw std::runtime_error("Redis no longer has the crawl " + keys_.crawl + ", or not its partition " +
+    throw std::runtime_error("Redis no longer has the crawl " + keys_.crawl + ", or its partition " +
                              std::to_string(partition_) +
-                             ": keys were deleted, or a server came back without its data");
+                             ". Keys were deleted, or a server restarted without its data");
   }
   if (reply.number != fenced_reply && reply.number != rolled_back_reply) return false;
   loss_ = reply.number == fenced_reply ? Loss::fenced : Loss::rolled_back;
