@@ -328,11 +328,11 @@ def test_folders_and_crawls_are_not_mixed_up(seine, server, redis):
     web = server()
     assert "has no crawl named test" in refusal(seine(*on(redis)))
     succeeded(seine(*CRAWL, web.url(), "--dir", "alone"))
-    assert "crawl of one machine" in refusal(seine(*on(redis, web.url(), "--dir", "alone")))
+    assert "single-machine crawl" in refusal(seine(*on(redis, web.url(), "--dir", "alone")))
     succeeded(seine(*on(redis, web.url())))
     assert f"add --cluster {redis.url} --name test" in refusal(seine(*CRAWL, "--unset", "all"))
     assert "belongs to the crawl test" in refusal(seine(*on(redis, web.url(), "--name", "second")))
-    assert "node's folder" in refusal(seine("filter", "rebuild", "crawl"))
+    assert "belongs to a cluster node" in refusal(seine("filter", "rebuild", "crawl"))
     assert "which serve cannot use" in refusal(seine("serve", "--dir", "crawl", "--listen", 0))
 
     redis.cli("del", "seine:{test:all}:crawl")
@@ -358,7 +358,7 @@ def test_a_user_a_password_and_a_database(seine, server, redis_server, tmp_path)
     redis.cli("acl", "setuser", "weak", "on", ">p", "~*", "+@all", "-xdel")
     command = [*CRAWL, server().url(), "--name", "test", "--cluster"]
     place = f"127.0.0.1:{redis.port}/3"
-    assert "wants a password" in refusal(seine(*command, redis.url), 1)
+    assert "requires a password" in refusal(seine(*command, redis.url), 1)
     assert "WRONGPASS" in refusal(seine(*command, f"redis://crawler:wrong@{place}"), 1)
     assert "Redis at" in refusal(seine(*command, f"redis://weak:p@{place}"), 1)
     assert redis.cli("-n", 3, "hget", "seine:{test:all}:crawl", "record") == ""
@@ -382,7 +382,7 @@ def test_an_eviction_policy_that_could_drop_keys_is_refused(seine, redis_server,
 @pytest.mark.parametrize(
     "flags, words",
     [
-        (["--cluster", "127.0.0.1:1", "--name", "a"], "write it as redis://HOST:PORT"),
+        (["--cluster", "127.0.0.1:1", "--name", "a"], "expected redis://HOST:PORT"),
         (["--cluster", "rediss://127.0.0.1:1", "--name", "a"], "TLS"),
         (["--cluster", "redis://127.0.0.1:1"], "needs a --name"),
         (["--cluster", "redis://127.0.0.1:1", "--name", "a}b"], "ASCII letters"),
@@ -402,7 +402,7 @@ def test_a_redis_that_is_not_there(seine, tmp_path):
         seine(*CRAWL, "http://127.0.0.1:1/", "--cluster", f"redis://127.0.0.1:{free_port()}", "--name", "a"),
         1,
     )
-    assert "does not answer: Connection refused" in said and not (tmp_path / "crawl").exists()
+    assert "is not responding: Connection refused" in said and not (tmp_path / "crawl").exists()
 
 
 STORED_SITE = {

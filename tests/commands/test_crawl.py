@@ -213,7 +213,7 @@ def test_a_terminal_gets_one_live_line(simulator, tmp_path):
 
 def test_a_log_gets_no_control_codes(seine, simulator):
     result = seine(*CRAWL, *simulator(hosts=1, pages_per_host=50, latency=0.01).seeds)
-    assert re.fullmatch(rb"\S+ info: Crawling into the folder crawl\n", result.stderr)
+    assert re.fullmatch(rb"\S+ info: Crawling into the directory crawl\n", result.stderr)
 
 
 def test_the_demo_shows_a_filter_that_grows(seine):

@@ -115,7 +115,7 @@ def test_a_body_that_was_not_wanted_is_no_empty_page(seine, server):
     site = server({"/": page("/notes", "/old"), "/notes": text("notes"), "/old": redirect("/")})
     succeeded(seine(*CRAWL, site.url(), "--types", "text/html"))
     assert [row["url"] for row in exported(seine, "--pages", "pages") if row["file"]] == [site.url()]
-    assert b"not among --types" in seine("cat", "crawl", site.url("/notes")).stderr
+    assert b"does not match --types" in seine("cat", "crawl", site.url("/notes")).stderr
     assert b"had status 30" in seine("cat", "crawl", site.url("/old")).stderr
 
 

@@ -244,7 +244,7 @@ def test_a_node_keeps_its_cluster_without_the_password(seine, site, redis_server
     assert "SEINE_CLUSTER_PASSWORD" in said(seine(*RESUME), 1)
     assert b"walnut" not in written(tmp_path)
     password = {"SEINE_CLUSTER_PASSWORD": "walnut"}
-    assert "not those of the crawl" in said(seine(*RESUME, "--unset", "exclude", env=password), 2)
+    assert "differ from those of the crawl" in said(seine(*RESUME, "--unset", "exclude", env=password), 2)
     succeeded(seine(*RESUME, env=password))
     assert site.targets() == ["/", "/a", "/b", "/c"]
 

@@ -149,7 +149,7 @@ def test_a_sound_folder_stays_as_it_is(seine, web, tmp_path):
     succeeded(seine(*CRAWL, "--recrawl-after", 0))
     succeeded(seine("forget", "crawl", web.seeds[0]))
     before, files = books(seine), kept_files(tmp_path)
-    assert "0 pages were taken" in succeeded(seine("repair", "crawl"))
+    assert "0 pages were restored" in succeeded(seine("repair", "crawl"))
     assert (books(seine), kept_files(tmp_path)) == (before, files)
 
 

@@ -101,5 +101,5 @@ def test_the_books_balance_at_every_read_of_a_running_crawl(seine, simulator, tm
 @pytest.mark.parametrize("command", [["stats"], ["export"], ["explain", "127.0.0.1"], ["cat", "127.0.0.1"]])
 def test_a_folder_that_is_no_crawl_is_left_alone(seine, tmp_path, command):
     result = seine(command[0], ".", *command[1:])
-    assert result.returncode == 2 and "not a crawl folder" in result.stderr.decode()
+    assert result.returncode == 2 and "not a crawl directory" in result.stderr.decode()
     assert list(tmp_path.iterdir()) == []

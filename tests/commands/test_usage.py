@@ -13,7 +13,7 @@ from crawling import CRAWL, succeeded
     (["crawll"], 'seine: "crawll" is not a command\nSee seine --help.'),
     (["filter", "siz"], 'seine: "siz" is not a command\nSee seine filter --help.'),
     (["crawl", "--dely"], "--dely\nSee seine crawl --help."),
-    (["stats", "nowhere"], "seine: there is no folder nowhere"),
+    (["stats", "nowhere"], "seine: no such directory: nowhere"),
 ])
 def test_a_wrong_call_is_shown_the_way(seine, args, said):
     result = seine(*args)
@@ -22,10 +22,10 @@ def test_a_wrong_call_is_shown_the_way(seine, args, said):
 
 @pytest.mark.parametrize("command", [["crawl", "127.0.0.1:1"], ["serve", "--listen", 0]])
 @pytest.mark.parametrize("flags, status, said", [
-    (["--dir", "file"], 2, "file is a file: give a folder with --dir"),
+    (["--dir", "file"], 2, "file is a file, but --dir must be a directory"),
     (["--dir", "file/crawl"], 1, "cannot use file/crawl/state/db: Not a directory"),
-    (["--dir", "crawl", "--blocklist", "nothing"], 2, "--blocklist: there is no file nothing"),
-    (["--dir", "crawl", "--blocklist", "."], 2, "--blocklist: . must be a file, not a folder or a pipe"),
+    (["--dir", "crawl", "--blocklist", "nothing"], 2, "--blocklist: no such file: nothing"),
+    (["--dir", "crawl", "--blocklist", "."], 2, "--blocklist: . must be a file, not a directory or a pipe"),
 ])
 def test_a_wrong_path_is_named_alike_in_text_and_in_json(seine, tmp_path, command, flags, status, said):
     (tmp_path / "file").touch()
