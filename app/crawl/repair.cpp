@@ -129,7 +129,7 @@ void repair(const std::string& dir) {
               << " could not be read.\n";
   std::cout << (has_all_seeds && kept ? "To resume, run the same command as before, or just pass --dir.\n"
                                       : "To resume, run the original command with its seeds and flags. Seeds "
-                                        "that were never fetched could not be restored.\n");
+                                        "that were never fetched may be missing.\n");
 }
 
 }  // namespace seine
