@@ -54,7 +54,7 @@ void forget_locally(const std::string& dir, ForgetTask& work) {
 
 void forget_in_cluster(ClusterReader& crawl, ForgetTask& work) {
   constexpr std::size_t urls_at_a_time = 100'000;
-  work.states = crawl.states_of(work.urls);
+  work.states = crawl.states_of(std::vector<std::string_view>(work.urls.begin(), work.urls.end()));
   std::vector<std::string> urls = work.urls;
   if (work.chosen) {
     crawl.scan(Table::urls, [&](Key, std::string_view bytes) {

@@ -62,7 +62,7 @@ ClusterSnapshot ClusterReader::snapshot() const {
   return snapshot;
 }
 
-UrlStates ClusterReader::states_of(std::span<const std::string> urls) const {
+UrlStates ClusterReader::states_of(std::span<const std::string_view> urls) const {
   std::map<std::uint32_t, std::vector<std::size_t>> places;
   for (std::size_t i = 0; i < urls.size(); ++i) places[partition_of(UrlView(urls[i]))].push_back(i);
   UrlStates states(urls.size());

@@ -26,7 +26,7 @@ class ClusterReader final : public Store {
   std::uint32_t partition_of(UrlView) const;
 
   ClusterSnapshot snapshot() const;
-  UrlStates states_of(std::span<const std::string> canonical_urls) const;
+  UrlStates states_of(std::span<const std::string_view> canonical_urls) const;
   std::optional<HostRecord> host(std::string_view name) const;
   // `rules` are the crawl's; if null, they are read from Redis.
   Explanation explain(std::string_view absolute_url, const Rules* rules = nullptr) const;

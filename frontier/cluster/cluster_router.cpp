@@ -27,12 +27,15 @@ RedisPartitions open_partitions(NodeContext& node) {
 
 UrlStates ClusterRouter::forget(std::span<const std::string> canonical_urls) {
   std::vector<std::string> urls(canonical_urls.begin(), canonical_urls.end());
+  const auto ask = [&] {
+    return node_.crawl.states_of(std::vector<std::string_view>(urls.begin(), urls.end()));
+  };
   // A seed keeps a session's id, which a link loses.
-  UrlStates states = node_.crawl.states_of(urls);
+  UrlStates states = ask();
   for (std::size_t i = 0; i < urls.size(); ++i) {
     if (!states[i]) node_.rules.stripper().strip(urls[i], 0);
   }
-  if (!std::ranges::equal(urls, canonical_urls)) states = node_.crawl.states_of(urls);
+  if (!std::ranges::equal(urls, canonical_urls)) states = ask();
   seeds_.forget(urls);
   return states;
 }
