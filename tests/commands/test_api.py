@@ -150,7 +150,7 @@ def test_hosts_say_why_they_wait(listening, server):
     ("GET", "/v2/stats", None, 404, "no such route"),
     ("GET", "/v1/pause", None, 405, "takes POST"),
     ("GET", "/v1/stats", "body", 400, "no body"),
-    ("GET", "/v1/explain", None, 400, "which URL"),
+    ("GET", "/v1/explain", None, 400, "url parameter is required"),
     ("GET", "/v1/hosts?sort=colour", None, 400, "sort must be"),
     ("GET", "/v1/hosts?limit=1001", None, 400, "limit must be"),
     ("GET", "/v1/hosts?offset=-1", None, 400, "offset must be"),

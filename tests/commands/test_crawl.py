@@ -116,7 +116,7 @@ def test_seeds_may_be_added_to_a_crawl_that_has_ended(seine, server):
 def test_the_folder_is_named_after_the_first_seed(seine, server, tmp_path):
     site = server({"/": "hello"})
     name = f"127.0.0.1_{site.port}"
-    assert f"folder {name}" in seine("crawl", site.url(), "--delay", 0).stderr.decode()
+    assert f"directory {name}" in seine("crawl", site.url(), "--delay", 0).stderr.decode()
     assert (tmp_path / name / "crawl.jsonl").exists()
 
 

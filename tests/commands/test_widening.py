@@ -91,7 +91,7 @@ def test_a_new_seed_brings_its_host_into_scope_for_earlier_links(seine, sites):
 def test_pages_whose_archive_was_moved_away_are_fetched_again(seine, sites, tmp_path):
     succeeded(seine(*CRAWL, sites[0].url("/docs/")))
     shutil.move(tmp_path / "crawl/warc", tmp_path / "tape")
-    assert "fetched again for the links" in seine(*CRAWL, "--assets").stderr.decode()
+    assert "fetched again to find links" in seine(*CRAWL, "--assets").stderr.decode()
     assert "/tile.png" in sites[0].targets()
 
 
