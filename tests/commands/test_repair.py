@@ -237,7 +237,7 @@ def test_a_kill_costs_no_record_and_leaves_none_twice(seine, simulator, tmp_path
         before = kept_files(tmp_path) if (tmp_path / "crawl").exists() else {}
         with Background(tmp_path, *CRAWL, *web.seeds, "--warc-size", "1M") as crawl:
             wait_until(lambda: crawl.has_ended() or
-                       web.request_count() > moment and "folder" in crawl.output())
+                       web.request_count() > moment and re.search("Crawling|Resuming", crawl.output()))
         recovered += "Recovered" in crawl.output()
         # A torn record is at most that long.
         now = kept_files(tmp_path)
