@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <fstream>
+
 #include "app/cluster/shared_settings.hpp"
 #include "app/exit.hpp"
+#include "base/failure_latch.hpp"
 #include "base/quantities.hpp"
 #include "base/random.hpp"
 #include "frontier/cluster/node.hpp"
@@ -18,6 +21,36 @@ std::string node_name(const CrawlFolder& folder) {
   return printable(machine.data() + (':' + std::filesystem::canonical(folder.path).string()));
 }
 
+// A node's logs and archive, which all its partitions share. No commit in Redis covers them all, so the mark
+// is kept beside them, and they are ahead of the commits: a page whose commit is lost is logged again.
+// Safe from any thread.
+class NodeJournal final : public Journal {
+ public:
+  NodeJournal(const CrawlFolder& folder, CrawlFiles& files)
+      : mark_file_(folder.state() / "mark"), files_(files) {
+    std::string mark;
+    std::getline(std::ifstream(mark_file_), mark);
+    files_.open(mark);
+    write({});
+  }
+
+  void open(std::string_view) override {}
+  std::string sync(const JournalEntries& entries) override {
+    const std::scoped_lock lock(mutex_);
+    failure_.rethrow();
+    if (!entries.reports.empty() || !entries.skips.empty()) failure_.guard([&] { write(entries); });
+    return {};
+  }
+
+ private:
+  void write(const JournalEntries& entries) { replace_file(mark_file_, files_.sync(entries) + '\n'); }
+
+  const std::filesystem::path mark_file_;
+  CrawlFiles& files_;
+  std::mutex mutex_;
+  FailureLatch failure_;
+};
+
 }  // namespace
 
 Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Console& console)
@@ -25,7 +58,7 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   const ClusterSettings& cluster = settings.cluster;
   if (has_rocks_store(folder_.state())) {
     throw UsageError(printable(folder_.path.string()) +
-                     " holds a crawl of one machine, which cannot become a cluster's. Give a new --dir");
+                     " holds a single-machine crawl, which cannot join a cluster. Use a new --dir");
   }
   const std::optional<NodeFile> earlier = NodeFile::read(folder_);
   const CrawlRecord proposed{
@@ -34,9 +67,9 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   crawl_ = reach_crawl(cluster.redis.value(), cluster.name, earlier,
                        may_begin ? std::optional(proposed) : std::nullopt);
   if (const std::string lines = differences(crawl_->record().settings, proposed.settings); !lines.empty())
-    throw UsageError("this node's settings are not those of the crawl " + cluster.name + ':' + lines);
+    throw UsageError("this node's settings differ from those of the crawl " + cluster.name + ':' + lines);
   if (!crawl_->client().has_append_only_file())
-    console.warn("Redis has appendonly off, so its restart would lose all since its last snapshot.");
+    console.warn("Redis has appendonly off, so a restart would lose every write since its last snapshot.");
 
   std::filesystem::create_directories(folder_.state());
   lock_.emplace(folder_.state());
@@ -51,8 +84,8 @@ Membership::~Membership() = default;
 
 std::unique_ptr<Node> Membership::start_node(FrontierOptions frontier, CrawlFiles& files) {
   NodeOptions options{std::move(frontier), lease_, node_name(folder_), folder_.state() / "filters"};
-  return std::make_unique<Node>(*crawl_, clock_.value(), std::move(options),
-                                journal_.emplace(folder_, files));
+  journal_ = std::make_unique<NodeJournal>(folder_, files);
+  return std::make_unique<Node>(*crawl_, clock_.value(), std::move(options), *journal_);
 }
 
 }  // namespace seine

@@ -14,45 +14,32 @@ namespace {
 constexpr timeval connect_timeout{1, 0};
 constexpr timeval reply_timeout{3, 0};
 
-// It nests as deep as hiredis lets a reply, which is a few levels.
+// hiredis zeroes the members that a reply's type does not use, and lets replies nest only a few levels deep.
 RedisReply converted(const redisReply& reply) {  // NOLINT(misc-no-recursion)
-  using Kind = RedisReply::Kind;
-  switch (reply.type) {
-    case REDIS_REPLY_INTEGER:
-      return {Kind::number, reply.integer};
-    case REDIS_REPLY_STRING:
-    case REDIS_REPLY_STATUS:
-      return {Kind::text, 0, {reply.str, reply.len}};
-    case REDIS_REPLY_ERROR:
-      return {Kind::error, 0, {reply.str, reply.len}};
-    case REDIS_REPLY_ARRAY: {
-      RedisReply list{Kind::list};
-      list.items.reserve(reply.elements);
-      for (std::size_t i = 0; i < reply.elements; ++i) list.items.push_back(converted(*reply.element[i]));
-      return list;
-    }
-    default:
-      return {};
-  }
+  if (reply.type == REDIS_REPLY_NIL) return {};
+  RedisReply copy{reply.type == REDIS_REPLY_ERROR ? RedisReply::Kind::error : RedisReply::Kind::value,
+                  reply.integer, std::string(reply.str, reply.str + reply.len)};
+  copy.items.reserve(reply.elements);
+  for (const redisReply* item : std::span(reply.element, reply.elements))
+    copy.items.push_back(converted(*item));
+  return copy;
 }
 
 }  // namespace
 
-void RedisConnection::Free::operator()(redisContext* context) const { redisFree(context); }
-
 RedisConnection::RedisConnection(const RedisServer& server, const RedisAddress& login)
     : name_("Redis at " + server.text()),
-      context_(redisConnectWithTimeout(server.host.c_str(), server.port, connect_timeout)) {
+      context_(redisConnectWithTimeout(server.host.c_str(), server.port, connect_timeout), redisFree) {
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || redisSetTimeout(context_.get(), reply_timeout) != REDIS_OK) fail();
   log_in(login);
 
   if (const std::string policy = info("maxmemory_policy"); policy.starts_with("allkeys")) {
     throw std::runtime_error(name_ + " has maxmemory-policy " + policy +
-                             ", which may drop parts of the crawl. Set it to noeviction");
+                             ", which can evict parts of the crawl. Set it to noeviction");
   }
   if (std::strtol(info("redis_version").c_str(), nullptr, 10) < 6)
-    throw std::runtime_error(name_ + " is too old: a crawl needs Redis 6 or later, or Valkey");
+    throw std::runtime_error(name_ + " is too old. A crawl requires Redis 6 or later, or Valkey");
 }
 
 void RedisConnection::log_in(const RedisAddress& login) {
@@ -60,10 +47,10 @@ void RedisConnection::log_in(const RedisAddress& login) {
     if (!reply.is_error()) return reply;
     const std::string& why = reply.text;
     if (why.starts_with("BUSY") || why.starts_with("LOADING") || why.starts_with("ERR max number of clients"))
-      throw StoreUnavailable(name_ + " says: " + why);
+      throw StoreUnavailable(name_ + " replied: " + why);
     if (why.starts_with("NOAUTH"))
-      throw std::runtime_error(name_ + " wants a password: set SEINE_CLUSTER_PASSWORD");
-    throw std::runtime_error(name_ + " says: " + why);
+      throw std::runtime_error(name_ + " requires a password. Set SEINE_CLUSTER_PASSWORD");
+    throw std::runtime_error(name_ + " replied: " + why);
   };
   if (!login.password.empty())
     require(login.user.empty() ? ask({"AUTH", login.password}) : ask({"AUTH", login.user, login.password}));
@@ -107,7 +94,7 @@ std::string RedisConnection::info(std::string_view name) const {
 
 void RedisConnection::fail() const {
   const bool timed_out = context_->err == REDIS_ERR_IO && errno == EAGAIN;
-  throw StoreUnavailable(name_ + " does not answer" +
+  throw StoreUnavailable(name_ + " is not responding" +
                          (timed_out ? "" : std::string(": ") + context_->errstr));
 }
 
