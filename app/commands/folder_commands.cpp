@@ -33,7 +33,7 @@ struct FolderCall {
 CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* help,
                              const std::shared_ptr<FolderCall>& call, void (*action)(const FolderCall&)) {
   CLI::App& command = *parent.add_subcommand(name, help);
-  command.add_option("DIR", call->dir, "A crawl folder")->required()->type_name("");
+  command.add_option("DIR", call->dir, "The crawl's directory")->required()->type_name("");
   command.callback([call, action] {
     action(*call);
     if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
@@ -62,7 +62,7 @@ void cat(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
   const std::string url = crawl.url_for(call.urls.front());
   const auto bytes = crawl.store->get(Table::urls, Fingerprinter(crawl.manifest.seed)(url));
-  if (!bytes) throw std::runtime_error(url + " is not in this crawl");
+  if (!bytes) throw std::runtime_error(url + " is not in this crawl. Run `seine explain` to find out why.");
   const auto record = decode<UrlRecord>(*bytes);
   if (const std::string why = crawl.why_not_archived(record); !why.empty())
     throw std::runtime_error(url + " is not in the archive: " + why);
@@ -71,12 +71,12 @@ void cat(const FolderCall& call) {
   const bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
   std::cout << page.body;
   if (record.last_good.archive.stored) {
-    std::cerr << "seine: this is the copy of " << rfc_3339(record.last_good.time) << ". "
+    std::cerr << "seine: this copy was fetched at " << rfc_3339(record.last_good.time) << ". "
               << later_visit_text(record) << '\n';
   } else if (record.status / 100 != 2) {
-    std::cerr << "seine: the answer had status " << record.status << '\n';
+    std::cerr << "seine: the response had status " << record.status << '\n';
   }
-  if (!whole) std::cerr << "seine: this is only the start of the page\n";
+  if (!whole) std::cerr << "seine: the page is incomplete: only its beginning is available\n";
 }
 
 void explain_url(const FolderCall& call) {
@@ -106,15 +106,17 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
                         const char* help) {
     command.add_option(flag, target, help)->type_name(type)->delimiter(',')->allow_extra_args(false);
   };
-  command.add_option("--format", call.format, "csv (default) or jsonl")->type_name("FORMAT");
-  list("--state", "STATE", call.states, "Only these: queued, fetched, failed, dropped");
-  list("--status", "STATUS", call.statuses, "Only these, such as 200,4xx");
-  list("--host", "HOST", call.hosts, "Only these hosts");
+  command.add_option("--format", call.format, "Output format: csv (default) or jsonl")->type_name("FORMAT");
+  list("--state", "STATE", call.states, "List only URLs in these states: queued, fetched, failed, dropped");
+  list("--status", "STATUS", call.statuses, "List only URLs with these HTTP statuses, such as 200,4xx");
+  list("--host", "HOST", call.hosts, "List only URLs on these hosts");
   command.add_flag("--broken", call.broken,
-                   "Only broken links and redirect loops, each with a page that has it");
-  command.add_option("--pages", call.pages, "Also write the stored pages to this new folder; 2xx by default")
-      ->type_name("FOLDER");
-  command.add_flag("--seeds", call.seeds, "How each row of the seed lists fared, in place of the URLs")
+                   "List only broken links and redirect loops, each with a page that links to it");
+  command
+      .add_option("--pages", call.pages,
+                  "Also save the pages as files in this new directory (2xx only, unless --status is given)")
+      ->type_name("DIR");
+  command.add_flag("--seeds", call.seeds, "List the result for each row of the seed lists instead")
       ->excludes("--state", "--status", "--host", "--broken", "--pages");
 }
 
@@ -122,41 +124,41 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
 
 void add_folder_commands(CLI::App& program) {
   const auto call = std::make_shared<FolderCall>();
-  add_folder_command(program, "stats", "Show a crawl's books: what was fetched, and what was skipped", call,
-                     stats)
-      .add_flag("--json", call->json, "As one JSON object");
+  add_folder_command(program, "stats", "Show a crawl's statistics: what was fetched and what was skipped",
+                     call, stats)
+      .add_flag("--json", call->json, "Print one JSON object");
 
-  CLI::App& why = add_folder_command(program, "explain", "Say what became of one URL in a crawl, and why",
+  CLI::App& why = add_folder_command(program, "explain", "Explain what happened to a URL in a crawl, and why",
                                      call, explain_url);
-  why.add_option("URL", call->urls, "The URL")->required()->expected(1)->type_name("");
-  why.add_flag("--json", call->json, "As one JSON object");
+  why.add_option("URL", call->urls, "The URL to explain")->required()->expected(1)->type_name("");
+  why.add_flag("--json", call->json, "Print one JSON object");
 
-  add_export_flags(
-      add_folder_command(program, "export", "List a crawl's URLs as CSV or JSON Lines, or write its pages",
-                         call, export_urls),
-      call->exported);
+  add_export_flags(add_folder_command(program, "export",
+                                      "List a crawl's URLs as CSV or JSON Lines, or save its pages as files",
+                                      call, export_urls),
+                   call->exported);
 
   CLI::App& print = add_folder_command(program, "cat", "Print a page from a crawl's archive", call, cat);
-  print.add_option("URL", call->urls, "The page")->required()->expected(1)->type_name("");
-  print.add_flag("--raw", call->raw, "As it was sent, still compressed");
+  print.add_option("URL", call->urls, "The URL of the page")->required()->expected(1)->type_name("");
+  print.add_flag("--raw", call->raw, "Print the body as the server sent it, without decompressing it");
 
-  CLI::App& again =
-      add_folder_command(program, "forget", "Queue known URLs of a stopped crawl again", call, forget_urls);
-  again.add_option("URL", call->forgotten.urls, "These URLs")->type_name("");
-  again.add_option("--host", call->forgotten.hosts, "Every URL of this host")
+  CLI::App& again = add_folder_command(
+      program, "forget", "Queue known URLs to be fetched again by the next run", call, forget_urls);
+  again.add_option("URL", call->forgotten.urls, "URLs to queue again. Stop the crawl first")->type_name("");
+  again.add_option("--host", call->forgotten.hosts, "Queue every URL on this host")
       ->type_name("HOST")
       ->allow_extra_args(false);
   again.add_flag("--failed", call->forgotten.failed,
-                 "Every URL that got no answer; with --host, only those of that host");
+                 "Queue every URL that got no response. With --host, only on that host");
   again.add_flag("--missing", call->forgotten.missing,
-                 "Every page whose archive file is no longer in the folder");
+                 "Queue every page whose archive file is missing or damaged");
 
-  add_folder_command(program, "repair", "Rebuild a crawl's damaged state from its archive and its log", call,
+  add_folder_command(program, "repair", "Rebuild a crawl's damaged database from its archive and log", call,
                      [](const FolderCall& given) { repair(given.dir); });
 }
 
 void add_rebuild_command(CLI::App& filter) {
-  add_folder_command(filter, "rebuild", "Rebuild a stopped crawl's filter from its store, in one layer",
+  add_folder_command(filter, "rebuild", "Rebuild a stopped crawl's duplicate filter as a single layer",
                      std::make_shared<FolderCall>(), rebuild);
 }
 

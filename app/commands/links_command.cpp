@@ -51,7 +51,7 @@ void run_links(const LinksOptions& options) {
   const std::optional<std::string> address = canonical_url(options.base);
   if (!address) {
     refuse_flag("--base", options.base,
-                "an http or https URL; give the page's whole address, such as https://example.org/docs/");
+                "an http or https URL. Give the page's full URL, such as https://example.org/docs/");
   }
   const PageContext page{.url = UrlView(*address),
                          .content_type = options.content_type,
@@ -63,9 +63,10 @@ void run_links(const LinksOptions& options) {
   const ScanResult result = find_links(read_document(), page, links);
   print_canonical(links, links.base.empty() ? page.url : UrlView(links.base), link_stripper(options.rules));
 
-  if (links.nofollow) std::cerr << "seine: the page says nofollow, so a crawl follows none of its links\n";
+  if (links.nofollow)
+    std::cerr << "seine: the page is marked nofollow, so a crawl would not follow these links\n";
   if (result.too_many_links) {
-    std::cerr << "seine: the list is cut short at the limit for one page: " << show_count(max_page_links)
+    std::cerr << "seine: the list is incomplete, because a page is limited to " << show_count(max_page_links)
               << " links, " << show_bytes(max_page_link_bytes) << " of links, or "
               << show_bytes(max_scanned_bytes) << " of input\n";
   }
@@ -75,22 +76,25 @@ void run_links(const LinksOptions& options) {
 
 void add_links_command(CLI::App& program) {
   const auto options = std::make_shared<LinksOptions>();
-  CLI::App& command = *program.add_subcommand(
-      "links", "Read a page on standard input, and print each link's canonical form, one a line");
-  command.add_option("--base", options->base, "The page's own address")->type_name("URL")->required();
+  CLI::App& command =
+      *program.add_subcommand("links", "Print the links in a page read from standard input, one per line");
+  command.add_option("--base", options->base, "The page's URL, used to resolve relative links")
+      ->type_name("URL")
+      ->required();
   command.add_flag("--assets", options->assets, "Also list images, scripts, media and style sheets");
   command
       .add_option("--content-type", options->content_type,
-                  "The page's Content-Type header, for its charset, or to read text/css or XHTML")
+                  "The page's Content-Type. Use it to set the charset, or for CSS or XHTML")
       ->type_name("TYPE");
   command
       .add_option("--strip-param", options->rules.strip_parameters,
-                  "Remove this parameter from each URL; 'utm_*' matches a prefix. May be repeated")
+                  "Remove this query parameter from URLs. 'utm_*' matches a prefix")
       ->type_name("NAME")
       ->delimiter(',');
   command.add_flag("--keep-session-ids", options->rules.keep_session_ids,
-                   "Leave parameters such as jsessionid and PHPSESSID in links");
-  command.add_option("--user-agent", options->user_agent, "Heed a nofollow for this crawler too")
+                   "Do not remove session IDs, such as jsessionid, from links");
+  command
+      .add_option("--user-agent", options->user_agent, "Also obey nofollow tags addressed to this User-Agent")
       ->type_name("TEXT");
   command.callback([options] { run_links(*options); });
 }

@@ -15,7 +15,7 @@
 namespace seine {
 namespace {
 
-struct RobotsCall {
+struct RobotsOptions {
   std::string file;
   std::string url;
   std::string agent = "seine";
@@ -35,19 +35,20 @@ std::string read_start(const std::string& path) {
   return bytes;
 }
 
-RobotsFile rules_for(const RobotsCall& call, std::string_view bytes) {
-  if (!call.user_agent.empty()) return parse_robots(bytes, product_token(call.user_agent));
+RobotsFile rules_for(const RobotsOptions& options, std::string_view bytes) {
+  if (!options.user_agent.empty()) return parse_robots(bytes, product_token(options.user_agent));
   // A bare name stands as it is, even a browser's.
-  const bool is_user_agent = call.agent.find('/') != std::string::npos;
-  return parse_robots(bytes, is_user_agent ? product_token(call.agent) : call.agent, {});
+  const bool is_user_agent = options.agent.find('/') != std::string::npos;
+  return parse_robots(bytes, is_user_agent ? product_token(options.agent) : options.agent, {});
 }
 
-void run(const RobotsCall& call) {
+void run(const RobotsOptions& options) {
   const std::optional<std::string> url =
-      seed_url(call.url.starts_with('/') ? "http://host" + call.url : call.url);
+      seed_url(options.url.starts_with('/') ? "http://host" + options.url : options.url);
   if (!url)
-    throw UsageError('"' + printable(call.url) + "\" is neither an http or https URL nor a path such as /a");
-  const RobotsFile file = rules_for(call, read_start(call.file));
+    throw UsageError('"' + printable(options.url) +
+                     "\" is neither an http or https URL nor a path such as /a");
+  const RobotsFile file = rules_for(options, read_start(options.file));
   const RobotsVerdict verdict = check_robots(file.rules, UrlView(*url).target());
   std::cout << (verdict.allowed ? "allowed\n" : "disallowed\n")
             << (verdict.rule.empty() ? "no rule forbids it" : verdict.rule) << '\n';
@@ -56,18 +57,25 @@ void run(const RobotsCall& call) {
 }  // namespace
 
 void add_robots_command(CLI::App& program) {
-  const auto call = std::make_shared<RobotsCall>();
-  CLI::App& command =
-      *program.add_subcommand("robots", "Say whether a robots.txt allows a URL, and by which rule");
-  command.add_option("FILE", call->file, "A robots.txt; - is standard input")->type_name("")->required();
-  command.add_option("URL", call->url, "A URL, or only its path and query")->type_name("")->required();
-  CLI::Option* agent = command.add_option("--agent", call->agent, "The name of any crawler")
-                           ->type_name("NAME")
-                           ->capture_default_str();
-  command.add_option("--user-agent", call->user_agent, "Answer as a crawl with this --user-agent would")
+  const auto options = std::make_shared<RobotsOptions>();
+  CLI::App& command = *program.add_subcommand(
+      "robots", "Check whether a robots.txt allows a URL, and show the matching rule");
+  command.add_option("FILE", options->file, "The robots.txt file. Use - for standard input")
+      ->type_name("")
+      ->required();
+  command.add_option("URL", options->url, "The URL to check, or just its path and query")
+      ->type_name("")
+      ->required();
+  CLI::Option* agent =
+      command.add_option("--agent", options->agent, "Check the rules for the crawler with this name")
+          ->type_name("NAME")
+          ->capture_default_str();
+  command
+      .add_option("--user-agent", options->user_agent,
+                  "Check the rules that a crawl with this --user-agent would obey")
       ->type_name("TEXT")
       ->excludes(agent);
-  command.callback([call] { run(*call); });
+  command.callback([options] { run(*options); });
 }
 
 }  // namespace seine

@@ -24,8 +24,8 @@ class Flag:
         return self.value in ("FILE", "INPUT")
 
     @property
-    def takes_folder(self) -> bool:
-        return self.value in ("DIR", "FOLDER")
+    def takes_directory(self) -> bool:
+        return self.value == "DIR"
 
 
 @dataclass

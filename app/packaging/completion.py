@@ -49,7 +49,7 @@ def inner_paths(program: Command) -> list[str]:
 
 
 def summary(flag: Flag) -> str:
-    return flag.help.replace("\n", "; ")
+    return flag.help.replace(":\n", ": ").replace("\n", "; ")
 
 
 def bash_words(words: list[str]) -> str:
@@ -59,7 +59,7 @@ def bash_words(words: list[str]) -> str:
 def bash_values(flags: list[Flag]) -> str:
     if any(flag.takes_file for flag in flags):
         return "_seine_paths -f"
-    if any(flag.takes_folder for flag in flags):
+    if any(flag.takes_directory for flag in flags):
         return "_seine_paths -d"
     choices = [choice for flag in flags for choice in flag.choices]
     return bash_words(choices) if choices else ":"
@@ -84,11 +84,11 @@ def fish(program: Command) -> str:
     for command in program.walk():
         start = f"complete -c seine -n \"__seine_at '{command.path}'\""
         lines += [f"{start} -a {inner.words[-1]} -d {quote(inner.summary)}" for inner in command.commands]
-        if any(operand.takes_file or operand.takes_folder for operand in command.operands):
+        if any(operand.takes_file or operand.takes_directory for operand in command.operands):
             lines += [f"{start} -F"]
         for flag in command.flags:
             words = [f"-l {name[2:]}" if name.startswith("--") else f"-s {name[1:]}" for name in flag.names]
-            if flag.takes_file or flag.takes_folder:
+            if flag.takes_file or flag.takes_directory:
                 words += ["-rF"]
             elif flag.value:
                 words += ["-x -a", quote(" ".join(flag.choices))]
@@ -102,7 +102,7 @@ def zsh_text(text: str) -> str:
 
 def zsh_value(flag: Flag) -> str:
     choices = f"({' '.join(flag.choices)})" if flag.choices else " "
-    action = "_files" if flag.takes_file else "_files -/" if flag.takes_folder else choices
+    action = "_files" if flag.takes_file else "_files -/" if flag.takes_directory else choices
     return f":{zsh_text(flag.value)}:{action}"
 
 

@@ -44,9 +44,8 @@ json::object describe_command(const CLI::App& command) {
 }  // namespace
 
 int main() try {
-  CLI::App program(seine::program_summary, "seine");
-  program.set_version_flag("--version", SEINE_VERSION);
-  seine::add_commands(program);
+  CLI::App program;
+  seine::define_program(program);
   std::cout << json::serialize(describe_command(program)) << '\n';
 } catch (const std::exception& error) {
   std::cerr << "describe_commands: " << error.what() << '\n';

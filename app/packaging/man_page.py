@@ -6,8 +6,8 @@ from command_tree import Command, Flag
 
 ESCAPES = str.maketrans({"\\": r"\e", "-": r"\-", "'": r"\(aq", '"': r"\(dq", "`": r"\(ga"})
 FILES = {
-    "share/doc/seine": "The manual, by task, from README.md on.",
-    "share/seine/configs": "Crawl profiles for --config, and files for Prometheus and Grafana.",
+    "share/doc/seine": "The full documentation. Start with README.md.",
+    "share/seine/configs": "Example files for --config, and configuration for Prometheus and Grafana.",
 }
 
 
@@ -38,7 +38,7 @@ def synopsis(command: Command) -> str:
 
 def entry(flag: Flag) -> list[str]:
     names = ", ".join(map(bold, flag.names))
-    default = f" ({flag.default})" if flag.default else ""
+    default = f" (default: {flag.default})" if flag.default else ""
     return [".TP", f"{names} {value(flag)}" if flag.value else names, text(flag.help + default)]
 
 
@@ -60,7 +60,7 @@ def man_page(command: Command, version: str) -> str:
         for inner in command.commands:
             lines += [".TP", f"{bold(page_name(inner))}(1)", text(inner.summary)]
     if command.operands:
-        lines += [".SH OPERANDS"]
+        lines += [".SH ARGUMENTS"]
         for operand in command.operands:
             lines += [".TP", value(operand), text(operand.help)]
     lines += options(command.flags)
@@ -69,7 +69,7 @@ def man_page(command: Command, version: str) -> str:
     if len(command.words) > 1:
         lines += [".SH SEE ALSO", f"{bold('-'.join(command.words[:-1]))}(1)"]
     else:
-        lines += [".SH FILES", "Below the prefix that seine is installed in, such as /usr:"]
+        lines += [".SH FILES", "These paths are relative to the installation prefix, such as /usr."]
         for path, about in FILES.items():
             lines += [".TP", rf"\fI{path}\fR", text(about)]
     return "\n".join(lines) + "\n"

@@ -1,31 +1,57 @@
+// The flags of `crawl`, `demo` and `serve`. The command line, a config file and a directory's saved settings
+// all give them as text, and one table says how each is parsed, described and saved.
 #pragma once
 
 #include <functional>
 
 #include "app/settings/settings.hpp"
 
-namespace CLI {
-class App;
-}
-
 namespace seine {
 
-// Adds the flags of a crawl, which write into `settings`.
-void add_crawl_flags(CLI::App& command, CrawlSettings& settings);
-// Call after parsing: reads the config file, notes what was given, and checks what no kept setting can mend.
-void finish_crawl_flags(CLI::App& command, CrawlSettings& settings);
+// What a crawl directory saves of a flag.
+enum class Persistence : std::uint8_t {
+  one_run,  // nothing
+  values,   // as they were typed
+  toggle,   // that it is on
+  files,    // their absolute paths; of a pipe, only that it is needed
+  secret,   // only that it is needed
+  headers,  // those that every host gets; of the others, their names
+  proxy,    // its address, or only that it is needed if that has a password
+  host,     // its address, without any password
+  redis,    // the same. The server asks for its password itself
+};
 
-// The same two for `serve`, which takes the flags that are not about fetching.
-void add_serve_flags(CLI::App& command, CrawlSettings& settings);
-void finish_serve_flags(CLI::App& command, CrawlSettings& settings);
+enum class Arity : std::uint8_t { none, one, many, comma_separated };
 
-// Takes flags as if they had been given, but for those that the command does not have. Then sets the defaults
-// that depend on other flags, so every run calls it once.
-void apply_flags(const FlagValues&, CrawlSettings& settings);
-// The first half of that, for the flags that `add` gives a command.
-void apply_flags(const FlagValues&, const std::function<void(CLI::App&)>& add);
+struct FlagParser {
+  Arity arity;
+  const char* type;  // the value's name in the help, such as SECONDS
+  // Throws UsageError, which names `flag`.
+  std::function<void(const std::string& flag, const Texts& values)> set;
+};
 
-// Throws UsageError, naming `flag`, if other machines can reach the address and there is no token.
-void require_token_off_loopback(const std::string& flag, const ListenAddress&, const std::string& token);
+struct Flag {
+  std::string name;   // without dashes; "urls" stands for the seeds on the command line
+  unsigned commands;  // those that have it, as bits
+  FlagParser parser;
+  const char* help;
+  Persistence persistence = parser.arity == Arity::none ? Persistence::toggle : Persistence::values;
+  const char* group = "";
+};
+
+// The flags that the settings' command has, in the order of its help. They write into `settings`.
+std::vector<Flag> flags_of(CrawlSettings& settings);
+bool has_flag(const CrawlSettings&, std::string_view name);
+// Nothing for a name that is no flag of any command.
+std::optional<Persistence> persistence_of(std::string_view name);
+
+// Sets those of the flags that the command has, and then the defaults that depend on them. Returns them with
+// their comma-separated lists split.
+FlagValues apply_flags(const FlagValues&, CrawlSettings&);
+
+// Adds the config file's flags to `settings.given`, applies them all, and checks what does not depend on
+// saved settings. This and the next throw UsageError.
+void apply_command_line(CrawlSettings& settings);
+void check_cluster_flags(const CrawlSettings&);
 
 }  // namespace seine

@@ -8,7 +8,7 @@
 namespace seine {
 namespace {
 
-// These say who is asking and what form of answer it wants. Any other header may open a door.
+// These say who is asking and what form of answer it wants. Any other header may be a credential.
 constexpr std::string_view harmless_names[] = {
     "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "connection",
     "dnt",    "from",           "pragma",          "sec-gpc",         "user-agent"};
@@ -24,7 +24,7 @@ HeaderFlag::HeaderFlag(const std::string& typed) {
   value = ascii::trim(rest);
   if (name.empty() || name.find(' ') != std::string::npos || typed.find(':') == std::string::npos ||
       has_control_character(typed)) {
-    throw UsageError("--header takes one line of the form 'Name: value'");
+    throw UsageError("--header must be one line of the form 'Name: value'");
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace seine {
 
-// Only a header for every host is written to the archive and the folder.
+// Only a header for every host is written to the archive and the saved settings.
 enum class HeaderReach : std::uint8_t { every_host, seed_hosts, auth_host };
 
 struct HeaderFlag {

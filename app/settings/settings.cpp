@@ -10,6 +10,12 @@
 
 namespace seine {
 
+std::string flag_name(std::string_view written) {
+  std::string name = ascii::lower(written);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
 CrawlSettings default_crawl_settings() {
   constexpr int most_default_threads = 16;
   CrawlSettings settings;

@@ -1,18 +1,27 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "app/console.hpp"
-#include "app/settings/call.hpp"
-#include "app/settings/cluster_settings.hpp"
 #include "crawler/crawler.hpp"
 #include "crawler/warc/archive.hpp"
 #include "frontier/model/options.hpp"
 #include "server/listen_address.hpp"
+#include "server/resp/limits.hpp"
+#include "storage/redis/address.hpp"
 
 namespace seine {
+
+using Texts = std::vector<std::string>;
+// By the flag's name without its dashes, each value as it is typed. A switch that is on has "true". One that
+// is off has no value, like an empty list.
+using FlagValues = std::map<std::string, Texts>;
+
+enum class Command : std::uint8_t { crawl, serve };
+constexpr const char* name_of(Command command) { return command == Command::serve ? "serve" : "crawl"; }
 
 // How to get at the sites, as the user typed it. app/crawl/access.hpp turns it into FetchOptions.
 struct AccessSettings {
@@ -24,11 +33,27 @@ struct AccessSettings {
   std::string cookie_file;
 };
 
-// All that one run of `seine crawl` is told.
+struct ClusterSettings {
+  std::optional<RedisAddress> redis;
+  std::string name;
+  std::uint32_t partitions = 64;
+  Duration lease = std::chrono::seconds(10);
+};
+
+// Of the filters that `serve` offers over the Redis protocol.
+struct FilterServerSettings {
+  std::optional<ListenAddress> listen;
+  resp::ServerLimits limits;
+  resp::StoreLimits store;
+};
+
+// The settings of one run of `crawl`, `demo` or `serve`.
 struct CrawlSettings {
-  Call call;
-  std::vector<std::string> unset;  // the kept settings to clear
-  bool resume = false;             // ends a kept pause
+  Command command = Command::crawl;
+  FlagValues given;  // by the command line and the config file, as opposed to saved by an earlier run
+  std::string config_file;
+  std::vector<std::string> unset;  // the saved settings to clear
+  bool resume = false;             // ends a saved pause
 
   std::vector<std::string> urls;
   std::vector<std::string> seed_lists;
@@ -52,12 +77,16 @@ struct CrawlSettings {
   std::optional<ListenAddress> listen;
   std::string token;  // empty for none
   bool stay = false;
-  bool is_demo = false;  // its web ends with the run, so no later run can carry on
+  bool is_demo = false;  // its web ends with the run, so no later run can resume it
 
   ClusterSettings cluster;
+  FilterServerSettings redis;
 
-  bool listens() const { return listen || call.command == Command::serve; }
+  bool listens() const { return listen || command == Command::serve; }
 };
+
+// "max-depth" for "Max_Depth".
+std::string flag_name(std::string_view written);
 
 // The defaults that depend on the machine or the release.
 CrawlSettings default_crawl_settings();

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "app/settings/flag_persistence.hpp"
+#include "app/settings/flags.hpp"
 #include "app/settings/header_flag.hpp"
 #include "app/settings/proxy_variables.hpp"
 #include "base/quantities.hpp"
@@ -15,12 +15,13 @@ namespace seine {
 namespace {
 
 namespace fs = std::filesystem;
-using Texts = std::vector<std::string>;
 
-bool is_open_header(const std::string& typed) { return HeaderFlag(typed).reach() == HeaderReach::every_host; }
+bool is_public_header(const std::string& typed) {
+  return HeaderFlag(typed).reach() == HeaderReach::every_host;
+}
 
 // A later run cannot read a pipe again, or what a shell has opened for this one.
-bool is_fleeting(const std::string& path) {
+bool is_transient(const std::string& path) {
   std::error_code missing;
   return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
          fs::is_other(path, missing);
@@ -36,39 +37,24 @@ bool has_password(const std::string& proxy) { return proxy.find('@') != std::str
 
 bool is_secret(Persistence persistence, const Texts& values) {
   if (values.empty()) return false;
-  if (persistence == Persistence::files) return std::ranges::any_of(values, is_fleeting);
+  if (persistence == Persistence::files) return std::ranges::any_of(values, is_transient);
   if (persistence == Persistence::proxy) return has_password(values.back());
   return persistence == Persistence::secret && !values.back().empty();
 }
 
-// As much of a flag's values as the folder may have.
-Texts kept_values(const CrawlSettings& run, Persistence persistence, Texts values) {
-  if (is_secret(persistence, values)) return {};
-  switch (persistence) {
-    case Persistence::one_run:
-    case Persistence::secret:
-      return {};
-    case Persistence::files:
-      std::erase(values, "");
-      std::ranges::transform(values, values.begin(), absolute_path);
-      break;
-    case Persistence::headers:
-      std::erase_if(values, std::not_fn(is_open_header));
-      break;
-    case Persistence::host:
-      std::erase(values, "");
-      for (std::string& host : values) {
-        if (host.find_first_of("@?") != std::string::npos) host = UrlView(typed_url(host)).origin();
-      }
-      break;
-    case Persistence::redis:
-      return run.cluster.redis ? Texts{run.cluster.redis->url()} : Texts();
-    case Persistence::values:
-    case Persistence::toggle:
-    case Persistence::proxy:
-      break;
+// As much of a flag's values as may be saved.
+Texts values_to_save(const CrawlSettings& run, Persistence persistence, Texts texts) {
+  using enum Persistence;
+  if (persistence == one_run || persistence == secret || is_secret(persistence, texts)) return {};
+  if (persistence == redis) return run.cluster.redis ? Texts{run.cluster.redis->url()} : Texts();
+  if (persistence == headers) std::erase_if(texts, std::not_fn(is_public_header));
+  if (persistence == files || persistence == host) std::erase(texts, "");
+  for (std::string& text : texts) {
+    if (persistence == files) text = absolute_path(text);
+    if (persistence == host && text.find_first_of("@?") != std::string::npos)
+      text = UrlView(typed_url(text)).origin();
   }
-  return values;
+  return texts;
 }
 
 void drop_header(std::string_view name, FlagValues& flags) {
@@ -77,27 +63,26 @@ void drop_header(std::string_view name, FlagValues& flags) {
   if (headers.empty()) flags.erase("header");
 }
 
-void unset(const std::string& typed, SettingsFile& kept) {
+void unset(const std::string& typed, SettingsFile& saved) {
   std::string_view part = ascii::trim(typed);
   while (part.starts_with('-')) part.remove_prefix(1);
-  std::string flag = ascii::lower(ascii::take_until(part, ':'));
-  std::ranges::replace(flag, '_', '-');
+  const std::string flag = flag_name(ascii::take_until(part, ':'));
   if (flag == "all" && part.empty()) {
-    kept = {.paused = kept.paused};
+    saved = {.paused = saved.paused};
     return;
   }
   const std::optional<Persistence> persistence =
       flag == seed_password ? Persistence::secret : persistence_of(flag);
   if (!persistence || (!part.empty() && flag != "header" && flag != seed_password))
-    refuse_flag("--unset", typed, "a flag's name, header:NAME, password:HOST or all");
+    refuse_flag("--unset", typed, "the name of a flag, header:NAME, password:HOST or all");
   if (part.empty()) {
-    kept.flags.erase(flag);
-    std::erase_if(kept.needs, [&](const std::string& name) { return flag_of_secret(name) == flag; });
+    saved.flags.erase(flag);
+    std::erase_if(saved.needs, [&](const std::string& name) { return flag_of_secret(name) == flag; });
   } else {
-    if (flag == "header") drop_header(part, kept.flags);
-    kept.needs.erase(flag + ':' + std::string(part));
+    if (flag == "header") drop_header(part, saved.flags);
+    saved.needs.erase(flag + ':' + std::string(part));
   }
-  if (flag == "auth-host") kept.credentials_for.clear();
+  if (flag == "auth-host") saved.credentials_for.clear();
 }
 
 // Neither the order of a list nor a repeat in it changes the crawl.
@@ -118,42 +103,42 @@ std::string show_values(const FlagValues& flags, const std::string& flag) {
 
 }  // namespace
 
-SettingsFile changed_by(const CrawlSettings& run, SettingsFile kept) {
-  for (const std::string& name : run.unset) unset(name, kept);
-  kept.command = run.call.command;
-  if (run.resume) kept.paused = false;
-  // A kept header would win over the flag.
-  if (run.call.given.contains("user-agent")) drop_header("User-Agent", kept.flags);
+SettingsFile merge_settings(const CrawlSettings& run, SettingsFile saved) {
+  for (const std::string& name : run.unset) unset(name, saved);
+  saved.command = run.command;
+  if (run.resume) saved.paused = false;
+  // A saved header would win over the flag.
+  if (run.given.contains("user-agent")) drop_header("User-Agent", saved.flags);
 
-  for (const auto& [flag, given] : run.call.given) {
+  for (const auto& [flag, given] : run.given) {
     const Persistence persistence = persistence_of(flag).value_or(Persistence::one_run);
-    Texts values = kept_values(run, persistence, given);
+    Texts values = values_to_save(run, persistence, given);
     // Every run gives the secret headers again, which is no wish to drop the others.
     if (persistence == Persistence::headers && values.empty() && !given.empty()) continue;
     // An empty secret is more often a variable that was not set than a wish to go without.
-    if (persistence != Persistence::secret) kept.needs.erase(flag);
+    if (persistence != Persistence::secret) saved.needs.erase(flag);
     if (values.empty()) {
-      kept.flags.erase(flag);
+      saved.flags.erase(flag);
     } else {
-      kept.flags[flag] = std::move(values);
+      saved.flags[flag] = std::move(values);
     }
   }
-  kept.needs.merge(secrets_of(run));
-  if (kept.flags.contains("proxy")) kept.needs.erase("proxy");  // it wins over the variables
-  return kept;
+  saved.needs.merge(secrets_of(run));
+  if (saved.flags.contains("proxy")) saved.needs.erase("proxy");  // it wins over the variables
+  return saved;
 }
 
 SecretNames secrets_of(const CrawlSettings& run) {
   SecretNames names;
-  for (const auto& [flag, values] : run.call.given) {
+  for (const auto& [flag, values] : run.given) {
     if (flag != "token" && is_secret(persistence_of(flag).value_or(Persistence::one_run), values))
       names.insert(flag);
   }
   for (const std::string& typed : run.access.headers) {
-    if (!is_open_header(typed)) names.insert("header:" + HeaderFlag(typed).name);
+    if (!is_public_header(typed)) names.insert("header:" + HeaderFlag(typed).name);
   }
   // These two may come from the environment.
-  if (run.call.flags.contains("proxy") && !run.access.proxy) {
+  if (has_flag(run, "proxy") && !run.access.proxy) {
     const Proxies variables = proxy_variables();
     if (has_password(variables.http) || has_password(variables.https)) names.insert("proxy");
   }
@@ -166,7 +151,7 @@ std::string flag_of_secret(const std::string& name) { return name.substr(0, name
 std::string show_secret(const std::string& name) {
   std::string_view part = name;
   const std::string flag(ascii::take_until(part, ':'));
-  if (flag == seed_password) return "a seed's name:password@ for " + std::string(part);
+  if (flag == seed_password) return "the name:password@ in a seed on " + std::string(part);
   return "--" + flag + (part.empty() ? "" : " ") + std::string(part);
 }
 

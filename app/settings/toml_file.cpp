@@ -12,6 +12,14 @@ namespace {
 // TOML has only Unicode text, and a path or a pattern may have any bytes: { escaped = 'caf%E9' }
 constexpr std::string_view escaped_key = "escaped";
 
+std::optional<std::string> typed_value(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
+  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
+  const auto* escaped = value.is_table() ? value.as_table()->get_as<std::string>(escaped_key) : nullptr;
+  return escaped != nullptr ? std::optional(percent::decode(escaped->get())) : std::nullopt;
+}
+
 }  // namespace
 
 std::string read_toml_text(const std::string& path, const std::string& role, std::size_t most_mebibytes) {
@@ -29,12 +37,14 @@ std::string place_in(const std::string& path, const toml::source_region& source)
   return printable(path) + ", line " + std::to_string(source.begin.line) + ": ";
 }
 
-std::optional<std::string> typed_value(const toml::node& value) {
-  if (const auto* text = value.as_string()) return text->get();
-  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
-  if (const auto* number = value.as_floating_point()) return fmt::to_string(number->get());
-  const auto* escaped = value.is_table() ? value.as_table()->get_as<std::string>(escaped_key) : nullptr;
-  return escaped != nullptr ? std::optional(percent::decode(escaped->get())) : std::nullopt;
+std::optional<std::vector<std::string>> typed_values(const toml::node& value) {
+  std::vector<std::string> texts;
+  for (const toml::node& item : value.is_array() ? *value.as_array() : toml::array{value}) {
+    std::optional<std::string> text = typed_value(item);
+    if (!text) return {};
+    texts.push_back(std::move(*text));
+  }
+  return texts;
 }
 
 void append_typed_value(const std::string& text, toml::array& values) {

@@ -1,11 +1,10 @@
-#include "app/settings/kept_settings.hpp"
+#include "app/settings/saved_settings.hpp"
 
 #include <spdlog/fmt/fmt.h>
 #include <spdlog/fmt/ranges.h>
 
 #include <algorithm>
 
-#include "app/settings/flag_persistence.hpp"
 #include "app/settings/flags.hpp"
 #include "app/settings/settings_changes.hpp"
 #include "base/quantities.hpp"
@@ -15,8 +14,11 @@ namespace {
 
 constexpr std::size_t most_secrets_named = 5;
 
-std::string password_name(const Credentials& credentials) {
-  return std::string(seed_password) + ':' + credentials.host;
+SecretNames password_names(const std::vector<Credentials>& credentials) {
+  SecretNames names;
+  for (const Credentials& of_host : credentials)
+    names.insert(std::string(seed_password) + ':' + of_host.host);
+  return names;
 }
 
 const char* other_source_of(const std::string& secret) {
@@ -25,96 +27,84 @@ const char* other_source_of(const std::string& secret) {
 }
 
 // The file has only values that a run has taken, unless someone has changed it.
-void apply_kept(const FlagValues& flags, const std::filesystem::path& path, CrawlSettings& settings) try {
+void apply_saved(const FlagValues& flags, const std::filesystem::path& path, CrawlSettings& settings) try {
   apply_flags(flags, settings);
 } catch (const UsageError& error) {
   throw UsageError(printable(path.string()) + ": " + error.what());
 }
 
-std::string robots_token_of(const FlagValues& flags) {
+std::string robots_token_of(FlagValues flags) {
+  std::erase_if(flags, [](const auto& flag) { return flag.first != "header" && flag.first != "user-agent"; });
   CrawlSettings settings = default_crawl_settings();
-  if (const auto found = flags.find("header"); found != flags.end()) settings.access.headers = found->second;
-  if (const auto found = flags.find("user-agent"); found != flags.end())
-    settings.crawler.fetching.user_agent = found->second.back();
-  derive_robots_token(settings);
+  apply_flags(flags, settings);
   return settings.crawler.reading.robots_token;
 }
 
 }  // namespace
 
-std::optional<CrawlSettings> kept_settings(const CrawlFolder& folder) {
+std::optional<CrawlSettings> read_saved_settings(const CrawlFolder& folder) {
   const std::filesystem::path path = SettingsFile::path_in(folder);
   const std::optional<SettingsFile> file = SettingsFile::read(path);
   if (!file) return {};
   CrawlSettings settings = default_crawl_settings();
-  settings.call.command = file->command;
+  settings.command = file->command;
   settings.dir = folder.path;
-  apply_kept(file->flags, path, settings);
+  apply_saved(file->flags, path, settings);
   return settings;
 }
 
 SavedSettings::SavedSettings(const CrawlFolder& folder, CrawlSettings& settings)
-    : folder_(folder),
+    : dir_(folder.path),
       path_(SettingsFile::path_in(folder)),
       saved_(SettingsFile::read(path_)),
-      current_(changed_by(settings, saved_.value_or(SettingsFile()))) {
-  require_secrets(settings);
-  const Call& call = settings.call;
+      current_(merge_settings(settings, saved_.value_or(SettingsFile()))) {
+  require_secrets(secrets_of(settings), [&](const std::string& flag) {
+    return flag == "token" ? settings.listens() : has_flag(settings, flag);
+  });
   for (const auto& [flag, values] : current_.flags) {
-    if (call.flags.contains(flag) && !call.given.contains(flag)) inherited_[flag] = values;
+    if (has_flag(settings, flag) && !settings.given.contains(flag)) inherited_[flag] = values;
   }
   require_files();
   const std::vector<std::string> given_headers = std::exchange(settings.access.headers, {});
-  // Secret headers replace none of the kept ones, and go beside them.
-  if (const auto kept = current_.flags.find("header");
-      kept != current_.flags.end() && !given_headers.empty() &&
-      std::ranges::count(given_headers, kept->second.front()) == 0) {
-    inherited_.insert(*kept);
+  // Secret headers replace none of the saved ones, and go beside them.
+  if (const auto saved = current_.flags.find("header");
+      saved != current_.flags.end() && !given_headers.empty() &&
+      std::ranges::count(given_headers, saved->second.front()) == 0) {
+    inherited_.insert(*saved);
   }
-  apply_kept(inherited_, path_, settings);
+  apply_saved(inherited_, path_, settings);
   settings.access.headers.insert(settings.access.headers.end(), given_headers.begin(), given_headers.end());
   derive_robots_token(settings);
   robots_token_has_changed_ =
       robots_token_of(saved_ ? saved_->flags : FlagValues()) != robots_token_of(current_.flags);
 }
 
-void SavedSettings::require_secrets(const CrawlSettings& settings) const {
-  const SecretNames given = secrets_of(settings);
-  std::vector<std::string> missing;
-  for (const std::string& name : current_.needs) {
-    const bool is_used =
-        name == "token" ? settings.listens() : settings.call.flags.contains(flag_of_secret(name));
-    if (is_used && !given.contains(name)) missing.push_back(name);
-  }
-  if (!missing.empty()) refuse_without(missing);
-}
-
 void SavedSettings::require_passwords(const std::vector<Credentials>& credentials) const {
-  SecretNames given;
-  for (const Credentials& of_host : credentials) given.insert(password_name(of_host));
   const std::scoped_lock lock(mutex_);
-  std::vector<std::string> missing;
-  for (const std::string& name : current_.needs) {
-    if (flag_of_secret(name) == seed_password && !given.contains(name)) missing.push_back(name);
-  }
-  if (!missing.empty()) refuse_without(missing);
+  require_secrets(password_names(credentials), [](const std::string& flag) { return flag == seed_password; });
 }
 
-void SavedSettings::refuse_without(const std::vector<std::string>& secrets) const {
-  const bool too_many = secrets.size() > most_secrets_named;
-  std::vector<std::string> shown;
+void SavedSettings::require_secrets(const SecretNames& given,
+                                    const std::function<bool(const std::string&)>& is_used) const {
+  Texts missing;
+  std::ranges::copy_if(current_.needs, std::back_inserter(missing), [&](const std::string& name) {
+    return !given.contains(name) && is_used(flag_of_secret(name));
+  });
+  if (missing.empty()) return;
+  const bool too_many = missing.size() > most_secrets_named;
+  Texts shown;
   std::set<std::string> to_unset;
-  for (const std::string& name : secrets) {
+  for (const std::string& name : missing) {
     if (shown.size() < most_secrets_named) shown.push_back(show_secret(name) + other_source_of(name));
     to_unset.insert(too_many ? flag_of_secret(name) : name);
   }
-  if (too_many) shown.push_back(show_count(secrets.size() - shown.size()) + " more");
+  if (too_many) shown.push_back(show_count(missing.size() - shown.size()) + " more");
   throw UsageError(
-      printable(fmt::format("the crawl in {0} has used {1}, and its folder keeps no secrets. Give {2} again, "
-                            "or go on without {2}: add "
-                            "--unset {3}",
-                            folder_.path.string(), fmt::join(shown, shown.size() > 2 ? ", " : " and "),
-                            secrets.size() == 1 ? "it" : "them", fmt::join(to_unset, ","))));
+      printable(fmt::format("the crawl in {0} was run with {1}, and seine does not save secrets. Give {2} "
+                            "again, or add --unset {3} "
+                            "to continue without {2}.",
+                            dir_, fmt::join(shown, shown.size() > 2 ? ", " : " and "),
+                            missing.size() == 1 ? "it" : "them", fmt::join(to_unset, ","))));
 }
 
 void SavedSettings::require_files() const {
@@ -123,10 +113,9 @@ void SavedSettings::require_files() const {
     for (const std::string& path : paths) {
       if (std::error_code missing; std::filesystem::exists(path, missing)) continue;
       throw UsageError(
-          printable(fmt::format("the crawl in {0} has --{1} {2}, and there is no such file. Give --{1} "
-                                "again, or go on without it: add "
-                                "--unset {1}",
-                                folder_.path.string(), flag, path)));
+          printable(fmt::format("the crawl in {0} uses --{1} {2}, but that file does not exist. Give --{1} "
+                                "again, or add --unset {1} to continue without it.",
+                                dir_, flag, path)));
     }
   }
 }
@@ -138,15 +127,15 @@ std::string SavedSettings::choose_auth_host(const std::string& auth_host, const 
     return auth_host;
   }
   if (first_seed.empty() && earlier.empty())
-    throw UsageError("say with --auth-host which host the credentials are for");
+    throw UsageError("there is no seed to tell which host the credentials are for. Add --auth-host HOST.");
   if (first_seed.empty()) return earlier + '/';
   // They may be the old ones beside a new seed, or a new seed's own. A guess would give them to the wrong
   // host.
   const UrlView seed(first_seed);
   if (!earlier.empty() && UrlView(earlier + '/').authority() != seed.authority()) {
     throw UsageError(
-        fmt::format("this crawl's credentials were for {}, and its first seed is now on {}. Say with "
-                    "--auth-host which host they are for",
+        fmt::format("this crawl's credentials were for {}, but the first seed is now on {}. Add --auth-host "
+                    "HOST to say which host should receive them.",
                     earlier, seed.origin()));
   }
   earlier = seed.origin();
@@ -158,21 +147,22 @@ void SavedSettings::save(Console& console) {
   // It was read before this process had the lock.
   if (SettingsFile::read(path_) != saved_)
     throw std::runtime_error(printable(path_.string()) +
-                             " has changed since this run began: run the command again");
+                             " was changed while seine was starting. Run the command again.");
   const std::string changes = saved_ ? show_changes(*saved_, current_) : "";
   replace(current_);
 
   std::vector<std::string> names;
   for (const auto& [flag, values] : inherited_) names.push_back("--" + flag);
-  if (!names.empty()) console.info(fmt::format("Kept in {}: {}.", path_.string(), fmt::join(names, ", ")));
+  if (!names.empty())
+    console.info(fmt::format("Using the settings saved in {}: {}.", path_.string(), fmt::join(names, ", ")));
   if (!changes.empty()) console.info("Changed since the last run: " + changes + '.');
 }
 
 void SavedSettings::keep_need_of_passwords(const std::vector<Credentials>& credentials) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(passwords_kept_, credentials.size()) == credentials.size()) return;
+  if (std::exchange(passwords_saved_, credentials.size()) == credentials.size()) return;
   SettingsFile next = current_;
-  for (const Credentials& of_host : credentials) next.needs.insert(password_name(of_host));
+  next.needs.merge(password_names(credentials));
   replace(std::move(next));
 }
 
