@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "app/crawl/open_crawl.hpp"
-#include "app/settings/kept_settings.hpp"
+#include "app/settings/saved_settings.hpp"
 #include "base/quantities.hpp"
 #include "crawler/replay.hpp"
 #include "frontier/library/front_desk.hpp"
@@ -78,7 +78,7 @@ void repair_cookies(const fs::path& folder, Console& console) {
 
 void repair(const std::string& dir) {
   const CrawlFolder folder = repairable(dir);
-  const std::optional<CrawlSettings> kept = kept_settings(folder);
+  const std::optional<CrawlSettings> kept = read_saved_settings(folder);
   const CrawlSettings settings = kept.value_or(default_crawl_settings());
   stop_at_once_on_signal(true);
   Console console(false);
@@ -94,7 +94,7 @@ void repair(const std::string& dir) {
   {
     const std::unique_ptr<Blocklist> blocklist = open_blocklist(settings, folder, console);
     CrawlSettings for_frontier = settings;
-    if (settings.call.command == Command::serve) set_for_outside_clients(for_frontier.frontier);
+    if (settings.command == Command::serve) set_for_outside_clients(for_frontier.frontier);
     FrontierOptions options = kept ? frontier_options(for_frontier, blocklist.get(), console)
                                    : options_without_settings(repairing.store());
     options.skip_log = SkipLog::none;

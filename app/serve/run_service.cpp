@@ -3,8 +3,7 @@
 #include <thread>
 
 #include "app/crawl/open_crawl.hpp"
-#include "app/settings/flags.hpp"
-#include "app/settings/kept_settings.hpp"
+#include "app/settings/saved_settings.hpp"
 #include "base/quantities.hpp"
 #include "server/dashboard/dashboard.hpp"
 #include "server/http/lease_routes.hpp"
@@ -25,12 +24,12 @@ HttpLimits limits_for_workers() {
 
 class Service {
  public:
-  Service(ServiceSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {
-    set_for_outside_clients(settings_.crawl.frontier);
+  Service(CrawlSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {
+    set_for_outside_clients(settings_.frontier);
   }
 
   void run() {
-    stop_at_once_on_signal(settings_.crawl.log_format == LogFormat::text);
+    stop_at_once_on_signal(settings_.log_format == LogFormat::text);
     // First, so that a port that is taken leaves no folder behind.
     take_ports();
     open_folder();
@@ -45,18 +44,17 @@ class Service {
 
  private:
   void take_ports() {
-    const CrawlSettings& crawl = settings_.crawl;
+    const CrawlSettings& crawl = settings_;
     if (crawl.listen) http_ = std::make_unique<HttpServer>(*crawl.listen, crawl.token, limits_for_workers());
     if (settings_.redis.listen) redis_.emplace(*settings_.redis.listen);
   }
 
   void open_folder() {
-    CrawlSettings& crawl = settings_.crawl;
+    CrawlSettings& crawl = settings_;
     if (NodeFile::read({crawl.dir}))
       throw UsageError(printable(crawl.dir) +
                        " is the folder of a cluster's node, which serve cannot use. Give another --dir");
     saved_.emplace(CrawlFolder{crawl.dir}, crawl);
-    apply_flags(saved_->inherited(), [&](CLI::App& command) { resp::add_flags(command, settings_.redis); });
     crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
     saved_->save(console_);
     control_.keep_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
@@ -64,10 +62,10 @@ class Service {
   }
 
   void serve_filters(resp::Server& server) {
-    resp::Settings redis = settings_.redis;
+    FilterServerSettings redis = settings_.redis;
     redis.limits.connections = connections_that_fit(redis.limits.connections);
     redis.store.disk_reserve = crawl_->disk().reserve();
-    server.serve({crawl_->folder().path / "filters", settings_.crawl.token, redis.limits, redis.store,
+    server.serve({crawl_->folder().path / "filters", settings_.token, redis.limits, redis.store,
                   [this](const std::string& why) { console_.warn(why); }});
     console_.info("The filters are at redis://" + server.address().authority());
   }
@@ -78,7 +76,7 @@ class Service {
     const std::string address = http_ ? http_->address().authority() : "";
     dashboard_.emplace(live(), std::move(http_), [this](const std::string& why) { console_.warn(why); });
     const UrlStats urls = live().progress().stats.urls;
-    console_.info("Serving from the folder " + settings_.crawl.dir + ": " + show_count(urls.fetched) +
+    console_.info("Serving from the folder " + settings_.dir + ": " + show_count(urls.fetched) +
                   " fetched, " + show_count(urls.queued) + " queued");
     if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
     if (!saved_->paused()) return;
@@ -112,15 +110,15 @@ class Service {
     return {crawl_->frontier(),
             control_,
             crawl_->folder().path,
-            settings_.crawl.frontier.filter.memory_limit,
+            settings_.frontier.filter.memory_limit,
             crawl_->disk().reserve(),
             redis_ ? resp::ReportFilters([this] { return redis_->report(); }) : nullptr,
             lease_routes(*desk_, control_),
             RunKind::service,
-            settings_.crawl.frontier.budgets};
+            settings_.frontier.budgets};
   }
 
-  ServiceSettings settings_;
+  CrawlSettings settings_;
   Console& console_;
   std::optional<SavedSettings> saved_;
   RunControl control_;
@@ -133,8 +131,8 @@ class Service {
 
 }  // namespace
 
-ExitStatus run_service(const ServiceSettings& settings) {
-  return with_console(settings.crawl.quiet, settings.crawl.log_format, [&](Console& console) {
+ExitStatus run_service(const CrawlSettings& settings) {
+  return with_console(settings.quiet, settings.log_format, [&](Console& console) {
     Service(settings, console).run();
     return ExitStatus::finished;
   });
