@@ -26,28 +26,19 @@ Console::Console(bool quiet, LogFormat format)
 Console::~Console() { clear_status(); }
 
 void Console::info(const std::string& message, std::string_view stats) {
+  log(spdlog::level::info, message, stats);
+}
+void Console::warn(const std::string& message) { log(spdlog::level::warn, message); }
+void Console::error(const std::string& message) { log(spdlog::level::err, message); }
+
+void Console::log(spdlog::level::level_enum level, const std::string& message, std::string_view stats) {
   const std::scoped_lock lock(mutex_);
   erase_line();
-  log_->info(entry("info", message, stats));
-}
-
-void Console::warn(const std::string& message) {
-  const std::scoped_lock lock(mutex_);
-  erase_line();
-  log_->warn(entry("warning", message));
-}
-
-void Console::error(const std::string& message) {
-  const std::scoped_lock lock(mutex_);
-  erase_line();
-  log_->error(entry("error", message));
-}
-
-std::string Console::entry(std::string_view level, const std::string& message, std::string_view stats) const {
-  if (format_ == LogFormat::text) return printable(message);
-  return fmt::format(R"({{"time":"{}","level":"{}","message":{}{}{}}})", rfc_3339(SystemClock().now()), level,
-                     boost::json::serialize(boost::json::string_view(printable(message))),
-                     stats.empty() ? "" : R"(,"stats":)", stats);
+  if (format_ == LogFormat::text) return log_->log(level, printable(message));
+  log_->log(level, R"({{"time":"{}","level":"{}","message":{}{}{}}})", rfc_3339(SystemClock().now()),
+            spdlog::level::to_string_view(level),
+            boost::json::serialize(boost::json::string_view(printable(message))),
+            stats.empty() ? "" : R"(,"stats":)", stats);
 }
 
 bool Console::status_due(std::chrono::seconds log_interval) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <spdlog/fwd.h>
+
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -8,10 +10,6 @@
 #include <string_view>
 
 #include "app/exit.hpp"
-
-namespace spdlog {
-class logger;
-}
 
 namespace seine {
 
@@ -37,7 +35,7 @@ class Console {
   void clear_status();
 
  private:
-  std::string entry(std::string_view level, const std::string& message, std::string_view stats = {}) const;
+  void log(spdlog::level::level_enum, const std::string& message, std::string_view stats = {});
   void erase_line();
 
   LogFormat format_;

@@ -24,19 +24,17 @@ std::filesystem::path path_in(const CrawlFolder& folder) { return folder.state()
 std::optional<NodeFile> NodeFile::read(const CrawlFolder& folder) {
   std::ifstream file(path_in(folder));
   if (!file) return {};
-  std::int64_t version = 0;
   try {
     const json::object object = json::parse(file).as_object();
-    version = object.at("version").as_int64();
     const auto text = [&](const char* key) { return std::string(object.at(key).as_string()); };
-    if (version <= node_file_version)
+    if (object.at("version").as_int64() <= node_file_version)
       return NodeFile{text("redis"), text("name"), std::stoull(text("seed")),
                       object.at("archive").to_number<std::uint32_t>()};
   } catch (const std::exception&) {
     throw std::runtime_error(printable(path_in(folder).string()) + " is damaged");
   }
-  throw std::runtime_error(printable(path_in(folder).string()) + " has format " + std::to_string(version) +
-                           ": use a newer release");
+  throw std::runtime_error(printable(path_in(folder).string()) +
+                           " needs a newer release of seine. Please upgrade.");
 }
 
 void NodeFile::write(const CrawlFolder& folder) const {
@@ -57,22 +55,23 @@ std::unique_ptr<ClusterReader> reach_crawl(RedisAddress address, const std::stri
       password != nullptr && address.password.empty())
     address.password = password;
   if (earlier && earlier->name != name)
-    throw UsageError("this folder belongs to the crawl " + printable(earlier->name) +
-                     ": give that --name, or a new --dir");
+    throw UsageError("this directory belongs to the crawl " + printable(earlier->name) +
+                     ". Use that --name, or a new --dir.");
   // hiredis writes to sockets that the server may have closed.
   std::signal(SIGPIPE, SIG_IGN);
 
   const std::string advice =
-      "This folder was part of one, which was deleted or lost. To start over, give a new --dir";
+      "This directory belongs to a crawl that is no longer in Redis. To start over, use a new --dir.";
   try {
     auto crawl = std::make_unique<ClusterReader>(std::move(address), name, earlier ? std::nullopt : proposed);
     if (earlier && earlier->seed != crawl->record().seed) {
-      throw UsageError("this folder was part of an earlier crawl named " + name +
-                       ", and Redis has another now. Give a new --dir");
+      throw UsageError("this directory belongs to an earlier crawl named " + name +
+                       ", not to the one that Redis has now. Use a new --dir.");
     }
     return crawl;
   } catch (const std::invalid_argument& error) {
-    throw UsageError(error.what() + (earlier ? ". " + advice : ". Give its first node a seed"));
+    throw UsageError(error.what() +
+                     (earlier ? ". " + advice : ". To start the crawl, give this node a seed."));
   }
 }
 

@@ -1,8 +1,10 @@
 #include "app/cluster/shared_settings.hpp"
 
 #include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "app/settings/file_digest.hpp"
 #include "base/quantities.hpp"
@@ -11,12 +13,8 @@ namespace seine {
 namespace {
 
 // Neither their order nor a repeat changes what is crawled.
-std::string listed(std::vector<std::string> values) {
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  std::string text;
-  for (const std::string& value : values) text += (text.empty() ? "'" : " '") + value + '\'';
-  return text;
+std::string listed(const Texts& values) {
+  return values.empty() ? "" : fmt::format("'{}'", fmt::join(std::set(values.begin(), values.end()), "' '"));
 }
 
 std::string number(auto value) { return fmt::format("{}", value); }
@@ -70,7 +68,8 @@ std::string differences(const std::vector<Setting>& of_crawl, const std::vector<
   for (const Setting& ours : of_node) {
     const auto theirs = std::ranges::find(of_crawl, ours.flag, &Setting::flag);
     if (theirs != of_crawl.end() && *theirs != ours)
-      lines += "\n  " + ours.flag + ": the crawl has " + shown(*theirs) + ", and this node " + shown(ours);
+      lines +=
+          "\n  " + ours.flag + ": the crawl has " + shown(*theirs) + ", but this node has " + shown(ours);
   }
   return lines;
 }

@@ -19,26 +19,6 @@
 namespace seine {
 namespace {
 
-// Returns the credentials.
-std::vector<std::string> sort_headers(const std::vector<std::string>& given, FetchOptions& options) {
-  std::vector<std::string> credentials;
-  for (const std::string& typed : given) {
-    const HeaderFlag header(typed);
-    switch (header.reach()) {
-      case HeaderReach::every_host:
-        options.headers.push_back(header.line());
-        break;
-      case HeaderReach::seed_hosts:
-        options.seed_headers.push_back(header.line());
-        break;
-      case HeaderReach::auth_host:
-        credentials.push_back(header.line());
-        break;
-    }
-  }
-  return credentials;
-}
-
 // Checked here, because libcurl's own complaint would quote the password.
 std::string checked_proxy(std::string proxy) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
@@ -50,8 +30,8 @@ std::string checked_proxy(std::string proxy) {
                          curl_url_set(url.get(), CURLUPART_URL, proxy.c_str(),
                                       CURLU_NON_SUPPORT_SCHEME | CURLU_GUESS_SCHEME) != CURLUE_OK)) {
     throw UsageError(
-        "the proxy (from --proxy or the environment) is not a URL such as http://host:3128 or "
-        "socks5h://host:1080");
+        "the proxy (from --proxy or the environment) is not a valid URL. Use a form such as http://host:3128 "
+        "or socks5h://host:1080.");
   }
   return proxy;
 }
@@ -69,16 +49,14 @@ void add_resolve_entry(const std::string& entry, FetchOptions& options) {
   const std::string port(ascii::take_until(rest, ':'));
   const auto url = canonical_url("http://" + (name == "*" ? "any" : name) + ':' + port);
   std::vector<std::string> addresses;
-  bool sound = url && !port.empty() && !rest.empty();
-  while (sound && !rest.empty()) {
+  bool valid = url && !port.empty() && !rest.empty();
+  while (valid && !rest.empty()) {
     std::string address(ascii::take_until(rest, ','));
-    sound = IpAddress::parse(address).has_value();
+    valid = IpAddress::parse(address).has_value();
     std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
     addresses.push_back(address);
   }
-  if (!sound)
-    throw UsageError("--resolve: \"" + printable(entry) +
-                     "\" is not of the form HOST:PORT:ADDRESS[,ADDRESS]");
+  if (!valid) refuse_flag("--resolve", entry, "of the form HOST:PORT:ADDRESS[,ADDRESS]");
   const UrlView view(*url);
   options.addresses[std::string(name == "*" ? "*" : view.name()) + ':' + std::to_string(view.port())] =
       addresses;
@@ -92,21 +70,27 @@ bool holds_certificates(const std::string& path) {
 }  // namespace
 
 std::vector<std::string> apply_access(const AccessSettings& access, FetchOptions& options) {
-  if (has_control_character(options.user_agent)) throw UsageError("--user-agent takes one line of text");
+  if (has_control_character(options.user_agent))
+    throw UsageError("--user-agent must be a single line of text");
   if (!options.ca_file.empty() && !holds_certificates(options.ca_file)) {
-    throw UsageError("--ca-file: cannot read a certificate in PEM form from " + printable(options.ca_file));
+    throw UsageError("--ca-file: cannot read a PEM certificate from " + printable(options.ca_file));
   }
-  if (!options.dns_servers.empty() && !Resolver::takes_servers(options.dns_servers)) {
-    throw UsageError("--dns-servers: \"" + printable(options.dns_servers) +
-                     "\" is not of the form ADDRESS[:PORT],...");
-  }
+  if (!options.dns_servers.empty() && !Resolver::takes_servers(options.dns_servers))
+    refuse_flag("--dns-servers", options.dns_servers, "of the form ADDRESS[:PORT],...");
   options.proxies = proxies_from(access.proxy);
   for (const std::string& entry : access.resolve) add_resolve_entry(entry, options);
   if (!access.cookie_file.empty()) options.cookie_lines = read_cookie_file(access.cookie_file);
 
-  std::vector<std::string> secret = sort_headers(access.headers, options);
+  Texts secret;
+  const std::array by_reach = {&options.headers, &options.seed_headers,
+                               &secret};  // in the order of HeaderReach
+  for (const std::string& typed : access.headers) {
+    const HeaderFlag header(typed);
+    by_reach.at(static_cast<std::size_t>(header.reach()))->push_back(header.line());
+  }
   if (!access.user.empty()) {
-    if (access.user.find(':') == std::string::npos) throw UsageError("--user takes NAME:PASSWORD");
+    if (access.user.find(':') == std::string::npos)
+      throw UsageError("--user must have the form NAME:PASSWORD");
     std::string_view password = access.user;
     const std::string_view user = ascii::take_until(password, ':');
     secret.push_back(basic_authentication(user, password));

@@ -27,8 +27,8 @@ std::string cookie_of(std::string_view line) {
   if (!RE2::FullMatch({line.data(), line.size()}, form, &domain, &subdomains, &path, &secure, &expiry, &name,
                       &value)) {
     throw UsageError(
-        "not a cookie in Netscape's format, which has tabs between domain, TRUE or FALSE, path, TRUE or "
-        "FALSE, expiry in seconds, name and value");
+        "this is not a cookie in Netscape format. Expected these fields, separated by tabs: domain, TRUE or "
+        "FALSE, path, TRUE or FALSE, expiry in seconds, name, value");
   }
   if (name.size() + value.size() > longest_cookie) throw UsageError("the cookie is longer than 4 KiB");
   return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}", domain, subdomains, path, secure,
@@ -50,7 +50,7 @@ std::vector<std::string> read_cookie_file(const std::string& path) try {
       throw UsageError(fmt::format("{}, line {}: {}", printable(path), lines.line_number(), error.what()));
     }
   }
-  if (cookies.empty()) throw UsageError(printable(path) + " has no cookie");
+  if (cookies.empty()) throw UsageError(printable(path) + " contains no cookies");
   return cookies;
 } catch (const std::runtime_error& error) {
   throw UsageError(std::string("--cookies: ") + error.what());

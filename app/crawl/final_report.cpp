@@ -14,17 +14,16 @@ namespace {
 
 std::string headline(const EndedRun& run, const CrawlSettings& settings) {
   const Stats& stats = run.progress.stats;
-  const Budgets& budgets = settings.frontier.budgets;
   const std::string time = show_duration(run.took);
+  const std::string advice = resume_advice(settings.is_demo, run.paused);
   if (settings.is_demo && (run.ending != Ending::finished || stats.urls.queued > 0))
-    return "Stopped after " + time + ". Another demo starts from zero, with a web of its own.";
-  if (run.paused) return "Stopped after " + time + ", in a pause. The same command with --resume carries on.";
-  if (run.ending == Ending::interrupted)
-    return "Interrupted after " + time + ". The same command carries on.";
+    return "Stopped after " + time + ". " + advice;
+  if (run.paused) return "Stopped after " + time + " while paused. " + advice;
+  if (run.ending == Ending::interrupted) return "Interrupted after " + time + ". " + advice;
   if (stats.urls.queued == 0) return "Finished in " + time + '.';
-  const bool out_of_time = run.ending == Ending::out_of_time;
-  return "Stopped by " + (out_of_time ? "--max-time" : spent_budget(budgets, stats)) + " after " + time +
-         ". The rest stays queued for a later run" + (out_of_time ? "." : " with a larger budget.");
+  if (run.ending == Ending::out_of_time) return "Stopped by --max-time after " + time + ". " + advice;
+  return "Stopped by " + spent_budget(settings.frontier.budgets, stats) + " after " + time + ". " +
+         limit_advice(false, stats);
 }
 
 std::string seeds_text(const EndedRun& run) {
@@ -39,8 +38,8 @@ void print_results(const EndedRun& run, const CrawlSettings& settings) {
             << "  Report   " << printable(run.folder.report().string()) << '\n'
             << seeds_text(run);
   if (stats.urls.failed > 0 && !settings.is_demo) {
-    std::cout << "To try the failed URLs again: seine forget " << printable(run.folder.path.string())
-              << " --failed, then this command.\n";
+    std::cout << "To retry the failed URLs, run `seine forget " << printable(run.folder.path.string())
+              << " --failed` and then this command again.\n";
   }
 }
 
@@ -48,18 +47,18 @@ void print_results(const EndedRun& run, const CrawlSettings& settings) {
 
 ExitStatus sum_up(const EndedRun& run, const CrawlSettings& settings, Console& console) {
   const Stats& stats = run.progress.stats;
-  const bool in_vain = run.ending == Ending::finished && stats.urls.fetched == 0;
+  const bool fetched_nothing = run.ending == Ending::finished && stats.urls.fetched == 0;
   if (console.format() == LogFormat::json) {
     std::istringstream problems(seeds_text(run));
     for (std::string line; std::getline(problems, line);) console.warn(line);
-    in_vain ? console.error("nothing was fetched.")
-            : console.info(headline(run, settings), progress_json(run.progress));
-  } else if (in_vain) {
+    fetched_nothing ? console.error("nothing was fetched.")
+                    : console.info(headline(run, settings), progress_json(run.progress));
+  } else if (fetched_nothing) {
     std::cerr << "seine: nothing was fetched.\n" << seeds_text(run);
   } else if (!settings.quiet) {
     print_results(run, settings);
   }
-  if (in_vain) return ExitStatus::nothing_fetched;
+  if (fetched_nothing) return ExitStatus::nothing_fetched;
   return run.ending == Ending::interrupted ? ExitStatus::interrupted : ExitStatus::finished;
 }
 

@@ -18,13 +18,14 @@ namespace {
 
 std::atomic<bool> gently = false;
 std::atomic<bool> requested = false;
-std::atomic<bool> speaks = false;
+std::atomic<bool> prints_message = false;
 
 void on_signal(int number) {
   // A terminal that closes sends SIGHUP twice, from the shell and from the kernel.
   if (gently && (!requested.exchange(true) || number == SIGHUP)) return;
-  constexpr std::string_view message = "\nInterrupted. The same command carries on.\n";
-  [[maybe_unused]] const auto written = ::write(STDERR_FILENO, message.data(), speaks ? message.size() : 0);
+  constexpr std::string_view message = "\nInterrupted. Run the same command again to resume.\n";
+  [[maybe_unused]] const auto written =
+      ::write(STDERR_FILENO, message.data(), prints_message ? message.size() : 0);
   ::_exit(static_cast<int>(ExitStatus::interrupted));
 }
 
@@ -39,7 +40,7 @@ constexpr std::size_t least_files = stores * least_files_per_store + other_files
 std::size_t require_files() {
   const std::size_t files = open_file_limit();
   if (files < least_files) {
-    throw std::runtime_error("the limit on open files is " + std::to_string(files) + ", and at least " +
+    throw std::runtime_error("the limit on open files is " + std::to_string(files) + ", but at least " +
                              std::to_string(least_files) + " are needed. Raise it with ulimit -n.");
   }
   return files;
@@ -47,8 +48,8 @@ std::size_t require_files() {
 
 }  // namespace
 
-void stop_at_once_on_signal(bool with_words) {
-  speaks = with_words;
+void stop_at_once_on_signal(bool print_message) {
+  prints_message = print_message;
   for (const int number : stop_signals()) std::signal(number, on_signal);
   // Both then show as errors of the write.
   std::signal(SIGPIPE, SIG_IGN);
@@ -77,16 +78,17 @@ DiskWatch::DiskWatch(std::filesystem::path folder, std::optional<std::uint64_t> 
 bool DiskWatch::low() {
   const std::uint64_t free = std::filesystem::space(folder_).available;
   const std::uint64_t awaited = budget_.awaited();
-  // It takes a little more to carry on than to pause, so that it does not flutter.
+  // It takes a little more to resume than to pause, so that it does not flutter.
   const bool low_now =
       free < reserve_ + std::max(awaited, low_ ? std::min<std::uint64_t>(reserve_ / 16, 16 << 20) : 0);
   if (low_now && !low_) {
-    console_.warn("Paused: the disk of " + folder_.string() + " has " + show_bytes(free) + " free, " +
-                  (awaited > 0 ? "the next body needs " + show_bytes(awaited) + ", " : "") +
-                  "and the reserve is " + show_bytes(reserve_) +
-                  ". Free some space, or lower --disk-reserve.");
+    console_.warn("Paused because disk space is low: the disk holding " + folder_.string() + " has " +
+                  show_bytes(free) + " free, " +
+                  (awaited > 0 ? "the next download needs " + show_bytes(awaited) + ", " : "") +
+                  "and --disk-reserve is " + show_bytes(reserve_) +
+                  ". The crawl resumes when you free some space.");
   } else if (low_ && !low_now) {
-    console_.warn("There is room on the disk again. Carrying on.");
+    console_.warn("There is enough disk space again. Resuming.");
   }
   return low_ = low_now;
 }

@@ -10,9 +10,9 @@
 
 namespace seine {
 
-// From now on Ctrl-C, SIGTERM and SIGHUP end the process at once, which a crawl folder bears at any
-// moment. It says so only if `with_words`.
-void stop_at_once_on_signal(bool with_words);
+// From now on Ctrl-C, SIGTERM and SIGHUP end the process at once, which is safe for a crawl at any
+// moment. It says so only if `print_message`.
+void stop_at_once_on_signal(bool print_message);
 // From now on the first of them only sets `stop_requested`.
 void stop_gently_on_signal();
 bool stop_requested();

@@ -1,4 +1,4 @@
-# Alert rules for Prometheus. A crawl ends by itself, so none is about a target that is down.
+# Alert rules for Prometheus. There is no alert for a target that is down, because crawls end normally.
 groups:
   - name: seine
     rules:
@@ -11,7 +11,7 @@ groups:
           severity: warning
         annotations:
           summary: The filter is {{ $value | humanizePercentage }} full, and cannot grow.
-          description: Once it is full, every repeat costs a read of the store. Raise --filter-memory.
+          description: Once it is full, every duplicate is verified on disk, which is slower. Raise --filter-memory.
 
       - alert: SeineFilterOverErrorRate
         expr: seine_filter_error_ratio > seine_filter_error_limit_ratio
@@ -19,10 +19,10 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The filter takes more new URLs for repeats than --error-rate allows.
-          description: The store checks every repeat now, which is slower. Raise --filter-memory.
+          summary: The filter mistakes more new URLs for duplicates than --error-rate allows.
+          description: Every duplicate is now verified on disk, which is slower. Raise --filter-memory.
 
-      # Whoever pauses a crawl knows of it, and a pause for the disk has its own alert.
+      # A manual pause needs no alert, and a pause for low disk space has its own.
       - alert: SeineCrawlStalled
         expr: >
           seine_urls_queued + seine_urls_in_flight > 0
@@ -33,8 +33,8 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ $value }} URLs wait, and none has ended for 15 minutes."
-          description: The dashboard's table of hosts says why each one waits.
+          summary: "{{ $value }} URLs are queued, but none has finished in 15 minutes."
+          description: See the dashboard's Hosts table for what each host is waiting for.
 
       - alert: SeineFailuresRising
         expr: >
@@ -46,8 +46,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $value | humanizePercentage }} of the URLs get no answer or a server error."
-          description: seine_errors_total has the kinds, and the dashboard the hosts.
+          summary: "{{ $value | humanizePercentage }} of the URLs get no response or a server error."
+          description: See seine_errors_total for the kinds of error, and the dashboard for the hosts.
 
       - alert: SeineDiskRunningLow
         expr: >
@@ -58,12 +58,12 @@ groups:
           severity: warning
         annotations:
           summary: The crawl's disk has {{ $value | humanize1024 }}B free.
-          description: That is near --disk-reserve, or will be within four hours. The crawl pauses there.
+          description: The crawl pauses at --disk-reserve, which is near or less than four hours away.
 
       - alert: SeinePausedForDisk
         expr: seine_state{state="disk_low"} == 1
         labels:
           severity: critical
         annotations:
-          summary: The crawl waits for room on its disk.
-          description: It carries on by itself once more than --disk-reserve is free.
+          summary: The crawl is paused because disk space is low.
+          description: It resumes by itself once more than --disk-reserve is free.

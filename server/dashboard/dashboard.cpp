@@ -44,7 +44,7 @@ Dashboard::Dashboard(LiveCrawl crawl, std::unique_ptr<HttpServer> server, Warn w
                       [this](const HttpRequest& request) { return add_pasted_seeds(crawl_, request); }});
     server_->serve(std::move(routes));
   }
-  thread_ = std::thread([this] { keep_watching(); });
+  thread_ = std::thread([this] { monitor(); });
 }
 
 Dashboard::~Dashboard() {
@@ -81,12 +81,12 @@ void Dashboard::load_history() {
     const std::string aside = history_file().string() + ".unread";
     std::error_code ignored;
     std::filesystem::rename(history_file(), aside, ignored);
-    warn_("The dashboard's charts begin anew. Their history is moved to " + aside + ": " + error.what() +
-          '.');
+    warn_("The dashboard's history cannot be read, so the charts start empty. It was moved to " + aside +
+          ": " + error.what() + '.');
   }
 }
 
-void Dashboard::keep_watching() {
+void Dashboard::monitor() {
   const auto start = SteadyClock::now();
   auto next_save = start + times_.save;
   auto next_report = start + times_.report;
@@ -103,8 +103,8 @@ void Dashboard::keep_watching() {
       next_save = next + times_.save;
     }
     // Whoever sees that the work is done looks for its report.
-    const bool came_to_rest = idles && !idling_is_reported && next >= next_idle_report;
-    if (came_to_rest || next >= next_report) {
+    const bool became_idle = idles && !idling_is_reported && next >= next_idle_report;
+    if (became_idle || next >= next_report) {
       write_report(host_scan_while_running);
       idling_is_reported = idles;
       next_idle_report = next + times_.idle_report;
@@ -136,12 +136,12 @@ void Dashboard::save_history() {
   write(history_file(), [&] { return boost::json::serialize(history().to_json()); });
 }
 
-void Dashboard::write_report(std::chrono::milliseconds patience) {
-  write(CrawlFolder{crawl_.folder}.report(), [&] { return page_with(figures_with_hosts(patience)); });
+void Dashboard::write_report(std::chrono::milliseconds time_limit) {
+  write(CrawlFolder{crawl_.folder}.report(), [&] { return page_with(figures_with_hosts(time_limit)); });
 }
 
-std::string Dashboard::figures_with_hosts(std::chrono::milliseconds patience) const {
-  const HostPage hosts = busiest_hosts(crawl_.hosts(), hosts_in_report, patience);
+std::string Dashboard::figures_with_hosts(std::chrono::milliseconds time_limit) const {
+  const HostPage hosts = busiest_hosts(crawl_.hosts(), hosts_in_report, time_limit);
   return page_figures(crawl_, history(), &hosts);
 }
 
@@ -149,7 +149,7 @@ void Dashboard::write(const std::filesystem::path& path, const std::function<std
   try {
     replace_file(path, content());
   } catch (const std::exception& error) {
-    if (!std::exchange(warned_, true)) warn_(path.string() + " was not written: " + error.what());
+    if (!std::exchange(warned_, true)) warn_("Cannot write " + path.string() + ": " + error.what());
   }
 }
 

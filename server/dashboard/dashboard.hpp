@@ -37,13 +37,13 @@ class Dashboard {
 
   std::filesystem::path history_file() const { return crawl_.folder / "state" / "history.json"; }
   void load_history();
-  void keep_watching();
+  void monitor();
   // True if the crawl idles, with the figures of the sample before.
   bool take_sample();
   History history() const;
   void save_history();
-  void write_report(std::chrono::milliseconds patience);
-  std::string figures_with_hosts(std::chrono::milliseconds patience) const;
+  void write_report(std::chrono::milliseconds time_limit);
+  std::string figures_with_hosts(std::chrono::milliseconds time_limit) const;
   void write(const std::filesystem::path&, const std::function<std::string()>& content);
   HttpReply answer_page_poll(const HttpRequest&);
 

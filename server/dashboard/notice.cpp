@@ -1,46 +1,33 @@
 #include "server/dashboard/notice.hpp"
 
-#include "base/quantities.hpp"
+#include "server/stats/stats_text.hpp"
 
 namespace seine {
 namespace {
 
-std::string way_on(const LiveCrawl& crawl) {
-  if (crawl.kind == RunKind::demo) return "Another demo starts from zero, with a web of its own.";
-  return crawl.control.is_paused() ? "The same command with --resume carries on."
-                                   : "The same command carries on.";
-}
-
-std::string what_stays(const LiveCrawl& crawl, const Stats& stats) {
-  return show_counted(stats.urls.queued, "URL stays", "URLs stay") + " queued" +
-         (crawl.kind == RunKind::demo ? "." : " for a later run with a larger budget.");
-}
-
 Notice idle_notice(const LiveCrawl& crawl, const Stats& stats) {
+  const std::string reached = "The crawl has reached " + spent_budget(crawl.budgets, stats);
   const bool takes_no_more = !spent_crawl_budget(crawl.budgets, stats).empty();
-  if (stats.urls.queued > 0 && (takes_no_more || crawl.budgets.sites != SiteBudgets())) {
-    return {"Budget spent",
-            "The crawl has reached " + spent_budget(crawl.budgets, stats) + ". " + what_stays(crawl, stats)};
-  }
-  if (takes_no_more) {
-    return {"Budget spent", "The crawl has reached " + spent_budget(crawl.budgets, stats) +
-                                ", so new seeds would stay queued."};
-  }
-  if (stats.links.verdicts.total() == 0) return {"Idle", "There is nothing to fetch until seeds are added."};
-  return {"Idle", stats.urls.queued > 0 ? "" : "There is nothing more to fetch. New seeds are still taken."};
+  if (stats.urls.queued > 0 && (takes_no_more || crawl.budgets.sites != SiteBudgets()))
+    return {"Limit reached", reached + ". " + limit_advice(crawl.kind == RunKind::demo, stats)};
+  if (takes_no_more) return {"Limit reached", reached + ", so new seeds would be queued but not fetched."};
+  if (stats.links.verdicts.total() == 0)
+    return {"Idle", "There is nothing to fetch yet. Add seeds to start."};
+  return {"Idle", stats.urls.queued > 0 ? "" : "There is nothing more to fetch. You can still add seeds."};
 }
 
-Notice stopped_notice(const LiveCrawl& crawl, const Stats& stats) {
+std::string stopped_text(const LiveCrawl& crawl, const Stats& stats, const std::string& how_to_resume) {
   const std::string flag(spent_crawl_budget(crawl.budgets, stats));
-  if (!flag.empty()) return {"Stopped", "The crawl has ended at " + flag + ". " + what_stays(crawl, stats)};
-  if (crawl.budgets.sites == SiteBudgets())
-    return {"Stopped", "The crawl has ended at --max-time. " + way_on(crawl)};
-  return {"Stopped", "The crawl has ended at one of its budgets. " + what_stays(crawl, stats)};
+  if (flag.empty() && crawl.budgets.sites == SiteBudgets())
+    return "The crawl stopped at --max-time. " + how_to_resume;
+  return "The crawl stopped at " + (flag.empty() ? "one of its limits" : flag) + ". " +
+         limit_advice(crawl.kind == RunKind::demo, stats);
 }
 
 }  // namespace
 
 Notice notice_of(const LiveCrawl& crawl, const RunStatus& now) {
+  const std::string how_to_resume = resume_advice(crawl.kind == RunKind::demo, crawl.control.is_paused());
   switch (now.state) {
     case RunState::starting:
       return {"Reading seeds"};
@@ -49,21 +36,21 @@ Notice notice_of(const LiveCrawl& crawl, const RunStatus& now) {
     case RunState::paused:
       return {"Paused"};
     case RunState::disk_low:
-      return {"Disk low", "Nothing is fetched until there is room on the disk."};
+      return {"Disk low", "Disk space is low. The crawl resumes when you free some."};
     case RunState::network_down:
-      return {"Network down", "No host answers, so the crawl waits for the network."};
+      return {"Network down", "No host is responding. The crawl resumes when the network is back."};
     case RunState::redis_down:
-      return {"Redis down", "Redis is away or full, so this node waits. Its log says which."};
+      return {"Redis down", "Redis is unreachable or out of memory, so this node is waiting. See its log."};
     case RunState::idle:
       return idle_notice(crawl, now.progress.stats);
     case RunState::finished:
-      return {"Finished", "The crawl has ended: nothing is left to fetch."};
+      return {"Finished", "The crawl has finished. Nothing is left to fetch."};
     case RunState::stopped:
-      return stopped_notice(crawl, now.progress.stats);
+      return {"Stopped", stopped_text(crawl, now.progress.stats, how_to_resume)};
     case RunState::interrupted:
-      return {"Interrupted", "This run was interrupted. " + way_on(crawl)};
+      return {"Interrupted", "This run was interrupted. " + how_to_resume};
     default:
-      return {"Failed", "This run has ended with an error, which its log names. " + way_on(crawl)};
+      return {"Failed", "This run ended with an error. See its log for details. " + how_to_resume};
   }
 }
 

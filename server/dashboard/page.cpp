@@ -22,11 +22,8 @@ namespace json = boost::json;
 json::array layers_of(const Progress& progress) {
   json::array layers;
   for (const LayerStats& layer : progress.layers) {
-    json::object& row = layers.emplace_back(json::object()).get_object();
-    row["keys"] = layer.keys;
-    row["capacity"] = layer.capacity;
-    row["bytes"] = layer.bytes;
-    row["fill"] = layer.fill;
+    layers.push_back(json::object{
+        {"keys", layer.keys}, {"capacity", layer.capacity}, {"bytes", layer.bytes}, {"fill", layer.fill}});
   }
   return layers;
 }
@@ -43,18 +40,18 @@ json::array entries_of(const StatEntries& entries) {
   return rows;
 }
 
-json::object stats_of(const Stats& stats) {
-  const FilterVerdict verdict = filter_verdict(stats);
+json::object summary_of(const Stats& stats) {
+  const FilterAccuracy accuracy = filter_accuracy(stats);
   json::object all;
   all["urls"] = entries_of(url_entries(stats));
   all["skips"] = entries_of(skip_entries(stats));
   all["traps"] = entries_of(trap_entries(stats));
   all["statuses"] = entries_of(status_entries(stats));
   all["errors"] = entries_of(error_entries(stats));
-  all["verdict"] = json::object{{"has_losses", verdict.has_losses},
-                                {"figure", verdict.figure},
-                                {"headline", verdict.headline},
-                                {"grounds", json::array(verdict.grounds.begin(), verdict.grounds.end())}};
+  all["accuracy"] = json::object{{"has_losses", accuracy.has_losses},
+                                 {"figure", accuracy.figure},
+                                 {"headline", accuracy.headline},
+                                 {"details", json::array(accuracy.details.begin(), accuracy.details.end())}};
   return all;
 }
 
@@ -67,11 +64,10 @@ bool can_be_explained(const SkippedLink& skip) {
 json::array examples_of(const Progress& progress) {
   json::array examples;
   for (const SkippedLink& skip : progress.skip_examples) {
-    json::object& row = examples.emplace_back(json::object()).get_object();
-    row["reason"] = name_of(skip.reason);
-    row["url"] = skip.url;
-    row["via"] = skip.via;
-    row["explainable"] = can_be_explained(skip);
+    examples.push_back(json::object{{"reason", name_of(skip.reason)},
+                                    {"url", skip.url},
+                                    {"via", skip.via},
+                                    {"explainable", can_be_explained(skip)}});
   }
   return examples;
 }
@@ -96,8 +92,8 @@ json::object explanations_of(const LiveCrawl& crawl, const RunStatus& now) {
 
 std::string_view why_full(resp::Outcome outlook) {
   if (outlook == resp::Outcome::no_memory) return "it cannot grow within --redis-memory";
-  if (outlook == resp::Outcome::too_many_layers) return "it has all the layers that it may have";
-  return outlook == resp::Outcome::full ? "it was made not to grow" : "";
+  if (outlook == resp::Outcome::too_many_layers) return "it has reached the maximum number of layers";
+  return outlook == resp::Outcome::full ? "it was created with a fixed size" : "";
 }
 
 // The full ones first, and then the busiest.
@@ -136,7 +132,7 @@ json::object named_filters_of(resp::StoreReport store, const std::string& search
   return all;
 }
 
-std::string name_of_folder(const std::filesystem::path& folder) {
+std::string directory_name(const std::filesystem::path& folder) {
   // With the slash there is exactly one at the end, whether or not the user typed one.
   return printable(
       (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename().string());
@@ -151,13 +147,13 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
   const Notice notice = notice_of(crawl, now);
   const ResponseTimes& times = progress.stats.response_times;
   json::object all;
-  all["name"] = name_of_folder(crawl.folder);
+  all["name"] = directory_name(crawl.folder);
   all["time"] = rfc_3339(crawl.frontier.now());
   all["stats"] = stats_object(progress, state);
   all["ended"] = has_ended(state);
   all["state_label"] = notice.label;
   all["notice"] = notice.text;
-  all["books"] = stats_of(progress.stats);
+  all["summary"] = summary_of(progress.stats);
   all["history"] = history.to_json();
   all["layers"] = layers_of(progress);
   all["filter_memory_limit"] = crawl.filter_memory_limit;

@@ -14,7 +14,7 @@ bool is_own_origin(const HttpRequest& request) {
          ascii::same(request.origin, "https://" + request.host);
 }
 
-bool bears(std::string_view authorization, std::string_view token) {
+bool has_token(std::string_view authorization, std::string_view token) {
   if (!ascii::same(ascii::take_until(authorization, ' '), "Bearer")) return false;
   return is_token(ascii::trim(authorization), token);
 }
@@ -23,14 +23,15 @@ bool bears(std::string_view authorization, std::string_view token) {
 
 void check_access(const HttpRequest& request, std::string_view token, bool route_is_open) {
   if (token.empty() && !request.host.empty() && !names_loopback(UrlView::name_of(request.host))) {
-    throw HttpError(403, "without --token, Host must be localhost or a loopback address");
+    throw HttpError(
+        403, "the Host header must be localhost or a loopback address, unless seine runs with --token");
   }
   const bool from_elsewhere = request.fetch_site == "cross-site" || request.fetch_site == "same-site";
   if ((!request.origin.empty() && !is_own_origin(request)) || (from_elsewhere && !route_is_open)) {
-    throw HttpError(403, "requests from pages of other sites are refused");
+    throw HttpError(403, "cross-site requests are not allowed");
   }
-  if (!token.empty() && !route_is_open && !bears(request.authorization, token)) {
-    throw HttpError(401, "send the token, as Authorization: Bearer TOKEN");
+  if (!token.empty() && !route_is_open && !has_token(request.authorization, token)) {
+    throw HttpError(401, "the token is missing or incorrect. Send it as Authorization: Bearer TOKEN");
   }
 }
 

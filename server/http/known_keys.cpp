@@ -1,6 +1,7 @@
 #include "server/http/known_keys.hpp"
 
 #include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
 
 #include <algorithm>
 
@@ -12,10 +13,9 @@ namespace {
 void require_known(std::string_view key, KnownKeys known, std::string_view what, std::string_view noun) {
   if (std::find(known.begin(), known.end(), key) != known.end()) return;
   constexpr std::size_t longest_shown = 100;
-  std::string taken;
-  for (const std::string_view name : known) taken.append(taken.empty() ? "" : ", ").append(name);
-  throw HttpError(400, fmt::format("{} has the unknown {} \"{}\"; it takes {}", what, noun,
-                                   key.substr(0, longest_shown), taken.empty() ? "none" : taken));
+  throw HttpError(400, fmt::format("{} has the unknown {} \"{}\". Allowed: {}{}", what, noun,
+                                   key.substr(0, longest_shown), fmt::join(known, ", "),
+                                   known.size() == 0 ? "none" : ""));
 }
 
 }  // namespace

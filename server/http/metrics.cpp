@@ -28,11 +28,20 @@ class Scrape {
     return begin(name, help, prometheus::MetricType::Gauge);
   }
   Scrape& is(auto value, std::string_view label = {}, std::string_view label_value = {}) {
-    return add(static_cast<double>(value), label, label_value);
+    prometheus::MetricFamily& family = families_.back();
+    prometheus::ClientMetric& metric = family.metric.emplace_back();
+    if (!label.empty()) metric.label.push_back({std::string(label), std::string(label_value)});
+    if (family.type == prometheus::MetricType::Counter) {
+      double& peak = peaks_[family.name + ' ' + std::string(label_value)];
+      metric.counter.value = peak = std::max(peak, static_cast<double>(value));
+    } else {
+      metric.gauge.value = static_cast<double>(value);
+    }
+    return *this;
   }
 
   // For what begins at zero again when it is made anew, as Prometheus expects of a counter.
-  void is_plainly(double value, std::vector<prometheus::ClientMetric::Label> labels) {
+  void is_resettable(double value, std::vector<prometheus::ClientMetric::Label> labels) {
     prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
     metric.label = std::move(labels);
     metric.counter.value = metric.gauge.value = value;
@@ -58,19 +67,6 @@ class Scrape {
     return *this;
   }
 
-  Scrape& add(double value, std::string_view label, std::string_view label_value) {
-    prometheus::MetricFamily& family = families_.back();
-    prometheus::ClientMetric& metric = family.metric.emplace_back();
-    if (!label.empty()) metric.label.push_back({std::string(label), std::string(label_value)});
-    if (family.type == prometheus::MetricType::Counter) {
-      double& peak = peaks_[family.name + ' ' + std::string(label_value)];
-      metric.counter.value = peak = std::max(peak, value);
-    } else {
-      metric.gauge.value = value;
-    }
-    return *this;
-  }
-
   Peaks& peaks_;
   std::vector<prometheus::MetricFamily> families_;
 };
@@ -86,11 +82,11 @@ void add_links_and_urls(Scrape& scrape, const Progress& progress) {
     scrape.is(verdicts.values[i], "reason", verdict_names[i]);
 
   const UrlStats& urls = progress.counters.urls;
-  scrape.gauge("seine_urls_queued", "URLs that wait to be fetched.").is(progress.stats.urls.queued);
+  scrape.gauge("seine_urls_queued", "URLs waiting to be fetched.").is(progress.stats.urls.queued);
   scrape.gauge("seine_urls_in_flight", "URLs that are being fetched.").is(progress.stats.urls.in_flight);
   scrape.counter("seine_urls_fetched_total", "URLs that got an HTTP response.").is(urls.fetched);
-  scrape.counter("seine_urls_failed_total", "URLs that got no response in any try.").is(urls.failed);
-  scrape.counter("seine_urls_dropped_total", "Accepted URLs that may not be fetched, by reason.")
+  scrape.counter("seine_urls_failed_total", "URLs that got no response, even after retries.").is(urls.failed);
+  scrape.counter("seine_urls_dropped_total", "Accepted URLs that are not allowed to be fetched, by reason.")
       .is(urls.dropped_by_robots, "reason", "robots")
       .is(urls.dropped_as_private, "reason", "private_address")
       .is(urls.dropped_as_excluded, "reason", "excluded");
@@ -105,7 +101,8 @@ void add_responses(Scrape& scrape, const Stats& stats) {
     const auto fault = static_cast<Fault>(i);
     if (is_error(fault)) scrape.is(stats.faults[fault], "kind", policy_for(fault).name);
   }
-  scrape.counter("seine_downloaded_bytes_total", "Bytes of bodies, as sent.").is(stats.bytes);
+  scrape.counter("seine_downloaded_bytes_total", "Bytes of response bodies, before decompression.")
+      .is(stats.bytes);
   scrape.histogram("seine_response_seconds", "Time until the first byte of a response.",
                    stats.response_times);
 }
@@ -115,24 +112,25 @@ void add_filter(Scrape& scrape, const Progress& progress, std::uint64_t memory_l
   std::uint64_t capacity = 0;
   for (const LayerStats& layer : progress.layers) capacity += layer.capacity;
   scrape.gauge("seine_filter_keys", "URLs in the filter.").is(filter.keys);
-  scrape.gauge("seine_filter_capacity_keys", "URLs that the filter holds before it grows.").is(capacity);
+  scrape.gauge("seine_filter_capacity_keys", "URLs that the filter can hold before it grows.").is(capacity);
   scrape.gauge("seine_filter_layers", "Layers of the filter.").is(filter.layers);
-  scrape.gauge("seine_filter_bytes", "Memory of the filter.").is(filter.bytes);
-  scrape.gauge("seine_filter_limit_bytes", "--filter-memory, or 0.").is(memory_limit);
-  scrape.gauge("seine_filter_at_limit", "1 once the filter may grow no more.").is(filter.at_memory_limit);
+  scrape.gauge("seine_filter_bytes", "Memory used by the filter.").is(filter.bytes);
+  scrape.gauge("seine_filter_limit_bytes", "The value of --filter-memory, or 0 for no limit.")
+      .is(memory_limit);
+  scrape.gauge("seine_filter_at_limit", "1 if the filter has reached its memory limit.")
+      .is(filter.at_memory_limit);
   scrape.gauge("seine_filter_fill_ratio", "Share of the filter's bits that are set.").is(filter.fill);
-  scrape.gauge("seine_filter_error_ratio", "Chance that a new URL is taken for a repeat now.")
+  scrape.gauge("seine_filter_error_ratio", "Current chance of mistaking a new URL for a duplicate.")
       .is(filter.error_rate);
-  scrape.gauge("seine_filter_error_limit_ratio", "--error-rate.").is(filter.error_rate_limit);
+  scrape.gauge("seine_filter_error_limit_ratio", "The value of --error-rate.").is(filter.error_rate_limit);
 
   const AuditStats& audit = progress.stats.links.audit;
   const WrongSkips wrong = estimate_wrong_skips(audit);
-  scrape.gauge("seine_audit_ratio", "Share of the repeats that are checked in the store.")
-      .is(filter.audit_share);
-  scrape.counter("seine_audit_caught_total", "False positives that the audit rescued.").is(audit.caught);
+  scrape.gauge("seine_audit_ratio", "Share of duplicates that are verified on disk.").is(filter.audit_share);
+  scrape.counter("seine_audit_caught_total", "False positives caught by verification.").is(audit.caught);
   scrape
       .gauge("seine_wrongly_skipped_urls",
-             "New URLs taken for repeats: by the model, and by the audit with its 95% interval.")
+             "New URLs mistaken for duplicates: expected, and estimated by sampling with a 95% interval.")
       .is(audit.expected, "figure", "expected")
       .is(wrong.estimate, "figure", "estimate")
       .is(wrong.low, "figure", "low")
@@ -143,45 +141,44 @@ void add_named_filters(Scrape& scrape, const resp::StoreReport& store) {
   using Report = resp::FilterReport;
   const auto for_each = [&](auto figure) {
     for (const Report& filter : store.filters) {
-      scrape.is_plainly(static_cast<double>(std::invoke(figure, filter)),
-                        {{"filter", filter.label()},
-                         {"db", std::to_string(filter.record.database)},
-                         {"type", filter.type()}});
+      scrape.is_resettable(static_cast<double>(std::invoke(figure, filter)),
+                           {{"filter", filter.label()},
+                            {"db", std::to_string(filter.record.database)},
+                            {"type", filter.type()}});
     }
   };
   scrape.gauge("seine_named_filters", "Filters that are served over the Redis protocol.")
       .is(store.filters.size());
-  scrape.gauge("seine_named_filters_bytes", "Their memory, as it counts against the limit.").is(store.memory);
-  scrape.gauge("seine_named_filters_limit_bytes", "--redis-memory.").is(store.memory_limit);
+  scrape.gauge("seine_named_filters_bytes", "Memory used by all named filters.").is(store.memory);
+  scrape.gauge("seine_named_filters_limit_bytes", "The value of --redis-memory.").is(store.memory_limit);
   if (store.filters.empty()) return;
-  scrape.counter("seine_named_filter_accepted_total", "Items that a named filter took.");
+  scrape.counter("seine_named_filter_accepted_total", "Items added to a named filter.");
   for_each([](const Report& filter) { return filter.record.accepted; });
-  scrape.counter("seine_named_filter_skipped_total", "Items that a named filter skipped as repeats.");
+  scrape.counter("seine_named_filter_skipped_total", "Items that a named filter skipped as duplicates.");
   for_each([](const Report& filter) { return filter.record.skipped; });
   scrape.gauge("seine_named_filter_items", "Items in a named filter.");
   for_each(&Report::items);
-  scrape.gauge("seine_named_filter_bytes", "Memory of a named filter.");
+  scrape.gauge("seine_named_filter_bytes", "Memory used by a named filter.");
   for_each(&Report::bytes);
-  scrape.gauge("seine_named_filter_error_ratio",
-               "Chance that a named filter takes a new item for a repeat now.");
+  scrape.gauge("seine_named_filter_error_ratio", "Current chance of mistaking a new item for a duplicate.");
   for_each(&Report::error_rate);
 }
 
 void add_run(Scrape& scrape, const LiveCrawl& crawl, RunState state, const Progress& progress) {
-  scrape.gauge("seine_build_info", "The release, as a label.").is(1, "version", SEINE_VERSION);
+  scrape.gauge("seine_build_info", "The version of seine, as a label.").is(1, "version", SEINE_VERSION);
   scrape.gauge("seine_state", "1 for the state that the crawl is in.");
   for (const std::string_view name : run_state_names) scrape.is(name == name_of(state), "state", name);
-  scrape.gauge("seine_hosts", "Hosts that have had a URL.").is(progress.hosts);
+  scrape.gauge("seine_hosts", "Hosts with at least one accepted URL.").is(progress.hosts);
   scrape.gauge("seine_hosts_active", "Hosts that are being crawled.").is(progress.active_hosts);
-  scrape.gauge("seine_disk_free_bytes", "Free space on the crawl folder's disk.")
+  scrape.gauge("seine_disk_free_bytes", "Free space on the crawl directory's disk.")
       .is(std::filesystem::space(crawl.folder).available);
   scrape.gauge("seine_disk_reserve_bytes", "The crawl pauses while less than this is free.")
       .is(crawl.disk_reserve);
   if (const auto& cluster = progress.cluster) {
-    scrape.gauge("seine_cluster_nodes", "Nodes that take part.").is(cluster->nodes.size());
-    scrape.gauge("seine_cluster_partitions_without_owner", "Partitions that no node has.")
+    scrape.gauge("seine_cluster_nodes", "Running nodes.").is(cluster->nodes.size());
+    scrape.gauge("seine_cluster_partitions_without_owner", "Partitions that no node owns.")
         .is(cluster->without_owner);
-    scrape.gauge("seine_cluster_unread_batches", "Batches of links in the partitions' Streams.")
+    scrape.gauge("seine_cluster_unread_batches", "Batches of links in transit between nodes.")
         .is(cluster->unread_batches);
   }
 }

@@ -116,7 +116,7 @@ json::value parse_body(std::string_view body) {
   if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
   // A value takes ten times the room once parsed. Each but the first follows one of these marks.
   if (std::ranges::count_if(body, [](char c) { return c == ',' || c == '[' || c == '{'; }) > most_values)
-    throw HttpError(413, "a body may have " + show_count(most_values) + " JSON values");
+    throw HttpError(413, "the body may have at most " + show_count(most_values) + " JSON values");
   // The line break ends a number, which then reaches the builder in one piece.
   std::string text = std::string(body) + '\n';
   replace_lone_surrogates(text);
@@ -127,7 +127,7 @@ json::value parse_body(std::string_view body) {
   if (parser.write_some(false, text.data(), text.size(), error) < text.size() && !error)
     error = json::error::extra_data;
   if (error)
-    throw HttpError(400, "the body is not JSON in UTF-8, nested at most 16 deep: " + error.message());
+    throw HttpError(400, "the body is not JSON in UTF-8, or is nested more than 16 deep: " + error.message());
   return parser.handler().stack.release();
 }
 
@@ -136,7 +136,7 @@ const json::array& batch_in(const json::value& body, const std::string& key, con
   const json::value* list = body.is_object() ? member(body.get_object(), key) : nullptr;
   if (list == nullptr || !list->is_array()) throw HttpError(400, "the body must be {\"" + key + "\": [...]}");
   if (list->get_array().size() > most_in_a_batch)
-    throw HttpError(413, "a request may have " + show_count(most_in_a_batch) + ' ' + items);
+    throw HttpError(413, "a request may have at most " + show_count(most_in_a_batch) + ' ' + items);
   return list->get_array();
 }
 
@@ -165,7 +165,7 @@ Frontier::Url url_from(const json::value& item, BatchPlace place, BatchReply& re
   refuse_unknown_keys(item, {"url", "priority", "metadata"}, "a URL");
   const json::value* text = item.is_object() ? member(item.get_object(), "url") : nullptr;
   if (text == nullptr || !text->is_string()) {
-    reply.note(place, R"(a URL must be a string, or an object with one under "url")");
+    reply.note(place, R"(a URL must be a string, or an object with a "url" string)");
     return {"", no_priority};
   }
   Frontier::Url url = url_of_object(item.get_object(), text->get_string());

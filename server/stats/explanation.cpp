@@ -1,5 +1,7 @@
 #include "server/stats/explanation.hpp"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
@@ -8,7 +10,6 @@
 #include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
 #include "server/stats/stats_model.hpp"
-#include "server/stats/stats_text.hpp"
 
 namespace seine {
 namespace {
@@ -29,24 +30,20 @@ std::string state_of(const Explanation& found) {
   }
 }
 
-std::string robots_rule(const Explanation& found) {
-  return check_robots(found.robots_rules, UrlView(found.url).target()).rule;
+RobotsVerdict robots_verdict(const Explanation& found) {
+  if (found.robots_rules.empty()) return {.allowed = true};
+  return check_robots(found.robots_rules, UrlView(found.url).target());
 }
 
 std::string fetch_text(Time time, int status, const std::string& type, std::uint64_t bytes) {
-  return "Fetched at " + rfc_3339(time) + ": status " + std::to_string(status) +
-         (type.empty() ? "" : ", " + type) + ", " + show_bytes(bytes);
-}
-
-bool robots_forbid(const Explanation& found) {
-  return !found.robots_rules.empty() &&
-         !check_robots(found.robots_rules, UrlView(found.url).target()).allowed;
+  return fmt::format("Fetched at {}: status {}{}, {}", rfc_3339(time), status,
+                     type.empty() ? "" : ", " + type, show_bytes(bytes));
 }
 
 // For a URL that robots.txt has not been applied to.
 std::string robots_line(const Explanation& found) {
-  if (!robots_forbid(found)) return "";
-  return "\nrobots.txt forbids it, by \"" + robots_rule(found) + "\", so it will not be fetched.";
+  const RobotsVerdict robots = robots_verdict(found);
+  return robots.allowed ? "" : "\nIt will not be fetched, because robots.txt says \"" + robots.rule + "\".";
 }
 
 bool is_held_by_budget(const Explanation& found, Hold hold) {
@@ -57,54 +54,51 @@ std::string queued_text(const Explanation& found, Hold hold) {
   if (found.place == Explanation::Place::in_flight) return "Being fetched right now.";
   std::string text = found.record.url.empty()
                          ? "Queued: it has not been fetched yet."
-                         : "Queued again; it was last tried at " + rfc_3339(found.record.time) + '.';
+                         : "Queued again. It was last tried at " + rfc_3339(found.record.time) + '.';
   if (found.place == Explanation::Place::taken)
-    return text + "\nIt is its host's next URL, so a run that is under way may be fetching it now.";
+    return text + "\nIt is next in line for its host, so a running crawl may be fetching it now.";
   if (!found.wait) return text;
-  if (found.wait == HostWait::budget) {
-    return text +
-           "\nIt is held by a budget: its host has reached --max-host-pages or --max-domain-pages. "
-           "A run with a larger one fetches it.";
-  }
   if (is_held_by_budget(found, hold)) {
     return text +
-           "\nIt is held by a budget: the crawl has reached --max-pages or --max-bytes. "
-           "A run with a larger one fetches it.";
+           (found.wait == HostWait::budget ? "\nIts host has reached --max-host-pages or --max-domain-pages."
+                                           : "\nThe crawl has reached --max-pages or --max-bytes.") +
+           " To fetch it, run again with a higher limit.";
   }
   if (found.wait == HostWait::fetching) return text + "\nIts host is busy with another request.";
-  return text + "\nIts host: " + std::string(wait_text(*found.wait, hold)) + '.';
+  return fmt::format("{}\nStatus of its host: {}.", text, wait_text(*found.wait, hold));
 }
 
 std::string failure_text(const UrlRecord& record) {
-  const std::string fault(policy_for(record.fault).name);
   const std::string when = "Failed at " + rfc_3339(record.time);
-  if (record.given_up_until == Time()) return when + ": no answer came (" + fault + ").";
-  return when + " with no request: its host had kept failing (" + fault + "), and was given up until " +
-         rfc_3339(record.given_up_until) +
-         ".\nTo try it now, add it on the dashboard, or use `seine forget`.";
+  if (record.given_up_until == Time())
+    return fmt::format("{}: no response ({}).", when, words_for(record.fault));
+  return fmt::format(
+      "{} without a request: its host kept failing ({}), so seine stopped trying it until {}.\n"
+      "To retry it now, add it on the dashboard or run `seine forget`.",
+      when, words_for(record.fault), rfc_3339(record.given_up_until));
 }
 
-std::string fate_text(const Explanation& found, Hold hold) {
+std::string dropped_text(const Explanation& found) {
+  const Fault fault = found.record.fault;
+  if (fault == Fault::private_address)
+    return "its host has a private address. To allow that, use --allow-private.";
+  if (fault == Fault::excluded) return "it was excluded or blocklisted while it was queued.";
+  if (fault == Fault::robots_unavailable) return "its host's robots.txt was unavailable.";
+  const std::string rule = robots_verdict(found).rule;
+  return rule.empty() ? "robots.txt disallows it." : "robots.txt says \"" + rule + "\".";
+}
+
+std::string accepted_text(const Explanation& found, Hold hold) {
   const UrlRecord& record = found.record;
-  const std::string fault(policy_for(record.fault).name);
   if (record.state == UrlState::queued) return queued_text(found, hold) + robots_line(found);
-  if (const GoodCopy& good = record.last_good; good.status != 0 && record.state != UrlState::dropped) {
+  if (record.state == UrlState::dropped) return "Not fetched: " + dropped_text(found);
+  if (const GoodCopy& good = record.last_good; good.status != 0) {
     return fetch_text(good.time, good.status, good.type, good.bytes) + ".\n" + later_visit_text(record) +
            (good.archive.stored ? " `seine cat` prints the earlier copy." : "");
   }
   if (record.state == UrlState::failed) return failure_text(record);
-  if (record.state == UrlState::fetched) {
-    return fetch_text(record.time, record.status, record.type, record.bytes) +
-           (record.fault == Fault::none ? "." : " (" + fault + ").");
-  }
-  if (record.fault == Fault::private_address) {
-    return "Dropped: its host has a private address. --allow-private lifts the guard.";
-  }
-  if (record.fault == Fault::excluded)
-    return "Dropped: --exclude or a blocklist came to name it while it was queued.";
-  if (record.fault == Fault::robots_unavailable) return "Dropped: its host's robots.txt kept failing.";
-  const std::string rule = robots_rule(found);
-  return "Dropped: robots.txt forbids it" + (rule.empty() ? "." : ", by \"" + rule + "\".");
+  return fetch_text(record.time, record.status, record.type, record.bytes) +
+         (record.fault == Fault::none ? "." : fmt::format(" ({}).", words_for(record.fault)));
 }
 
 std::string redirect_text(const UrlRecord& record) {
@@ -115,29 +109,25 @@ std::string redirect_text(const UrlRecord& record) {
 std::string refusal_text(const Refusal& refusal) {
   switch (refusal.reason) {
     case Verdict::out_of_scope:
-      return "it is out of scope: no seed covers it under " + refusal.rule;
+      return "it is out of scope for every seed, with " + refusal.rule;
     case Verdict::too_deep:
       if (refusal.link_kind == static_cast<std::uint8_t>(LinkKind::sitemap))
-        return "it is a sitemap that no way of links reaches within " + refusal.rule +
-               ". To read it, give it as a seed";
-      return "it is too deep: more links from a seed than " + refusal.rule + " allows";
+        return "it is a sitemap that no link reaches within " + refusal.rule +
+               ". To read it, add it as a seed";
+      return "it is more links away from a seed than " + refusal.rule + " allows";
     case Verdict::excluded:
-      return (refusal.rule.starts_with("--exclude") ? "it is excluded by "
-                                                    : "it is excluded: it does not match ") +
+      return (refusal.rule.starts_with("--exclude") ? "it is excluded by " : "it does not match ") +
              refusal.rule;
     case Verdict::blocklisted:
-      return "it is blocklisted, by the entry " + refusal.rule;
+      return "it matches the blocklist entry " + refusal.rule;
     case Verdict::trap:
-      if (refusal.trap == Trap::fruitless) {
-        return "it was set aside as a trap. Links like it had kept leading to pages with no new text and no "
-               "new kind of link. "
-               "To fetch it, give it as a seed, or raise --max-fruitless";
-      }
-      return "it was taken for a trap, as are links that " + std::string(trap_text(refusal.trap));
+      return fmt::format(
+          "it looks like a crawler trap. seine skips links that {}{}", words_for(refusal.trap),
+          refusal.trap == Trap::fruitless ? ". To fetch it, add it as a seed or raise that limit" : "");
     case Verdict::nofollow:
-      return "the page that links it says nofollow";
+      return "the page that links to it is marked nofollow";
     default:
-      return "it is malformed, or neither http nor https";
+      return "it is malformed, or its scheme is neither http nor https";
   }
 }
 
@@ -145,36 +135,48 @@ std::string refusal_text(const Refusal& refusal) {
 std::string kept_out_text(const Explanation& found) {
   const std::string why = printable(refusal_text(found.refusal)) + '.';
   if (found.was_met) return "Skipped: " + why;
-  if (found.refusal.reason == Verdict::invalid) return "Not a web address: " + why;
+  if (found.refusal.reason == Verdict::invalid) return "Not a valid URL: " + why;
   return "Any link to it would be skipped: " + why;
 }
 
 std::string finding_text(const Explanation& found, Hold hold) {
-  switch (found.finding) {
-    case Finding::accepted:
-      return fate_text(found, hold) + redirect_text(found.record) +
-             "\nIt was accepted once, so any further link to it is a true repeat.";
-    case Finding::kept_out:
-      // What a limit has cut off is offered again when the limit is raised.
-      return kept_out_text(found) +
-             (found.rules_have_changed && found.was_met && found.refusal.reason == Verdict::blocklisted
-                  ? "\nThe rules have changed, so that may no longer hold. To fetch it, give it as a seed."
-                  : "");
-    case Finding::false_positive:
-      return "Wrongly skipped, if a page links it: it was never accepted, and yet the filter takes it for "
-             "seen.\n"
-             "To fetch it, give it as a seed with --audit 1." +
-             robots_line(found);
-    default:
-      return "Never linked: no page that was read so far links it." + robots_line(found) +
-             "\nImages, scripts and style sheets count only on pages that were read with --assets." +
-             (found.rules_have_changed ? "\nThe rules or the scope have changed, so a link that they kept "
-                                         "out before looks the same. To fetch it, give it as a seed."
-                                       : "") +
-             (found.filter_was_rebuilt
-                  ? "\nThe filter has been rebuilt, so a URL that was wrongly skipped before looks the same."
-                  : "");
+  if (found.finding == Finding::accepted) return accepted_text(found, hold) + redirect_text(found.record);
+  if (found.finding == Finding::false_positive) {
+    return "Wrongly skipped, if any page links to it: the filter mistakes this URL for a duplicate.\n"
+           "To fetch it, add it as a seed and use --audit 1." +
+           robots_line(found);
   }
+  if (found.finding == Finding::kept_out) {
+    // What a limit has cut off is offered again when the limit is raised.
+    const bool may_be_stale =
+        found.rules_have_changed && found.was_met && found.refusal.reason == Verdict::blocklisted;
+    return kept_out_text(found) +
+           (may_be_stale ? "\nThe rules have changed since then. If it is allowed now, add it as a seed."
+                         : "");
+  }
+  std::string text = "Never linked: none of the pages fetched so far links to it." + robots_line(found) +
+                     "\nLinks to images, scripts and style sheets are only collected with --assets.";
+  if (found.rules_have_changed)
+    text += "\nThe rules have changed, so earlier rules may have skipped it. To fetch it, add it as a seed.";
+  if (found.filter_was_rebuilt)
+    text += "\nThe filter was rebuilt, so the old one may have wrongly skipped it.";
+  return text;
+}
+
+// The answer in a few words.
+std::string explanation_label(const Explanation& found, Hold hold) {
+  if (found.finding == Finding::kept_out) {
+    if (found.refusal.reason == Verdict::invalid) return "not a valid URL";
+    if (found.refusal.reason == Verdict::trap) return "in a crawler trap";
+    return found.refusal.reason == Verdict::nofollow ? "on a nofollow page"
+                                                     : std::string(words_for(found.refusal.reason));
+  }
+  if (!robots_verdict(found).allowed) return "disallowed by robots.txt";
+  if (found.finding == Finding::false_positive) return "wrongly skipped, if linked";
+  if (found.finding == Finding::never_linked) return "never linked";
+  if (found.record.state != UrlState::queued) return std::string(name_of(found.record.state));
+  if (found.place == Explanation::Place::in_flight) return "being fetched";
+  return is_held_by_budget(found, hold) ? "held back by a limit" : "queued";
 }
 
 }  // namespace
@@ -182,27 +184,12 @@ std::string finding_text(const Explanation& found, Hold hold) {
 std::string later_visit_text(const UrlRecord& record) {
   const std::string visit = "A later visit, at " + rfc_3339(record.time) + ", ";
   const std::string status = "status " + std::to_string(record.status);
-  const std::string fault(policy_for(record.fault).name);
+  const std::string fault(words_for(record.fault));
   if (is_gone(record))
-    return visit + "got " + status +
+    return visit + "returned " + status +
            (record.status / 100 == 3 ? ": the page has moved." : ": the page is gone.");
   if (record.status / 100 != 2 || record.fault == Fault::none) return visit + "failed with " + status + '.';
-  return visit + (is_error(record.fault) ? "failed (" : "was not made (") + fault + ").";
-}
-
-std::string explanation_label(const Explanation& found, Hold hold) {
-  if (found.finding == Finding::kept_out) {
-    if (found.refusal.reason == Verdict::invalid) return "not a web address";
-    if (found.refusal.reason == Verdict::trap) return "taken for a trap";
-    return found.refusal.reason == Verdict::nofollow ? "on a nofollow page"
-                                                     : std::string(words_for(found.refusal.reason));
-  }
-  if (robots_forbid(found)) return "forbidden by robots.txt";
-  if (found.finding == Finding::false_positive) return "wrongly skipped, if linked";
-  if (found.finding == Finding::never_linked) return "never linked";
-  if (found.record.state != UrlState::queued) return std::string(name_of(found.record.state));
-  if (found.place == Explanation::Place::in_flight) return "being fetched";
-  return is_held_by_budget(found, hold) ? "held by a budget" : "queued";
+  return visit + (is_error(record.fault) ? "failed (" : "was skipped (") + fault + ").";
 }
 
 std::string explanation_text(const Explanation& found, Hold hold) {
@@ -210,7 +197,7 @@ std::string explanation_text(const Explanation& found, Hold hold) {
   if (found.path.empty() && found.path_is_whole) {
     return found.finding == Finding::accepted ? text + "It is a seed.\n" : text;
   }
-  text += found.path_is_whole ? "The way from a seed:\n" : "The end of the way from a seed:\n  ...\n";
+  text += found.path_is_whole ? "Path from the seed:\n" : "Last steps of the path from the seed:\n  ...\n";
   for (const std::string& page : found.path) text += "  " + page + '\n';
   return text + "  " + found.url + '\n';
 }
@@ -240,7 +227,9 @@ std::string explanation_json(const Explanation& found, Hold hold) {
     if (refusal.reason == Verdict::trap) all["trap"] = name_of(refusal.trap);
     if (!refusal.rule.empty()) all["rule"] = refusal.rule;
   }
-  if (found.record.fault == Fault::robots || robots_forbid(found)) all["rule"] = robots_rule(found);
+  if (const RobotsVerdict robots = robots_verdict(found);
+      found.record.fault == Fault::robots || !robots.allowed)
+    all["rule"] = robots.rule;
   all["path"] = json::array(found.path.begin(), found.path.end());
   all["path_is_whole"] = found.path_is_whole;
   all["label"] = explanation_label(found, hold);

@@ -10,9 +10,7 @@ namespace seine {
 // What the last visit brought, for a page that has a better copy from before.
 std::string later_visit_text(const UrlRecord&);
 
-// The answer in two or three words. The hold is that of the run, where one is asked.
-std::string explanation_label(const Explanation&, Hold = Hold::none);
-// Whole lines, for a person.
+// Whole lines, for a person. The hold is that of the run, where one is asked.
 std::string explanation_text(const Explanation&, Hold = Hold::none);
 // One JSON object, with that text too. Programs read it: keys may be added, and never changed.
 std::string explanation_json(const Explanation&, Hold = Hold::none);

@@ -1,4 +1,4 @@
-// The statistics as people are told them. `seine stats`, a crawl's summary and the dashboard all show these
+// The statistics in words. `seine stats`, a crawl's summary and the dashboard all show these
 // entries in these words, so they cannot disagree.
 #pragma once
 
@@ -22,19 +22,22 @@ using StatEntries = std::vector<StatEntry>;
 StatEntries url_entries(const Stats&);
 StatEntries skip_entries(const Stats&);
 StatEntries status_entries(const Stats&);
-// These two leave out what is zero. The words of a trap end the sentence "links that ...".
+// These two leave out what is zero.
 StatEntries error_entries(const Stats&);
 StatEntries trap_entries(const Stats&);
 
+// What a person is shown in place of a code. The words for a trap end the sentence "links that ...".
 std::string_view words_for(Verdict);
+std::string_view words_for(Fault);
+std::string_view words_for(Trap);
 
-// How many new URLs the filter took for repeats, and so skipped wrongly.
-struct FilterVerdict {
+// How many new URLs the filter mistook for duplicates, and so skipped wrongly.
+struct FilterAccuracy {
   bool has_losses = false;
   std::string figure;                // "None", or a count
   std::string headline;              // a sentence
-  std::vector<std::string> grounds;  // sentences
+  std::vector<std::string> details;  // sentences
 };
-FilterVerdict filter_verdict(const Stats&);
+FilterAccuracy filter_accuracy(const Stats&);
 
 }  // namespace seine

@@ -3,29 +3,31 @@
 namespace seine {
 namespace {
 
-constexpr std::array<std::string_view, host_wait_names.size()> wait_words = {"being fetched",
-                                                                             "ready for a connection",
-                                                                             "delay between requests",
-                                                                             "Crawl-delay of its robots.txt",
-                                                                             "slow, so asked less often",
-                                                                             "answered 429 or 503",
-                                                                             "asked to wait (Retry-After)",
-                                                                             "keeps failing; will be probed",
-                                                                             "waits to try again",
-                                                                             "its address is busy (--per-ip)",
-                                                                             "in line behind other hosts",
-                                                                             "its budget is spent",
-                                                                             "given up",
-                                                                             "nothing queued"};
+// In the order of HostWait, and of Hold.
+constexpr std::array<std::string_view, host_wait_names.size()> wait_words = {
+    "being fetched",
+    "waiting for a free connection",
+    "waiting between requests",
+    "obeying its Crawl-delay",
+    "slowed down: responds slowly",
+    "slowed down: returned 429 or 503",
+    "obeying its Retry-After",
+    "failing; will be retried later",
+    "waiting to retry",
+    "its IP address is busy (--per-ip)",
+    "waiting behind other hosts",
+    "reached its page limit",
+    "given up after repeated failures",
+    "nothing queued"};
 
 constexpr std::array<std::string_view, hold_names.size()> hold_words = {"",
                                                                         "seeds are being read",
                                                                         "the crawl is paused",
-                                                                        "the disk is low",
+                                                                        "disk space is low",
                                                                         "the network is down",
                                                                         "Redis is down",
-                                                                        "the crawl's budget is spent",
-                                                                        "waits for a worker to ask",
+                                                                        "the crawl has reached its limit",
+                                                                        "waiting for a worker",
                                                                         "the run has ended"};
 
 }  // namespace

@@ -26,7 +26,7 @@ tests:
           - exp_labels: {instance: near, severity: warning}
             exp_annotations:
               summary: The filter is 90% full, and cannot grow.
-              description: Once it is full, every repeat costs a read of the store. Raise --filter-memory.
+              description: Once it is full, every duplicate is verified on disk, which is slower. Raise --filter-memory.
 
   - interval: 1m
     input_series:
@@ -39,8 +39,8 @@ tests:
         exp_alerts:
           - exp_labels: {instance: over, severity: warning}
             exp_annotations:
-              summary: The filter takes more new URLs for repeats than --error-rate allows.
-              description: The store checks every repeat now, which is slower. Raise --filter-memory.
+              summary: The filter mistakes more new URLs for duplicates than --error-rate allows.
+              description: Every duplicate is now verified on disk, which is slower. Raise --filter-memory.
 
   # It works, stalls from minute 20, is paused from 40, and drops URLs from 60.
   - interval: 1m
@@ -61,8 +61,8 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, severity: critical}
             exp_annotations:
-              summary: 42 URLs wait, and none has ended for 15 minutes.
-              description: The dashboard's table of hosts says why each one waits.
+              summary: 42 URLs are queued, but none has finished in 15 minutes.
+              description: See the dashboard's Hosts table for what each host is waiting for.
       - {alertname: SeineCrawlStalled, eval_time: 55m}
       - {alertname: SeineCrawlStalled, eval_time: 75m}
 
@@ -82,8 +82,8 @@ tests:
         exp_alerts:
           - exp_labels: {instance: rising, severity: warning}
             exp_annotations:
-              summary: 40% of the URLs get no answer or a server error.
-              description: seine_errors_total has the kinds, and the dashboard the hosts.
+              summary: 40% of the URLs get no response or a server error.
+              description: See seine_errors_total for the kinds of error, and the dashboard for the hosts.
 
   - interval: 1m
     input_series:
@@ -103,16 +103,16 @@ tests:
           - exp_labels: {instance: low, severity: warning}
             exp_annotations:
               summary: The crawl's disk has 3kiB free.
-              description: That is near --disk-reserve, or will be within four hours. The crawl pauses there.
+              description: The crawl pauses at --disk-reserve, which is near or less than four hours away.
           - exp_labels: {instance: filling, severity: warning}
             exp_annotations:
               summary: The crawl's disk has 100kiB free.
-              description: That is near --disk-reserve, or will be within four hours. The crawl pauses there.
+              description: The crawl pauses at --disk-reserve, which is near or less than four hours away.
       - {alertname: SeinePausedForDisk, eval_time: 19m}
       - alertname: SeinePausedForDisk
         eval_time: 20m
         exp_alerts:
           - exp_labels: {instance: low, state: disk_low, severity: critical}
             exp_annotations:
-              summary: The crawl waits for room on its disk.
-              description: It carries on by itself once more than --disk-reserve is free.
+              summary: The crawl is paused because disk space is low.
+              description: It resumes by itself once more than --disk-reserve is free.

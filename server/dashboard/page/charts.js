@@ -102,11 +102,11 @@ export function drawCharts(figures) {
   const rates = (key) => ratesOf(samples, key, figures.stats.state === "idle");
   const points = (key) => chosen("measure") === "rate" ? rates(key) : totalsOf(samples, key);
   byId("restart-legend").hidden = samples[0].run === samples[samples.length - 1].run;
-  drawOverTime("books-chart", [
+  drawOverTime("progress-chart", [
     ["Links skipped", "skipped", points("skipped"), true, "links"],
     ["Links accepted", "queued", points("accepted"), false, "links"],
     ["Pages fetched", "fetched", points("fetched"), true],
   ], twoPanels());
-  drawOverTime("speed-chart", [["Pages a second", "fetched", rates("fetched"), true]]);
+  drawOverTime("speed-chart", [["Pages per second", "fetched", rates("fetched"), true]]);
   drawOverTime("queue-chart", [["Queued", "queued", totalsOf(samples, "queued"), true]]);
 }

@@ -36,7 +36,7 @@ export function meter(share, tint) {
   return element("div", "meter", bar);
 }
 
-export const failure = (error) => element("p", "problem", `That failed: ${error.message}.`);
+export const failure = (error) => element("p", "problem", `The request failed: ${error.message}.`);
 
 export function onSubmit(id, action) {
   byId(id).addEventListener("submit", (event) => {

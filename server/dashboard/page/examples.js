@@ -19,19 +19,20 @@ function exampleItem({url, via, explainable}) {
 
 function drawExamples() {
   if (!openReason) return setChildren(byId("examples"), []);
-  const {books, examples} = exampleFigures;
-  const {meaning} = books.skips.find(({name}) => name === openReason);
-  const kinds = (openReason === "trap" ? books.traps : [])
+  const {summary, examples} = exampleFigures;
+  const {meaning} = summary.skips.find(({name}) => name === openReason);
+  const kinds = (openReason === "trap" ? summary.traps : [])
     .map(({words, count}) => element("p", "quiet", `Links that ${words}: ${showCount(count)}`));
   const items = examples.filter(({reason}) => reason === openReason).reverse().map(exampleItem);
   setChildren(byId("examples"), [element("p", "", meaning), ...kinds,
-    element("p", "quiet", items.length > 0 ? "Lately:" : "None so far."), element("ul", "", ...items)]);
+    element("p", "quiet", items.length > 0 ? "Recent examples:" : "None so far."),
+    element("ul", "", ...items)]);
 }
 
 // In one column the foot of the list is out of sight, so there they open under their reason.
 function placeExamples() {
   const open = byId("reasons").querySelector(".entry[aria-expanded=true]");
-  (open && oneColumn.matches ? open : byId("ledgers")).after(byId("examples"));
+  (open && oneColumn.matches ? open : byId("breakdowns")).after(byId("examples"));
 }
 
 export function toggleExamples(reason) {

@@ -9,31 +9,31 @@ function layerRow({keys, capacity, bytes, fill}, index) {
 }
 
 function showErrorRate({error_rate: rate, error_rate_limit: limit}, auditShare) {
-  // Where every repeat is checked, the filter's own errors cost time and no URL.
+  // Where every duplicate is checked, the filter's own errors cost time and no URL.
   const checked = auditShare === 1;
   setText("error-rate", showOdds(checked ? 0 : rate));
   const against = `${rate > limit ? "Over" : "Within"} the limit of ${showOdds(limit)} (--error-rate).`;
   setText("error-note", checked
-    ? `The audit checks every repeat. Without that: ${showOdds(rate).toLowerCase()}.`
+    ? `Every duplicate is verified on disk. The filter alone: ${showOdds(rate).toLowerCase()}.`
     : `${against} The filter adds layers as the crawl grows.`);
 }
 
-function showWrongSkips({expected, estimate, audit_share: share}, verdict) {
-  setText("lost", verdict.figure);
-  setText("lost-note", verdict.has_losses ? "new URLs, by the filter"
-    : expected > 0 ? `${showAbout(expected)} expected` : "by the filter");
-  setText("verdict", verdict.headline);
-  byId("verdict").className = `verdict ${verdict.has_losses ? "skipped" : "fetched"}`;
+function showWrongSkips({expected, estimate, audit_share: share}, accuracy) {
+  setText("lost", accuracy.figure);
+  setText("lost-note", accuracy.has_losses ? "new URLs mistaken for duplicates"
+    : expected > 0 ? `${showAbout(expected)} expected` : "by the duplicate filter");
+  setText("accuracy", accuracy.headline);
+  byId("accuracy").className = `accuracy ${accuracy.has_losses ? "skipped" : "fetched"}`;
   setText("expected", showAbout(expected));
   setText("estimate", estimate > 0 ? showCount(estimate) : share > 0 ? "None found" : "Off");
-  setText("audit-note", verdict.grounds.join(" "));
+  setText("audit-note", accuracy.details.join(" "));
 }
 
-export function showFilter({stats, books, layers, filter_memory_limit: limit}) {
+export function showFilter({stats, summary, layers, filter_memory_limit: limit}) {
   const most = limit > 0 ? ` of at most ${showBytes(limit)}` : "";
   setText("keys-noun", nounFor(stats.filter.keys, "URL"));
   setText("filter-size", showBytes(stats.filter.bytes) + most);
   setChildren(byId("layers"), layers.map(layerRow));
   showErrorRate(stats.filter, stats.wrongly_skipped.audit_share);
-  showWrongSkips(stats.wrongly_skipped, books.verdict);
+  showWrongSkips(stats.wrongly_skipped, summary.accuracy);
 }

@@ -20,7 +20,7 @@ const remark = (text, kind = "quiet") => element("small", kind, text);
 const nameCell = ({host, unicode_host: readable}) => readable === host ? [host] : [readable, remark(host)];
 
 function errorsCell({errors, failed, client_errors: client, server_errors: server}) {
-  const kinds = [[server, "5xx"], [client, "4xx"], [failed, "no answer"],
+  const kinds = [[server, "5xx"], [client, "4xx"], [failed, "no response"],
     [errors - server - client - failed, "other"]].filter(([count]) => count > 0);
   const parts = kinds.map(([count, kind]) => kinds.length > 1 ? `${kind}: ${showCount(count)}` : kind);
   return errors > 0 ? [element("b", "problem", showCount(errors)), ...parts.map((part) => remark(part))]
@@ -43,9 +43,9 @@ const hostColumns = [
   ["queued", "Queued", (host) => [showCount(host.queued)]],
   ["fetched", "Fetched", (host) => [showCount(host.fetched)]],
   ["errors", "Errors", errorsCell],
-  ["slowness", "Response", responseCell],
+  ["slowness", "Response time", responseCell],
   ["delay", "Delay", (host) => [showSeconds(host.delay)]],
-  ["wait", "Why it waits", waitCell],
+  ["wait", "Status", waitCell],
 ];
 
 const view = {sort: "queued", descending: true, offset: 0, matching: 0};
@@ -83,7 +83,7 @@ function showHostPage({hosts, matching, searched, total}) {
   setChildren(byId("hosts"), hosts.map(hostRow));
   const range = hosts.length === 0 ? (total > 0 ? "No host matches" : "None yet")
     : `${showCount(view.offset + 1)} to ${showCount(view.offset + hosts.length)} of ${showCount(matching)}`;
-  const among = `the ${showCount(searched)} ${heldHosts ? "kept here" : "listed so far"}`;
+  const among = `the ${showCount(searched)} ${heldHosts ? "hosts in this report" : "hosts indexed so far"}`;
   setText("host-range", searched < total ? `${range}, among ${among}` : range);
   // A button that is really disabled would lose the keyboard's focus.
   byId("hosts-before").setAttribute("aria-disabled", !canTurnTo(view.offset - hostsPerPage));

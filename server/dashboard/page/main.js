@@ -1,5 +1,5 @@
 // Where the figures come from, and what state the crawl is in.
-import {showBooks} from "./books.js";
+import {showStats} from "./stats.js";
 import {drawCharts} from "./charts.js";
 import {byId, ignoreSecondClicks, onSubmit, remember, remembered, setText} from "./dom.js";
 import {setUpExamples, showExamples} from "./examples.js";
@@ -26,25 +26,25 @@ let hostsUnderWay = false;
 const hasEnded = () => shownFigures !== null && shownFigures.ended;
 const stateTint = ({stats}) => stateTints[stats.state] || "failed";
 
-function showState([label, tint, notice], steerable) {
+function showState([label, tint, notice], controllable) {
   setText("state", label);
   byId("state").className = `pill ${tint}`;
   setText("notice", notice || "");
   byId("notice").className = `notice ${tint}`;
   byId("notice").hidden = !notice;
-  for (const button of document.querySelectorAll(".steers")) button.disabled = !steerable;
+  for (const button of document.querySelectorAll(".control")) button.disabled = !controllable;
   document.title = [label, shownFigures && shownFigures.name, "seine"].filter(Boolean).join(" · ");
 }
 
 // `live`: there is a server to ask.
 function showFigures(figures, live) {
   shownFigures = figures;
-  byId("books").hidden = false;
+  byId("stats").hidden = false;
   setText("name", figures.name);
   setText("pause", figures.stats.state === "paused" ? "Resume" : "Pause");
   setText("seed-problems", figures.seed_problems);
   byId("seed-problems").hidden = !figures.seed_problems;
-  showBooks(figures);
+  showStats(figures);
   showExamples(figures, live);
   showFilter(figures);
   showNamedFilters(figures);
@@ -57,14 +57,14 @@ function askForToken() {
   if (shownFigures) return location.reload();
   showState(["Locked", "other"], false);
   byId("sign-in").hidden = false;
-  setText("token-result", hasToken() ? "That is not its token." : "");
+  setText("token-result", hasToken() ? "That token is incorrect." : "");
   byId("token").select();
 }
 
 function showLostConnection(error) {
-  const since = shownFigures ? ` These figures are of ${showMoment(new Date(shownFigures.time))}.` : "";
-  const advice = "Trying again. If seine has ended, its folder has a report.html.";
-  showState(["Connection lost", "failed", `The connection is lost: ${error.message}.${since} ${advice}`]);
+  const since = shownFigures ? ` These numbers are from ${showMoment(new Date(shownFigures.time))}.` : "";
+  const advice = "Retrying. If seine has exited, open report.html in the crawl's directory.";
+  showState(["Connection lost", "failed", `Connection lost: ${error.message}.${since} ${advice}`]);
   document.body.classList.add("lost");
   if (shownFigures) showExamples(shownFigures, false);
 }
@@ -98,17 +98,17 @@ function showReport(figures) {
   document.body.classList.add("report");
   showFigures(figures, false);
   holdHosts(figures.hosts);
-  const written = `This report is of ${showMoment(new Date(figures.time))}.`;
+  const written = `This report was written on ${showMoment(new Date(figures.time))}.`;
   const {ended, state_label: label, notice} = figures;
   showState(ended ? [label, stateTint(figures), `${written} ${notice}`]
-    : ["Snapshot", "queued", `${written} The run had not ended, and its state was: ${label}.`], false);
+    : ["Snapshot", "queued", `${written} The crawl was still in progress (${label}).`], false);
 }
 
 async function togglePause() {
   const verb = shownFigures.stats.state === "paused" ? "resume" : "pause";
   const problem = await ask(`v1/${verb}`, {}).then(() => "", (why) => `Could not ${verb}: ${why.message}.`);
-  setText("steering-words", problem);
-  byId("steering-problem").hidden = !problem;
+  setText("control-message", problem);
+  byId("control-problem").hidden = !problem;
   poll();
 }
 
@@ -150,7 +150,7 @@ setUpExplain();
 setUpSeeds();
 ignoreSecondClicks(byId("pause"));
 byId("pause").addEventListener("click", togglePause);
-byId("steering-dismiss").addEventListener("click", () => { byId("steering-problem").hidden = true; });
+byId("control-dismiss").addEventListener("click", () => { byId("control-problem").hidden = true; });
 onSubmit("sign-in", () => {
   setToken(byId("token").value.trim());
   poll();

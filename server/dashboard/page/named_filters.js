@@ -29,13 +29,13 @@ function drawNamedFilters() {
   const {listed, matching, total, full, bytes, limit} = namedFilters;
   const search = filterSearch().toLowerCase();
   const found = listed.filter(({name}) => name.toLowerCase().includes(search));
-  setText("named-note", total === 0 ? "None yet: BF.ADD or CF.ADD makes one"
-    : `${showCounted(total, "filter")}; with overhead, ${showBytes(bytes)} of at most ${showBytes(limit)}`);
+  setText("named-note", total === 0 ? "None yet. Create one with BF.ADD or CF.ADD."
+    : `${showCounted(total, "filter")}, using ${showBytes(bytes)} of ${showBytes(limit)} with overhead`);
   setText("named-full", full > 0 ? `${showCount(full)} full` : "");
   byId("named-full").hidden = full === 0;
   setChildren(byId("named-rows"), found.map(namedFilterRow));
   setText("named-range", listed.length < matching
-    ? `${listed.length} of ${showCount(matching)} are listed: the full ones, and then the busiest.`
+    ? `Showing ${listed.length} of ${showCount(matching)}: full filters first, then the busiest.`
     : found.length === 0 && total > 0 ? "No filter matches." : "");
 }
 

@@ -16,6 +16,6 @@ export function showNodes(cluster) {
   setText("node-count", showCount(nodes.length));
   setText("cluster-note", [showCounted(partitions, "partition"),
     free > 0 && `${showCount(free)} without a node`,
-    unread > 0 && `batches of links on their way: ${showCount(unread)}`].filter(Boolean).join(" · "));
+    unread > 0 && `link batches in transit: ${showCount(unread)}`].filter(Boolean).join(" · "));
   setChildren(byId("nodes"), nodes.map((node) => nodeRow(node, partitions)));
 }

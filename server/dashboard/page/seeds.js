@@ -13,7 +13,7 @@ function refusalItem([why, {count, examples}]) {
 function seedResults({added, tried_again: again, reasons, kept}) {
   const tally = [(added > 0 || again === 0) && `${showCounted(added, "seed")} added.`,
     again > 0 && `Queued again after a failure: ${showCount(again)}.`,
-    kept && "The lines that were not taken are still in the box."];
+    kept && "The lines that could not be added are still in the box."];
   return [element("p", "", tally.filter(Boolean).join(" ")),
     element("ul", "", ...Object.entries(reasons).map(refusalItem))];
 }

@@ -1,4 +1,4 @@
-// The headline, the way from links to pages, and the answers. The entries and their words are the server's.
+// The headline, the breakdown of links and URLs, and the responses. The server supplies the entries' words.
 import {byId, cssPercent, dot, element, meter, setChildren, setText} from "./dom.js";
 import {toggleExamples} from "./examples.js";
 import {
@@ -18,7 +18,7 @@ const workingStates = ["running", "starting"];
 const entryTint = (name) => entryTints[name] || "other";
 const figureAt = (stats, path) => path.split(".").reduce((part, key) => part[key], stats);
 
-function ledgerEntry({name, words, path, meaning}) {
+function breakdownEntry({name, words, path, meaning}) {
   const count = element("span", "number");
   if (path) count.dataset.count = path;
   const entry = element(meaning ? "button" : "div", "entry", dot(entryTint(name)),
@@ -33,10 +33,10 @@ function ledgerEntry({name, words, path, meaning}) {
 }
 
 // Its entries are made once, so that one keeps the keyboard's focus.
-function fillLedger(id, entries, whole, hiddenAtZero = []) {
+function fillBreakdown(id, entries, whole, hiddenAtZero = []) {
   for (const entry of entries) {
     const row = byId(id).querySelector(`[data-name="${entry.name}"]`) ||
-      byId(id).appendChild(ledgerEntry(entry));
+      byId(id).appendChild(breakdownEntry(entry));
     row.classList.toggle("none", entry.count === 0);
     row.hidden = entry.count === 0 && hiddenAtZero.includes(entry.name);
     setText(row.querySelector(".number"), showCount(entry.count));
@@ -55,7 +55,7 @@ function fillStack(id, entries) {
 
 function showHeadline({stats, history: saved, ended}) {
   const {links, urls} = stats;
-  setText("fetched-note", `${showBytes(stats.bytes)}; ${showCounted(stats.hosts, "host")} known`);
+  setText("fetched-note", `${showBytes(stats.bytes)} · ${showCounted(stats.hosts, "host")} known`);
   setText("skipped", showCount(links.offered - links.accepted));
   setText("skipped-note", `${showShare(links.offered - links.accepted, links.offered)} of all links`);
   setText("queued-note", `${showCount(urls.in_flight)} being fetched`);
@@ -65,7 +65,7 @@ function showHeadline({stats, history: saved, ended}) {
   const present = (key) => workingStates.includes(stats.state) ? rateAt(samples, last, key, 4.5) : 0;
   const rate = (key) => ended ? averageRate(samples, key) : present(key);
   setText("speed", showAbout(rate("fetched")));
-  setText("speed-note", `${showBytes(rate("bytes"))} a second${ended ? ", on average" : ""}`);
+  setText("speed-note", `${showBytes(rate("bytes"))} per second${ended ? ", on average" : ""}`);
   setText("elapsed", showSeconds(Math.round(samples[last].seconds)));
 }
 
@@ -84,8 +84,8 @@ function showResponseTimes({response_bounds_ms: bounds, response_counts: counts,
     ...[label, meter(count / most, tint), showCount(count)].map((cell) => element("td", "", cell)))));
 }
 
-export function showBooks(figures) {
-  const {stats, books} = figures;
+export function showStats(figures) {
+  const {stats, summary} = figures;
   const {links} = stats;
   for (const node of document.querySelectorAll("[data-count]")) {
     setText(node, showCount(figureAt(stats, node.dataset.count)));
@@ -93,16 +93,16 @@ export function showBooks(figures) {
   showHeadline(figures);
 
   setText("offered-noun", nounFor(links.offered, "link"));
-  fillStack("links-bar", [{name: "accepted", words: "accepted", count: links.accepted}, ...books.skips]);
+  fillStack("links-bar", [{name: "accepted", words: "accepted", count: links.accepted}, ...summary.skips]);
   byId("funnel").style.setProperty("--accepted", cssPercent(links.accepted / links.offered));
-  fillStack("urls-bar", books.urls);
-  fillLedger("fates", books.urls, links.accepted, shownOnlyIfAny);
+  fillStack("urls-bar", summary.urls);
+  fillBreakdown("url-states", summary.urls, links.accepted, shownOnlyIfAny);
   setText("skipped-again", showCount(links.offered - links.accepted));
-  fillLedger("reasons", books.skips, links.offered - links.accepted);
+  fillBreakdown("reasons", summary.skips, links.offered - links.accepted);
 
-  fillStack("statuses-bar", books.statuses);
-  fillLedger("statuses", books.statuses, stats.urls.fetched);
-  const errors = books.errors.map(({words, count}) => `${showCount(count)} ${words}`);
+  fillStack("statuses-bar", summary.statuses);
+  fillBreakdown("statuses", summary.statuses, stats.urls.fetched);
+  const errors = summary.errors.map(({words, count}) => `${showCount(count)} ${words}`);
   setText("errors", errors.length > 0 ? `Errors: ${errors.join(", ")}` : "");
   showResponseTimes(figures);
 }
