@@ -59,12 +59,12 @@ def test_a_bad_certificate_is_refused(nginx, files, tmp_path, fault):
     issuer = nginx(files, tls=True) if fault == "other issuer" else site
     trust = [] if fault == "unknown issuer" else ["--ca-file", issuer.ca_file]
     crawl = Crawl(tmp_path, site.url(), *trust, status=3)
-    assert "(certificate)" in crawl.output and "--ca-file" in crawl.output
+    assert "(certificate not trusted)" in crawl.output and "--ca-file" in crawl.output
     assert site.log() == []
 
 
 def test_https_to_a_plain_port_is_named(nginx, files, tmp_path):
-    assert "(tls)" in Crawl(tmp_path, f"https://{nginx(files).host}/", status=3).output
+    assert "(TLS handshake failed)" in Crawl(tmp_path, f"https://{nginx(files).host}/", status=3).output
 
 
 def test_resolve_keeps_the_name_for_tls(nginx, files, tmp_path):
@@ -89,7 +89,7 @@ def test_resolve_holds_for_its_port_only(server, tmp_path):
     site, other = server(), server()
     crawl = Crawl(tmp_path, f"http://shop.invalid:{site.port}/",
                   "--resolve", f"shop.invalid:{other.port}:127.0.0.1", status=3)
-    assert "(no_such_host)" in crawl.output
+    assert "(host not found)" in crawl.output
     assert site.log() == other.log() == []
 
 

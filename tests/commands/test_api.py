@@ -49,7 +49,7 @@ def test_each_url_gets_its_result_in_order(listening, server):
     urls = [site.url(), site.url("/#top"), "mailto:a@example.org", 7, "", site.url("/b")]
     assert crawl.post("/v1/urls", urls=urls) == {
         "results": ["accepted", "seen", "invalid", "invalid", "invalid", "accepted"],
-        "problems": [{"index": 3, "error": 'a URL must be a string, or an object with one under "url"'}]}
+        "problems": [{"index": 3, "error": 'a URL must be a string, or an object with a "url" string'}]}
     crawl.wait_for("idle")
     assert sorted(site.targets()) == ["/", "/a", "/b"]
 
@@ -255,7 +255,7 @@ def test_stuck_clients_hold_up_neither_the_crawl_nor_others(listening, simulator
 def test_the_demo_has_its_dashboard_on(listening, seine):
     crawl = listening("--delay", 0.1, command="demo")
     crawl.wait_for("running", fetched=1)
-    assert b"Fetched against skipped" in crawl.ask("GET", "/").body
+    assert b"Pages fetched and links skipped" in crawl.ask("GET", "/").body
     assert crawl.stop() == 130
     again = seine("demo", "--dir", crawl.folder)
     assert again.returncode == 2 and b"holds a crawl" in again.stderr

@@ -318,8 +318,8 @@ def test_a_node_that_disagrees_is_refused_with_the_difference(seine, server, red
         )
     )
     assert said.splitlines()[1:] == [
-        "  --max-depth: the crawl has none, and this node 3",
-        "  --delay: the crawl has 0, and this node 0.5",
+        "  --max-depth: the crawl has none, but this node has 3",
+        "  --delay: the crawl has 0, but this node has 0.5",
     ]
     assert not (tmp_path / "other").exists()
 
@@ -336,7 +336,7 @@ def test_folders_and_crawls_are_not_mixed_up(seine, server, redis):
     assert "which serve cannot use" in refusal(seine("serve", "--dir", "crawl", "--listen", 0))
 
     redis.cli("del", "seine:{test:all}:crawl")
-    assert "deleted or lost" in refusal(seine(*on(redis, web.url())))
+    assert "no longer in Redis" in refusal(seine(*on(redis, web.url())))
     assert "keys of an earlier crawl" in refusal(seine(*on(redis, web.url(), "--dir", "second")), 1)
     redis.cli("flushall")
     succeeded(seine(*on(redis, web.url(), "--dir", "third")))
@@ -390,7 +390,7 @@ def test_an_eviction_policy_that_could_drop_keys_is_refused(seine, redis_server,
             ["--cluster", "redis://127.0.0.1:1", "--name", "a", "--recrawl-after", "1d"],
             "does not work with --cluster",
         ),
-        (["--name", "a"], "are for a crawl with --cluster"),
+        (["--name", "a"], "can only be used with --cluster"),
     ],
 )
 def test_wrong_calls(seine, flags, words):

@@ -87,7 +87,7 @@ def test_a_budget_leaves_the_rest_for_a_later_run(seine, simulator, flag, value,
 
 def test_a_later_run_may_go_deeper(seine, simulator):
     web = simulator(hosts=3, pages_per_host=200, links_per_page=10)
-    assert "lie too deep (--max-depth)" in succeeded(seine(*CRAWL, *web.seeds, "--max-depth", 1))
+    assert "are too deep (--max-depth)" in succeeded(seine(*CRAWL, *web.seeds, "--max-depth", 1))
     assert "too deep" not in succeeded(seine(*CRAWL, "--unset", "max-depth"))
     assert pages_asked(web) == Counter(pages_of(web))
     assert books(seine)["urls"]["fetched"] == 600
@@ -145,8 +145,9 @@ def test_a_crawl_that_fetched_nothing_says_why(seine, server, nginx, tmp_path):
     untrusted = nginx(tmp_path, tls=True)
     result = seine(*CRAWL, closed, forbidding.url(), untrusted.url())
     assert result.returncode == 3
-    reasons = dict(re.findall(r"(\S+) was not fetched \((\w+)\)", result.stderr.decode()))
-    assert reasons == {closed: "connect", forbidding.url(): "robots", untrusted.url(): "certificate"}
+    reasons = dict(re.findall(r"(\S+) was not fetched \((.+?)\)", result.stderr.decode()))
+    assert reasons == {closed: "connection failed", forbidding.url(): "disallowed by robots.txt",
+                       untrusted.url(): "certificate not trusted"}
 
     succeeded(seine(*CRAWL, "--ca-file", untrusted.ca_file))
     assert untrusted.targets() == ["/"]
@@ -162,7 +163,7 @@ def test_a_signal_stops_it_though_a_transfer_hangs(seine, server, simulator, tmp
         wait_until(lambda: len(web.log()) > 20 and hanging.targets())
         crawl.process.send_signal(stop)
         assert crawl.wait(10) == 130
-        assert "The same command carries on" in crawl.output()
+        assert "Run the same command again to resume" in crawl.output()
     assert books(seine)["urls"]["in_flight"] == 0
     released.set()
     succeeded(seine(*command))

@@ -16,7 +16,7 @@ MARKUP = "</script><img id=planted src=x onerror=document.title='planted'><!--"
 def test_a_count_of_one_has_its_noun_in_the_singular(tab, listening, server):
     tab.open(listening(server({"/": page()}).url(), "--stay").url)
     tab.wait_for("#state", "Idle")
-    assert "1 link offered" in tab.texts("h3") and "1 URL in" in tab.text("header")
+    assert "1 link found" in tab.texts("h3") and "1 URL in" in tab.text("header")
 
 
 def test_its_figures_are_those_of_the_api(tab, listening, simulator):
@@ -33,13 +33,13 @@ def test_its_figures_are_those_of_the_api(tab, listening, simulator):
     assert (tab.text("#expected"), tab.text("#estimate")) == (wrong["expected"], wrong["estimate"])
     assert f"{wrong['low']} to {wrong['high']}" in tab.text("#audit-note")
 
-    wait_until(lambda: tab.chart("books-chart")["Pages fetched"][-1] == stats["urls"]["fetched"])
-    totals = tab.chart("books-chart")
+    wait_until(lambda: tab.chart("progress-chart")["Pages fetched"][-1] == stats["urls"]["fetched"])
+    totals = tab.chart("progress-chart")
     assert totals["Links skipped"][-1] == stats["links"]["offered"] - stats["links"]["accepted"]
     tab.click("[value=rate] + span")
-    wait_until(lambda: tab.chart("books-chart")["Pages fetched"]
-               == tab.chart("speed-chart")["Pages a second"])
-    assert tab.chart("books-chart") != totals
+    wait_until(lambda: tab.chart("progress-chart")["Pages fetched"]
+               == tab.chart("speed-chart")["Pages per second"])
+    assert tab.chart("progress-chart") != totals
     assert all(url.startswith(crawl.url) for url in tab.requests())
 
 
@@ -50,12 +50,12 @@ def test_the_charts_reach_back_before_a_restart(tab, listening, tmp_path):
     (tmp_path / "crawl/state/history.json").write_text(json.dumps(
         {"version": 1, "step_ms": 8000, "whole": [row(7), row(900)], "recent": [row(900), row(901)]}))
     tab.open(listening("--stay").url)
-    assert tab.chart("books-chart")["Pages fetched"][0] == 7
+    assert tab.chart("progress-chart")["Pages fetched"][0] == 7
     tab.click("[value=recent] + span")
-    assert tab.chart("books-chart")["Pages fetched"][0] == 900
+    assert tab.chart("progress-chart")["Pages fetched"][0] == 900
 
 
-def test_steering(tab, listening, server):
+def test_pausing_and_adding_seeds(tab, listening, server):
     site = server({"/": page("/a", "/secret"), "/a": "a"})
     crawl = listening("--stay", "--exclude", "secret")
     tab.open(crawl.url)
@@ -74,7 +74,7 @@ def test_steering(tab, listening, server):
 
     assert tab.text("#pause") == "Resume"
     tab.click("#pause")
-    tab.wait_for("#fates [data-count='urls.fetched']", "2")
+    tab.wait_for("#url-states [data-count='urls.fetched']", "2")
     tab.click("#reasons button:nth-child(4)")
     assert tab.texts("#examples .url") == [site.url("/secret"), f"on {site.url()}"]
     tab.click("#examples button")
@@ -136,21 +136,21 @@ def test_it_tells_of_a_lost_connection_and_of_the_end(tab, listening, server):
     crawl = listening("--stay", "--listen", port)
     tab.open(crawl.url)
     crawl.stop(signal.SIGKILL)
-    tab.wait_for("#notice", "The connection is lost")
+    tab.wait_for("#notice", "Connection lost")
     assert not tab.find("#pause").is_enabled()
 
     crawl = listening(site.url(), "--listen", port, "--delay", 1.5)
     tab.wait_for("#state", "Running")
     assert crawl.process.wait(20) == 0
-    tab.wait_for("#notice", "The crawl has ended")
+    tab.wait_for("#notice", "The crawl has finished")
     assert tab.text(".headline [data-count='urls.fetched']") == "2" and tab.hosts() == [site.host]
 
 
 def test_it_asks_for_the_token(tab, listening):
     tab.open(listening("--stay", "--token", "sesame").url)
-    assert tab.texts("#books") == []
+    assert tab.texts("#stats") == []
     tab.press("wrong", Keys.ENTER)
-    tab.wait_for("#token-result", "not its token")
+    tab.wait_for("#token-result", "token is incorrect")
     tab.press("sesame", Keys.ENTER)
     tab.wait_for("#state", "Idle")
     tab.driver.refresh()
@@ -190,7 +190,7 @@ def test_it_works_under_the_prefix_of_a_reverse_proxy(tab, listening, server, ng
     assert {request.status for request in proxy.log()} == {200, 301, 401}
 
     crawl.stop(signal.SIGKILL)
-    tab.wait_for("#notice", "a proxy in front of seine answered with status 502")
+    tab.wait_for("#notice", "a proxy in front of seine returned status 502")
     assert tab.texts("#examples button") == [] and site.url("/secret") in tab.text("#examples")
 
 
@@ -198,9 +198,9 @@ def test_a_pause_that_fails_says_why(tab, listening, nginx, tmp_path):
     crawl = listening("--stay")
     tab.open(behind(nginx, tmp_path, crawl, host="").url("/crawls/news/"))
     tab.click("#pause")
-    tab.wait_for("#steering-problem", "Could not pause")
-    assert "must pass the Host header" in tab.text("#steering-problem")
-    assert "That failed" in tab.add_seeds("127.0.0.1:1")
+    tab.wait_for("#control-problem", "Could not pause")
+    assert "must pass the Host header" in tab.text("#control-problem")
+    assert "The request failed" in tab.add_seeds("127.0.0.1:1")
     assert tab.find("#seeds").get_property("value") == "127.0.0.1:1"
 
 
@@ -263,7 +263,7 @@ def test_the_report_is_the_same_view_in_one_file(tab, simulator, tmp_path):
     tab.open(alone.as_uri())
     books = crawl.books()
     tab.assert_figures_are({**books, "hosts": 2})
-    assert tab.chart("books-chart")["Pages fetched"][-1] == books["urls"]["fetched"]
+    assert tab.chart("progress-chart")["Pages fetched"][-1] == books["urls"]["fetched"]
     assert tab.text("#state") == "Finished" and tab.texts("#pause, #explain, #add-seeds") == []
     assert tab.requests() == {alone.as_uri()}
 

@@ -38,7 +38,7 @@ def test_hosts_are_found_read_whole_and_kept_over_a_reload(tab, listening):
     service = listening(command="serve")
     service.post("/v1/urls", urls=[f"http://{name}/" for name in ["bücher.test", *long_names]])
     tab.open(service.url)
-    assert tab.host_row("bücher")[::6] == ["bücher.test\nxn--bcher-kva.test", "Waits for a worker to ask"]
+    assert tab.host_row("bücher")[::6] == ["bücher.test\nxn--bcher-kva.test", "Waiting for a worker"]
     assert tab.cut_texts() == []
     tab.emulate(width=340)
     wait_until(lambda: tab.cut_texts() == [])
@@ -115,7 +115,7 @@ def test_named_filters_are_searched_and_a_full_one_says_so(tab, filter_server):
     assert tab.text("#named-full") == "2 full" and "200 of 208" in tab.text("#named-range")
     assert tab.texts("#named-rows td:last-child")[:3] == [
         "Full: it cannot grow within --redis-memory. New items are refused.",
-        "Full: it was made not to grow. New items are refused.", "Grows as needed"]
+        "Full: it was created with a fixed size. New items are refused.", "Grows as needed"]
     assert "quiet" not in tab.text("#named-rows")
     tab.find("#named-search").send_keys("QUI")
     wait_until(lambda: tab.texts("#named-rows td:first-child") == ["quiet"])
@@ -131,13 +131,14 @@ def test_the_page_and_stats_have_the_same_words(tab, listening, server, seine):
     tab.open(crawl.url)
     shown = [f"{count} {label[0].lower()}{label[1:]}" for label, count
              in zip(tab.texts(".entry:not(.none) .label"), tab.texts(".entry:not(.none) .number"))]
-    assert shown == ["2 fetched", "2 forbidden by robots.txt", "1 left out since robots.txt kept failing",
-                     "1 seen before", "1 not web addresses", "1 fine (2xx)", "1 missing or refused (4xx)"]
-    assert tab.text("#lost") == "None" and "no URL was wrongly skipped" in tab.text("#verdict")
+    assert shown == ["2 fetched", "2 disallowed by robots.txt",
+                     "1 not fetched because robots.txt was unavailable", "1 seen before",
+                     "1 invalid or not HTTP", "1 successful (2xx)", "1 not found or refused (4xx)"]
+    assert tab.text("#lost") == "None" and "no URL was wrongly skipped" in tab.text("#accuracy")
     assert "confidence" not in tab.text("main")
     crawl.stop()
     words = succeeded(seine("stats", "crawl"))
-    assert all(phrase in words for phrase in [*shown, tab.text("#verdict")])
+    assert all(phrase in words for phrase in [*shown, tab.text("#accuracy")])
 
 
 @pytest.mark.parametrize("flags, verdict", [
@@ -148,30 +149,30 @@ def test_the_verdict_on_the_filter(tab, seine, simulator, tmp_path, flags, verdi
     succeeded(seine("crawl", *simulator(hosts=4, pages_per_host=400).seeds, "--dir", "crawl", "--delay", 0,
                     "--no-warc", "--capacity", 100, "--error-rate", 0.2, *flags))
     tab.open((tmp_path / "crawl/report.html").as_uri())
-    assert re.fullmatch(verdict, tab.text("#verdict"))
+    assert re.fullmatch(verdict, tab.text("#accuracy"))
     assert ("memory limit" in tab.text("#audit-note")) == ("--filter-memory" in flags)
     words = " ".join(succeeded(seine("stats", "crawl")).split())
-    assert f"{tab.text('#verdict')} {tab.text('#audit-note')}" in words
+    assert f"{tab.text('#accuracy')} {tab.text('#audit-note')}" in words
 
 
 def test_a_crawl_at_its_budget_says_so_and_rests(tab, listening, server):
     site = server({"/": page("/a", "/b", "/c")}, default="a page")
     crawl = listening(site.url(), "--stay", "--max-pages", 2)
     tab.open(crawl.url)
-    tab.wait_for("#state", "Budget spent")
-    assert tab.text("#notice").startswith("The crawl has reached --max-pages. 2 URLs stay queued")
-    wait_until(lambda: tab.host_row(site.host)[-1] == "The crawl's budget is spent")
-    assert tab.text("#speed") == "0" and tab.chart("speed-chart")["Pages a second"][-1] == 0
+    tab.wait_for("#state", "Limit reached")
+    assert tab.text("#notice").startswith("The crawl has reached --max-pages. 2 URLs are still queued")
+    wait_until(lambda: tab.host_row(site.host)[-1] == "The crawl has reached its limit")
+    assert tab.text("#speed") == "0" and tab.chart("speed-chart")["Pages per second"][-1] == 0
     assert "Nothing is left" not in crawl.output()
 
 
-def test_an_interrupted_demo_does_not_promise_to_carry_on(tab, listening):
+def test_an_interrupted_demo_does_not_promise_to_resume(tab, listening):
     demo = listening("--delay", 0.1, command="demo")
     demo.wait_for("running", fetched=1)
     demo.stop()
     tab.open((demo.folder / "report.html").as_uri())
     for words in [tab.text("#notice"), demo.output()]:
-        assert "starts from zero" in words and "carries on" not in words
+        assert "cannot be resumed" in words and "same command" not in words
 
 
 def test_rates_hold_for_a_slow_crawl_and_across_a_kill(tab, listening, tmp_path):
@@ -183,12 +184,12 @@ def test_rates_hold_for_a_slow_crawl_and_across_a_kill(tab, listening, tmp_path)
     (tmp_path / "crawl/state/history.json").write_text(
         json.dumps({"version": 1, "step_ms": 1000, "whole": rows, "recent": rows}))
     tab.open(listening("--stay").url)
-    rates = tab.chart("speed-chart")["Pages a second"]
+    rates = tab.chart("speed-chart")["Pages per second"]
     assert set(rates[10:61] + rates[71:122]) == {0.1} and max(rates) == 0.1
     assert tab.text("#restart-legend") == "Restart"
 
-    heights = tab.run("return Chart.getChart('books-chart').data.datasets.map((line, i) => {"
-                      "const ys = Chart.getChart('books-chart').getDatasetMeta(i).data.map(({y}) => y);"
+    heights = tab.run("return Chart.getChart('progress-chart').data.datasets.map((line, i) => {"
+                      "const ys = Chart.getChart('progress-chart').getDatasetMeta(i).data.map(({y}) => y);"
                       "return [line.label, Math.max(...ys) - Math.min(...ys)]; })")
     assert dict(heights)["Pages fetched"] > 0.6 * dict(heights)["Links skipped"]
 

@@ -102,4 +102,4 @@ def test_a_host_given_to_resolve_is_exempt(server, inside, dns, tmp_path):
 
 def test_a_name_that_does_not_exist(inside, dns, tmp_path):
     crawl = Crawl(tmp_path, f"http://missing.test:{inside.port}/", "--dns-servers", dns, status=3)
-    assert "(no_such_host)" in crawl.output
+    assert "(host not found)" in crawl.output

@@ -38,7 +38,7 @@ def test_the_search_list_completes_a_seed_and_no_link(server, running, tmp_path)
 def test_a_name_servers_error_is_named(running, tmp_path, code, word):
     names = running(NameServer(lambda _: code))
     output = Crawl(tmp_path, "http://lame.test/", "--dns-servers", names.host, status=3).output
-    assert word in output and "(dns)" in output
+    assert word in output and "(DNS lookup failed)" in output
 
 
 def test_the_next_name_server_is_asked_after_servfail(server, running, tmp_path):

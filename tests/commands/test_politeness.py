@@ -84,7 +84,7 @@ def test_failing_hosts_are_told_of(seine, server):
     site = server(fan(3))
     broken = server({"/robots.txt": Reply(status=500)})
     summary = succeeded(seine(*CRAWL, broken.url(), site.url(), "--max-host-pages", 1))
-    assert "1 left out since robots.txt kept failing" in summary and "forbidden" not in summary
+    assert "1 not fetched because robots.txt was unavailable" in summary and "disallowed" not in summary
     site.stop()
     log = seine(*CRAWL, "--retry-wait", 0.001, "--unset", "max-host-pages").stderr.decode()
     assert f"{site.host} keeps failing (connect). Trying" in log and "Giving it up" in log

@@ -106,10 +106,10 @@ def test_a_sites_own_faults_stay_its_own(nginx, proxy, running, tmp_path):
     crawl = Crawl(tmp_path, untrusted.url(), "--proxy", f"https://{front.host}", *trust(tmp_path, front),
                   status=3)
     # Inside the proxy's TLS, libcurl 7.88 loses the reason for which the site's failed.
-    assert "(certificate)" in crawl.output or "(tls)" in crawl.output
+    assert "(certificate not trusted)" in crawl.output or "(TLS handshake failed)" in crawl.output
     for through in (f"socks5://{running(Socks()).host}", proxy().url):
         dead = Crawl(tmp_path, f"https://127.0.0.1:{free_port()}/", "--proxy", through, status=3)
-        assert "(connect)" in dead.output
+        assert "(connection failed)" in dead.output
 
 
 def test_a_name_for_socks5_is_looked_up_and_checked_here(server, running, tmp_path):

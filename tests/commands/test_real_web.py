@@ -164,7 +164,7 @@ def test_types_limits_the_bodies(server, tmp_path):
     crawl = Crawl(tmp_path, site.url(), "--types", "application/pdf,image/*")
     assert [(crawl.line(target)["status"], crawl.line(target)["bytes"], crawl.error(target))
             for target in types] == [(200, len(body), None)] * 2 + [(200, 0, "unwanted_type")] * 2
-    assert "bodies that are of other types (--types): 2" in crawl.output
+    assert "not downloaded because of their type (--types): 2" in crawl.output
 
 
 def test_types_leaves_the_sitemaps(server, tmp_path):

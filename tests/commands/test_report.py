@@ -51,7 +51,7 @@ def test_a_crawl_that_fails_leaves_one(simulator, tmp_path):
 def test_a_report_that_cannot_be_written_is_a_warning(seine, server, tmp_path):
     (tmp_path / "crawl/report.html").mkdir(parents=True)
     result = seine("crawl", server({"/": page()}).url(), "--dir", "crawl", "--delay", 0)
-    assert result.returncode == 0 and b"report.html was not written" in result.stderr
+    assert result.returncode == 0 and b"Cannot write crawl/report.html" in result.stderr
     assert not (tmp_path / "crawl/report.html.new").exists()
 
 
@@ -71,5 +71,5 @@ def test_a_damaged_history_is_set_aside(seine, server, tmp_path):
     seine(*command)
     (tmp_path / "crawl/state/history.json").write_text("{")
     result = seine(*command)
-    assert result.returncode == 0 and b"charts begin anew" in result.stderr
+    assert result.returncode == 0 and b"charts start empty" in result.stderr
     assert (tmp_path / "crawl/state/history.json.unread").read_text() == "{"

@@ -172,7 +172,7 @@ def test_a_blocklist_is_indexed_once(seine, server, tmp_path):
     assert "saved index" in seine(*command).stderr.decode()
     assert site.targets() == ["/", "/fine"] and blocked.log() == []
     assert books(seine)["links"]["skipped"]["blocklisted"] == 2
-    assert "by the entry 127.0.0.2" in succeeded(seine("explain", "crawl", blocked.url("/any")))
+    assert "blocklist entry 127.0.0.2" in succeeded(seine("explain", "crawl", blocked.url("/any")))
 
 
 def test_a_recrawl_archives_an_unchanged_page_that_the_archive_lacks(seine, server):

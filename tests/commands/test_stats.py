@@ -1,4 +1,4 @@
-"""The books on the command line: stats, explain and the log of skips."""
+"""Statistics on the command line: stats, explain and the log of skips."""
 
 import json
 import subprocess
@@ -35,7 +35,7 @@ def test_stats(seine, site):
     assert found["wrongly_skipped"]["audit_share"] == 1 / 64
 
     words = succeeded(seine("stats", "crawl"))
-    for phrase in ["7 fetched", "1 failed", "1 forbidden by robots.txt", "16 offered: 9 accepted, 7 skipped",
+    for phrase in ["7 fetched", "1 failed", "1 disallowed by robots.txt", "16 found: 9 accepted, 7 skipped",
                    "longer than 8,192 bytes", "--max-depth"]:
         assert phrase in words
 
@@ -51,11 +51,11 @@ def test_explain(seine, site):
         assert found["state"] == state
         return found
 
-    found = explain("/a/../%62#part", "fetched", site.url("/b\n"), "status 200", "true repeat")
+    found = explain("/a/../%62#part", "fetched", site.url("/b\n"), "status 200", "Path from the seed")
     assert (found["url"], found["depth"]) == (site.url("/b"), 2)
     assert found["path"] == [site.url(), site.url("/a")]
     explain("/", "fetched", "It is a seed")
-    explain("/mute", "failed", "connection_lost")
+    explain("/mute", "failed", "connection lost")
     explain("/private/x", "dropped", "Disallow: /private")
     explain("/secret", "skipped", "--exclude", "secret")
     assert explain("/c", "skipped", "--max-depth 2")["path"][-1] == site.url("/b")
@@ -86,7 +86,7 @@ def test_the_log_of_skips(seine, site, tmp_path, flag, repeats):
     assert not any("\x1b" in skip["url"] for skip in skips)
 
 
-def test_the_books_balance_at_every_read_of_a_running_crawl(seine, simulator, tmp_path):
+def test_the_counts_balance_at_every_read_of_a_running_crawl(seine, simulator, tmp_path):
     web = simulator(hosts=10, pages_per_host=100_000, quirks=True, latency=0.01)
     with Background(tmp_path, *CRAWL, "--seeds", web.seed_file):
         wait_until(lambda: web.request_count() > 100)

@@ -234,7 +234,7 @@ def test_what_was_set_aside_is_named_and_can_be_released(seine, server, flags):
     assert found["links"]["traps"]["fruitless"] == found["links"]["skipped"]["trap"] == 1
     assert first in summary and "--max-fruitless" in summary and first in succeeded(seine("stats", "crawl"))
     explained = json.loads(succeeded(seine("explain", "crawl", first, "--json")))
-    assert (explained["trap"], "set aside" in explained["text"]) == ("fruitless", True)
+    assert (explained["trap"], "nothing new" in explained["text"]) == ("fruitless", True)
 
     succeeded(seine(*CRAWL, "--max-fruitless", 0))
     assert sorted(site.targets()) == sorted({*site.routes, "/about"})

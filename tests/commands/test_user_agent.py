@@ -40,7 +40,7 @@ def test_a_nofollow_for_either_name_is_heeded(seine, server, name, heeded):
     followed = set(site.targets()) - {"/", "/meta", "/header"}
     assert followed == (set() if heeded else {"/from-meta", "/from-header"})
     listed = seine("links", "--base", site.url(), "--user-agent", "MyBot/1.0", stdin=meta.encode())
-    assert (listed.returncode, b"says nofollow" in listed.stderr) == (0, heeded)
+    assert (listed.returncode, b"marked nofollow" in listed.stderr) == (0, heeded)
 
 
 def test_rules_that_were_read_for_another_name_are_not_used(seine, site):

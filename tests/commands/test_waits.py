@@ -4,7 +4,7 @@ import json
 import threading
 from urllib.parse import quote
 
-from crawling import succeeded
+from crawling import CRAWL, succeeded
 from webs import Reply, page, text, wait_until
 
 
@@ -32,12 +32,12 @@ def test_explain_names_budgets_and_robots_txt(listening, server, seine):
     site = server({"/robots.txt": text("User-agent: *\nDisallow: /no"), "/": page("/a", "/no/linked")})
     crawl = listening(site.url(), "--stay", "--max-host-pages", 1)
     crawl.wait_for("idle")
-    cases = [(site.url("/a"), "held by a budget", "--max-host-pages"),
-             (site.url("/no/linked"), "forbidden by robots.txt", "Disallow: /no"),
-             (site.url("/no/other"), "forbidden by robots.txt", "Disallow: /no"),
+    cases = [(site.url("/a"), "held back by a limit", "--max-host-pages"),
+             (site.url("/no/linked"), "disallowed by robots.txt", "Disallow: /no"),
+             (site.url("/no/other"), "disallowed by robots.txt", "Disallow: /no"),
              (site.url("/other"), "never linked", "Never linked"),
              ("http://elsewhere.test/", "out of scope", "would be skipped"),
-             ("banana", "not a web address", "Not a web address")]
+             ("banana", "not a valid URL", "Not a valid URL")]
     live = [explain(crawl, url) for url, _, _ in cases]
     crawl.stop()
     for found, (url, label, phrase) in zip(live, cases):
@@ -53,17 +53,26 @@ def test_a_host_that_was_given_up(listening, server):
     crawl.wait_for("idle")
     host, = wait_until(lambda: crawl.get("/v1/hosts")["hosts"])
     assert host["wait"] == "given_up" and 3500 < host["wait_left"] <= 3600
-    assert "no answer came" in explain(crawl, site.url("/1"))["text"]
+    assert "no response (connection failed)" in explain(crawl, site.url("/1"))["text"]
     untried = explain(crawl, site.url("/2"))
-    assert "with no request" in untried["text"] and untried["given_up_until"] in untried["text"]
+    assert "without a request" in untried["text"] and untried["given_up_until"] in untried["text"]
 
     site.start()
     assert crawl.post("/v1/urls", urls=[site.url("/3")]) == {"results": ["accepted"]}
     crawl.wait_for("idle", fetched=1)
     crawl.stop()
     assert site.targets() == ["/3"]
-    assert (f"{site.url('/2')} was not fetched (connect): no request was made, since its host had been "
-            f"given up, at that time until {untried['given_up_until']}") in crawl.output()
+    assert f"{site.url('/2')} was not fetched (connection failed): no request was made" in crawl.output()
+    assert untried["given_up_until"] in crawl.output()
+
+
+def test_seeds_that_failed_for_one_reason_share_one_notice(seine, server):
+    site = server()
+    site.stop()
+    seeds = [site.url(f"/{number}") for number in range(5)]
+    output = seine(*CRAWL, *seeds, "--retries", 0).stderr.decode()
+    assert output.count("4 seeds were not fetched (connection failed): no request") == 1
+    assert output.count("no request") == 1 and all(seed in output for seed in seeds)
 
 
 def test_a_hosts_errors_go_when_its_urls_are_fetched_again(listening, server):

@@ -48,7 +48,7 @@ def test_a_resumed_crawl_has_its_rules_its_pace_and_its_headers(seine, site):
     assert all(0.1 <= after.arrived - before.replied for before, after in zip(later, later[1:]))
     assert {(asked.headers["user-agent"], asked.headers["accept-language"]) for asked in later} == {
         ("survey/2", "de")}
-    assert "Kept in crawl/settings.toml: --assets, --delay, --exclude" in output and "Changed" not in output
+    assert "saved in crawl/settings.toml: --assets, --delay, --exclude" in output and "Changed" not in output
 
 
 @pytest.mark.parametrize("seeds", [
@@ -268,8 +268,8 @@ def test_the_kept_settings_serve_as_another_crawls_config_file(seine, site):
 
 
 @pytest.mark.parametrize("damage, words", [
-    (lambda text: "", "Mend the file"), (lambda text: "\0" * len(text), "Mend the file"),
-    (lambda text: text[:10], "Mend the file"), (lambda text: text[:text.index("exclude")], "Mend the file"),
+    (lambda text: "", "Fix the file"), (lambda text: "\0" * len(text), "Fix the file"),
+    (lambda text: text[:10], "Fix the file"), (lambda text: text[:text.index("exclude")], "Fix the file"),
     (lambda text: text.replace("exclude", "exclade"), '"exclade"'),
     (lambda text: text.replace("format = 1", "format = 2"), "newer release")])
 def test_a_damaged_file_is_refused(seine, site, tmp_path, damage, words):
@@ -314,7 +314,7 @@ def test_a_pause_lasts_and_so_does_its_end(listening, site, how):
     assert crawl.stats()["state"] == "paused"
     assert crawl.process.wait(20) == 0
     assert site.log() == []
-    assert "is paused" in crawl.output() and "with --resume carries on" in crawl.output()
+    assert "is paused" in crawl.output() and "with --resume to continue" in crawl.output()
 
     crawl = listening("--stay")
     crawl.post("/v1/resume")
