@@ -81,7 +81,7 @@ def test_the_summary_counts_what_it_does_not_name(seine, server, tmp_path):
 
     def told(*command):
         output = succeeded(seine(*command))
-        named = re.findall(r"was not fetched|answered with status 404|redirects out of scope", output)
+        named = re.findall(r"was not fetched|^  http|returned status|redirects out of scope", output, re.M)
         assert "13 rows of seeds were refused:\n  list, line 38: not a URL or a host name: typo 0\n" in output
         return len(named), re.findall(r"and (\d+) more", output)
 

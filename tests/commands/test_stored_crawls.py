@@ -84,7 +84,7 @@ def test_version_2(listening, tmp_path):
 def test_version_3(seine, listening, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "crawl_v3", tmp_path / "crawl")
     assert books(seine)["urls"]["dropped"]["excluded"] == 1
-    assert "Dropped: --exclude" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
+    assert "Not fetched: it was excluded" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
     [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
     assert (broken["url"], broken["error"]) == ("http://site.test/loop", "redirect_loop")
     assert work_off(listening("--capacity", 100, command="serve")) == [("/cart", 0, None)]
