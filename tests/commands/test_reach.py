@@ -121,7 +121,7 @@ def test_depth_counts_clicks(seine, server):
     assert site.targets() == ["/", "/a", "/b"]
     skipped = books(seine)["links"]["skipped"]
     assert (skipped["too_deep"], skipped["seen"]) == (2, 2)  # the sitemap and /c; the two fetched pages
-    assert "give it as a seed" in succeeded(seine("explain", "crawl", site.url("/map")))
+    assert "add it as a seed" in succeeded(seine("explain", "crawl", site.url("/map")))
     succeeded(seine(*CRAWL, "--unset", "max-depth"))
     assert sorted(site.targets()[3:]) == ["/c", "/far", "/map"]
 
