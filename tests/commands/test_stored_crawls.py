@@ -83,7 +83,7 @@ def test_a_killed_crawl_takes_priorities_beside_its_queue(listening, tmp_path, f
 def test_version_3(seine, listening, tmp_path):
     restore("crawl_v3", tmp_path)
     assert books(seine)["urls"]["dropped"]["excluded"] == 1
-    assert "Dropped: --exclude" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
+    assert "Not fetched: it was excluded" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
     [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
     assert (broken["url"], broken["error"]) == ("http://site.test/loop", "redirect_loop")
     assert work_off(listening("--capacity", 100, command="serve")) == [("/cart", 0, None)]
