@@ -4,9 +4,11 @@
 
 #include "app/crawl/access.hpp"
 #include "app/exit.hpp"
+#include "app/pipeline.hpp"
 #include "app/settings/file_digest.hpp"
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_reader.hpp"
+#include "server/stats/stats_model.hpp"
 
 namespace seine {
 namespace {
@@ -14,12 +16,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t batch_size = 4096;
-constexpr std::uint64_t most_lines_shown = 100;
-// They wait in memory, since only a seed opens the folder.
-constexpr std::uint64_t most_bad_lines_before_a_seed = 250'000;
-constexpr std::size_t most_hosts_with_credentials = 1000;
-
-struct TakenBefore : std::exception {};
+constexpr std::uint64_t max_warnings = 100;
+// They wait in memory, since only a seed opens the crawl's directory.
+constexpr std::uint64_t max_bad_lines_before_a_seed = 250'000;
+constexpr std::size_t max_hosts_with_credentials = 1000;
 
 // Of a list's bytes, and of the settings that decide what becomes of a seed. Nothing for a pipe.
 std::optional<Key> digest_of(const std::string& path, const CrawlSettings& run) {
@@ -34,92 +34,101 @@ std::optional<Key> digest_of(const std::string& path, const CrawlSettings& run) 
   return file_digest(path, Fingerprinter(0)(settings));
 }
 
+// Parses the rest of a list in parallel, and visits its rows in order.
+void for_each_seed_row(SeedReader& reader, const std::function<void(SeedRow&&)>& visit) {
+  constexpr std::size_t bytes_per_batch = 256 << 10;
+  struct Rows {
+    std::vector<RawSeedRow> raw;
+    std::vector<SeedRow> parsed;
+  };
+  const auto read = [&](Rows& rows) {
+    rows.raw.clear();
+    for (std::size_t bytes = 0; bytes < bytes_per_batch;) {
+      std::optional<RawSeedRow> row = reader.next();
+      if (!row) break;
+      bytes += sizeof *row + row->text.size();
+      rows.raw.push_back(std::move(*row));
+    }
+    return !rows.raw.empty();
+  };
+  const auto parse = [&](Rows& rows) {
+    rows.parsed.clear();
+    for (const RawSeedRow& raw : rows.raw) {
+      if (std::optional<SeedRow> row = reader.parse(raw)) rows.parsed.push_back(std::move(*row));
+    }
+  };
+  Pipeline<Rows>().run(read, parse, [&](Rows& rows) {
+    for (SeedRow& row : rows.parsed) visit(std::move(row));
+  });
+}
+
 }  // namespace
 
 void SeedIntake::take_all() {
+  list_ = {.name = {"command line", "command line"}};
   for (const std::string& typed : settings_.urls) {
     std::error_code missing;
     if (std::filesystem::is_regular_file(typed, missing)) {
       throw UsageError(printable(typed) +
-                       " is a file: give it with --seeds, or write the seed with its https://");
+                       " is a file. Use --seeds to read it, or add https:// if it is a host name");
     }
-    const std::string url = typed_url(typed);
-    if (const auto given = url_credentials(typed)) note_credentials(url, given->first, given->second);
-    add({.line = batch_.size() + 1, .url = url});
+    add({.line = batch_.size() + 1, .url = typed_url(typed), .credentials = url_credentials(typed)});
   }
-  list_ = {"command line", "command line"};
   if (!batch_.empty()) finish_list(SeedSource::command_line);
-  for (const std::string& path : settings_.seed_lists) take_list(path);
+  for (const std::string& path : settings_.seed_lists) read_list(path);
 }
 
-void SeedIntake::take_list(const std::string& path) {
-  const std::string name = path == "-" ? "standard input" : path;
-  std::optional<Key> digest;
-  const std::uint64_t refused_before = refused_;
-  std::uint64_t seeds = 0;
-  std::uint64_t bad_lines = 0;
-  bool has_credentials = false;
-  list_ = {name};
-
-  SeedHandlers handlers;
-  SeedRow row;
-  handlers.seed_row = [&](std::uint64_t line, std::string_view written) {
-    row = {.line = line, .written = std::string(written)};
-  };
-  handlers.seed = [&](std::string_view url) {
-    row.url = url;
-    if (row.written == url) row.written.clear();
-    add(std::exchange(row, {}));
-    if (++seeds == 1) {
-      RunningFrontier& frontier = crawl().frontier();  // first, for the folder's settings
-      digest = digest_of(path, settings_);
-      if (digest) list_ = {name, std::filesystem::weakly_canonical(path), *digest};
-      if (digest && frontier.has_seed_list(*digest) && !KeptSeedList::is_outdated(crawl().folder(), list_))
-        throw TakenBefore();
-    }
-    if (batch_.size() >= batch_size) flush(SeedSource::list);
-  };
-  handlers.bad_line = [&](std::uint64_t line, std::string_view text, std::string_view why) {
-    if (seeds == 0 && bad_lines == most_bad_lines_before_a_seed)
-      throw UsageError(printable(name) + " has no seed in its first " + show_counted(bad_lines, "row"));
-    add({.line = line, .written = std::string(text), .refusal = std::string(why)});
-    if (seeds > 0 && batch_.size() >= batch_size) flush(SeedSource::list);
-    if (++bad_lines > most_lines_shown) return;
-    console_.warn(name + ", line " + std::to_string(line) + ": " + std::string(why) + ": " +
-                  std::string(text));
-  };
-  handlers.credentials = [&](std::string_view url, std::string_view user, std::string_view password) {
-    has_credentials = true;
-    note_credentials(url, user, password);
-  };
-  try {
-    read_seeds(path, handlers);
-  } catch (const TakenBefore&) {
-    batch_.clear();
-    return;
+void SeedIntake::read_list(const std::string& path) {
+  SeedReader reader(path);
+  const std::string& name = reader.name();
+  list_ = {.name = {name}};
+  while (list_.seeds == 0) {
+    const std::optional<RawSeedRow> raw = reader.next();
+    if (!raw) throw UsageError(printable(name) + " has no seeds");
+    if (list_.bad_lines == max_bad_lines_before_a_seed)
+      throw UsageError(printable(name) + " has no seeds in its first " + show_count(list_.bad_lines) +
+                       " rows");
+    if (std::optional<SeedRow> row = reader.parse(*raw)) add(std::move(*row));
   }
-  if (seeds == 0) throw UsageError(printable(name) + " has no seed");
+
+  RunningFrontier& frontier = crawl().frontier();  // first, since it completes the settings
+  const std::optional<Key> digest = digest_of(path, settings_);
+  if (digest) list_.name = {name, std::filesystem::weakly_canonical(path), *digest};
+  if (digest && frontier.has_seed_list(*digest) && !StoredSeedList::is_outdated(crawl().folder(), list_.name))
+    return batch_.clear();
+
+  const std::uint64_t refused_before = refused_;
+  for_each_seed_row(reader, [this](SeedRow&& row) {
+    add(std::move(row));
+    if (batch_.size() >= batch_size) flush(SeedSource::list);
+  });
   finish_list(SeedSource::list);
-
-  console_.info(
-      "Read " + show_counted(seeds, "seed") + " from " + name +
-      (bad_lines > 0 ? "; " + show_counted(bad_lines, "line is not a seed.", "lines are not seeds.") : "."));
+  console_.info("Read " + show_counted(list_.seeds, "seed") + " from " + name +
+                (list_.bad_lines > 0 ? "; skipped " + show_counted(list_.bad_lines, "invalid line") : "") +
+                '.');
   // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
-  if (digest && !has_credentials && refused_ == refused_before) crawl().frontier().note_seed_list(*digest);
-}
-
-void SeedIntake::note_credentials(std::string_view url, std::string_view user, std::string_view password) {
-  const UrlView seed(url);
-  const auto same_host = [&](const Credentials& other) { return other.host == seed.authority(); };
-  if (std::any_of(credentials_.begin(), credentials_.end(), same_host)) return;
-  if (credentials_.size() == most_hosts_with_credentials)
-    throw UsageError("more than 1,000 hosts have seeds with passwords");
-  credentials_.push_back(credentials_for(seed, {basic_authentication(user, password)}));
+  if (digest && !list_.has_credentials && refused_ == refused_before) frontier.note_seed_list(*digest);
 }
 
 void SeedIntake::add(SeedRow row) {
+  if (!row.url.empty()) {
+    ++list_.seeds;
+  } else if (++list_.bad_lines <= max_warnings) {
+    console_.warn(list_.name.shown + ", line " + std::to_string(row.line) + ": " + row.refusal + ": " +
+                  row.written);
+  }
+  if (row.credentials) add_credentials(UrlView(row.url), row.credentials->first, row.credentials->second);
   if (first_seed_.empty()) first_seed_ = row.url;
   batch_.push_back(std::move(row));
+}
+
+void SeedIntake::add_credentials(UrlView seed, std::string_view user, std::string_view password) {
+  list_.has_credentials = true;
+  const auto same_host = [&](const Credentials& other) { return other.host == seed.authority(); };
+  if (std::ranges::any_of(credentials_, same_host)) return;
+  if (credentials_.size() == max_hosts_with_credentials)
+    throw UsageError("seeds with passwords are limited to 1,000 hosts");
+  credentials_.push_back(credentials_for(seed, {basic_authentication(user, password)}));
 }
 
 void SeedIntake::flush(SeedSource source) {
@@ -136,10 +145,11 @@ void SeedIntake::flush(SeedSource source) {
     const Verdict verdict = *next++;
     if (verdict == Verdict::accepted || verdict == Verdict::seen) continue;
     row.refusal = name_of(verdict);
-    if (++refused_ <= most_lines_shown) console_.warn("The seed " + row.url + " is " + row.refusal + '.');
+    if (++refused_ <= max_warnings)
+      console_.warn("Skipped the seed " + row.url + ": " + std::string(words_for(verdict)) + '.');
   }
-  if (!kept_rows_) kept_rows_.emplace(crawl().folder(), list_);
-  kept_rows_->add(batch_);
+  if (!row_writer_) row_writer_.emplace(crawl().folder(), list_.name);
+  row_writer_->add(batch_);
   offered_ += urls.size();
   batch_.clear();
   if (console_.status_due(2s)) console_.status("Reading seeds: " + show_count(offered_));
@@ -147,8 +157,8 @@ void SeedIntake::flush(SeedSource source) {
 
 void SeedIntake::finish_list(SeedSource source) {
   if (!batch_.empty()) flush(source);
-  if (kept_rows_) kept_rows_->finish();
-  kept_rows_.reset();
+  if (row_writer_) row_writer_->finish();
+  row_writer_.reset();
 }
 
 }  // namespace seine

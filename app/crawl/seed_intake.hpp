@@ -13,7 +13,8 @@ namespace seine {
 class SeedIntake {
  public:
   // `open` is called once there is a first seed, which may give the folder its name, and again before each
-  // batch is offered. Its first call may complete the settings.
+  // batch is offered. Its first call may complete the settings. Later calls come from any thread, one at a
+  // time.
   using Open = std::function<OpenCrawl&(const SeedIntake&)>;
 
   SeedIntake(const CrawlSettings& settings, Console& console, Open open)
@@ -28,9 +29,16 @@ class SeedIntake {
   const std::vector<Credentials>& credentials() const { return credentials_; }
 
  private:
-  void take_list(const std::string& path);
-  void note_credentials(std::string_view url, std::string_view user, std::string_view password);
+  struct List {
+    SeedListName name;
+    std::uint64_t seeds = 0;
+    std::uint64_t bad_lines = 0;
+    bool has_credentials = false;
+  };
+
+  void read_list(const std::string& path);
   void add(SeedRow);
+  void add_credentials(UrlView seed, std::string_view user, std::string_view password);
   void flush(SeedSource);
   void finish_list(SeedSource);
   OpenCrawl& crawl() { return open_(*this); }
@@ -40,9 +48,9 @@ class SeedIntake {
   Open open_;
   std::string first_seed_;
   std::vector<Credentials> credentials_;
-  SeedListName list_;  // the one being read
+  List list_;  // the one being read
   std::vector<SeedRow> batch_;
-  std::optional<SeedRowWriter> kept_rows_;  // from its first batch on
+  std::optional<SeedRowWriter> row_writer_;  // from its first batch on
   std::uint64_t offered_ = 0;
   std::uint64_t refused_ = 0;
 };

@@ -32,7 +32,7 @@ class SeedExporter {
  public:
   SeedExporter(const StoredCrawl& crawl, TableWriter::Format format, std::ostream& out)
       : crawl_(crawl),
-        lists_(KeptSeedList::all_in(crawl.folder)),
+        lists_(StoredSeedList::all_in(crawl.folder)),
         records_(crawl),
         pages_(crawl, records_),
         options_(options_of_last_run(*crawl.store, crawl.manifest)),
@@ -46,7 +46,7 @@ class SeedExporter {
   void run() {
     const std::vector<std::string> unlisted = gather_seeds();
     pages_.count();
-    for (const KeptSeedList& list : lists_) {
+    for (const StoredSeedList& list : lists_) {
       list.read([&](const SeedRow& row) {
         write(list.name(), row);
         return true;
@@ -65,7 +65,7 @@ class SeedExporter {
       pages_.add_seed(chain);
       known.insert(chain.passed.front());
     };
-    for (const KeptSeedList& list : lists_) {
+    for (const StoredSeedList& list : lists_) {
       list.read([&](const SeedRow& row) {
         if (!row.url.empty()) add(row.url);
         return true;
@@ -123,7 +123,7 @@ class SeedExporter {
   }
 
   const StoredCrawl& crawl_;
-  const std::vector<KeptSeedList> lists_;
+  const std::vector<StoredSeedList> lists_;
   const UrlRecords records_;
   SeedPages pages_;
   const FrontierOptions options_;

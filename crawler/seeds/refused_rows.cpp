@@ -9,18 +9,18 @@
 namespace seine {
 
 std::string refused_rows_text(const CrawlFolder& folder) try {
-  constexpr std::uint64_t most_named = 10;
+  constexpr std::uint64_t max_named = 10;
   std::string text;
   std::uint64_t refused = 0;
   std::uint64_t named = 0;
-  for (const KeptSeedList& list : KeptSeedList::all_in(folder)) {
+  for (const StoredSeedList& list : StoredSeedList::all_in(folder)) {
     refused += list.refused();
     list.read([&](const SeedRow& row) {
-      if (named == std::min(refused, most_named)) return false;
+      if (named == std::min(refused, max_named)) return false;
       if (row.refusal.empty()) return true;
-      text += "  " +
-              printable(fmt::format("{}, line {}: {}: {}", list.name(), row.line, row.refusal, row.text()));
-      text += '\n';
+      std::string why = row.refusal;
+      std::ranges::replace(why, '_', ' ');  // in the name of a Verdict
+      text += printable(fmt::format("  {}, line {}: {}: {}", list.name(), row.line, why, row.text())) + '\n';
       ++named;
       return true;
     });
@@ -28,10 +28,10 @@ std::string refused_rows_text(const CrawlFolder& folder) try {
   if (refused == 0) return {};
   if (refused > named)
     text += "  and " + show_count(refused - named) + " more. `seine export DIR --seeds` lists them all.\n";
-  return show_counted(refused, "row of seeds was", "rows of seeds were") + " refused:\n" + text;
+  return show_counted(refused, "seed was", "seeds were") + " rejected:\n" + text;
 } catch (const std::runtime_error& error) {
   // The crawl itself is sound, and the rest of its summary is still wanted.
-  return std::string("The refused rows of seeds are not known: ") + error.what() + ".\n";
+  return std::string("Cannot list the rejected seeds: ") + error.what() + ".\n";
 }
 
 }  // namespace seine

@@ -1,10 +1,11 @@
 #include "crawler/seeds/seed_layout.hpp"
 
+#include <re2/re2.h>
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <tuple>
-#include <vector>
 
 #include "base/ascii.hpp"
 #include "base/usage_error.hpp"
@@ -14,238 +15,186 @@ namespace seine {
 namespace {
 
 using ascii::npos;
-constexpr std::size_t sample_rows = 500;
-constexpr std::size_t max_title_rows = 30;
-
-constexpr std::string_view sure_headings[] = {"url", "urls", "seed", "seeds", "seedurl", "starturl"};
-constexpr std::string_view headings[] = {
-    "url",     "urls", "uri",   "link",     "links", "website", "websites", "site", "sites",    "domain",
-    "domains", "host", "hosts", "hostname", "web",   "origin",  "address",  "page", "homepage", "webaddress"};
+constexpr std::size_t max_sample_rows = 500;
+constexpr std::ptrdiff_t max_title_rows = 30;
 
 // 3 for "URL", 2 for "Domain", 1 for "Logo URL", 0 for "Name".
 int heading_rank(std::string_view cell) {
-  const auto among = [](const auto& list, std::string_view word) {
-    return std::find(std::begin(list), std::end(list), word) != std::end(list);
-  };
-  cell = unwrap_seed(cell);
+  static const std::string words =
+      "(urls?|uri|links?|(web ?)?(sites?|address)|web|domains?|hosts?|host ?name|origin|(home ?)?page)";
+  static const RE2 sure(" *((seed|start) ?url|urls?|seeds?) *"), likely(" *" + words + " *"),
+      possible("\\b" + words + "\\b|url *$");
   if (cell.size() > 40 || cell.find("://") != npos || is_seed(cell)) return 0;
-  std::string words = ascii::lower(cell);
-  std::replace_if(
-      words.begin(), words.end(), [](char c) { return !ascii::is_letter(c); }, ' ');
-  bool has_heading = false;
-  for (std::string_view rest = words; !rest.empty();)
-    has_heading |= among(headings, ascii::take_until(rest, ' '));
-  std::erase(words, ' ');
-  if (among(sure_headings, words)) return 3;
-  if (among(headings, words)) return 2;
-  return has_heading || words.ends_with("url") ? 1 : 0;
+  std::string letters = ascii::lower(cell);
+  std::ranges::replace_if(letters, std::not_fn(ascii::is_letter), ' ');
+  if (RE2::FullMatch(letters, sure)) return 3;
+  if (RE2::FullMatch(letters, likely)) return 2;
+  return RE2::PartialMatch(letters, possible) ? 1 : 0;
 }
 
 struct SampleRow {
   std::uint64_t line = 0;
-  bool quoted = false;
+  std::string_view text;
   std::vector<std::string> cells;
-  std::vector<bool> seeds;
+  bool has_seed = false;
 
   std::string_view cell(std::size_t column) const {
-    return column < cells.size() ? std::string_view(cells[column]) : "";
+    return column < cells.size() ? unwrap_seed(cells[column]) : "";
   }
-  bool seed_in(std::size_t column) const { return column < seeds.size() && seeds[column]; }
-  bool has_seed() const { return std::find(seeds.begin(), seeds.end(), true) != seeds.end(); }
 };
 
 // The first rows of a list, as one delimiter cuts them.
-struct Reading {
+struct Sample {
   char delimiter;
-  std::vector<SampleRow> rows;  // below the header
-  std::optional<SampleRow> header;
-  std::size_t seed_rows = 0;
+  SampleRow header;                  // without cells if there is none
+  std::vector<SampleRow> rows;       // below the header
+  std::vector<SampleRow> seed_rows;  // those of them that have a seed
+  std::size_t seeds_found = 0;       // rows with a seed, also above the header
   std::size_t width = 1;
 
-  Reading(std::string_view text, char with) : delimiter(with) {
-    RowReader reader(delimiter);
-    while (!text.empty() && rows.size() < sample_rows) {
-      text.remove_prefix(reader.read(text));
-      const Row& row = reader.row();
-      if (row.cells.empty()) continue;
-      rows.push_back({row.line, row.quoted, {row.cells.begin(), row.cells.end()}, {}});
-      for (const std::string_view cell : row.cells) rows.back().seeds.push_back(is_seed(cell));
+  Sample(std::string_view text, char with) : delimiter(with) {
+    for (std::uint64_t line = 1; !text.empty() && rows.size() < max_sample_rows;) {
+      SampleRow row{line, first_row(text, delimiter)};
+      text.remove_prefix(std::min(row.text.size() + 1, text.size()));
+      line += 1 + std::ranges::count(row.text, '\n');
+      row.cells = cells_of(row.text, delimiter);
+      row.has_seed = std::ranges::any_of(row.cells, is_seed);
+      seeds_found += row.has_seed ? 1 : 0;
+      if (!row.cells.empty()) rows.push_back(std::move(row));
     }
     find_header();
+    std::erase_if(rows, [&](const SampleRow& row) { return row.line <= header.line; });
+    std::ranges::copy_if(rows, std::back_inserter(seed_rows), &SampleRow::has_seed);
     std::map<std::size_t, std::size_t> widths;
-    for (const SampleRow& row : rows) {
-      if (!row.has_seed()) continue;
-      ++seed_rows;
+    for (const SampleRow& row : seed_rows) {
       if (++widths[row.cells.size()] > widths[width]) width = row.cells.size();
     }
-    if (header && header->cells.size() > 1) width = header->cells.size();
+    if (header.cells.size() > 1) width = header.cells.size();
   }
 
-  // The header is the row without a seed that best names a column with seeds below it. Lines such as
-  // "Source,https://…" may stand above it, but not more seeds than stand below.
+  // The header is the row without a seed that best names a column with seeds below it. Up to two rows such as
+  // "Source,https://…" may stand above it, if more seeds stand below.
   void find_header() {
-    std::size_t best_row = 0;
-    int best_rank = 0;
-    std::size_t seeds_above = 0;
-    for (std::size_t i = 0; i < std::min(rows.size(), max_title_rows) && seeds_above <= 2; ++i) {
-      if (rows[i].has_seed()) {
-        if (best_rank > 0 || rows[i].cells.size() == 1) break;
-        ++seeds_above;
-        continue;
-      }
-      for (std::size_t column = 0; column < rows[i].cells.size(); ++column) {
-        const int rank = heading_rank(rows[i].cells[column]);
-        if (rank < std::max(best_rank, seeds_above > 0 ? 2 : 1) || count_seeds(column, i) <= seeds_above)
-          continue;
+    int best_rank = 1;
+    std::ptrdiff_t seeds_above = 0;
+    for (auto row = rows.begin(); row != rows.end() && row - rows.begin() < max_title_rows; ++row) {
+      if (row->has_seed && (header.line != 0 || row->cells.size() == 1 || ++seeds_above > 2)) return;
+      if (row->has_seed) best_rank = 2;
+      for (std::size_t column = 0; column < row->cells.size() && !row->has_seed; ++column) {
+        const int rank = heading_rank(row->cell(column));
+        const auto has_seed = [&](const SampleRow& below) { return is_seed(below.cell(column)); };
+        if (rank < best_rank || std::count_if(row, rows.end(), has_seed) <= seeds_above) continue;
         best_rank = rank;
-        best_row = i;
+        header = *row;
       }
     }
-    if (best_rank == 0) return;
-    header = rows[best_row];
-    rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(best_row) + 1);
   }
 
-  std::size_t count_seeds(std::size_t column, std::size_t from = 0) const {
-    return static_cast<std::size_t>(std::count_if(rows.begin() + static_cast<std::ptrdiff_t>(from),
-                                                  rows.end(),
-                                                  [&](const SampleRow& row) { return row.seed_in(column); }));
-  }
+  std::size_t count(const auto& test) const { return std::ranges::count_if(seed_rows, test); }
 };
 
-// Whether the delimiter cannot be part of this row's URL.
-bool is_plainly_cut(const SampleRow& row, char delimiter) {
-  if (row.cells.size() < 2 || !row.has_seed()) return false;
-  if (!row.seed_in(0)) return true;
+// Whether the row cannot be just one URL that has the delimiter in it.
+bool is_table_row(const SampleRow& row, char delimiter) {
+  if (row.cells.size() < 2) return false;
+  if (!is_seed(row.cells[0])) return true;
   if (delimiter == ' ') return false;
-  if (row.quoted || delimiter == '\t' || row.cells.back().empty()) return true;
-  std::string joined;
-  for (const std::string& cell : row.cells) joined.append(cell) += delimiter;
-  joined.pop_back();
   const bool second_url = has_web_scheme(row.cells[1]) && row.cells[0].find('?') == npos;
-  return second_url || unwrap_seed(joined).find(' ') != npos || !is_seed(joined);
+  return delimiter == '\t' || second_url || row.cells.back().empty() || !is_seed(row.text) ||
+         row.text.find('"') != npos || unwrap_seed(row.text).find(' ') != npos;
 }
 
-bool is_named_csv(std::string_view name) {
-  const std::string lower = ascii::lower(name);
-  return lower.ends_with(".csv") || lower.ends_with(".csv.gz");
+// What shows that a sample is a table, from the weakest up. "https://example.org/a,b" alone shows nothing.
+enum class Evidence { none, file_name, rows, header };
+
+Evidence evidence_of(const Sample& sample, std::size_t cut_rows, const std::string& file_name) {
+  const std::size_t all = sample.seed_rows.size();
+  const std::size_t sure = sample.count([&](auto& row) { return is_table_row(row, sample.delimiter); });
+  if (sample.delimiter == ' ') return sure * 2 > all ? Evidence::rows : Evidence::none;
+  if (sample.header.cells.size() > 1 && (sure > 0 || cut_rows * 2 > all)) return Evidence::header;
+  if (sure * 2 > all) return Evidence::rows;
+
+  const auto is_full = [&](const SampleRow& row) { return row.cells.size() == sample.width; };
+  if (cut_rows == 0 || sample.count(is_full) < all) return Evidence::none;
+  const auto first = std::ranges::find_if(sample.rows, &SampleRow::has_seed);
+  const bool headless = sample.header.cells.empty();
+  if (headless && first != sample.rows.begin() && is_full(first[-1])) return Evidence::header;
+  if (sure > 0) return Evidence::rows;
+  const std::string name = ascii::lower(file_name);
+  const bool named_csv = name.ends_with(".csv") || name.ends_with(".csv.gz");
+  return headless && named_csv && sample.delimiter != '|' ? Evidence::file_name : Evidence::none;
 }
 
-// How many rows speak for this reading being a table. "https://example.org/a,b" can be one URL or two cells,
-// and alone speaks for nothing.
-std::size_t support_for_table(const Reading& reading, const std::string& file_name) {
-  const auto count = [&](auto test) {
-    return static_cast<std::size_t>(std::count_if(reading.rows.begin(), reading.rows.end(), test));
-  };
-  const std::size_t cut = count([](const SampleRow& row) { return row.has_seed() && row.cells.size() > 1; });
-  const std::size_t plain =
-      count([&](const SampleRow& row) { return is_plainly_cut(row, reading.delimiter); });
-  if (reading.delimiter != ' ' && reading.header && reading.header->cells.size() > 1 && plain > 0) return cut;
-  if (cut * 2 <= reading.seed_rows) return 0;
-  if (plain * 2 > reading.seed_rows) return cut;
-  if (reading.delimiter == ' ') return 0;
-
-  const auto is_full = [&](const SampleRow& row) {
-    return row.has_seed() && row.cells.size() == reading.width;
-  };
-  const bool regular = count(is_full) == reading.seed_rows;
-  const auto first = std::find_if(reading.rows.begin(), reading.rows.end(), is_full);
-  const bool has_header =
-      reading.header ? reading.header->cells.size() > 1
-                     : regular && first != reading.rows.begin() && first[-1].cells.size() == reading.width;
-  if (has_header || (regular && plain > 0)) return cut;
-  if (!regular || reading.header || reading.delimiter == '|' || !is_named_csv(file_name)) return 0;
-  if (count([](const SampleRow& row) { return row.cell(0).find('?') == npos; }) > 0) return cut;
-  throw UsageError("the seed list " + file_name + " is ambiguous: the \"" + reading.delimiter +
-                   "\" in line " + std::to_string(first->line) +
-                   " may end the URL or belong to it. Add a header line that names each column, "
-                   "the URLs' as \"url\"");
-}
-
-// A heading decides first, then whole URLs win over host names. Columns with few seeds are remarks.
-std::size_t choose_column(const Reading& reading, const std::string& file_name) {
-  std::map<std::size_t, std::pair<std::size_t, std::size_t>> counts;  // seeds, and those with a scheme
-  std::size_t most = 0;
-  for (const SampleRow& row : reading.rows) {
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      if (!row.seed_in(column)) continue;
-      most = std::max(most, ++counts[column].first);
-      counts[column].second += has_web_scheme(unwrap_seed(row.cells[column])) ? 1 : 0;
-    }
+// The delimiter that cuts the most rows wins, and then the one with the best evidence.
+Sample choose_delimiter(std::string_view start, const std::string& file_name) {
+  Sample best(start, no_delimiter);
+  std::pair best_merit(std::size_t{0}, Evidence::none);
+  for (const char delimiter : {'\t', ',', ';', '|', ' '}) {
+    if (start.find(delimiter) == npos || (delimiter == ' ' && best.delimiter != no_delimiter)) continue;
+    Sample sample(start, delimiter);
+    const std::size_t cut_rows = sample.count([](const SampleRow& row) { return row.cells.size() > 1; });
+    const std::pair merit(cut_rows, evidence_of(sample, cut_rows, file_name));
+    if (merit.second == Evidence::none || merit <= best_merit || sample.seeds_found < best.seeds_found)
+      continue;
+    best_merit = merit;
+    best = std::move(sample);
   }
-  std::size_t best = 0;
-  std::optional<std::size_t> rival;
-  std::tuple best_merit(-1, false, false);
-  for (const auto& [column, count] : counts) {
-    const std::tuple merit(reading.header ? heading_rank(reading.header->cell(column)) : 0,
-                           count.first * 2 > most, count.second * 2 > count.first);
-    const auto differs = [&, other = column](const SampleRow& row) {
-      return row.cell(best) != row.cell(other);
-    };
-    if (merit > best_merit) {
-      best_merit = merit;
-      best = column;
-      rival.reset();
-    } else if (merit == best_merit && !rival &&
-               std::any_of(reading.rows.begin(), reading.rows.end(), differs)) {
-      rival = column;
-    }
+  const auto is_cut_in_query = [](const SampleRow& row) { return row.cells[0].find('?') != npos; };
+  if (best_merit.second != Evidence::file_name || !std::ranges::all_of(best.rows, is_cut_in_query))
+    return best;
+  throw UsageError(fmt::format(R"(the seed list {} is ambiguous: the "{}" in line {} may or may not be part )"
+                               R"(of the URL. Add a header line, and name the URL column "url")",
+                               file_name, best.delimiter, best.rows[0].line));
+}
+
+// The heading decides first, then a column that is mostly filled, then whole URLs over host names.
+std::size_t choose_column(const Sample& sample, const std::string& file_name) {
+  std::size_t columns = 1;
+  for (const SampleRow& row : sample.seed_rows) columns = std::max(columns, row.cells.size());
+  std::vector<std::tuple<bool, int, bool, bool>> merits;
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::size_t seeds = sample.count([&](auto& row) { return is_seed(row.cell(column)); });
+    const std::size_t urls = sample.count([&](auto& row) { return has_web_scheme(row.cell(column)); });
+    merits.emplace_back(seeds > 0, heading_rank(sample.header.cell(column)),
+                        seeds * 2 > sample.seed_rows.size(), urls * 2 > seeds);
   }
-  if (!rival) return best;
-  throw UsageError("the seed list " + file_name + " is ambiguous: columns " + std::to_string(best + 1) +
-                   " and " + std::to_string(*rival + 1) +
-                   " both hold URLs. Give one URL a line, or name just one column \"url\" in a header line");
-}
-
-// A URL that went wrong, which no title or heading is.
-bool is_failed_seed(std::string_view cell) {
-  cell = unwrap_seed(cell);
-  cell.remove_prefix(cell.starts_with('"') ? 1 : 0);
-  const std::string_view word = cell.substr(0, cell.find_first_of(" \t,;\""));
-  return is_seed(word) || word.find(":/") != npos || word.find("//") != npos ||
-         ascii::starts_with(word, "www.") || ascii::starts_with(word, "mailto:") ||
-         (!is_utf8(word) && word.find('.') != npos) || (word.size() == cell.size() && word.find('@') != npos);
-}
-
-// A row of a ranking, whatever stands in place of its URL. A title does not fill the columns so.
-bool is_numbered_row(const SampleRow& row, std::size_t column, std::size_t width) {
-  const std::string_view first = trim_pasted(row.cell(0));
-  return column > 0 && row.cells.size() == width && !trim_pasted(row.cell(column)).empty() &&
-         !first.empty() && std::all_of(first.begin(), first.end(), ascii::is_digit);
-}
-
-std::uint64_t first_line_of_seeds(const Reading& reading, std::size_t column) {
-  if (reading.header) return reading.header->line + 1;
-  const bool only_a_header = reading.rows.size() == 1 && heading_rank(reading.rows[0].cell(column)) > 0;
-  if (only_a_header) return reading.rows[0].line + 1;
-  for (std::size_t i = 0; i < std::min(reading.rows.size(), max_title_rows); ++i) {
-    const SampleRow& row = reading.rows[i];
-    if (row.has_seed() || is_failed_seed(row.cell(column)) || is_numbered_row(row, column, reading.width))
-      return row.line;
+  const std::size_t best = std::ranges::max_element(merits) - merits.begin();
+  for (std::size_t other = best + 1; other < columns; ++other) {
+    const auto differs = [&](const SampleRow& row) { return row.cell(best) != row.cell(other); };
+    if (merits[other] != merits[best] || sample.count(differs) == 0) continue;
+    throw UsageError(
+        fmt::format("the seed list {} is ambiguous: columns {} and {} both hold URLs. "
+                    R"(Add a header line, and name only one of them "url")",
+                    file_name, best + 1, other + 1));
   }
-  return 1;
+  return best;
+}
+
+// A title is skipped in silence. A mistyped URL, and a numbered row without one, have to be reported.
+bool is_title(const SampleRow& row, std::size_t column) {
+  static const RE2 mistyped_url(R"(^"?(www\.|[^\s,;]*(:/|//|@|[\x80-\xFF]\S*\.)))", RE2::Latin1);
+  const std::string cell(row.cell(column));
+  const bool numbered = column > 0 && !cell.empty() && is_number(row.cell(0));
+  return !row.has_seed && !numbered && !is_seed(cell.substr(0, cell.find_first_of(" ,;"))) &&
+         !RE2::PartialMatch(cell, mistyped_url);
+}
+
+std::uint64_t first_line_of_seeds(const Sample& sample, std::size_t column) {
+  if (sample.header.line != 0) return sample.header.line + 1;
+  const bool only_a_header = sample.rows.size() == 1 && heading_rank(sample.rows[0].cell(column)) > 0;
+  if (only_a_header) return sample.rows[0].line + 1;
+  const auto first = std::ranges::find_if(sample.rows, [&](auto& row) { return !is_title(row, column); });
+  return first != sample.rows.end() && first - sample.rows.begin() < max_title_rows ? first->line : 1;
 }
 
 }  // namespace
 
-bool names_urls(std::string_view cell) { return heading_rank(cell) >= 2; }
+bool is_url_heading(std::string_view cell) { return heading_rank(cell) >= 2; }
 
 SeedLayout find_layout(std::string_view start, const std::string& file_name) {
-  Reading best(start, RowReader::whole_lines);
-  std::size_t best_support = 0;
-  for (const char delimiter : {'\t', ',', ';', '|', ' '}) {
-    if (start.find(delimiter) == npos || (delimiter == ' ' && best_support > 0)) continue;
-    Reading reading(start, delimiter);
-    // A table must not lose seeds that a plain reading finds.
-    const std::size_t support =
-        reading.seed_rows < best.seed_rows ? 0 : support_for_table(reading, file_name);
-    if (support <= best_support) continue;
-    best_support = support;
-    best = std::move(reading);
-  }
-  const std::size_t column = choose_column(best, file_name);
-  const std::string_view heading = best.header ? trim_pasted(best.header->cell(column)) : "";
-  return {best.delimiter, column, best.width, first_line_of_seeds(best, column), std::string(heading)};
+  const Sample sample = choose_delimiter(start, file_name);
+  const std::size_t column = choose_column(sample, file_name);
+  return {sample.delimiter, column, sample.width, first_line_of_seeds(sample, column),
+          std::string(sample.header.cell(column))};
 }
 
 }  // namespace seine

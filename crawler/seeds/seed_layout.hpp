@@ -4,26 +4,23 @@
 #include <string>
 #include <string_view>
 
-#include "crawler/seeds/row_reader.hpp"
+#include "crawler/seeds/csv_rows.hpp"
 
 namespace seine {
 
-// Where the URLs stand in a seed list.
+// Where the URLs are in a seed list.
 struct SeedLayout {
-  char delimiter = RowReader::whole_lines;
+  char delimiter = no_delimiter;
   std::size_t column = 0;
-  // How many cells a row usually has.
-  std::size_t width = 1;
-  // Above this line stand a title and a header, not seeds.
-  std::uint64_t first_line = 1;
-  // What the header calls the column, if there is one.
-  std::string heading;
+  std::size_t width = 1;         // the usual number of cells in a row
+  std::uint64_t first_line = 1;  // the lines above are a title and a header
+  std::string heading;           // of the column, if there is a header
 };
 
-// Works out the layout from the start of a list. Throws UsageError where two readings are as good.
+// Finds the layout from the start of a list. Throws UsageError if it is ambiguous.
 SeedLayout find_layout(std::string_view start, const std::string& file_name);
 
-// Whether a cell says that its column holds URLs, as "URL", "Web site" and "final_url" do.
-bool names_urls(std::string_view cell);
+// Whether a cell says that its column holds URLs, as "URL" and "Web site" do.
+bool is_url_heading(std::string_view cell);
 
 }  // namespace seine

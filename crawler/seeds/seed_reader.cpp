@@ -3,12 +3,7 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
-#include "base/quantities.hpp"
 #include "base/usage_error.hpp"
-#include "crawler/seeds/other_formats.hpp"
-#include "crawler/seeds/row_reader.hpp"
-#include "crawler/seeds/seed_layout.hpp"
-#include "crawler/seeds/seed_text.hpp"
 #include "frontier/url/canonical.hpp"
 
 namespace seine {
@@ -16,122 +11,111 @@ namespace {
 
 using ascii::npos;
 
-// In a plain list a space may as well begin a remark, unless what follows it ends as a file's name does.
-bool may_have_remark(std::string_view seed) {
-  if (seed.find(' ') == npos) return false;
-  const std::string_view last_word = seed.substr(seed.rfind(' ') + 1);
-  return last_word.ends_with('.') || last_word.find_first_of("./=") == npos;
-}
-
-// Hands each row to the handlers, as a seed or as a bad line.
-class RowJudge {
- public:
-  RowJudge(const SeedLayout& layout, const SeedHandlers& handlers) : layout_(layout), handlers_(handlers) {}
-
-  void judge(const Row& row) {
-    if (row.cells.empty()) return;
-    const std::string_view seed = unwrap_seed(url_cell(row));
-    const std::string_view fault = read_seed(seed, url_);
-    if (row.line < layout_.first_line) {
-      if (fault.empty()) refuse(row, "stands above the header");
-    } else if (!fault.empty()) {
-      if (is_furniture(row, seed)) return;
-      refuse(row, seed.empty() ? "has no URL in column " + std::to_string(layout_.column + 1)
-                               : std::string(fault));
-    } else if (layout_.delimiter == RowReader::whole_lines && may_have_remark(seed)) {
-      refuse(row, more_than_a_url);
-    } else if (may_be_cut(row, seed)) {
-      refuse(row, "has more cells than the other rows; put quotes around its URL");
-    } else {
-      accept(row, seed);
-    }
-  }
-
-  void refuse(const Row& row, std::string_view why) const {
-    handlers_.bad_line(row.line, excerpt_without_password(row.text), why);
-  }
-
- private:
-  std::string_view url_cell(const Row& row) const {
-    if (row.cells.size() == 1) return row.cells.front();  // also a bare URL that was added to a table
-    if (layout_.column >= row.cells.size()) return {};
-    const std::string_view cell = row.cells[layout_.column];
-    if (row.quoted || layout_.column + 1 != layout_.width || !has_surplus(row)) return cell;
-    // In the last column, a URL whose own commas were not quoted runs to the end of the line.
-    const std::string_view rest = trim_pasted({cell.data(), row.text.data() + row.text.size()});
-    return rest.find_first_of(" \t") == npos && !cell.ends_with('/') && is_seed(rest) ? rest : cell;
-  }
-
-  // A row of totals, or the header that joined exports repeat.
-  bool is_furniture(const Row& row, std::string_view cell) const {
-    if (names_urls(cell) || (!cell.empty() && cell == layout_.heading)) return true;
-    return row.cells.size() > 1 && ascii::same(trim_pasted(row.cells.front()), "total");
-  }
-
-  bool has_surplus(const Row& row) const {
-    return row.cells.size() > layout_.width && !trim_pasted(row.cells[layout_.width]).empty();
-  }
-
-  bool may_be_cut(const Row& row, std::string_view seed) const {
-    const bool in_urls = layout_.delimiter == ',' || layout_.delimiter == ';';
-    return in_urls && has_surplus(row) && seed.find('?') != npos && seed.find(layout_.delimiter) == npos;
-  }
-
-  void accept(const Row& row, std::string_view seed) const {
-    const auto found = seed.find('@') != npos ? url_credentials(seed) : std::nullopt;
-    if (found && handlers_.credentials) handlers_.credentials(url_, found->first, found->second);
-    if (handlers_.seed_row) handlers_.seed_row(row.line, found ? url_ : seed);
-    handlers_.seed(url_);
-  }
-
-  const SeedLayout& layout_;
-  const SeedHandlers& handlers_;
-  std::string url_;
+constexpr std::string_view json_advice = "is JSON; use one URL per line, or CSV";
+constexpr std::string_view html_advice = "is a web page; `seine links` prints its links as a list";
+constexpr std::pair<std::string_view, std::string_view> unsupported_formats[] = {
+    {"PK\x03\x04", "is a zip archive or a workbook such as .xlsx; unpack it, or save the sheet as CSV"},
+    {"\xD0\xCF\x11\xE0", "is an .xls or .doc file; save it as CSV or plain text"},
+    {"{\\rtf", "is rich text (RTF); save it as plain text"},
+    {"%PDF-", "is a PDF file; save its URLs as plain text"},
+    {"\x28\xB5\x2F\xFD", "is compressed with zstd; unpack it, or pipe it to --seeds -"},
+    {"\3757zXZ", "is compressed with xz; unpack it, or pipe it to --seeds -"},
+    {"BZh91AY", "is compressed with bzip2; unpack it, or pipe it to --seeds -"},
+    {"{\"", json_advice},
+    {"{\n", json_advice},
+    {"[\"", json_advice},
+    {"[{", json_advice},
+    {"[\n", json_advice},
+    {"<?xml", "is XML; use one URL per line, or CSV"},
+    {"<!doctype html", html_advice},
+    {"<html", html_advice},
 };
 
-SeedLayout layout_of(TextFile& file) {
-  return find_layout(file.window().substr(0, TextFile::lookahead), file.name());
+// The cell that should hold the row's URL.
+std::string_view url_cell(std::string_view row, const std::vector<std::string>& cells,
+                          const SeedLayout& layout) {
+  if (cells.size() == 1) return cells.front();  // also a bare URL that was added to a table
+  if (layout.column >= cells.size()) return {};
+  const std::string& cell = cells[layout.column];
+  if (layout.column + 1 != layout.width || cells.size() == layout.width) return cell;
+  // In the last column, a URL whose own commas were not quoted runs to the end of the line.
+  std::string_view rest = row;
+  for (std::size_t i = 0; i < layout.column; ++i) ascii::take_until(rest, layout.delimiter);
+  const bool runs_on = row.find('"') == npos && trim_blanks(rest).find_first_of(" \t") == npos &&
+                       !cell.ends_with('/') && !trim_blanks(cells[layout.width]).empty() && is_seed(rest);
+  return runs_on ? rest : cell;
 }
 
-void read_rows(TextFile& file, const SeedLayout& layout, const SeedHandlers& handlers) {
-  RowReader rows(layout.delimiter);
-  RowJudge judge(layout, handlers);
-  for (std::string_view text = file.window(); !text.empty(); text = file.window()) {
-    const std::size_t length = rows.read(text.substr(0, TextFile::lookahead));
-    if (rows.row().text.size() < TextFile::lookahead) {
-      judge.judge(rows.row());
-      file.take(length);
-    } else {
-      judge.refuse(rows.row(), "longer than 256 KiB");
-      file.skip_line();
-    }
+// Why a valid URL may not be the one that was meant, if so.
+std::string_view doubt_about(std::string_view seed, const std::vector<std::string>& cells,
+                             const SeedLayout& layout) {
+  if (const std::size_t space = seed.rfind(' '); space != npos && layout.delimiter == no_delimiter) {
+    // A space is part of the URL only if what follows looks like the end of a file name or a query.
+    if (seed.ends_with('.') || seed.find_first_of("./=", space) == npos) return text_after_url;
   }
+  const bool cut_in_query = (layout.delimiter == ',' || layout.delimiter == ';') &&
+                            cells.size() > layout.width && !trim_blanks(cells[layout.width]).empty() &&
+                            seed.find('?') != npos && seed.find(layout.delimiter) == npos;
+  return cut_in_query ? "more cells than in the other rows; put the URL in quotes" : "";
 }
 
 }  // namespace
 
-void read_seeds(const std::string& path, const SeedHandlers& handlers) {
-  try {
-    TextFile file(path, "the seed list");
-    refuse_other_formats(file);
-    read_rows(file, layout_of(file), handlers);
-  } catch (const UnreadableText& error) {
-    throw UsageError(error.what());
+SeedReader::SeedReader(const std::string& path) try : file_(path, "the seed list") {
+  for (const auto& [start, advice] : unsupported_formats) {
+    if (ascii::starts_with(file_.window(), start))
+      throw UsageError("the seed list " + name() + " " + std::string(advice));
   }
+  if (file_.looks_binary()) {
+    throw UsageError("the seed list " + name() +
+                     " is binary, or UTF-16 without a byte order mark; save it as UTF-8 text");
+  }
+  layout_ = find_layout(file_.window().substr(0, TextFile::lookahead), name());
+} catch (const UnreadableText& error) {
+  throw UsageError(error.what());
 }
 
-void read_pasted_seeds(std::string_view text, const SeedHandlers& handlers) {
-  TextFile file(TextFile::Pasted{text}, "in the box");
-  SeedLayout layout = layout_of(file);
-  if (!names_urls(layout.heading)) layout = {layout.delimiter, layout.column, layout.width};
-  read_rows(file, layout, handlers);
+SeedReader::SeedReader(TextFile::Pasted pasted)
+    : file_(pasted, "in the form"),
+      layout_(find_layout(file_.window().substr(0, TextFile::lookahead), name())) {
+  if (!is_url_heading(layout_.heading)) layout_ = {layout_.delimiter, layout_.column, layout_.width};
 }
 
-std::string typed_url(const std::string& typed) {
-  if (auto url = seed_url(typed)) return std::move(*url);
-  const std::string shown =
-      typed.find('@') == std::string::npos ? typed : "..." + typed.substr(typed.rfind('@'));
-  throw UsageError('"' + printable(shown) + "\" is neither an http or https URL nor a host name");
+std::optional<RawSeedRow> SeedReader::next() try {
+  const std::string_view text = file_.window().substr(0, TextFile::lookahead);
+  if (text.empty()) return {};
+  RawSeedRow row{next_line_++, std::string(first_row(text, layout_.delimiter))};
+  if (layout_.delimiter != no_delimiter) next_line_ += std::ranges::count(row.text, '\n');
+  file_.take(row.text.size());
+  file_.skip_line();
+  return row;
+} catch (const UnreadableText& error) {
+  throw UsageError(error.what());
+}
+
+std::optional<SeedRow> SeedReader::parse(const RawSeedRow& raw) const {
+  const auto reject = [&](std::string_view why) {
+    return SeedRow{raw.line, "", excerpt_without_password(raw.text), std::string(why)};
+  };
+  if (raw.text.size() >= TextFile::lookahead) return reject("longer than 256 KiB");
+  const std::vector<std::string> cells = cells_of(raw.text, layout_.delimiter);
+  if (cells.empty()) return {};
+
+  SeedRow row{raw.line};
+  const std::string_view seed = unwrap_seed(url_cell(raw.text, cells, layout_));
+  const std::string_view error = read_seed(seed, row.url);
+  if (raw.line < layout_.first_line)
+    return error.empty() ? std::optional(reject("above the header line")) : std::nullopt;
+  if (!error.empty()) {
+    // Exports that were joined repeat their header.
+    const bool is_header = is_url_heading(seed) || (!seed.empty() && seed == layout_.heading);
+    if (is_header || (cells.size() > 1 && ascii::same(trim_blanks(cells.front()), "total"))) return {};
+    return seed.empty() ? reject("no URL in column " + std::to_string(layout_.column + 1)) : reject(error);
+  }
+  if (const std::string_view doubt = doubt_about(seed, cells, layout_); !doubt.empty()) return reject(doubt);
+  if (seed.find('@') != npos) row.credentials = url_credentials(seed);
+  if (!row.credentials && seed != row.url) row.written = seed;
+  return row;
 }
 
 }  // namespace seine

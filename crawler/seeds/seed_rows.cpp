@@ -62,35 +62,35 @@ void SeedRowWriter::finish() {
   sync_folder(folder_);
 }
 
-std::vector<KeptSeedList> KeptSeedList::all_in(const CrawlFolder& crawl) {
-  std::vector<KeptSeedList> lists;
+std::vector<StoredSeedList> StoredSeedList::all_in(const CrawlFolder& crawl) {
+  std::vector<StoredSeedList> lists;
   if (!fs::exists(folder_of(crawl))) return lists;
   for (const fs::directory_entry& file : fs::directory_iterator(folder_of(crawl))) {
-    if (file.path().extension() == ".tsv") lists.push_back(KeptSeedList(file.path()));
+    if (file.path().extension() == ".tsv") lists.push_back(StoredSeedList(file.path()));
   }
-  std::ranges::sort(lists, {}, [](const KeptSeedList& list) { return std::tie(list.name_, list.path_); });
+  std::ranges::sort(lists, {}, [](const StoredSeedList& list) { return std::tie(list.name_, list.path_); });
   return lists;
 }
 
-bool KeptSeedList::is_outdated(const CrawlFolder& crawl, const SeedListName& name) {
+bool StoredSeedList::is_outdated(const CrawlFolder& crawl, const SeedListName& name) {
   std::ifstream file(folder_of(crawl) / file_name(Fingerprinter(0)(name.identity)));
   std::string first;
   return std::getline(file, first) && !first.starts_with(start_of_file(name.digest));
 }
 
-KeptSeedList::KeptSeedList(fs::path path) : path_(std::move(path)) {
+StoredSeedList::StoredSeedList(fs::path path) : path_(std::move(path)) {
   std::ifstream file(path_);
   std::string first;
   std::string last;
   std::getline(file, first);
   std::getline(file.seekg(-last_line_bytes, std::ios::end), last);
   std::string_view rest = first;
-  if (ascii::take_until(rest, '\t') != signature || !read_number(last, refused_)) refuse_as_damaged();
+  if (ascii::take_until(rest, '\t') != signature || !read_number(last, refused_)) throw_damaged();
   ascii::take_until(rest, '\t');
   name_ = printable(rest);
 }
 
-void KeptSeedList::read(const std::function<bool(const SeedRow&)>& visit) const {
+void StoredSeedList::read(const std::function<bool(const SeedRow&)>& visit) const {
   std::ifstream file(path_);
   std::string text;
   std::getline(file, text);
@@ -103,14 +103,13 @@ void KeptSeedList::read(const std::function<bool(const SeedRow&)>& visit) const 
     row.refusal = rest;
     if (!visit(row)) return;
   }
-  refuse_as_damaged();
+  throw_damaged();
 }
 
-void KeptSeedList::refuse_as_damaged() const {
+void StoredSeedList::throw_damaged() const {
   throw std::runtime_error(
       printable(path_.string()) +
-      " is damaged, or from a later release. It holds only a copy of a seed list's rows, "
-      "and may be deleted");
+      " is damaged or from a newer release. It is only a copy of a seed list, and can be deleted");
 }
 
 }  // namespace seine

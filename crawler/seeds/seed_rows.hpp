@@ -1,4 +1,4 @@
-// The rows of a crawl's seed lists, kept in its folder so that each can be accounted for later.
+// The rows of a crawl's seed lists, stored with the crawl so that each one's result can be reported.
 // docs/crawl-folder.md has the format.
 #pragma once
 
@@ -18,10 +18,12 @@ namespace seine {
 
 struct SeedRow {
   std::uint64_t line = 0;
-  std::string url;      // empty if the row has none
-  std::string written;  // empty if that is the URL
-  std::string
-      refusal;  // why it is no seed, or the name of the Verdict against its URL; empty if it was taken
+  std::string url;      // canonical; empty if the row has none
+  std::string written;  // as the list has it, without any password; empty if that is the URL
+  // Why it is no seed, or the name of the Verdict against its URL. Empty if it was accepted.
+  std::string refusal;
+  // The user and the password of a URL that was written with them. They are never stored.
+  std::optional<std::pair<std::string, std::string>> credentials;
 
   const std::string& text() const { return written.empty() ? url : written; }
 };
@@ -51,10 +53,10 @@ class SeedRowWriter {
 };
 
 // A file that is damaged throws std::runtime_error, which names it.
-class KeptSeedList {
+class StoredSeedList {
  public:
   // In the order of their names.
-  static std::vector<KeptSeedList> all_in(const CrawlFolder&);
+  static std::vector<StoredSeedList> all_in(const CrawlFolder&);
   // Whether the folder has rows of that identity, which came from other bytes. It does not throw.
   static bool is_outdated(const CrawlFolder&, const SeedListName&);
 
@@ -64,8 +66,8 @@ class KeptSeedList {
   void read(const std::function<bool(const SeedRow&)>& visit) const;
 
  private:
-  explicit KeptSeedList(std::filesystem::path);
-  [[noreturn]] void refuse_as_damaged() const;
+  explicit StoredSeedList(std::filesystem::path);
+  [[noreturn]] void throw_damaged() const;
 
   std::filesystem::path path_;
   std::string name_;

@@ -1,12 +1,14 @@
 #include "crawler/seeds/seed_text.hpp"
 
+#include <arpa/inet.h>
 #include <unicode/ustring.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/ascii.hpp"
-#include "crawler/seeds/seed_reader.hpp"
+#include "base/quantities.hpp"
+#include "base/usage_error.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/canonical.hpp"
 
@@ -14,7 +16,6 @@ namespace seine {
 namespace {
 
 using ascii::npos;
-constexpr std::string_view no_url = "not a URL or a host name";
 
 // No-break space, zero-width space, the two direction marks, ideographic space, byte order mark (as in files
 // that were joined), and the end-of-file mark of DOS.
@@ -31,18 +32,17 @@ constexpr ByteSet name_bytes = digits_and_letters.with("-._");
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 bool is_graphic(char c) { return c > ' ' && c < 0x7F; }
-bool is_number(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), ascii::is_digit);
+
+bool is_utf8(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
+  return status != U_INVALID_CHAR_FOUND;
 }
 
 // The URL standard also takes "7" and "1.5" for addresses; in a list they are numbers.
 bool is_dotted_quad(std::string_view name) {
-  if (name.ends_with('.')) return false;
-  for (int part = 0; part < 4; ++part) {
-    const std::string_view number = ascii::take_until(name, '.');
-    if (!is_number(number) || (number.size() > 1 && number.front() == '0')) return false;
-  }
-  return name.empty();
+  in_addr address{};
+  return ascii::is_digit(name.back()) && inet_pton(AF_INET, std::string(name).c_str(), &address) == 1;
 }
 
 bool is_domain_name(std::string_view name) {
@@ -73,40 +73,19 @@ std::string_view scheme_for(std::string_view seed) {
   return (port.empty() ? !local : port == "443" || port == "8443") ? "https://" : "http://";
 }
 
-// Why a seed with bytes other than visible ASCII is none, if so.
-std::string_view fault_in_characters(std::string_view seed) {
-  if (std::any_of(seed.begin(), seed.end(), [](char c) { return is_ascii(c) && c < ' '; })) {
-    return "has a tab or a control character in it; keep only the URL";
-  }
-  // A browser escapes the space in "/annual report.pdf". These spaces more likely end the URL.
+// A browser escapes the space in "/annual report.pdf". These spaces more likely end the URL.
+bool has_text_after_url(std::string_view seed) {
   const std::size_t space = seed.find(' ');
-  if (space != npos &&
-      (std::string_view("/,;").find(seed[space - 1]) != npos || seed.find("://", space) != npos ||
-       seed.find("  ") != npos || seed.find(" - ") != npos)) {
-    return more_than_a_url;
-  }
-  return {};
-}
-
-std::string_view canonicalise(std::string_view absolute, std::string& url) {
-  url.clear();
-  const UrlError error = append_canonical(absolute, nullptr, url);
-  if (error == UrlError::too_long) return "longer than the limit of a URL";
-  // The URL standard allows commas and quotes in a host, but DNS has no such names.
-  const std::string_view name = error == UrlError::none ? UrlView(url).name() : "";
-  const bool valid = name.starts_with('[') || (!name.empty() && name_bytes.span(name) == name.size());
-  return valid ? "" : "has no valid host or port";
+  return space != npos &&
+         (std::string_view("/,;").find(seed[space - 1]) != npos || seed.find("://", space) != npos ||
+          seed.find("  ") != npos || seed.find(" - ") != npos);
 }
 
 }  // namespace
 
-bool is_utf8(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
-  return status != U_INVALID_CHAR_FOUND;
-}
+bool is_number(std::string_view text) { return !text.empty() && std::ranges::all_of(text, ascii::is_digit); }
 
-std::string_view trim_pasted(std::string_view text) {
+std::string_view trim_blanks(std::string_view text) {
   for (std::size_t before = npos; text.size() != before;) {
     text = ascii::trim(text);
     if (text.empty() || (is_graphic(text.front()) && is_graphic(text.back()))) break;
@@ -115,11 +94,9 @@ std::string_view trim_pasted(std::string_view text) {
       if (text.starts_with(blank)) text.remove_prefix(blank.size());
       if (text.ends_with(blank)) text.remove_suffix(blank.size());
     }
-    // The no-break space of Windows' code pages. In UTF-8 that byte ends characters such as "à".
-    constexpr char legacy_space = '\xA0';
-    if (text.starts_with(legacy_space)) text.remove_prefix(1);
-    if (text.ends_with(legacy_space) && !is_utf8(text))
-      text = text.substr(0, text.find_last_not_of(legacy_space) + 1);
+    // Excel's Windows-1252 writes a no-break space as this byte, which in UTF-8 ends characters such as "à".
+    if (text.starts_with('\xA0')) text.remove_prefix(1);
+    if (text.ends_with('\xA0') && !is_utf8(text)) text = text.substr(0, text.find_last_not_of('\xA0') + 1);
   }
   return text;
 }
@@ -128,11 +105,11 @@ std::string_view unwrap_seed(std::string_view text) {
   for (std::size_t mark = text.find('#', 1); mark != npos; mark = text.find('#', mark + 1)) {
     if (ascii::is_space(text[mark - 1])) text = text.substr(0, mark);
   }
-  text = trim_pasted(text);
+  text = trim_blanks(text);
   if (text.empty() || name_bytes.has(text.front())) return text;
   for (const auto& [left, right] : wrappers) {
     if (text.size() >= left.size() + right.size() && text.starts_with(left) && text.ends_with(right)) {
-      return trim_pasted(text.substr(left.size(), text.size() - left.size() - right.size()));
+      return trim_blanks(text.substr(left.size(), text.size() - left.size() - right.size()));
     }
   }
   return text;
@@ -150,19 +127,20 @@ std::string_view read_seed(std::string_view seed, std::string& url) {
   const std::string_view scheme = absolute ? "" : scheme_for(seed);
   if (!absolute && scheme.empty()) {
     const bool other_scheme = seed.substr(name_bytes.span(seed)).starts_with("://");
-    return other_scheme ? "only http and https are fetched" : no_url;
+    return other_scheme ? "only http and https are fetched" : "not a URL or a host name";
   }
-  if (!plain) {
-    if (const std::string_view fault = fault_in_characters(seed); !fault.empty()) return fault;
-  }
-  if (absolute) return canonicalise(seed, url);
-  thread_local std::string with_scheme;
-  return canonicalise(with_scheme.assign(scheme).append(seed), url);
-}
+  if (!plain && std::ranges::any_of(seed, [](unsigned char c) { return c < ' '; }))
+    return "a tab or a control character in the URL";
+  if (!plain && has_text_after_url(seed)) return text_after_url;
 
-bool is_seed(std::string_view text) {
-  std::string url;
-  return read_seed(unwrap_seed(text), url).empty();
+  url.clear();
+  const UrlError error = absolute ? append_canonical(seed, nullptr, url)
+                                  : append_canonical(std::string(scheme).append(seed), nullptr, url);
+  if (error == UrlError::too_long) return "the URL is too long";
+  // The URL standard allows commas and quotes in a host, but DNS has no such names.
+  const std::string_view name = error == UrlError::none ? UrlView(url).name() : "";
+  const bool valid = name.starts_with('[') || (!name.empty() && name_bytes.span(name) == name.size());
+  return valid ? "" : "invalid host or port";
 }
 
 std::string excerpt_without_password(std::string_view line) {
@@ -180,6 +158,12 @@ std::optional<std::string> seed_url(std::string_view typed) {
   std::string url;
   if (!read_seed(unwrap_seed(typed), url).empty()) return {};
   return url;
+}
+
+std::string typed_url(const std::string& typed) {
+  if (auto url = seed_url(typed)) return std::move(*url);
+  const std::string shown = typed.find('@') == npos ? typed : "..." + typed.substr(typed.rfind('@'));
+  throw UsageError('"' + printable(shown) + "\" is not an http or https URL, or a host name");
 }
 
 }  // namespace seine

@@ -15,39 +15,32 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t most_lines = 100'000;
+constexpr std::size_t max_lines = 100'000;
 constexpr std::size_t batch_size = 4096;
 constexpr std::size_t examples_per_reason = 3;
-constexpr std::size_t most_repeats_looked_up = 1000;
+constexpr std::size_t max_repeats_looked_up = 1000;
 
 // A running crawl takes no further credentials, and without them the seed would only be refused by its site.
-constexpr std::string_view has_password = "has a password, which only the command line or --seeds can give";
+constexpr std::string_view has_password = "has a password; add it on the command line or with --seeds";
 
 class SeedForm {
  public:
   explicit SeedForm(std::string_view text) {
-    std::vector<std::string_view> lines;
-    for (std::string_view rest = text; !rest.empty();) {
-      if (lines.size() == most_lines)
-        throw HttpError(413, "the box takes " + show_count(most_lines) + " lines at a time");
-      lines.push_back(ascii::take_until(rest, '\n'));
-    }
-    bool with_password = false;
-    SeedHandlers handlers;
-    handlers.credentials = [&](auto...) { with_password = true; };
-    handlers.seed = [&](std::string_view url) {
-      if (!std::exchange(with_password, false)) {
-        seeds_.emplace_back(url);
-        return;
+    SeedReader reader(TextFile::Pasted{text});
+    while (const std::optional<RawSeedRow> raw = reader.next()) {
+      if (raw->line > max_lines)
+        throw HttpError(413, "add at most " + show_count(max_lines) + " lines at a time");
+      std::optional<SeedRow> row = reader.parse(*raw);
+      if (!row) continue;
+      if (row->url.empty()) {
+        reject(may_have_password(raw->text) ? row->written : raw->text, row->written, row->refusal);
+      } else if (row->credentials) {
+        row->url.insert(row->url.find("://") + 3, "***@");
+        reject(row->url, row->url, has_password);
+      } else {
+        seeds_.push_back(std::move(row->url));
       }
-      const std::string hidden = std::string(url).insert(url.find("://") + 3, "***@");
-      keep(hidden, hidden, has_password);
-    };
-    handlers.bad_line = [&](std::uint64_t number, std::string_view excerpt, std::string_view why) {
-      const std::string_view line = number <= lines.size() ? lines[number - 1] : excerpt;
-      keep(may_have_password(line) ? excerpt : line, excerpt, why);
-    };
-    read_pasted_seeds(text, handlers);
+    }
   }
 
   void offer_to(RunningFrontier& frontier) {
@@ -55,16 +48,16 @@ class SeedForm {
       const auto batch = std::span(seeds_).subspan(first, std::min(batch_size, seeds_.size() - first));
       const std::vector<std::string_view> urls(batch.begin(), batch.end());
       const std::vector<Verdict> verdicts = frontier.offer(urls, SeedSource::person);
-      for (std::size_t i = 0; i < batch.size(); ++i) note(frontier, batch[i], verdicts[i]);
+      for (std::size_t i = 0; i < batch.size(); ++i) record(frontier, batch[i], verdicts[i]);
     }
   }
 
   HttpReply reply() && {
     json::object all;
     all["added"] = added_;
-    all["tried_again"] = tried_again_;
+    all["tried_again"] = retried_;
     all["reasons"] = std::move(reasons_);
-    all["kept"] = kept_;
+    all["kept"] = rejected_;
     return {json::serialize(all)};
   }
 
@@ -76,26 +69,26 @@ class SeedForm {
     return at != ascii::npos && line.find(':', slashes < at ? slashes + 1 : 0) < at;
   }
 
-  void note(RunningFrontier& frontier, const std::string& url, Verdict verdict) {
+  void record(RunningFrontier& frontier, const std::string& url, Verdict verdict) {
     if (verdict == Verdict::accepted) {
       ++added_;
     } else if (verdict != Verdict::seen) {
-      keep(url, url, words_for(verdict));
-    } else if (++repeats_ <= most_repeats_looked_up && got_no_answer(frontier.explain(url).record)) {
+      reject(url, url, words_for(verdict));
+    } else if (++repeats_ <= max_repeats_looked_up && got_no_response(frontier.explain(url).record)) {
       frontier.forget({&url, 1});
-      ++tried_again_;
+      ++retried_;
     } else {
       count(words_for(verdict), url);
     }
   }
 
-  static bool got_no_answer(const UrlRecord& record) {
+  static bool got_no_response(const UrlRecord& record) {
     return record.state == UrlState::failed ||
            (record.state == UrlState::dropped && record.fault == Fault::robots_unavailable);
   }
 
-  void keep(std::string_view line, std::string_view excerpt, std::string_view why) {
-    kept_.append(kept_.empty() ? "" : "\n").append(line);
+  void reject(std::string_view line, std::string_view excerpt, std::string_view why) {
+    rejected_.append(rejected_.empty() ? "" : "\n").append(line);
     count(why, excerpt);
   }
 
@@ -109,10 +102,10 @@ class SeedForm {
 
   std::vector<std::string> seeds_;
   std::uint64_t added_ = 0;
-  std::uint64_t tried_again_ = 0;
+  std::uint64_t retried_ = 0;
   std::uint64_t repeats_ = 0;
   json::object reasons_;
-  std::string kept_;
+  std::string rejected_;
 };
 
 }  // namespace
@@ -120,12 +113,12 @@ class SeedForm {
 HttpReply add_pasted_seeds(const LiveCrawl& crawl, const HttpRequest& request) try {
   const json::value body = parse_body(request.body);
   const json::value* text = body.is_object() ? member(body.get_object(), "text") : nullptr;
-  if (text == nullptr || !text->is_string()) throw HttpError(400, R"(send {"text": "..."})");
+  if (text == nullptr || !text->is_string()) throw HttpError(400, R"(the body must be {"text": "..."})");
   SeedForm form(text->get_string());
   change_durably(crawl, [&] { form.offer_to(crawl.frontier); });
   return std::move(form).reply();
-} catch (const UsageError& unclear) {
-  throw HttpError(400, unclear.what());
+} catch (const UsageError& error) {
+  throw HttpError(400, error.what());
 }
 
 }  // namespace seine

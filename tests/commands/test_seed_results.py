@@ -61,6 +61,15 @@ def test_a_corrected_list_replaces_its_rows_and_no_seed_is_left_out(seine, serve
     assert [line for name, line in seeds(seine, "list", "line") if name == "list"] == [1, 2, 3]
 
 
+def test_a_long_list_keeps_its_order(seine, server, tmp_path):
+    site = server()
+    urls = [None if n % 1000 == 999 else site.url(f"/{n}") for n in range(40_000)]
+    (tmp_path / "list").write_text("".join(f"{url or 'typo'}\n" for url in urls))
+    result = seine(*CRAWL, "--seeds", "list", "--max-time", 0)
+    assert b"Read 39,960 seeds from list; skipped 40 invalid lines." in result.stderr
+    assert seeds(seine, "line", "url") == list(enumerate(urls, 1))
+
+
 def test_no_password_is_kept_with_the_rows(seine, server, tmp_path):
     site = server(default="page")
     lines = site.url().replace("//", "//ann:sesame@") + "\nhttp://ann:sesame/x@b.test/\n"
@@ -82,7 +91,7 @@ def test_the_summary_counts_what_it_does_not_name(seine, server, tmp_path):
     def told(*command):
         output = succeeded(seine(*command))
         named = re.findall(r"was not fetched|answered with status 404|redirects out of scope", output)
-        assert "13 rows of seeds were refused:\n  list, line 38: not a URL or a host name: typo 0\n" in output
+        assert "13 seeds were rejected:\n  list, line 38: not a URL or a host name: typo 0\n" in output
         return len(named), re.findall(r"and (\d+) more", output)
 
     crawl = [*CRAWL, "--seeds", "list", "--retries", 0]

@@ -21,10 +21,11 @@ const std::string not_utf8 = R"(not UTF-8; save the file as UTF-8 (in Excel, as 
 // Each seed, and "LINE: why" for each bad line.
 Lines read_path(const std::string& path) {
   Lines lines;
-  read_seeds(path, {[&](std::string_view url) { lines.emplace_back(url); },
-                    [&](std::uint64_t line, std::string_view, std::string_view why) {
-                      lines.push_back((std::to_string(line) + ": ").append(why));
-                    }});
+  SeedReader reader(path);
+  while (const auto raw = reader.next()) {
+    if (const auto row = reader.parse(*raw))
+      lines.push_back(row->url.empty() ? std::to_string(row->line) + ": " + row->refusal : row->url);
+  }
   return lines;
 }
 
@@ -105,28 +106,37 @@ TEST_CASE("a URL in a table keeps its commas, or is reported") {
   CHECK(read_list("n,url\n1,\"http://a.test/?a,b\"\n2,http://a.test/?c,d\n") ==
         Lines{"http://a.test/?a,b", "http://a.test/?c,d"});
   CHECK(read_list("url,n\nhttp://a.test/?c,d,1\nb.test,2\n") ==
-        Lines{"2: has more cells than the other rows; put quotes around its URL", "https://b.test/"});
+        Lines{"2: more cells than in the other rows; put the URL in quotes", "https://b.test/"});
   CHECK(read_list("http://a.test/1,One\nhttp://a.test/2,Two\n", "list.csv") ==
         Lines{"http://a.test/1", "http://a.test/2"});
+}
+
+TEST_CASE("among plain lines, a title may follow a tab") {
+  CHECK(read_list("a.test\nb.test/1\tThe title, v1.2\nc.test\n") ==
+        Lines{"https://a.test/", "https://b.test/1", "https://c.test/"});
+  CHECK(read_list("a.test\nb.test/\thttps://d.test/\nc.test\n") ==
+        Lines{"https://a.test/", "2: a tab or a control character in the URL", "https://c.test/"});
+}
+
+TEST_CASE("a header says more about the delimiter than the file's name does") {
+  CHECK(read_list("Adresse;Wert\nhttps://a.test/;1,5\nhttps://b.test/;2,5\n", "list.csv") ==
+        Lines{"https://a.test/", "https://b.test/"});
 }
 
 TEST_CASE("a bad line is reported with its number, and the rest is read") {
   CHECK(read_list("htps://a.test\r\n\r\na.test\r\nhttp://\r\nsome words\r\nb.test/\xE9\r\nc.test/ "
                   "d.test/\r\nb.test") ==
-        Lines{"1: only http and https are fetched", "https://a.test/", "4: has no valid host or port",
+        Lines{"1: only http and https are fetched", "https://a.test/", "4: invalid host or port",
               "5: not a URL or a host name", "6: " + not_utf8,
-              "7: has more than a URL in it; put # before a remark, or write a space as %20",
-              "https://b.test/"});
-  CHECK(
-      read_list("Source,c.test\nName,URL\n\"two\nlines\",a.test\nc.test,\nB,b.test\n") ==
-      Lines{"1: stands above the header", "https://a.test/", "5: has no URL in column 2", "https://b.test/"});
+              "7: text after the URL; start a comment with #, or write %20", "https://b.test/"});
+  CHECK(read_list("Source,c.test\nName,URL\n\"two\nlines\",a.test\nc.test,\nB,b.test\n") ==
+        Lines{"1: above the header line", "https://a.test/", "5: no URL in column 2", "https://b.test/"});
   CHECK(read_list("a.test\n" + std::string(3 << 20, 'x') + "\nx\nb.test") ==
         Lines{"https://a.test/", "2: longer than 256 KiB", "3: not a URL or a host name", "https://b.test/"});
   CHECK(read_list("2024,\n1,intranet\n2,a.test\n3,b.test\n") ==
         Lines{"2: not a URL or a host name", "https://a.test/", "https://b.test/"});
   CHECK(read_list("a.test is down\nb.test/old Old site\nb.test/annual report.pdf\n") ==
-        Lines{"1: not a URL or a host name",
-              "2: has more than a URL in it; put # before a remark, or write a space as %20",
+        Lines{"1: not a URL or a host name", "2: text after the URL; start a comment with #, or write %20",
               "https://b.test/annual%20report.pdf"});
   CHECK(read_list("nothing here\n") == Lines{"1: not a URL or a host name"});
   CHECK(read_list("Name,URL\n").empty());
@@ -141,15 +151,16 @@ TEST_CASE("a list in a Windows code page works, or says that it is not UTF-8") {
         Lines{"1: " + not_utf8, "2: " + not_utf8, "3: " + not_utf8, "https://c.test/"});
 }
 
-TEST_CASE("a password reaches only the handler for credentials") {
+TEST_CASE("a password is only in the credentials of its row") {
   const TempFolder folder;
   write_file(folder / "seeds", "https://ann:s%40fe@a.test/\nhttps://ann:s/fe@b.test/\nann:safe@c.test\n");
   Lines told;
-  read_seeds(folder / "seeds", {[&](auto url) { told.emplace_back(url); },
-                                [&](auto, auto text, auto) { told.emplace_back(text); },
-                                [&](auto, auto user, auto password) {
-                                  told.push_back(std::string(user).append(" ").append(password));
-                                }});
+  SeedReader reader(folder / "seeds");
+  while (const auto raw = reader.next()) {
+    const SeedRow row = reader.parse(*raw).value();
+    if (row.credentials) told.push_back(row.credentials->first + " " + row.credentials->second);
+    told.push_back(row.text());
+  }
   CHECK(told == Lines{"ann s@fe", "https://a.test/", "https://***@b.test/", "***@c.test"});
 }
 
