@@ -16,7 +16,7 @@
 namespace seine {
 namespace {
 
-struct DedupCall {
+struct DedupArguments {
   std::vector<std::string> inputs;
   std::string filter_file;
   FilterFlags flags;
@@ -25,13 +25,14 @@ struct DedupCall {
 };
 
 // A saved filter cannot be sized anew, so a flag that asks for that must not pass in silence.
-void require_same_options(const DedupCall& call, const CLI::App& command, const FilterOptions& saved) {
-  const FilterOptions asked = call.flags.options();
+void require_same_options(const DedupArguments& arguments, const CLI::App& command,
+                          const FilterOptions& saved) {
+  const FilterOptions asked = arguments.flags.options();
   const auto require = [&](const char* flag, auto FilterOptions::*option) {
     if (command.count(flag) == 0 || asked.*option == saved.*option) return;
     throw UsageError(
-        fmt::format("{} was made with {} {}, which cannot change. Drop the flag, or use a new file.",
-                    printable(call.filter_file), flag, saved.*option));
+        fmt::format("{} was created with {} {}, which cannot be changed. Remove the flag, or use a new file.",
+                    printable(arguments.filter_file), flag, saved.*option));
   };
   require("--capacity", &FilterOptions::capacity);
   require("--error-rate", &FilterOptions::error_rate);
@@ -39,28 +40,28 @@ void require_same_options(const DedupCall& call, const CLI::App& command, const 
   require("--seed", &FilterOptions::seed);
 }
 
-Filter filter_for(const DedupCall& call, const CLI::App& command) {
-  const std::string& path = call.filter_file;
+Filter filter_for(const DedupArguments& arguments, const CLI::App& command) {
+  const std::string& path = arguments.filter_file;
   if (path.empty() || (std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path))) {
-    return call.flags.make(FilterKind::scalable_bloom);
+    return arguments.flags.make(FilterKind::scalable_bloom);
   }
   Filter filter = Filter::load(path);
   if (filter.kind() != FilterKind::scalable_bloom && filter.kind() != FilterKind::bloom) {
-    throw UsageError(fmt::format("{} holds a {} filter, and dedup needs a scalable or a bloom one",
-                                 printable(path), name_of(filter.kind())));
+    throw UsageError(fmt::format("{} is a {} filter; dedup needs a scalable or bloom filter", printable(path),
+                                 name_of(filter.kind())));
   }
-  require_same_options(call, command, filter.options());
+  require_same_options(arguments, command, filter.options());
   return filter;
 }
 
 class Dedup {
  public:
-  Dedup(const DedupCall& call, const CLI::App& command)
-      : call_(call),
-        reader_(call.inputs),
-        claim_(call.filter_file.empty() ? nullptr : std::make_unique<FileClaim>(call.filter_file)),
-        filter_(filter_for(call, command)),
-        occurrences_(filter_, call.min_count) {}
+  Dedup(const DedupArguments& arguments, const CLI::App& command)
+      : arguments_(arguments),
+        reader_(arguments.inputs),
+        claim_(arguments.filter_file.empty() ? nullptr : std::make_unique<FileClaim>(arguments.filter_file)),
+        filter_(filter_for(arguments, command)),
+        occurrences_(filter_, arguments.min_count) {}
 
   void run() {
     catch_stream_signals();
@@ -72,7 +73,7 @@ class Dedup {
       throw;
     } catch (...) {
       // The corrected run replaces this one's output, so it has to print these lines again.
-      leave_file("the run failed");
+      warn_not_saved("the run failed");
       throw;
     }
     finish();
@@ -80,26 +81,28 @@ class Dedup {
 
  private:
   void copy_lines() {
-    LineBatch batch(key_form_for(filter_, call_.filter_file, call_.flags.raw));
-    while (reader_.next(batch)) {
-      const auto kept = occurrences_.offer(batch.keys());
-      require_error_bound(filter_, "It would skip new lines, so the output ends early.");
-      for (const std::size_t i : kept) writer_.write("", batch.lines()[i]);
-      read_ += batch.size();
+    const KeyHashing hashing = key_hashing_for(filter_, arguments_.filter_file, arguments_.flags.raw);
+    const auto admit = [&](const LineBatch& batch) {
+      const auto kept = occurrences_.offer(batch);
+      require_error_bound(filter_, "Stopped, because new lines would be dropped.");
+      for (const std::size_t i : kept) writer_.write("", batch.lines[i]);
+      read_ += batch.lines.size();
       kept_ += kept.size();
-      if (!reader_.has_line() && !writer_.flush()) return;
+    };
+    while (reader_.read(hashing, admit) && writer_.flush()) {
     }
   }
 
   void finish() const {
     // To remember a line that nobody got would lose it for good.
-    if (!writer_.delivered()) return leave_file("not every line went out");
+    if (!writer_.delivered()) return warn_not_saved("the output was cut short");
     if (claim_ && (read_ > 0 || filter_.stats().keys == 0)) claim_->save(filter_);
-    if (!call_.quiet) report();
+    if (!arguments_.quiet) report();
   }
 
-  void leave_file(std::string_view why) const {
-    if (claim_) fmt::print(stderr, "seine: {}, so {} is left as it was\n", why, printable(call_.filter_file));
+  void warn_not_saved(std::string_view why) const {
+    if (claim_)
+      fmt::print(stderr, "seine: {}, so {} was not updated\n", why, printable(arguments_.filter_file));
   }
 
   void report() const {
@@ -109,7 +112,7 @@ class Dedup {
                wrong < 100 ? fmt::format("{:.2g}", wrong) : show_count(static_cast<std::uint64_t>(wrong)));
   }
 
-  const DedupCall& call_;
+  const DedupArguments& arguments_;
   LineReader reader_;
   LineWriter writer_;
   std::unique_ptr<FileClaim> claim_;
@@ -122,18 +125,23 @@ class Dedup {
 }  // namespace
 
 void add_dedup_command(CLI::App& program) {
-  const auto call = std::make_shared<DedupCall>();
-  CLI::App& command = *program.add_subcommand("dedup", "Copy lines, in order, without repeated URLs");
-  command.add_option("INPUT", call->inputs, "Files of lines; none, or -, is standard input")->type_name("");
-  command.add_option("--filter", call->filter_file, "Remember across runs in this file")->type_name("FILE");
+  const auto arguments = std::make_shared<DedupArguments>();
+  CLI::App& command =
+      *program.add_subcommand("dedup", "Remove duplicate URLs from a list, keeping the order");
+  command.add_option("INPUT", arguments->inputs, "Files to read. With none, or -, read standard input")
+      ->type_name("");
   command
-      .add_option("--min-count", call->min_count, "Print a line when it is seen for the Nth time, up to 100")
+      .add_option("--filter", arguments->filter_file,
+                  "Load and save the filter in FILE, to skip the lines of earlier runs")
+      ->type_name("FILE");
+  command
+      .add_option("--min-count", arguments->min_count, "Print a line only at its Nth occurrence (1 to 100)")
       ->type_name("N")
       ->check(CLI::Range(1, 100).description(""))
       ->capture_default_str();
-  call->flags.add_to(command, "1e-9");
-  command.add_flag("-q,--quiet", call->quiet, "Leave out the closing report");
-  command.callback([call, &command] { Dedup(*call, command).run(); });
+  arguments->flags.add_to(command, "1e-9");
+  command.add_flag("-q,--quiet", arguments->quiet, "Do not print the summary");
+  command.callback([arguments, &command] { Dedup(*arguments, command).run(); });
 }
 
 }  // namespace seine

@@ -22,7 +22,7 @@ namespace seine {
 namespace {
 
 // What any of the commands below was given.
-struct FilterCall {
+struct FilterArguments {
   std::string file;
   std::vector<std::string> rest;
   FilterFlags flags;
@@ -34,8 +34,6 @@ struct FilterCall {
   bool force = false;
 };
 
-using Results = std::array<bool, LineBatch::max_lines>;
-
 std::map<std::string, FilterKind> kinds_by_name() {
   std::map<std::string, FilterKind> kinds;
   for (const FilterKind kind :
@@ -45,20 +43,21 @@ std::map<std::string, FilterKind> kinds_by_name() {
   return kinds;
 }
 
-// `way_out` is what the user can do, beside --force, to keep the file's keys.
-void require_replaceable(const FileClaim& claim, const FilterCall& call, std::string_view way_out) {
+// `alternative` is what the user can do, beside --force, to keep the file's keys.
+void require_replaceable(const FileClaim& claim, const FilterArguments& arguments,
+                         std::string_view alternative) {
   if (claim.is_empty()) return;
   // Arguments in the wrong order must not cost the user a file of keys, even with --force.
   try {
-    ReadOnlyFilter::open(call.file);
+    ReadOnlyFilter::open(arguments.file);
   } catch (const BadFilterFile& error) {
     throw UsageError(printable(error.what()) +
                      ". The first argument is the filter to write: name another, or remove it.");
   }
-  if (call.force) return;
+  if (arguments.force) return;
   throw UsageError(
-      fmt::format("{} already exists, and its keys would be lost. {}, or give --force to replace it.",
-                  printable(call.file), way_out));
+      fmt::format("{} already exists, and its keys would be lost. {}, or use --force to replace it.",
+                  printable(arguments.file), alternative));
 }
 
 void save_and_report(const Filter& filter, const FileClaim& claim, const std::string& path) {
@@ -68,10 +67,10 @@ void save_and_report(const Filter& filter, const FileClaim& claim, const std::st
              show_counted(stats.keys, "key"), show_bytes(stats.bytes), stats.error_rate);
 }
 
-void size(const FilterCall& call) {
-  const std::uint64_t keys = parse_count("KEYS", call.flags.capacity);
+void size(const FilterArguments& arguments) {
+  const std::uint64_t keys = parse_count("KEYS", arguments.flags.capacity);
   try {
-    fmt::print("{}", size_table(keys, parse_share("RATE", call.flags.error_rate)));
+    fmt::print("{}", size_table(keys, parse_share("RATE", arguments.flags.error_rate)));
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   } catch (const OutOfMemory& error) {
@@ -79,107 +78,110 @@ void size(const FilterCall& call) {
   }
 }
 
-void build(const FilterCall& call) {
-  constexpr std::string_view way_out = "Name another file";
-  // The claim is not held while the input is read, since Ctrl-C would then leave an empty file.
-  require_replaceable(FileClaim(call.file), call, way_out);
-  LineReader reader(call.rest);
-  Filter filter = call.flags.make(kinds_by_name().at(call.type));
-  Results results{};
-  for (LineBatch batch(filter.options().key_form); reader.next(batch);) {
-    if (filter.kind() != FilterKind::cuckoo) {
-      filter.insert_many(batch.keys(), results);
-      require_error_bound(filter, "Nothing was saved.");
-      continue;
-    }
+void insert_batch(Filter& filter, const LineBatch& batch) try {
+  if (filter.kind() == FilterKind::cuckoo) {
     // A cuckoo filter stores every copy, and a few repeats of one line would fill its buckets.
-    try {
-      for (const std::string_view key : batch.keys()) {
-        if (!filter.contains(key)) filter.insert(key);
-      }
-    } catch (const FilterFull& full) {
-      throw std::runtime_error(fmt::format("{}. Nothing was saved: give a higher --capacity.", full.what()));
+    for (const Hash128& key : batch.hashes) {
+      if (!filter.contains(key)) filter.insert(key);
     }
+    return;
   }
-  const FileClaim claim(call.file);
-  require_replaceable(claim, call, way_out);
-  save_and_report(filter, claim, call.file);
+  LineBatch::Results is_new;
+  filter.insert_many(batch.hashes, is_new);
+  require_error_bound(filter, "Nothing was saved.");
+} catch (const FilterFull& full) {
+  throw std::runtime_error(fmt::format("{}. Nothing was saved. Use a higher --capacity.", full.what()));
+}
+
+void build(const FilterArguments& arguments) {
+  constexpr std::string_view alternative = "Name another file";
+  // The claim is not held while the input is read, since Ctrl-C would then leave an empty file.
+  require_replaceable(FileClaim(arguments.file), arguments, alternative);
+  LineReader reader(arguments.rest);
+  Filter filter = arguments.flags.make(kinds_by_name().at(arguments.type));
+  const KeyHashing hashing = key_hashing_for(filter, arguments.file, arguments.flags.raw);
+  while (reader.read(hashing, [&](const LineBatch& batch) { insert_batch(filter, batch); })) {
+  }
+  const FileClaim claim(arguments.file);
+  require_replaceable(claim, arguments, alternative);
+  save_and_report(filter, claim, arguments.file);
 }
 
 // Whether an argument of `query` is a file of keys, and not a key itself.
-bool names_input(const std::string& argument, const FilterCall& call) {
+bool names_input(const std::string& argument, const FilterArguments& arguments) {
   std::error_code missing;
   const std::filesystem::file_status status = std::filesystem::status(argument, missing);
   if (argument == "-" || (exists(status) && !is_directory(status))) return true;
-  if (!call.only.empty() && exists(status))
-    throw UsageError(printable(argument) + " is a folder. If that is a key, give it with --key.");
+  if (!arguments.only.empty() && exists(status))
+    throw UsageError(printable(argument) + " is a directory. If it is a key, use --key.");
   // With --only, a misspelt name would come out as if it were a line of the file.
   const auto ends_it = [&](std::string_view ending) { return argument.ends_with(ending); };
-  if (!call.only.empty() && argument.find("://") == std::string::npos &&
+  if (!arguments.only.empty() && argument.find("://") == std::string::npos &&
       std::ranges::any_of(std::array{".txt", ".csv", ".tsv", ".log", ".list", ".gz"}, ends_it)) {
-    throw UsageError("there is no file " + printable(argument) + ". If that is a key, give it with --key.");
+    throw UsageError("there is no file " + printable(argument) + ". If it is a key, use --key.");
   }
   return false;
 }
 
-void query(const FilterCall& call) {
-  const ReadOnlyFilter filter = ReadOnlyFilter::open(call.file);
+void query(const FilterArguments& arguments) {
+  const ReadOnlyFilter filter = ReadOnlyFilter::open(arguments.file);
   catch_stream_signals();
   LineWriter writer;
-  LineBatch batch(key_form_for(filter, call.file, call.flags.raw));
-  Results maybe{};
-  const auto answer = [&] {
-    filter.contains_many(batch.keys(), maybe);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (call.only.empty()) {
-        writer.write(maybe[i] ? "maybe\t" : "no\t", batch.lines()[i]);
-      } else if (maybe[i] == (call.only == "maybe")) {
-        writer.write("", batch.lines()[i]);
+  const KeyHashing hashing = key_hashing_for(filter, arguments.file, arguments.flags.raw);
+  const auto answer = [&](const LineBatch& batch) {
+    LineBatch::Results maybe;
+    filter.contains_many(batch.hashes, maybe);
+    for (std::size_t i = 0; i < batch.lines.size(); ++i) {
+      if (arguments.only.empty()) {
+        writer.write(maybe[i] ? "maybe\t" : "no\t", batch.lines[i]);
+      } else if (maybe[i] == (arguments.only == "maybe")) {
+        writer.write("", batch.lines[i]);
       }
     }
+  };
+  // These two return false once the output is closed.
+  const auto answer_key = [&](const std::string& key) {
+    LineBatch batch;
+    batch.lines = {key};
+    batch.hash(hashing);
+    answer(batch);
     return writer.flush();
   };
-
-  const auto answer_key = [&](const std::string& key) {
-    batch.clear();
-    batch.add(key);
-    return answer();
-  };
   const auto answer_lines = [&](const std::string& path) {
-    for (LineReader reader({path}); reader.next(batch);) {
-      if (!answer()) return false;
+    for (LineReader reader({path}); reader.read(hashing, answer);) {
+      if (!writer.flush()) return false;
     }
     return true;
   };
 
-  if (!std::ranges::all_of(call.keys, answer_key)) return;
-  for (const std::string& argument : call.rest) {
-    if (!(names_input(argument, call) ? answer_lines(argument) : answer_key(argument))) return;
+  if (!std::ranges::all_of(arguments.keys, answer_key)) return;
+  for (const std::string& argument : arguments.rest) {
+    if (!(names_input(argument, arguments) ? answer_lines(argument) : answer_key(argument))) return;
   }
-  if (call.keys.empty() && call.rest.empty()) answer_lines("-");
+  if (arguments.keys.empty() && arguments.rest.empty()) answer_lines("-");
 }
 
-void info(const FilterCall& call) {
-  const ReadOnlyFilter filter = ReadOnlyFilter::open(call.file);
-  if (!call.quick) filter.verify();
-  fmt::print("{}", call.json ? filter_json(filter) : filter_description(filter));
+void info(const FilterArguments& arguments) {
+  const ReadOnlyFilter filter = ReadOnlyFilter::open(arguments.file);
+  if (!arguments.quick) filter.verify();
+  fmt::print("{}", arguments.json ? filter_json(filter) : filter_description(filter));
   warn_if_overfull(filter);
 }
 
-void merge(const FilterCall& call) {
-  const FileClaim claim(call.file);
+void merge(const FilterArguments& arguments) {
+  const FileClaim claim(arguments.file);
   const auto is_output = [&](const std::string& input) {
     std::error_code missing;
-    return std::filesystem::equivalent(input, call.file, missing);
+    return std::filesystem::equivalent(input, arguments.file, missing);
   };
   // `merge day*.filter` names no output, and would lose the first day's keys.
-  if (std::ranges::none_of(call.rest, is_output)) {
-    require_replaceable(claim, call, "Name it as an input too, name another file");
+  if (std::ranges::none_of(arguments.rest, is_output)) {
+    require_replaceable(claim, arguments, "Name it as an input too, name another file");
   } else if (claim.is_empty()) {
-    throw UsageError(printable(call.file) + " is named as an input, and is missing or empty");
+    throw UsageError(printable(arguments.file) + " is named as an input, and is missing or empty");
   }
   std::optional<Bloom> merged;
-  for (const std::string& path : call.rest) {
+  for (const std::string& path : arguments.rest) {
     const ReadOnlyFilter input = ReadOnlyFilter::open(path);
     try {
       if (!merged && input.kind() == FilterKind::bloom) {
@@ -197,7 +199,7 @@ void merge(const FilterCall& call) {
   if (!merged) return;
   constexpr double error_of_estimated_keys = 0.05;
   require_error_bound(*merged, "Nothing was saved.", error_of_estimated_keys);
-  save_and_report(*merged, claim, call.file);
+  save_and_report(*merged, claim, arguments.file);
 }
 
 }  // namespace
@@ -205,57 +207,64 @@ void merge(const FilterCall& call) {
 CLI::App& add_filter_command(CLI::App& program) {
   CLI::App& filter = *program.add_subcommand("filter", "Size, build, query, inspect and merge filter files");
   filter.require_subcommand(1);
-  const auto call = std::make_shared<FilterCall>();
-  const auto add = [&](const char* name, void (*action)(const FilterCall&), const char* help) -> CLI::App& {
-    return *filter.add_subcommand(name, help)->callback([call, action] { action(*call); });
+  const auto arguments = std::make_shared<FilterArguments>();
+  const auto add = [&](const char* name, void (*action)(const FilterArguments&),
+                       const char* help) -> CLI::App& {
+    return *filter.add_subcommand(name, help)->callback([arguments, action] { action(*arguments); });
   };
   const auto add_file = [&](CLI::App& command, const char* help) {
-    command.add_option("FILE", call->file, help)->type_name("")->required();
+    command.add_option("FILE", arguments->file, help)->type_name("")->required();
   };
   const auto add_force = [&](CLI::App& command) {
-    command.add_flag("--force", call->force, "Replace a filter that is there already, and lose its keys");
+    command.add_flag("--force", arguments->force, "Overwrite an existing filter, and lose its keys");
   };
 
-  CLI::App& sizing = add("size", size, "Show the memory that each type needs, beside the textbook filter's");
-  sizing.add_option("KEYS,--capacity", call->flags.capacity, "How many keys, such as 10M or 2e9")
+  CLI::App& sizing = add("size", size, "Show how much memory each type of filter needs");
+  sizing.add_option("KEYS,--capacity", arguments->flags.capacity, "Number of keys, such as 10M or 2e9")
       ->type_name("COUNT")
       ->required();
   sizing
-      .add_option("RATE,--error-rate", call->flags.error_rate, "The false-positive rate, such as 1% (1e-6)")
+      .add_option("RATE,--error-rate", arguments->flags.error_rate,
+                  "False-positive rate, such as 1% (default: 1e-6)")
       ->type_name("RATE");
 
-  CLI::App& building = add("build", build, "Make a filter file from lines");
-  add_file(building, "The filter to write");
-  building.add_option("INPUT", call->rest, "Files of lines; none, or -, is standard input")->type_name("");
-  building.add_option("--type", call->type, "Only scalable grows, and only bloom can be merged")
+  CLI::App& building = add("build", build, "Create a filter file from a list of keys");
+  add_file(building, "Filter file to write");
+  building.add_option("INPUT", arguments->rest, "Files to read. With none, or -, read standard input")
+      ->type_name("");
+  building
+      .add_option("--type", arguments->type,
+                  "Type of filter. Only scalable grows, and only bloom can be merged")
       ->type_name("TYPE")
       ->check(CLI::IsMember(kinds_by_name()))
       ->capture_default_str();
-  call->flags.add_to(building, "1e-6");
+  arguments->flags.add_to(building, "1e-6");
   add_force(building);
 
-  CLI::App& querying = add("query", query, "Answer maybe or no for each key");
-  add_file(querying, "The filter to ask");
-  querying.add_option("INPUT", call->rest, "Files of lines, or keys; none, or -, is standard input")
+  CLI::App& querying = add("query", query, "Print maybe or no for each key");
+  add_file(querying, "Filter file to query");
+  querying
+      .add_option("INPUT", arguments->rest, "Keys, or files of keys. With none, or -, read standard input")
       ->type_name("");
-  querying.add_option("--key", call->keys, "A key, even if a file has that name")
+  querying.add_option("--key", arguments->keys, "Query KEY, even if a file has that name")
       ->type_name("KEY")
       ->allow_extra_args(false);
   querying
-      .add_option("--only", call->only, "Print just the lines with this answer, maybe or no, as they came")
+      .add_option("--only", arguments->only, "Print only the input lines whose answer is ANSWER: maybe or no")
       ->type_name("ANSWER")
       ->check(CLI::IsMember({"maybe", "no"}));
-  querying.add_flag("--raw", call->flags.raw,
-                    "Take lines as they are, where the file does not say so itself");
+  querying.add_flag("--raw", arguments->flags.raw,
+                    "Do not canonicalise URLs. Needed only for files that do not record this");
 
-  CLI::App& informing = add("info", info, "Check a filter file, and describe it");
-  add_file(informing, "The filter to describe");
-  informing.add_flag("--json", call->json, "Print one JSON object");
-  informing.add_flag("--quick", call->quick, "Check only the header and the length");
+  CLI::App& informing = add("info", info, "Verify a filter file and show its statistics");
+  add_file(informing, "Filter file to read");
+  informing.add_flag("--json", arguments->json, "Print JSON");
+  informing.add_flag("--quick", arguments->quick, "Verify only the header and the length");
 
-  CLI::App& merging = add("merge", merge, "Make one filter that holds the keys of several");
-  add_file(merging, "The filter to write, which may be one of the inputs");
-  merging.add_option("INPUT", call->rest, "Two or more filters of type bloom, sized alike")
+  CLI::App& merging = add("merge", merge, "Merge several filter files into one");
+  add_file(merging, "Filter file to write. It may be one of the inputs");
+  merging
+      .add_option("INPUT", arguments->rest, "Two or more filters of type bloom, built with the same flags")
       ->type_name("")
       ->expected(2, -1)
       ->required();

@@ -15,25 +15,25 @@ bool is_overfull(const ReadOnlyFilter& filter, double count_error) {
 }
 
 std::string overfull_text(const ReadOnlyFilter& filter) {
-  return fmt::format("the filter is overfull: at {} its error rate is {:.3g}, past the {:g} asked for.",
+  return fmt::format("the filter is overfull: with {} its error rate is {:.3g}, above the limit of {:g}.",
                      show_counted(filter.stats().keys, "key"), filter.error_rate(),
                      filter.options().error_rate);
 }
 
-std::string_view way_out(const ReadOnlyFilter& filter) {
-  return filter.kind() == FilterKind::scalable_bloom ? "Make one with a higher --memory-limit, or with none."
-                                                     : "Make one with a higher --capacity.";
+std::string_view advice(const ReadOnlyFilter& filter) {
+  return filter.kind() == FilterKind::scalable_bloom ? "Create one with a higher --memory-limit, or none."
+                                                     : "Create one with a higher --capacity.";
 }
 
 }  // namespace
 
 void require_error_bound(const ReadOnlyFilter& filter, std::string_view consequence, double count_error) {
   if (is_overfull(filter, count_error))
-    throw std::runtime_error(fmt::format("{} {} {}", overfull_text(filter), consequence, way_out(filter)));
+    throw std::runtime_error(fmt::format("{} {} {}", overfull_text(filter), consequence, advice(filter)));
 }
 
 void warn_if_overfull(const ReadOnlyFilter& filter) {
-  if (is_overfull(filter, 0)) fmt::print(stderr, "seine: {} {}\n", overfull_text(filter), way_out(filter));
+  if (is_overfull(filter, 0)) fmt::print(stderr, "seine: {} {}\n", overfull_text(filter), advice(filter));
 }
 
 }  // namespace seine

@@ -29,12 +29,13 @@ void FilterFlags::add_to(CLI::App& command, const std::string& default_rate) {
   const auto add = [&](const char* flag, std::string& value, const char* type, const char* help) {
     return command.add_option(flag, value, help)->type_name(type)->capture_default_str();
   };
-  capacity_flag_ =
-      add("--capacity", capacity, "COUNT", "Keys to size for, such as 10M; a scalable filter grows past it");
-  add("--error-rate", error_rate, "RATE", "The false-positive rate to stay under, such as 1e-6 or 1%");
-  add("--memory-limit", memory_limit, "SIZE", "The most memory for the filter, such as 512M; 0 for no limit");
-  add("--seed", seed, "NUMBER", "Seeds the hash; choose a secret one if strangers choose the keys");
-  command.add_flag("--raw", raw, "Take lines as they are, and not URLs in their canonical form");
+  capacity_flag_ = add("--capacity", capacity, "COUNT",
+                       "Expected number of keys, such as 10M. A scalable filter grows beyond it");
+  add("--error-rate", error_rate, "RATE", "Maximum false-positive rate, such as 1e-6 or 1%");
+  add("--memory-limit", memory_limit, "SIZE",
+      "Maximum memory for the filter, such as 512M. 0 means no limit");
+  add("--seed", seed, "NUMBER", "Hash seed. Use a secret value if the input is untrusted");
+  command.add_flag("--raw", raw, "Compare lines byte for byte, without canonicalising URLs");
 }
 
 FilterOptions FilterFlags::options() const {
@@ -45,7 +46,7 @@ FilterOptions FilterFlags::options() const {
 Filter FilterFlags::make(FilterKind kind) const {
   try {
     FilterOptions chosen = options();
-    // A limit alone is a whole request, since a growing filter may start at any size.
+    // A limit needs no capacity, since a growing filter may start at any size.
     if (kind == FilterKind::scalable_bloom && chosen.memory_limit > 0 && capacity_flag_->empty()) {
       const std::uint64_t most = ScalableBloom::largest_capacity(chosen.memory_limit, chosen.error_rate);
       chosen.capacity = std::clamp<std::uint64_t>(most, 1, chosen.capacity);
@@ -58,12 +59,11 @@ Filter FilterFlags::make(FilterKind kind) const {
   }
 }
 
-KeyForm key_form_for(const ReadOnlyFilter& filter, const std::string& path, bool raw) {
+KeyHashing key_hashing_for(const ReadOnlyFilter& filter, const std::string& path, bool raw) {
   const KeyForm recorded = filter.options().key_form;
   if (recorded == KeyForm::canonical && raw)
-    throw UsageError(printable(path) +
-                     " holds URLs in their canonical form. Drop --raw, or use another file.");
-  return raw || recorded == KeyForm::raw ? KeyForm::raw : KeyForm::canonical;
+    throw UsageError(printable(path) + " holds canonical URLs. Remove --raw, or use another file.");
+  return {raw || recorded == KeyForm::raw ? KeyForm::raw : KeyForm::canonical, filter.options().seed};
 }
 
 }  // namespace seine

@@ -4,6 +4,8 @@
 #include <seine/filter.hpp>
 #include <string>
 
+#include "app/dedup/lines.hpp"
+
 namespace CLI {
 class App;
 class Option;
@@ -31,6 +33,6 @@ struct FilterFlags {
 
 // How lines become keys for the filter that is saved at `path`. `raw` is the flag, which decides only where
 // the file does not. Throws UsageError if it says otherwise than the file.
-KeyForm key_form_for(const ReadOnlyFilter&, const std::string& path, bool raw);
+KeyHashing key_hashing_for(const ReadOnlyFilter&, const std::string& path, bool raw);
 
 }  // namespace seine

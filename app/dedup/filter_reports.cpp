@@ -12,8 +12,7 @@ std::string size_table(std::uint64_t keys, double error_rate) {
   const auto load = static_cast<double>(keys);
   constexpr std::string_view columns = "{:<9} {:>19} {:>11} {:>11} {:>7} {:>12} {:>11}\n";
   std::string table = fmt::format("{} at an error rate of {:g}\n\n", show_counted(keys, "key"), error_rate);
-  table +=
-      fmt::format(columns, "type", "bits", "memory", "bits a key", "hashes", "cache lines", "error rate");
+  table += fmt::format(columns, "type", "bits", "memory", "bits/key", "hashes", "cache lines", "error rate");
   const auto add = [&](std::string_view type, std::uint64_t bits, unsigned hashes, unsigned lines,
                        double rate) {
     table += fmt::format(columns, type, show_count(bits), show_bytes((bits + 7) / 8),
@@ -31,7 +30,7 @@ std::string size_table(std::uint64_t keys, double error_rate) {
   add_blocked(FilterKind::counting_bloom, blocked_shape(keys, error_rate, 4));
   const CuckooShape cuckoo = cuckoo_shape(keys, error_rate);
   add(name_of(FilterKind::cuckoo), 8 * cuckoo.bytes(), 2, 2, error_rate_of(cuckoo, load));
-  return table + "\nThe scalable row is the first layer, which leaves most of the rate to later ones.\n";
+  return table + "\nThe scalable row shows the first layer. More layers are added as the filter grows.\n";
 }
 
 std::string filter_description(const ReadOnlyFilter& filter) {
@@ -48,7 +47,7 @@ std::string filter_description(const ReadOnlyFilter& filter) {
   add("memory", show_bytes(stats.bytes));
   if (options.memory_limit > 0) add("memory limit", show_bytes(options.memory_limit));
   add("fill", fmt::format("{:.1f}%", 100 * stats.fill));
-  add("error rate", fmt::format("{:.3g} now, {:g} asked for", stats.error_rate, options.error_rate));
+  add("error rate", fmt::format("{:.3g} now, limit {:g}", stats.error_rate, options.error_rate));
   add("seed", std::to_string(options.seed));
   if (filter.kind() != FilterKind::scalable_bloom) return text;
 

@@ -3,29 +3,26 @@
 #include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "app/dedup/stream_signals.hpp"
+#include "base/ascii.hpp"
 #include "base/quantities.hpp"
 #include "frontier/url/line_key.hpp"
 
 namespace seine {
 namespace {
 
-constexpr std::size_t read_bytes = std::size_t{256} << 10;
+constexpr std::size_t read_bytes = 1 << 20;
+constexpr std::size_t max_line_bytes = 16 << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // Taken as lines, these would come out as garbage.
-struct OtherForm {
-  std::string_view start;
-  std::string_view form;
-  std::string_view command;
-};
-constexpr std::array<OtherForm, 7> other_forms{{
+constexpr std::array<std::string_view, 3> unsupported_formats[] = {
     {"\xFF\xFE", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
     {"\xFE\xFF", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
     {"\x1F\x8B", "compressed twice", "zcat"},
@@ -33,35 +30,27 @@ constexpr std::array<OtherForm, 7> other_forms{{
     {"\xFD\x37\x7A\x58\x5A", "compressed with xz", "xzcat"},
     {"BZh91AY&SY", "compressed with bzip2", "bzcat"},
     {"PK\x03\x04", "a zip archive", "funzip"},
-}};
+};
 
 }  // namespace
 
-void LineBatch::clear() { lines_.clear(); }
-
-void LineBatch::add(std::string_view line) { lines_.push_back(line); }
-
-std::span<const std::string_view> LineBatch::keys() {
-  keys_ = lines_;
-  for (std::string_view& key : keys_) {
-    if (key.ends_with('\r')) key.remove_suffix(1);
+void LineBatch::hash(KeyHashing hashing) {
+  canonical_.resize(lines.size());
+  hashes.resize(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    canonical_[i].clear();
+    if (hashing.form != KeyForm::raw) append_line_key(key(i), canonical_[i]);
+    hashes[i] = hash_key(key(i), hashing.seed);
   }
-  if (raw_) return keys_;
-
-  // The text moves as it grows, so views of it are taken last.
-  std::array<std::size_t, max_lines + 1> ends{};
-  canonical_.clear();
-  for (std::size_t i = 0; i < keys_.size(); ++i) {
-    append_line_key(keys_[i], canonical_);
-    ends.at(i + 1) = canonical_.size();
-  }
-  for (std::size_t i = 0; i < keys_.size(); ++i) {
-    if (ends[i + 1] > ends[i]) keys_[i] = std::string_view(canonical_).substr(ends[i], ends[i + 1] - ends[i]);
-  }
-  return keys_;
 }
 
-LineReader::LineReader(std::vector<std::string> paths) : paths_(std::move(paths)) {
+std::string_view LineBatch::key(std::size_t line) const {
+  if (!canonical_[line].empty()) return canonical_[line];
+  return lines[line].substr(0, lines[line].size() - (lines[line].ends_with('\r') ? 1 : 0));
+}
+
+LineReader::LineReader(std::vector<std::string> paths)
+    : paths_(std::move(paths)), buffer_(std::make_unique_for_overwrite<char[]>(max_line_bytes + 1)) {
   if (paths_.empty()) paths_.emplace_back("-");
   for (const std::string& path : paths_) {
     if (path == "-") continue;
@@ -70,73 +59,60 @@ LineReader::LineReader(std::vector<std::string> paths) : paths_(std::move(paths)
   }
 }
 
-bool LineReader::next(LineBatch& batch) {
-  batch.clear();
-  while (batch.size() < LineBatch::max_lines) {
-    const std::size_t end = unread_.find('\n');
-    if (end == std::string_view::npos) {
-      if (batch.size() > 0 || (file_has_ended_ && !open_next_file())) break;
-      read_more();
-      continue;
+bool LineReader::read(KeyHashing hashing, const std::function<void(const LineBatch&)>& visit) {
+  std::string_view text = next_lines();
+  if (text.empty()) return false;
+  const auto split = [&](LineBatch& batch) {
+    for (batch.lines.clear(); !text.empty() && batch.lines.size() < LineBatch::max_lines;) {
+      // On any line, since files that each begin with one are often joined by cat.
+      if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+      if (!text.empty()) batch.lines.push_back(ascii::take_until(text, '\n'));
     }
-    std::string_view line = unread_.substr(0, end);
-    unread_.remove_prefix(end + 1);
-    if (++line_number_ == 1) require_plain_text(line);
-    // On any line, since files that each begin with one are often joined by cat.
-    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-    batch.add(line);
-  }
-  return batch.size() > 0;
-}
-
-bool LineReader::open_next_file() {
-  if (opened_ == paths_.size()) return false;
-  file_ = std::make_unique<InputFile>(paths_[opened_++]);
-  file_has_ended_ = false;
-  line_number_ = 0;
+    line_number_ += batch.lines.size();
+    return !batch.lines.empty();
+  };
+  const auto hash = [&](LineBatch& batch) { batch.hash(hashing); };
+  // For the 64 KiB that a pipe holds, waking another thread costs more than it saves.
+  constexpr std::size_t min_parallel_bytes = 128 << 10;
+  text.size() < min_parallel_bytes ? pipeline_.run_serially(split, hash, visit)
+                                   : pipeline_.run(split, hash, visit);
   return true;
 }
 
-// Reads until the start of a line that is left over has its end, or the file has.
-void LineReader::read_more() {
-  std::size_t size = unread_.size();
-  if (size > 0) std::memmove(buffer_.data(), unread_.data(), size);
-  unread_ = {};
-  for (bool complete = false; !complete;) {
-    if (size > max_line_bytes) {
-      require_line_feeds({buffer_.data(), size});
+// One or more whole lines of one file. Empty at the end of all input.
+std::string_view LineReader::next_lines() {
+  std::size_t size = std::ranges::copy(std::exchange(partial_line_, {}), buffer_.get()).out - buffer_.get();
+  while (file_ || opened_ < paths_.size()) {
+    if (!file_) {
+      file_ = std::make_unique<InputFile>(paths_[opened_++]);
+      line_number_ = 0;
+    }
+    const std::size_t count = file_->read({&buffer_[size], std::min(read_bytes, max_line_bytes + 1 - size)});
+    const std::string_view text(buffer_.get(), size + count);
+    const bool has_line = text.find('\n', size) != ascii::npos;
+    size = text.size();
+    if (!has_line && count > 0 && size <= max_line_bytes) continue;
+    if (line_number_ == 0) require_plain_text(text);
+    if (has_line) {
+      partial_line_ = text.substr(text.rfind('\n') + 1);
+      return text.substr(0, size - partial_line_.size());
+    }
+    if (count > 0) {
       file_->refuse(
           fmt::format("has a line of more than {}: line {}", show_bytes(max_line_bytes), line_number_ + 1));
     }
-    if (buffer_.size() < size + read_bytes) buffer_.resize(size + read_bytes);
-    const std::size_t count = file_->read({&buffer_[size], std::min(read_bytes, max_line_bytes + 1 - size)});
-    if (count == 0) {
-      file_has_ended_ = true;
-      require_line_feeds({buffer_.data(), size});
-      if (std::string_view(buffer_.data(), size) == byte_order_mark) size = 0;
-      if (size > 0) buffer_[size++] = '\n';
-      break;
-    }
-    complete = std::memchr(&buffer_[size], '\n', count) != nullptr;
-    size += count;
+    file_.reset();
+    if (size > 0) return text;
   }
-  unread_ = {buffer_.data(), size};
+  return {};
 }
 
-void LineReader::require_plain_text(std::string_view first_line) const {
-  for (const auto& [start, form, command] : other_forms) {
-    if (first_line.starts_with(start))
-      file_->refuse(fmt::format("is {}. Pipe it through: {}", form, command));
+void LineReader::require_plain_text(std::string_view start) const {
+  for (const auto& [magic, format, command] : unsupported_formats) {
+    if (start.starts_with(magic)) file_->refuse(fmt::format("is {}. Pipe it through: {}", format, command));
   }
-}
-
-// `unended` has no line feed. If it is all of the file so far, carriage returns within it are line ends.
-void LineReader::require_line_feeds(std::string_view unended) const {
-  if (line_number_ > 0 || unended.empty()) return;
-  require_plain_text(unended);
-  if (unended.find('\r') < unended.size() - 1) {
+  if (start.find('\n') == ascii::npos && start.find('\r') < start.size() - 1)
     file_->refuse("ends its lines with carriage returns alone. Pipe it through: tr '\\r' '\\n'");
-  }
 }
 
 bool LineWriter::flush() {

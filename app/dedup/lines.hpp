@@ -1,73 +1,66 @@
 // Lines in and lines out, for the commands that sit in a pipe.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <array>
+#include <functional>
 #include <memory>
 #include <seine/filter.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "app/dedup/input_file.hpp"
+#include "app/pipeline.hpp"
 
 namespace seine {
 
-// Lines, and the keys that stand for them in a filter.
-class LineBatch {
- public:
+// How a line becomes a key of a filter. A raw key is the line itself. Any other is its canonical form, if it
+// is one URL.
+struct KeyHashing {
+  KeyForm form;
+  std::uint64_t seed;
+};
+
+struct LineBatch {
   static constexpr std::size_t max_lines = 512;
+  using Results = std::array<bool, max_lines>;
 
-  // A raw key is the line itself. Any other is the canonical form, if the line is one URL.
-  explicit LineBatch(KeyForm form) : raw_(form == KeyForm::raw) {}
+  // Fills `hashes`.
+  void hash(KeyHashing);
+  // After `hash`. A last carriage return is no part of it.
+  std::string_view key(std::size_t line) const;
 
-  void clear();
-  // `line` comes without its line feed, and must outlive the batch. A last carriage return is no part of the
-  // key.
-  void add(std::string_view line);
-
-  std::size_t size() const { return lines_.size(); }
-  std::span<const std::string_view> lines() const { return lines_; }
-  // Valid until the batch changes.
-  std::span<const std::string_view> keys();
+  std::vector<std::string_view> lines;  // without their line feeds
+  std::vector<Hash128> hashes;
 
  private:
-  bool raw_;
-  std::vector<std::string_view> lines_;
-  std::vector<std::string_view> keys_;
-  std::string canonical_;
+  std::vector<std::string> canonical_;  // empty where a line is its own key
 };
 
 // Reads files one after another, also gzip. No files, or "-", is standard input. Like a LineWriter, it throws
 // Exit(interrupted) at a signal that `catch_stream_signals` has caught.
 class LineReader {
  public:
-  static constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
-
   // Throws UsageError at once for a file that cannot be read.
   explicit LineReader(std::vector<std::string> paths);
 
-  // Fills the batch with the lines at hand, and waits only if there are none. False at the end of all input.
-  // A byte order mark is dropped. Throws UsageError for a line over the limit, and for a file that must be
-  // converted first.
-  bool next(LineBatch& batch);
-  // Whether `next` has a line without waiting for input.
-  bool has_line() const { return unread_.find('\n') != std::string_view::npos; }
+  // Waits for at least one line, hashes all that have arrived, and visits them in order, on any
+  // thread. False at the end of all input. Only the calling thread ever waits for input, so a signal or an
+  // error ends the command at once, however slow the pipe is.
+  // Throws UsageError for a line over 16 MiB, and for a file that must be converted first.
+  bool read(KeyHashing, const std::function<void(const LineBatch&)>& visit);
 
  private:
-  bool open_next_file();
-  void read_more();
-  void require_plain_text(std::string_view first_line) const;
-  void require_line_feeds(std::string_view unended) const;
+  std::string_view next_lines();
+  void require_plain_text(std::string_view start) const;
 
   std::vector<std::string> paths_;
   std::size_t opened_ = 0;
   std::unique_ptr<InputFile> file_;
-  bool file_has_ended_ = true;
   std::uint64_t line_number_ = 0;
-  std::string buffer_;
-  std::string_view unread_;
+  std::unique_ptr<char[]> buffer_;
+  std::string_view partial_line_;  // in the buffer
+  Pipeline<LineBatch> pipeline_;
 };
 
 // Standard output.

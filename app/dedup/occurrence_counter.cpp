@@ -1,27 +1,26 @@
 #include "app/dedup/occurrence_counter.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 namespace seine {
 
-std::span<const std::size_t> OccurrenceCounter::offer(std::span<const std::string_view> keys) {
-  positions_.resize(keys.size());
+std::span<const std::size_t> OccurrenceCounter::offer(const LineBatch& batch) {
+  positions_.resize(batch.lines.size());
   std::iota(positions_.begin(), positions_.end(), 0);
-  hashes_.resize(keys.size());
+  hashes_.resize(batch.lines.size());
   const std::uint64_t seed = filter_.options().seed;
-  std::array<bool, LineBatch::max_lines> is_new{};
+  LineBatch::Results is_new{};
 
-  for (unsigned sight = 1; sight <= nth_ && !positions_.empty(); ++sight) {
-    const bool last = sight == nth_;
+  for (unsigned occurrence = 1; occurrence <= nth_ && !positions_.empty(); ++occurrence) {
+    const bool last = occurrence == nth_;
     const std::size_t count = positions_.size();
     for (std::size_t i = 0; i < count; ++i)
-      hashes_[i] = hash_key(keys[positions_[i]], last ? seed : seed + sight);
+      hashes_[i] = last ? batch.hashes[positions_[i]] : hash_key(batch.key(positions_[i]), seed + occurrence);
     const double rate_before = filter_.error_rate();
     filter_.insert_many(std::span(hashes_).first(count), is_new);
 
-    // A key goes on to the next sight if it had this one already, and passes if it lacked the last.
+    // A key goes on to the next occurrence if it had this one already, and passes if it lacked the last.
     std::size_t kept = 0;
     for (std::size_t i = 0; i < count; ++i) {
       positions_[kept] = positions_[i];

@@ -34,6 +34,16 @@ def test_keeps_first_lines_in_order_while_the_filter_grows(seine):
     assert report(result)[:2] == [60_000, len(set(numbers))]
 
 
+def test_the_first_spelling_wins_across_the_batches_of_a_large_file(seine, tmp_path):
+    numbers = random.Random(3).choices(range(50_000), k=150_000)
+    lines = [b"HTTP://Example.org/page/%d#%d\n" % (number, place) for place, number in enumerate(numbers)]
+    first = {}
+    for number, line in zip(numbers, lines):
+        first.setdefault(number, line)
+    (tmp_path / "input").write_bytes(b"".join(lines))
+    assert seine("dedup", "input").stdout == b"".join(first.values())
+
+
 def test_compares_urls_by_canonical_form_and_other_lines_as_they_are(seine):
     lines = b"HTTP://Example.org:80/a/../b#top\nhttp://example.org/%62\nWord\nword\nword\n\xff\0\n\xff\0\n"
     assert seine("dedup", stdin=lines).stdout == b"HTTP://Example.org:80/a/../b#top\nWord\nword\n\xff\0\n"
@@ -92,7 +102,7 @@ def test_a_run_that_fails_remembers_nothing(seine, tmp_path, bad):
     (tmp_path / "bad").write_bytes(bad)
     seine("dedup", "--filter", "seen", stdin=b"old\n")
     failed = seine("dedup", "--filter", "seen", "good", "bad")
-    assert failed.returncode == 2 and b"seen is left as it was" in failed.stderr
+    assert failed.returncode == 2 and b"seen was not updated" in failed.stderr
     assert seine("dedup", "--filter", "seen", "good").stdout == b"a\n"
 
 
@@ -224,6 +234,13 @@ def test_a_closed_pipe_ends_the_run_and_loses_no_line(seine, tmp_path, flags):
         assert process.wait(10) == 0
         assert (process.stderr.read() == b"") == (not flags)
     assert seine("dedup", "input", *flags).stdout == lines
+
+
+def test_a_closed_pipe_ends_the_run_while_the_input_stays_open(tmp_path):
+    with start(tmp_path) as process:
+        process.stdout.close()
+        os.write(process.stdin.fileno(), urls(range(2000)))
+        assert process.wait(10) == 0
 
 
 def test_a_full_disk_is_an_error():
