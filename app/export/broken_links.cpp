@@ -6,7 +6,7 @@
 namespace seine {
 namespace {
 
-// Whoever mends a link needs a page. A sitemap or a feed stands in where no page has it.
+// Whoever fixes a link needs a page. A sitemap or a feed stands in where no page has it.
 int rank_of(const UrlRecord& document) {
   if (document.url.empty()) return 2;
   const Format format = format_of(document.last_good.status != 0 ? document.last_good.type : document.type);

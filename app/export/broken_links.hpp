@@ -9,7 +9,7 @@
 
 namespace seine {
 
-// The broken URLs that something still links, each with the document in which to mend that link. A URL whose
+// The broken URLs that something still links, each with the document in which to fix that link. A URL whose
 // redirects never end counts as broken.
 class BrokenLinks {
  public:

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <iostream>
 #include <map>
+#include <utility>
 
 #include "app/exit.hpp"
 #include "app/export/broken_links.hpp"
@@ -11,12 +12,12 @@
 #include "app/export/page_folder.hpp"
 #include "app/export/seed_export.hpp"
 #include "app/export/table_writer.hpp"
+#include "app/pipeline.hpp"
 #include "base/ascii.hpp"
 #include "base/quantities.hpp"
 #include "crawler/parse/media_type.hpp"
 #include "crawler/warc/stored_page.hpp"
 #include "crawler/warc/warc_record.hpp"
-#include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
 
 namespace seine {
@@ -29,9 +30,9 @@ TableWriter::Format format_named(const std::string& name) {
 }
 
 // Which URLs are wanted.
-class Choice {
+class Selection {
  public:
-  Choice(const StoredCrawl& crawl, const ExportCall& call)
+  Selection(const StoredCrawl& crawl, const ExportCall& call)
       : pages_(!call.pages.empty()), hosts_(known_hosts(crawl, call.hosts)) {
     for (const std::string& name : call.states) {
       const auto* found = std::find(url_state_names.begin(), url_state_names.end(), ascii::lower(name));
@@ -41,13 +42,13 @@ class Choice {
     for (const std::string& status : call.statuses) add_status(ascii::lower(status));
   }
 
-  bool takes(UrlState state, int status) const {
+  bool includes(UrlState state, int status) const {
     // A page stays in the archive while its revisit is queued, or has failed.
     const bool has_status = state == UrlState::fetched || pages_;
     return (states_.none() || states_[static_cast<std::size_t>(state)]) &&
            (statuses_.none() || (has_status && status < 1000 && statuses_[status]));
   }
-  bool takes_host(std::string_view name) const {
+  bool includes_host(std::string_view name) const {
     return hosts_.empty() || std::find(hosts_.begin(), hosts_.end(), name) != hosts_.end();
   }
 
@@ -81,67 +82,95 @@ class Exporter {
   Exporter(const StoredCrawl& crawl, const ExportCall& call, TableWriter::Format format, std::ostream& out)
       : crawl_(crawl),
         records_(crawl),
-        choice_(crawl, call),
-        writes_any_answer_(call.broken || !call.statuses.empty()),
+        selection_(crawl, call),
+        writes_any_status_(call.broken || !call.statuses.empty()),
         pages_(call.pages.empty() ? std::nullopt : std::optional<PageFolder>(call.pages)),
         table_(out, format, columns_for(call)) {
     if (call.broken) broken_.emplace(crawl, records_);
   }
 
   void run() {
-    records_.for_each(
-        [&](Key key, const UrlRecord& url) { broken_ ? take_broken(key, url) : take_record(url); });
-    if (!broken_ && choice_.takes(UrlState::queued, 0))
+    // The store pushes its records, and a pipeline pulls, so they go through it a chunk at a time.
+    constexpr std::size_t records_per_chunk = 8192;
+    std::vector<StoredRecord> chunk;
+    crawl_.store->scan(Table::urls, [&](Key key, std::string_view bytes) {
+      chunk.emplace_back(key, bytes);
+      if (chunk.size() == records_per_chunk) write_records(std::exchange(chunk, {}));
+    });
+    write_records(chunk);
+    if (!broken_ && selection_.includes(UrlState::queued, 0))
       records_.for_each_queued(
-          [&](const std::string& url, const QueueEntry& entry) { take_queued(url, entry); });
+          [&](const std::string& url, const QueueEntry& entry) { write_queued(url, entry); });
     table_.finish();
     if (unstored_ > 0)
       std::cerr << "seine: " << show_counted(unstored_, "page is", "pages are") << " not in "
                 << (crawl_.node ? "this node's" : "the") << " archive\n";
-    for (const auto& [file, pages] : moved_away_)
+    for (const auto& [file, pages] : missing_files_)
       std::cerr << "seine: " << show_counted(pages, "page is", "pages are") << " in " << printable(file)
                 << ", which is missing\n";
     if (damaged_ > 0)
       std::cerr << "seine: " << show_counted(damaged_, "page has", "pages have") << " a damaged record\n";
-    if (damaged_ > 0 || !moved_away_.empty()) {
-      std::cerr << "seine: to fetch such pages again, run `seine forget DIR --missing`, and then the crawl\n";
+    if (damaged_ > 0 || !missing_files_.empty()) {
+      std::cerr
+          << "seine: to fetch these pages again, run `seine forget DIR --missing` and resume the crawl\n";
       throw Exit(ExitStatus::failed);
     }
   }
 
  private:
-  static std::string_view error_of(const UrlRecord& url) {
-    return url.fault == Fault::none ? "" : policy_for(url.fault).name;
+  using StoredRecord = std::pair<Key, std::string>;
+  struct Rows {
+    std::span<const StoredRecord> records;
+    std::string text;
+  };
+
+  void write_records(std::span<const StoredRecord> rest) {
+    const auto split = [&](Rows& rows) {
+      rows.records = rest.first(std::min<std::size_t>(rest.size(), 256));
+      rest = rest.subspan(rows.records.size());
+      return !rows.records.empty();
+    };
+    const auto format = [&](Rows& rows) {
+      rows.text.clear();
+      for (const auto& [key, bytes] : rows.records)
+        rows.text += broken_ ? broken_row(key, decode<UrlRecord>(bytes)) : url_row(decode<UrlRecord>(bytes));
+    };
+    const auto write = [&](const Rows& rows) { table_.write(rows.text); };
+    if (!pages_) return Pipeline<Rows>().run(split, format, write);
+    // Files are written one by one, since their order decides which page gets a name that two want.
+    Pipeline<Rows>().run_serially(split, format, write);
   }
 
-  bool is_chosen(const UrlRecord& url) const {
+  bool is_selected(const UrlRecord& url) const {
     // With --pages, a URL that is queued for a later visit has the row of its earlier one, and its file.
     if (url.state == UrlState::queued && (!pages_ || url.url.empty())) return false;
-    return choice_.takes(url.state, url.status) && choice_.takes_host(UrlView(url.url).authority());
+    return selection_.includes(url.state, url.status) &&
+           selection_.includes_host(UrlView(url.url).authority());
   }
 
-  void take_broken(Key fingerprint, const UrlRecord& url) {
+  // Like `url_row`, it is empty for a URL that is not selected.
+  std::string broken_row(Key fingerprint, const UrlRecord& url) {
     const BrokenLinks::Source* source = broken_->source_of(fingerprint);
-    if (source != nullptr && is_chosen(url))
-      write(url, is_redirect(url) ? "redirect_loop" : error_of(url), *source);
+    if (source == nullptr || !is_selected(url)) return {};
+    return row_of(url, is_redirect(url) ? "redirect_loop" : error_of(url), *source);
   }
 
   // A revisit that failed does not stand for the page, unless such failures are what is asked for.
-  void take_record(UrlRecord url) {
+  std::string url_row(UrlRecord url) {
     std::string_view error = error_of(url);
     if (const GoodCopy good = url.last_good;
-        revisit_has_failed(url) && choice_.takes(url.state, good.status)) {
-      const bool has_answer = url.state == UrlState::fetched;
+        revisit_has_failed(url) && selection_.includes(url.state, good.status)) {
+      const bool has_response = url.state == UrlState::fetched;
       url.status = good.status;
       url.type = good.type;
       url.bytes = good.bytes;
-      if (has_answer) url.time = good.time;
-      if (has_answer || error.empty()) error = "revisit_failed";
+      if (has_response) url.time = good.time;
+      if (has_response || error.empty()) error = "revisit_failed";
     }
-    if (is_chosen(url)) write(url, error, {records_.get(url.via).url});
+    return is_selected(url) ? row_of(url, error, {records_.get(url.via).url}) : "";
   }
 
-  void write(const UrlRecord& url, std::string_view error, const BrokenLinks::Source& source) {
+  std::string row_of(const UrlRecord& url, std::string_view error, const BrokenLinks::Source& source) {
     using Cell = TableWriter::Cell;
     const auto if_fetched = [&](std::uint64_t number) {
       return url.state == UrlState::fetched ? Cell(number) : Cell();
@@ -156,28 +185,28 @@ class Exporter {
                              if_fetched(url.bytes),
                              source.document};
     if (broken_) row.emplace_back(source.link);
-    if (pages_)
-      row.emplace_back(url.status / 100 == 2 || (writes_any_answer_ && url.status != 0) ? write_page(url)
-                                                                                        : "");
+    if (pages_) row.emplace_back(write_page(url));
     row.emplace_back(records_.location_of(url));
-    table_.write(row);
+    return table_.format(row);
   }
 
-  void take_queued(const std::string& url, const QueueEntry& entry) {
-    if (!choice_.takes_host(UrlView(url).authority()) || (pages_ && entry.revisit != Revisit::no)) return;
+  void write_queued(const std::string& url, const QueueEntry& entry) {
+    if (!selection_.includes_host(UrlView(url).authority()) || (pages_ && entry.revisit != Revisit::no))
+      return;
     std::vector<TableWriter::Cell> row = {url, "queued", "", "", "", entry.depth, "", "", entry.via};
     row.resize(table_.width());
-    table_.write(row);
+    table_.write(table_.format(row));
   }
 
   std::string write_page(const UrlRecord& url) try {
+    if (url.status / 100 != 2 && !(writes_any_status_ && url.status != 0)) return {};
     if (!crawl_.why_not_archived(url).empty()) {
       ++unstored_;
       return {};
     }
     const ArchivePlace& place = best_copy(url);
     if (const auto file = crawl_.folder.archive() / warc_name(place.file); !std::filesystem::exists(file)) {
-      ++moved_away_[file.string()];
+      ++missing_files_[file.string()];
       return {};
     }
     StoredPage page = read_page(crawl_.folder.archive(), {place.file, place.offset});
@@ -194,14 +223,14 @@ class Exporter {
 
   const StoredCrawl& crawl_;
   const UrlRecords records_;
-  Choice choice_;
-  bool writes_any_answer_;  // to a file, and not only those with 2xx
+  Selection selection_;
+  bool writes_any_status_;  // to a file, and not only those with 2xx
   std::optional<BrokenLinks> broken_;
   std::optional<PageFolder> pages_;
   TableWriter table_;
   std::uint64_t unstored_ = 0;
   std::uint64_t damaged_ = 0;
-  std::map<std::string, std::uint64_t> moved_away_;  // pages, by their file
+  std::map<std::string, std::uint64_t> missing_files_;  // pages, by their file
 };
 
 }  // namespace

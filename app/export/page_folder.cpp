@@ -43,7 +43,7 @@ fs::path page_path(UrlView url, bool html) {
 
 PageFolder::PageFolder(fs::path root) : root_(std::move(root)) {
   if (fs::exists(root_) && !(fs::is_directory(root_) && fs::is_empty(root_))) {
-    throw UsageError("--pages: " + printable(root_.string()) + " must be a new or an empty folder");
+    throw UsageError("--pages: " + printable(root_.string()) + " must be a new or empty directory");
   }
   fs::create_directories(root_);
 }

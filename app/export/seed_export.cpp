@@ -5,7 +5,6 @@
 #include "app/export/seed_pages.hpp"
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_rows.hpp"
-#include "frontier/model/fault_policy.hpp"
 #include "frontier/runtime/explanation.hpp"
 
 namespace seine {
@@ -19,13 +18,12 @@ struct SeedResult {
   std::string detail;
 };
 
-SeedResult fate_of_accepted(const UrlRecord& url) {
-  const std::string fault(url.fault == Fault::none ? "" : policy_for(url.fault).name);
+SeedResult result_of_accepted(const UrlRecord& url) {
+  const std::string fault(error_of(url));
   if (url.state == UrlState::queued) return {"queued"};
   if (url.state != UrlState::fetched) return {"failed", fault, printable(url.detail)};
   if (url.status / 100 == 2) return {"worked", fault};
-  return {"failed", fault.empty() ? "http_status" : fault,
-          "the answer had status " + std::to_string(url.status)};
+  return {"failed", fault.empty() ? "http_status" : fault, "HTTP status " + std::to_string(url.status)};
 }
 
 class SeedExporter {
@@ -88,7 +86,7 @@ class SeedExporter {
   void write(const std::string& list, const SeedRow& row) {
     using Cell = TableWriter::Cell;
     RedirectChain chain;
-    SeedResult fate{"refused", "not_a_seed", row.refusal};
+    SeedResult outcome{"refused", "not_a_seed", row.refusal};
     std::uint64_t pages = 0;
     if (!row.url.empty()) {
       chain = records_.follow(row.url, Refresh::followed);
@@ -96,29 +94,28 @@ class SeedExporter {
       // A page with links of its own has worked, whatever became of its refresh.
       if (pages > 1 && !(chain.end && has_page(*chain.end)))
         chain = records_.follow(row.url, Refresh::ignored);
-      fate = fate_of(row, chain);
+      outcome = result_of(row, chain);
     }
     const bool answered = chain.end && chain.end->state == UrlState::fetched;
-    table_.write(std::array<Cell, 10>{list, list.empty() ? Cell() : Cell(row.line), row.text(), row.url,
-                                      fate.result, fate.error, fate.detail,
-                                      answered ? Cell(chain.end->status) : Cell(),
-                                      fate.result == "refused" ? "" : chain.end_url, pages});
+    table_.write(table_.format(std::array<Cell, 10>{
+        list, list.empty() ? Cell() : Cell(row.line), row.text(), row.url, outcome.result, outcome.error,
+        outcome.detail, answered ? Cell(chain.end->status) : Cell(),
+        outcome.result == "refused" ? "" : chain.end_url, pages}));
   }
 
-  SeedResult fate_of(const SeedRow& row, const RedirectChain& chain) const {
-    if (chain.endless) return {"failed", "redirect_loop", "its redirects do not end"};
-    if (chain.end) return fate_of_accepted(*chain.end);
+  SeedResult result_of(const SeedRow& row, const RedirectChain& chain) const {
+    if (chain.endless) return {"failed", "redirect_loop", "redirect loop, or too many redirects"};
+    if (chain.end) return result_of_accepted(*chain.end);
     const bool redirected = chain.passed.size() > 1;
-    if (!redirected && !row.refusal.empty())
-      return {"refused", row.refusal, "a rule of the crawl keeps it out"};
+    if (!redirected && !row.refusal.empty()) return {"refused", row.refusal, "excluded by the crawl's rules"};
 
     const auto read = [&](Table table, Key key) { return crawl_.store->get(table, key); };
     const Explanation found = explain(
         chain.end_url, {rules_, Fingerprinter(crawl_.manifest.seed), read, [](Key) { return false; }});
     if (chain.end_url.empty() || found.finding != Explanation::Finding::kept_out)
-      return {"failed", "not_accepted", "`seine explain` tells why its final URL is not in the crawl"};
+      return {"failed", "not_accepted", "its final URL is not in the crawl; see `seine explain`"};
     return {"failed", std::string(name_of(found.refusal.reason)),
-            "it leads to a URL that is kept out" +
+            "redirects to a URL that is excluded" +
                 (found.refusal.rule.empty() ? "" : " by " + printable(found.refusal.rule))};
   }
 

@@ -7,7 +7,8 @@
 
 namespace seine {
 
-// Writes how each row of the seed lists fared, in their order, and then each seed that came in another way.
+// Writes the result of each row of the seed lists, in their order, and then each seed that came in another
+// way.
 void export_seeds(const StoredCrawl&, TableWriter::Format, std::ostream&);
 
 }  // namespace seine

@@ -33,19 +33,23 @@ TableWriter::TableWriter(std::ostream& out, Format format, std::vector<std::stri
   for (const std::string& name : columns_) out_ << name << (&name == &columns_.back() ? '\n' : ',');
 }
 
-void TableWriter::write(std::span<const Cell> row) {
-  if (format_ == Format::csv) {
-    for (const Cell& cell : row) {
-      out_ << std::visit([](const auto& value) { return csv_cell(value); }, cell)
-           << (&cell == &row.back() ? '\n' : ',');
-    }
-  } else {
-    boost::json::object line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      line[columns_[i]] = std::visit([](const auto& value) { return json_cell(value); }, row[i]);
-    }
-    out_ << line << '\n';
+std::string TableWriter::format(std::span<const Cell> row) const {
+  if (format_ == Format::jsonl) {
+    boost::json::object object;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      object[columns_[i]] = std::visit([](auto& value) { return json_cell(value); }, row[i]);
+    return boost::json::serialize(object) + '\n';
   }
+  std::string line;
+  for (const Cell& cell : row) {
+    line += std::visit([](auto& value) { return csv_cell(value); }, cell);
+    line += &cell == &row.back() ? '\n' : ',';
+  }
+  return line;
+}
+
+void TableWriter::write(std::string_view lines) {
+  out_ << lines;
   check();
 }
 

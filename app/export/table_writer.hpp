@@ -19,8 +19,10 @@ class TableWriter {
 
   std::size_t width() const { return columns_.size(); }
 
+  // The line of a row. Any thread may call it.
+  std::string format(std::span<const Cell> row) const;
   // These two throw std::runtime_error if the stream has failed.
-  void write(std::span<const Cell> row);
+  void write(std::string_view lines);
   void finish();
 
  private:

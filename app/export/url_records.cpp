@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontier/admission/session_ids.hpp"
+#include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
 
 namespace seine {
@@ -17,6 +18,10 @@ bool is_broken(const UrlRecord& url) {
 }
 
 bool has_page(const UrlRecord& url) { return url.status / 100 == 2 || revisit_has_failed(url); }
+
+std::string_view error_of(const UrlRecord& url) {
+  return url.fault == Fault::none ? "" : policy_for(url.fault).name;
+}
 
 UrlRecords::UrlRecords(const StoredCrawl& crawl)
     : store_(*crawl.store),
@@ -49,7 +54,7 @@ std::string UrlRecords::location_of(const UrlRecord& url) const {
 
 RedirectChain UrlRecords::follow(const std::string& url, Refresh refresh) const {
   // The highest --max-redirects.
-  constexpr std::size_t most_redirects = 1000;
+  constexpr std::size_t max_redirects = 1000;
   RedirectChain chain{.passed = {key_of(url)}, .end_url = url};
   while ((chain.end = find(chain.passed.back()))) {
     const UrlRecord& hop = *chain.end;
@@ -57,7 +62,7 @@ RedirectChain UrlRecords::follow(const std::string& url, Refresh refresh) const 
     const bool refreshes = refresh == Refresh::followed && hop.status / 100 == 2 && !hop.leads_to.empty();
     if (!is_redirect(hop) && !refreshes) return chain;
     const Key next = hop.leads_to.empty() ? hop.location : key_of(hop.leads_to);
-    if (std::ranges::count(chain.passed, next) > 0 || chain.passed.size() > most_redirects) {
+    if (std::ranges::count(chain.passed, next) > 0 || chain.passed.size() > max_redirects) {
       chain.endless = !refreshes;
       return chain;
     }

@@ -10,10 +10,12 @@
 namespace seine {
 
 bool is_redirect(const UrlRecord&);
-// It got no answer, or one with a status from 400 up.
+// It got no response, or one with a status from 400 up.
 bool is_broken(const UrlRecord&);
 // It has a page, though a later visit may have failed or may be queued.
 bool has_page(const UrlRecord&);
+// The name of its fault. Empty if it has none.
+std::string_view error_of(const UrlRecord&);
 
 // Where a URL's redirects lead.
 struct RedirectChain {
@@ -23,7 +25,7 @@ struct RedirectChain {
   bool endless = false;          // it runs in a circle, or was cut off by --max-redirects
 };
 
-// Reads the records of a stored crawl's URLs.
+// Reads the records of a stored crawl's URLs. Any thread may call it.
 class UrlRecords {
  public:
   enum class Refresh { ignored, followed };

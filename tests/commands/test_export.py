@@ -98,7 +98,7 @@ def test_no_url_leads_outside_the_folder_of_pages(seine, server, tmp_path):
     assert (folder / f"127.0.0.1_{site.port}" / "café.html").exists()
 
     again = seine("export", "crawl", "--pages", "deep")
-    assert again.returncode == 2 and "new or an empty folder" in again.stderr.decode()
+    assert again.returncode == 2 and "new or empty directory" in again.stderr.decode()
 
 
 def test_pages_of_a_file_that_was_moved_away_spoil_no_other(seine, server, tmp_path):
