@@ -1,7 +1,7 @@
 seine_library(seine_frontier)
 target_link_libraries(seine_frontier
   PUBLIC seine::filters seine_storage Threads::Threads
-  PRIVATE ICU::uc PkgConfig::psl PkgConfig::re2)
+  PRIVATE Boost::url ICU::uc PkgConfig::psl PkgConfig::re2 TBB::tbb)
 target_include_directories(seine_frontier PUBLIC include)
 
 # What is installed is a shared library, so that its users need none of ours to link, and see no name but

@@ -3,6 +3,9 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/lut_chars.hpp>
+#include <boost/url/grammar/vchars.hpp>
 #include <vector>
 
 #include "base/ascii.hpp"
@@ -14,6 +17,7 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
+// A key is cut up after it is unescaped, when it is no longer a URL that Boost.URL would parse.
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t end = 0; (end = text.find(separator)) != npos; text.remove_prefix(end + 1)) {
@@ -34,15 +38,9 @@ std::string barely_escaped(std::string_view text) {
       bare.replace(bare.size() - 3, 3, 1, static_cast<char>(byte));
     }
   }
-  std::string result;
-  for (const char c : bare) {
-    if (c > ' ' && c < 0x7F && c != '#' && c != '%') {
-      result += c;
-    } else {
-      percent::append_escape(c, result);
-    }
-  }
-  return ascii::lower(result);
+  namespace grammar = boost::urls::grammar;
+  static constexpr auto unescaped = grammar::lut_chars(grammar::vchars) - "#%";
+  return ascii::lower(boost::urls::encode(bare, unescaped));
 }
 
 void append_host(const UrlView& url, std::string& key) {

@@ -1,5 +1,7 @@
 #include "frontier/url/parameter_stripper.hpp"
 
+#include <boost/url/params_encoded_view.hpp>
+
 #include "base/ascii.hpp"
 #include "frontier/url/canonical.hpp"
 #include "frontier/url/percent.hpp"
@@ -34,19 +36,20 @@ bool ParameterStripper::matches_name(std::string_view name) const {
 }
 
 void ParameterStripper::strip_query(std::string& text, std::size_t mark) const {
-  // Parameters that stay move down to `kept`, each with the separator before it.
-  std::size_t kept = mark;
-  for (std::size_t start = mark; start < text.size();) {
-    const std::size_t end = std::min(text.find('&', start + 1), text.size());
-    if (!matches(std::string_view(text).substr(start + 1, end - start - 1))) {
-      std::char_traits<char>::move(&text[kept], &text[start], end - start);
-      kept += end - start;
-    }
-    start = end;
+  // Nearly every link has nothing to strip, and this finds that out faster than a parser that validates.
+  std::string_view rest = std::string_view(text).substr(mark + 1);
+  while (!matches(ascii::take_until(rest, '&'))) {
+    if (rest.empty()) return;
   }
-  if (kept == text.size()) return;
-  text[mark] = '?';
-  text.resize(kept == mark + 1 ? mark : kept);
+  // A string of its own, since Boost.URL 1.81 reads a query up to a null byte, whatever its length.
+  const std::string query = text.substr(mark + 1);
+  text.resize(mark);
+  for (const auto parameter : boost::urls::params_encoded_view(query)) {
+    if (matches(std::string_view(parameter.key))) continue;
+    text.append(text.size() == mark ? "?" : "&").append(std::string_view(parameter.key));
+    if (parameter.has_value) text.append("=").append(std::string_view(parameter.value));
+  }
+  if (text.size() == mark + 1) text.pop_back();
 }
 
 void ParameterStripper::strip_path(std::string& text, std::size_t url_start) const {

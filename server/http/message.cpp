@@ -1,22 +1,24 @@
 #include "server/http/message.hpp"
 
-#include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <boost/url/url.hpp>
 
 #include "base/quantities.hpp"
-#include "frontier/url/percent.hpp"
 
 namespace seine {
 
 std::optional<std::string> HttpRequest::parameter(std::string_view name) const {
-  for (std::string_view rest = query; !rest.empty();) {
-    std::string_view pair = ascii::take_until(rest, '&');
-    if (ascii::take_until(pair, '=') != name) continue;
-    std::string value(pair);
-    std::replace(value.begin(), value.end(), '+', ' ');
-    return percent::decode(value);
+  // Clients send "|", "[" and a lone "%" as they are, which Boost.URL's parser refuses. Its setters escape
+  // them.
+  boost::urls::url target;
+  if (const auto escaped = boost::urls::make_pct_string_view(query)) {
+    target.set_encoded_query(*escaped);
+  } else {
+    target.set_query(query);
   }
-  return {};
+  const auto parameters = target.params();
+  const auto found = parameters.find(name);
+  return found == parameters.end() ? std::nullopt : std::optional((*found).value);
 }
 
 HttpReply error_reply(int status, std::string_view why) {

@@ -1,5 +1,7 @@
 #include "frontier/admission/blocklist/key_sorter.hpp"
 
+#include <oneapi/tbb/parallel_sort.h>
+
 #include <algorithm>
 #include <queue>
 
@@ -44,7 +46,7 @@ KeySorter::KeySorter(const std::filesystem::path& scratch, std::size_t run_keys)
 }
 
 void KeySorter::write_run() {
-  std::sort(run_.begin(), run_.end(), KeyOrder());
+  tbb::parallel_sort(run_.begin(), run_.end(), KeyOrder());
   writer_.append(bytes_of(run_));
   run_ends_.push_back(writer_.length() / sizeof(Hash128));
   run_.clear();

@@ -79,7 +79,7 @@ Fault parse_hosts(std::string_view names, const Take& take) {
   for (names = names.substr(0, names.find('#')); !is_comment(names);) {
     const std::string_view name = strict_name(take_word(names), storage);
     if (name.empty()) {
-      fault = "something other than a host name follows the address";
+      fault = "invalid host name after the address";
     } else if (!is_own_name(name) && name != "0.0.0.0") {
       take({Reach::host, name});
     }
@@ -138,7 +138,7 @@ Fault parse_word(std::string_view word, const Take& take) {
   if (word.size() > 2 && word.starts_with('"') && word.ends_with('"')) word = word.substr(1, word.size() - 2);
   if (take_prefix(word, "||")) {
     if (!word.ends_with('^') || word.find('/') != npos)
-      return "of ad blockers' rules, only ||domain^ is read";
+      return "only ad blocker rules of the form ||domain^ are supported";
     return parse_name(word.substr(0, word.size() - 1), true, take);
   }
   if (take_prefix(word, "*.") || take_prefix(word, ".")) return parse_name(word, true, take);
@@ -159,7 +159,7 @@ std::string_view parse_line(std::string_view line, const Take& take) {
   const std::string_view word = take_word(line);
   if (is_comment(line)) return parse_word(word, take);
   return starts_hosts_line(word) ? parse_hosts(line, take)
-                                 : "several words, of which the first is no address";
+                                 : "several words, but the first is not an IP address";
 }
 
 }  // namespace seine::blocklist

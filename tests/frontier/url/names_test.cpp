@@ -1,4 +1,5 @@
 // Host names, and the names of parameters.
+#include "frontier/url/canonical.hpp"
 #include "frontier/url/host_name.hpp"
 #include "frontier/url/parameter_stripper.hpp"
 #include "tests/support/catch.hpp"
@@ -32,6 +33,7 @@ TEST_CASE("named parameters are stripped, and nothing else") {
       {"/p?sid&utm_=1", "/p"},
       {"/p?sid=1&", "/p"},
       {"/p?", "/p?"},
+      {"/p?&a=&sid=1&&b=%7C%25+=&", "/p?&a=&&b=%7C%25+=&"},
       {"/sid=1?side=1&&x=sid&utm=1&a=?sid=1", "/sid=1?side=1&&x=sid&utm=1&a=?sid=1"},
       {"/?f%5B0%5D=1&f%5B1%5D=2", "/?f%5B1%5D=2"},
       {"/a;JSESSIONID=1;v=2/b;sid=3?c=;sid=4", "/a;v=2/b?c=;sid=4"},
@@ -42,6 +44,8 @@ TEST_CASE("named parameters are stripped, and nothing else") {
     stripper.strip(text, before.rfind("http:"));
     CHECK(text == before + stripped);
   }
+  CHECK(stripper.stripped(*canonical_url("http://1.2.3.4.test/|?sid=1&a[]=^{|}%")) ==
+        "http://1.2.3.4.test/%7C?a%5B%5D=%5E%7B%7C%7D%25");
   CHECK_FALSE(stripper.empty());
   CHECK(ParameterStripper({}).empty());
 }
