@@ -2,6 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
+
 #include "base/append_file.hpp"
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_rows.hpp"
