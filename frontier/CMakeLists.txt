@@ -1,7 +1,7 @@
 seine_library(seine_frontier)
 target_link_libraries(seine_frontier
   PUBLIC seine::filters seine_storage Threads::Threads
-  PRIVATE ICU::uc PkgConfig::psl PkgConfig::re2)
+  PRIVATE Boost::url ICU::uc PkgConfig::psl PkgConfig::re2 TBB::tbb)
 target_include_directories(seine_frontier PUBLIC include)
 # The shared library compiles this file again, and must not get the first copy along with its neighbours.
 set_source_files_properties(library/frontier.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
