@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/quantities.hpp"
-#include "frontier/model/fault_policy.hpp"
+#include "server/stats/stats_model.hpp"
 
 namespace seine {
 namespace {
@@ -48,7 +48,7 @@ std::string describe(const Notice& notice) {
     case Notice::host_failing:
     case Notice::host_given_up:
       return fmt::format(
-          "{} keeps failing ({}). {}{}", text, policy_for(notice.fault).name,
+          "{} keeps failing ({}). {}{}", text, words_for(notice.fault),
           notice.kind == Notice::host_given_up ? "Giving it up." : "Retrying at growing intervals.",
           notice.count == 0 ? " Further such hosts are not reported." : "");
     case Notice::network_down:

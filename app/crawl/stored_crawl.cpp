@@ -9,6 +9,7 @@
 #include "frontier/admission/session_ids.hpp"
 #include "frontier/cluster/cluster_reader.hpp"
 #include "frontier/model/last_good.hpp"
+#include "server/stats/stats_model.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -61,7 +62,7 @@ std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
     return !node || node->archive == place.node ? "" : "another node fetched it";
   if (record.state == UrlState::queued) return "it is still queued";
   if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
-  return "it was not fetched. Run `seine explain` to see why";
+  return "it was not fetched: " + std::string(words_for(record.fault));
 }
 
 std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector<std::string>& typed) {

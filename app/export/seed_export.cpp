@@ -5,7 +5,7 @@
 #include "app/export/seed_pages.hpp"
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_rows.hpp"
-#include "frontier/partition/explanation.hpp"
+#include "server/stats/explanation.hpp"
 
 namespace seine {
 namespace {
@@ -116,7 +116,7 @@ class SeedExporter {
       return {"failed", "not_accepted", "its final URL is not in the crawl; see `seine explain`"};
     return {"failed", std::string(name_of(found.refusal.reason)),
             "redirects to a URL that is excluded" +
-                (found.refusal.rule.empty() ? "" : " by " + printable(found.refusal.rule))};
+                (rule_text(found.refusal).empty() ? "" : " by " + printable(rule_text(found.refusal)))};
   }
 
   const StoredCrawl& crawl_;

@@ -33,7 +33,8 @@ install(DIRECTORY ../../configs DESTINATION ${data}/seine)
 
 # The docs keep their places from the repository, so that their links hold.
 file(CREATE_LINK ../../seine/configs ${CMAKE_CURRENT_BINARY_DIR}/configs SYMBOLIC)
-install(FILES ../../README.md ../../CHANGELOG.md ../../LICENSE copyright ${CMAKE_CURRENT_BINARY_DIR}/configs DESTINATION ${doc})
+install(FILES ../../README.md ../../CHANGELOG.md ../../CONTRIBUTING.md ../../LICENSE copyright
+  ${CMAKE_CURRENT_BINARY_DIR}/configs DESTINATION ${doc})
 install(DIRECTORY ../../docs DESTINATION ${doc} PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
 
 include(debian/package.cmake)

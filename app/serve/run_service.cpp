@@ -9,6 +9,7 @@
 #include "server/http/lease_routes.hpp"
 #include "server/resp/server.hpp"
 #include "server/stats/stats_json.hpp"
+#include "server/stats/stats_text.hpp"
 
 namespace seine {
 namespace {
@@ -105,8 +106,7 @@ class Service {
     crawl_->close();
     dashboard_->close();
     if (redis_) redis_->check_files();
-    console_.info(saved_->paused() ? "Stopped while paused. Run the same command with --resume to continue."
-                                   : "Stopped. Run the same command again to resume.",
+    console_.info(std::string("Stopped. ") + resume_advice(false, saved_->paused()),
                   progress_json(crawl_->frontier().reader().progress()));
   }
 

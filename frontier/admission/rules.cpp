@@ -283,26 +283,17 @@ std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string
   const std::shared_lock lock(scope_mutex_);
   const Verdict verdict = judge_place(url, item, {url}, scope_.covers_host(url));
   if (verdict == Verdict::accepted) return {};
-  return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
+  if (verdict != Verdict::excluded) return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
+  if (const std::string* pattern = exclude_.found_in(url.text()))
+    return Refusal{.reason = verdict, .rule = *pattern};
+  return Refusal{.reason = verdict, .unmatched_includes = options_.include};
 }
 
 std::string Rules::rule_against(UrlView url, Verdict verdict) const {
-  switch (verdict) {
-    case Verdict::out_of_scope:
-      return "--scope " + std::string(scope_names[static_cast<std::size_t>(options_.scope)]);
-    case Verdict::too_deep:
-      return "--max-depth " + std::to_string(options_.max_depth.value_or(0));
-    case Verdict::excluded: {
-      if (const std::string* pattern = exclude_.found_in(url.text())) return "--exclude " + *pattern;
-      std::string flags;
-      for (const std::string& pattern : options_.include) flags += " --include " + pattern;
-      return flags.substr(1);
-    }
-    case Verdict::blocklisted:
-      return options_.blocklist->entry_that_blocks(url).value_or("");
-    default:
-      return {};
-  }
+  if (verdict == Verdict::out_of_scope)
+    return std::string(scope_names[static_cast<std::size_t>(options_.scope)]);
+  if (verdict == Verdict::too_deep) return std::to_string(options_.max_depth.value_or(0));
+  return verdict == Verdict::blocklisted ? options_.blocklist->entry_that_blocks(url).value_or("") : "";
 }
 
 UrlError Rules::append_link(std::string_view text, UrlView base, const Referrer& page, Candidates& into,

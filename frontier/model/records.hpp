@@ -178,10 +178,11 @@ struct Refusal {
   Verdict reason = Verdict::invalid;
   Key via;                    // a page that links it
   Trap trap = Trap::repeats;  // if that is the reason
-  std::string rule;           // the flag and its value, or the blocklist's entry
+  std::string rule;           // the scope, the depth, the exclusion's pattern or the blocklist's entry
   // If it is too deep or a trap: what a run with a higher limit needs to offer it again.
   std::string url;
   std::uint8_t link_kind = 0;
+  std::vector<std::string> unmatched_includes;  // not stored
 
   void fields(auto& io) { io(reason, via, trap, rule, url, link_kind); }
 };

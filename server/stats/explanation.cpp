@@ -109,17 +109,17 @@ std::string redirect_text(const UrlRecord& record) {
 std::string refusal_text(const Refusal& refusal) {
   switch (refusal.reason) {
     case Verdict::out_of_scope:
-      return "it is out of scope for every seed, with " + refusal.rule;
+      return "it is out of scope for every seed, with " + rule_text(refusal);
     case Verdict::too_deep:
       if (refusal.link_kind == static_cast<std::uint8_t>(LinkKind::sitemap))
-        return "it is a sitemap that no link reaches within " + refusal.rule +
+        return "it is a sitemap that no link reaches within " + rule_text(refusal) +
                ". To read it, add it as a seed";
-      return "it is more links away from a seed than " + refusal.rule + " allows";
+      return "it is more links away from a seed than " + rule_text(refusal) + " allows";
     case Verdict::excluded:
-      return (refusal.rule.starts_with("--exclude") ? "it is excluded by " : "it does not match ") +
-             refusal.rule;
+      return (refusal.unmatched_includes.empty() ? "it is excluded by " : "it does not match ") +
+             rule_text(refusal);
     case Verdict::blocklisted:
-      return "it matches the blocklist entry " + refusal.rule;
+      return "it matches the blocklist entry " + rule_text(refusal);
     case Verdict::trap:
       return fmt::format(
           "it looks like a crawler trap. seine skips links that {}{}", words_for(refusal.trap),
@@ -181,6 +181,17 @@ std::string explanation_label(const Explanation& found, Hold hold) {
 
 }  // namespace
 
+std::string rule_text(const Refusal& refusal) {
+  if (refusal.reason == Verdict::out_of_scope) return "--scope " + refusal.rule;
+  // Format 3 stores the flag's name before the depth.
+  if (refusal.reason == Verdict::too_deep)
+    return "--max-depth " + refusal.rule.substr(refusal.rule.rfind(' ') + 1);
+  if (refusal.reason != Verdict::excluded) return refusal.rule;
+  std::string flags;
+  for (const std::string& pattern : refusal.unmatched_includes) flags += " --include " + pattern;
+  return flags.empty() ? "--exclude " + refusal.rule : flags.substr(1);
+}
+
 std::string later_visit_text(const UrlRecord& record) {
   const std::string visit = "A later visit, at " + rfc_3339(record.time) + ", ";
   const std::string status = "status " + std::to_string(record.status);
@@ -225,7 +236,7 @@ std::string explanation_json(const Explanation& found, Hold hold) {
     all["reason"] = name_of(refusal.reason);
     all["met"] = found.was_met;
     if (refusal.reason == Verdict::trap) all["trap"] = name_of(refusal.trap);
-    if (!refusal.rule.empty()) all["rule"] = refusal.rule;
+    if (!rule_text(refusal).empty()) all["rule"] = rule_text(refusal);
   }
   if (const RobotsVerdict robots = robots_verdict(found);
       found.record.fault == Fault::robots || !robots.allowed)

@@ -14,5 +14,7 @@ std::string later_visit_text(const UrlRecord&);
 std::string explanation_text(const Explanation&, Hold = Hold::none);
 // One JSON object, with that text too. Programs read it: keys may be added, and never changed.
 std::string explanation_json(const Explanation&, Hold = Hold::none);
+// The flag and its value, or the blocklist's entry. Empty if the reason has neither.
+std::string rule_text(const Refusal&);
 
 }  // namespace seine

@@ -176,7 +176,7 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
   CHECK(rule("http://a.test/ads") == "blocklisted http://a.test/ads");
   CHECK(rule(("http://a.test/" + std::string(9000, 'x')).c_str()) == "trap ");
   CHECK(rule("http://a.test/hidden") == "nofollow ");
-  CHECK(rule("http://a.test/two") == "too_deep --max-depth 1");
+  CHECK(rule("http://a.test/two") == "too_deep 1");
   CHECK(rule("ftp://a.test/") == "invalid ");
   CHECK(explained("http://a.test/two").path == Urls{"http://a.test/", "http://a.test/one"});
   CHECK(explained("HTTP://A.test/one?sid=8#top").record.status == 200);
