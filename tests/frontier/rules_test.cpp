@@ -170,9 +170,9 @@ TEST_CASE("every skip is counted, logged and explained by its rule") {
     REQUIRE(found.finding == Finding::kept_out);
     return std::string(name_of(found.refusal.reason)) + ' ' + found.refusal.rule;
   };
-  CHECK(rule("http://b.test/") == "out_of_scope --scope host");
-  CHECK(rule("http://a.test/x.pdf") == "excluded --exclude pdf$");
-  CHECK(rule("http://a.test/9") == "excluded --include test/[a-z]");
+  CHECK(rule("http://b.test/") == "out_of_scope host");
+  CHECK(rule("http://a.test/x.pdf") == "excluded pdf$");
+  CHECK(explained("http://a.test/9").refusal.unmatched_includes == Urls{"test/[a-z]"});
   CHECK(rule("http://a.test/ads") == "blocklisted http://a.test/ads");
   CHECK(rule(("http://a.test/" + std::string(9000, 'x')).c_str()) == "trap ");
   CHECK(rule("http://a.test/hidden") == "nofollow ");
