@@ -76,17 +76,17 @@ class Crawler::Engine {
   bool idle_ = true;
 
  private:
-  // From any thread. Many calls make one `dispatch`.
+  // From any thread. Many calls make one `take_leases`.
   void wake() {
-    if (!woken_.exchange(true)) dispatcher_.post([this] { dispatch(); });
+    if (woken_.exchange(true)) return;
+    dispatcher_.post([this] {
+      woken_ = false;
+      take_leases();
+    });
   }
 
   // On the dispatcher, down to `fetch`.
-  void dispatch() {
-    woken_ = false;
-    std::unique_lock lock(mutex_);
-    const Visits visits = std::exchange(fetched_, {});
-    lock.unlock();
+  void dispatch(const Visits& visits) {
     for (const std::shared_ptr<Visit>& visit : visits) take_back(visit);
     // The loops get their work first, since a worker may take the core.
     take_leases();
@@ -159,10 +159,12 @@ class Crawler::Engine {
   }
 
   void fetched(std::size_t loop, std::shared_ptr<Visit> visit) {
-    const std::scoped_lock lock(mutex_);
+    const auto hand_over = [this, loop] {
+      dispatcher_.post([this, visits = std::exchange(fetched_[loop], {})] { dispatch(visits); });
+    };
     // Once the loop has dealt with the sockets that are ready now.
-    if (fetched_.empty()) loops_[loop].post([this] { wake(); });
-    fetched_.push_back(std::move(visit));
+    if (fetched_[loop].empty()) loops_[loop].post(hand_over);
+    fetched_[loop].push_back(std::move(visit));
   }
 
   // On a worker.
@@ -212,13 +214,13 @@ class Crawler::Engine {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Visits fetched_;  // on their way from the loops to the dispatcher
 
   WorkerPool workers_{options_.threads};
+  std::array<Visits, most_loops> fetched_;  // each loop's, which only that loop touches
   std::deque<EventLoop> loops_;
   std::vector<std::unique_ptr<Fetcher>> fetchers_;
   EventLoop dispatcher_{on_failure()};  // it has no sockets
-  EventLoop::Timer timer_{dispatcher_, [this] { dispatch(); }};
+  EventLoop::Timer timer_{dispatcher_, [this] { take_leases(); }};
 };
 
 Crawler::Crawler(Runtime& frontier, CrawlerOptions options, CrawlerStages stages)
