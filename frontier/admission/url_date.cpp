@@ -86,12 +86,15 @@ std::optional<int> month_in_parameters(const Tokens& tokens) {
 }  // namespace
 
 bool is_calendar_word(std::string_view word) {
-  if (word.size() < 3 || word.size() > 9) return false;
-  const char first = ascii::lower(word.front());
-  const char third = ascii::lower(word[2]);
-  const auto begins = [&](std::string_view name) {
-    return name[0] == first && name[2] == third && ascii::starts_with(name, word);
-  };
+  // For each first letter, a bit for each third one. It rules out nearly every word of a page.
+  static constexpr auto thirds = [] {
+    std::array<std::uint32_t, 32> bits{};
+    for (const std::string_view name : month_names) bits[name[0] & 31] |= 1U << (name[2] & 31);
+    for (const std::string_view name : day_names) bits[name[0] & 31] |= 1U << (name[2] & 31);
+    return bits;
+  }();
+  if (word.size() < 3 || (thirds[word[0] & 31] >> (word[2] & 31) & 1) == 0) return false;
+  const auto begins = [&](std::string_view name) { return ascii::starts_with(name, word); };
   return std::ranges::any_of(month_names, begins) || std::ranges::any_of(day_names, begins);
 }
 

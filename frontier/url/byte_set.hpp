@@ -19,6 +19,12 @@ class ByteSet {
     return result;
   }
 
+  constexpr ByteSet with_non_ascii() const {
+    ByteSet result = *this;
+    for (std::size_t byte = 0x80; byte < members_.size(); ++byte) result.members_[byte] = true;
+    return result;
+  }
+
   constexpr bool has(char c) const { return members_[static_cast<unsigned char>(c)]; }
 
   // How many bytes at the start of `text` are members.

@@ -25,9 +25,11 @@ constexpr std::size_t numbers_in_a_row = 8;
 constexpr std::int64_t pages_around = 10;  // how far a list of pages reaches
 
 constexpr ByteSet separators = white_space.with(",;\"'`[]{}()<>|");
+constexpr ByteSet ascii_word_ends = separators.with_non_ascii();
 constexpr ByteSet digits("0123456789");
 constexpr ByteSet query_marks("%=?");
 constexpr ByteSet address_marks("/%=");
+constexpr ByteSet marks_and_digits = digits.with("%=?/");
 
 bool has_any(std::string_view text, const ByteSet& bytes) { return bytes.span_outside(text) < text.size(); }
 
@@ -42,10 +44,8 @@ std::string_view take(std::string_view& rest, std::size_t length) {
 // A run of ASCII, or of other characters: those scripts may put no space before a number.
 std::string_view take_word(std::string_view& rest) {
   take(rest, separators.span(rest));
-  const auto end = std::find_if(rest.begin(), rest.end(), [&](char c) {
-    return separators.has(c) || is_ascii(c) != is_ascii(rest.front());
-  });
-  return take(rest, end - rest.begin());
+  if (rest.empty() || is_ascii(rest.front())) return take(rest, ascii_word_ends.span_outside(rest));
+  return take(rest, std::ranges::find_if(rest, is_ascii) - rest.begin());
 }
 
 std::int64_t value_of(std::string_view number) {
@@ -99,22 +99,26 @@ class ContentScan {
     for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
       if (!is_ascii(word.front())) {
         phrase_ += word;
+      } else if (!has_any(word, marks_and_digits)) {  // as most are
+        add_word(word);
       } else if (has_any(word, query_marks) && word.find('/') != ascii::npos) {
         continue;
       } else if (has_any(word, digits)) {
         if (with_numbers) read_number(word);
-      } else if (says_something(word)) {
-        phrase_.append(word) += ' ';
+      } else if (!has_any(word, address_marks)) {
+        add_word(word);
       }
     }
     add(content_.phrases, phrase_, 0);
   }
 
-  bool says_something(std::string_view word) const {
-    if (word.size() > longest_word || has_any(word, address_marks)) return false;
-    while (!word.empty() && !ascii::is_letter(word.back())) word.remove_suffix(1);
-    return !word.empty() && !is_calendar_word(word) &&
-           std::ranges::none_of(url_words_, [&](std::string_view own) { return ascii::same(own, word); });
+  // Unless it says nothing: it is an id, a part of a date, or in the page's own URL.
+  void add_word(std::string_view word) {
+    std::string_view stem = word;
+    while (!stem.empty() && !ascii::is_letter(stem.back())) stem.remove_suffix(1);
+    if (word.size() <= longest_word && !stem.empty() && !is_calendar_word(stem) &&
+        std::ranges::none_of(url_words_, [&](std::string_view own) { return ascii::same(own, stem); }))
+      phrase_.append(word) += ' ';
   }
 
   // Single numbers soon repeat in a table of small ones, and rows of them do not.
