@@ -68,6 +68,9 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   queues.level0_file_num_compaction_trigger = 8;
   // With a hint for each table, an insert into the memtable searches on from the one before it.
   queues.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(1));
+  // Most reads are of keys that the memtable lacks, and a small filter spares them the search.
+  queues.memtable_whole_key_filtering = true;
+  queues.memtable_prefix_bloom_size_ratio = 0.02;
   queues.compression = rocksdb::kLZ4Compression;
   queues.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
@@ -79,6 +82,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   // A URL is looked up because the filter has seen it, so it is nearly always there.
   rocksdb::ColumnFamilyOptions urls = small;
   urls.optimize_filters_for_hits = true;
+  urls.memtable_prefix_bloom_size_ratio = 0;
 
   // Most of a long queue waits for hours, and is read once.
   queues.bottommost_compression = rocksdb::kZSTD;
@@ -166,6 +170,23 @@ class RocksStore final : public Store {
 
   std::optional<std::string> get(Table table, Key key) const override {
     return read(family_of(table), StoredKey(table, key));
+  }
+
+  std::vector<std::optional<std::string>> get_many(Table table, std::span<const Key> keys) const override {
+    std::vector<StoredKey> stored;
+    for (const Key key : keys) stored.emplace_back(table, key);
+    const std::vector<rocksdb::Slice> slices(stored.begin(), stored.end());
+    std::vector<rocksdb::PinnableSlice> found(keys.size());
+    std::vector<rocksdb::Status> statuses(keys.size());
+    db_->MultiGet({}, families_[family_of(table)].get(), keys.size(), slices.data(), found.data(),
+                  statuses.data());
+    std::vector<std::optional<std::string>> values(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (statuses[i].IsNotFound()) continue;
+      check(statuses[i], "read");
+      values[i] = found[i].ToString();
+    }
+    return values;
   }
 
   void scan(Table table, const Visitor& visit) const override {

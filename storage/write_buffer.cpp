@@ -1,6 +1,5 @@
 #include "storage/write_buffer.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace seine {
@@ -29,26 +28,27 @@ const std::optional<std::string>& WriteBuffer::get_cached(Table table, Key key) 
   return cache_.put(table, key, store_.get(table, key));
 }
 
-bool WriteBuffer::expect(Table table, Key key, ReadAhead& ahead) const {
+bool WriteBuffer::expect(Table table, Key key, ReadAhead& ahead) {
   if (in_memory(table, key) != nullptr) return true;
-  ahead.reads_[table].keys.push_back(key);
-  ahead.releases_ = releases_;
+  if (ahead.empty()) ahead.number_ = ++read_aheads_;
+  if (expected_[static_cast<std::size_t>(table)].emplace(key, ahead.number_).second)
+    ahead.reads_[table].keys.push_back(key);
   return false;
 }
 
 void WriteBuffer::ReadAhead::fetch(const Store& store) {
-  for (auto& [table, reads] : reads_) {
-    std::ranges::sort(reads.keys);
-    reads.keys.erase(std::unique(reads.keys.begin(), reads.keys.end()), reads.keys.end());
-    reads.values = store.get_many(table, reads.keys);
-  }
+  for (auto& [table, reads] : reads_) reads.values = store.get_many(table, reads.keys);
 }
 
 void WriteBuffer::keep(ReadAhead ahead) {
-  if (ahead.releases_ != releases_) return;  // a commit may have made the values stale
   for (auto& [table, reads] : ahead.reads_) {
-    for (std::size_t i = 0; i < reads.keys.size(); ++i)
+    auto& expected = expected_[static_cast<std::size_t>(table)];
+    for (std::size_t i = 0; i < reads.keys.size(); ++i) {
+      const auto found = expected.find(reads.keys[i]);
+      if (found == expected.end() || found->second != ahead.number_) continue;
+      expected.erase(found);
       cache_.put(table, reads.keys[i], std::move(reads.values[i]));
+    }
   }
 }
 
@@ -83,6 +83,8 @@ Batch WriteBuffer::release() {
   std::size_t kept = 0;
   for (const Table table : {Table::robots, Table::backlog, Table::queues, Table::hosts, Table::domains}) {
     const bool is_read_soon = table != Table::hosts && table != Table::domains;
+    erase_if(expected_[static_cast<std::size_t>(table)],
+             [&](const auto& entry) { return sealed_[table].contains(entry.first); });
     for (auto& [key, value] : sealed_[table]) {
       if (is_read_soon && value && kept < cache_bytes_ / 4) {
         kept += ReadCache::size_of(value);
@@ -92,7 +94,6 @@ Batch WriteBuffer::release() {
       }
     }
   }
-  ++releases_;
   return std::exchange(sealed_, {});
 }
 

@@ -55,10 +55,10 @@ class WriteBuffer {
       std::vector<std::optional<std::string>> values;
     };
     boost::unordered_flat_map<Table, Reads> reads_;
-    std::uint64_t releases_ = 0;
+    std::uint64_t number_ = 0;
   };
   // True if the value is in memory already.
-  bool expect(Table, Key, ReadAhead&) const;
+  bool expect(Table, Key, ReadAhead&);
   void keep(ReadAhead);
 
   // About how much memory the open batch holds.
@@ -77,7 +77,10 @@ class WriteBuffer {
   Batch sealed_;
   mutable ReadCache cache_;  // of the store's values, so the two batches hide it
   std::size_t open_bytes_ = 0;
-  std::uint64_t releases_ = 0;
+  // The keys that are being read ahead, each with the number of its ReadAhead. A commit takes its own keys
+  // out, since what is read of those may be stale.
+  std::array<boost::unordered_flat_map<Key, std::uint64_t>, table_count> expected_;
+  std::uint64_t read_aheads_ = 0;
   std::uint64_t misses_ = 0;
 };
 

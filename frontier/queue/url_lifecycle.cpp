@@ -11,6 +11,15 @@ namespace {
 
 constexpr std::size_t most_seed_problems = 10;
 
+// Has the bytes of a UrlRecord with only these set, and is much quicker to encode.
+struct NewUrlRecord {
+  std::uint32_t depth;
+  Key via;
+  UrlState state = UrlState::queued;
+
+  void fields(auto& io) { io(state, depth, via); }
+};
+
 // Where a URL with this fault is counted. Null if the fault drops none.
 std::uint64_t UrlStats::*dropped_count(Fault fault) {
   switch (fault) {
@@ -90,11 +99,15 @@ void UrlLifecycle::accept(Host& host, UrlView url, const Candidates::Item& item,
   scratch_.target = scratch_.target_of(url);
   queues_.push(host.record, scratch_);
   hosts_.touch(host);
-  buffer_.write(Table::urls, item.fingerprint,
-                UrlRecord{.depth = item.depth,
-                          .via = via_fingerprint,
-                          .sitemap = scratch_.sitemap,
-                          .metadata = {.queue = scratch_.metadata.queue}});
+  if (scratch_.sitemap || scratch_.names_its_queue()) {
+    buffer_.write(Table::urls, item.fingerprint,
+                  UrlRecord{.depth = item.depth,
+                            .via = via_fingerprint,
+                            .sitemap = scratch_.sitemap,
+                            .metadata = {.queue = scratch_.metadata.queue}});
+  } else {
+    buffer_.write(Table::urls, item.fingerprint, NewUrlRecord{item.depth, via_fingerprint});
+  }
   pending_.accepted.push_back(item.fingerprint);
   ++manifest_.stats.urls.queued;
 }

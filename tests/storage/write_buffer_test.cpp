@@ -21,6 +21,8 @@ TEST_CASE("what is cached or read ahead is never older than the last commit") {
   REQUIRE_FALSE(buffer.expect(table, {}, ahead));
   ahead.fetch(*store);
   commit_value("first");
+  WriteBuffer::ReadAhead later;
+  buffer.expect(table, {}, later);
   buffer.keep(std::move(ahead));
   CHECK(buffer.get_cached(table, {}) == "first");
   commit_value("second");
