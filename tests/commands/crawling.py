@@ -16,8 +16,8 @@ def succeeded(result):
     return result.stdout.decode()
 
 
-def books(seine):
-    """The books, checked for balance."""
+def totals(seine):
+    """The totals, checked for balance."""
     found = json.loads(succeeded(seine("stats", "crawl", "--json")))
     links, urls = found["links"], found["urls"]
     assert links["offered"] == links["accepted"] + sum(links["skipped"].values())

@@ -34,7 +34,7 @@ class Crawl:
     def error(self, target):
         return self.line(target).get("error")
 
-    def books(self):
+    def totals(self):
         return json.loads(subprocess.check_output([BUILD / "seine", "stats", self.folder, "--json"]))
 
     def stored(self, url):

@@ -104,8 +104,8 @@ def assert_whole(nodes, web, survivors):
     assert_delay_kept(web)
     assert set(Counter(line["url"] for log in nodes.logged() for line in log)) == pages
 
-    books = nodes.stats()
-    links, urls = books["links"], books["urls"]
+    totals = nodes.stats()
+    links, urls = totals["links"], totals["urls"]
     assert links["offered"] == links["accepted"] + sum(links["skipped"].values())
     assert (links["accepted"], urls["fetched"], urls["queued"], urls["in_flight"]) == (
         len(pages),

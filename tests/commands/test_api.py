@@ -32,7 +32,7 @@ def test_stats_are_those_of_the_command(listening, simulator, seine):
     assert served == {**printed, "hosts": 3, "state": "idle"}
 
 
-def test_the_books_balance_at_every_read(listening, simulator):
+def test_the_totals_balance_at_every_read(listening, simulator):
     crawl = listening(*simulator(hosts=8, pages_per_host=300, latency=0.002).seeds, "--stay")
     moments = set()
     while (stats := crawl.stats())["state"] != "idle":

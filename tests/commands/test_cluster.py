@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from crawling import CRAWL, books, json_lines, logged, succeeded
+from crawling import CRAWL, totals, json_lines, logged, succeeded
 from nodes import Nodes
 from webs import Raw, Reply, free_port, page, redirect, text, wait_until
 
@@ -42,7 +42,7 @@ def test_it_fetches_and_counts_what_one_machine_does(seine, simulator, redis, tm
         succeeded(seine(*CRAWL, "--seeds", web.seed_file, "--exclude", "/2[0-9]", *flags))
         rows = json_lines(succeeded(seine("export", "crawl", "--format", "jsonl")))
         assert {row["via"] for row in rows} - {None} <= {row["url"] for row in rows}
-        found = books(seine)
+        found = totals(seine)
         exported.append(
             (
                 sorted((row["url"], row["state"], row["status"] or 0, row["via"] is None) for row in rows),
@@ -84,7 +84,7 @@ def test_explain_cat_and_forget_reach_across_partitions_and_nodes(seine, server,
     assert sorted(chain[1].targets()) == ["/", "/", "/link", "/link"]
     assert "another node fetched it" in refusal(seine("cat", "crawl", last), 1)
     assert succeeded(seine("cat", "other", last)) == "the end"
-    assert books(seine)["urls"]["fetched"] == 8
+    assert totals(seine)["urls"]["fetched"] == 8
 
 
 def test_a_cookie_test_through_another_site(seine, server, redis):
@@ -171,7 +171,7 @@ def test_a_run_that_ends_at_once_leaves_its_seeds_whole(seine, server, redis, tm
     (tmp_path / "seeds").write_text("".join(web.url(f"/{i}\n") for i in range(20_000)))
     succeeded(seine(*on(redis, "--seeds", "seeds", "--max-time", 0.001)))
     succeeded(seine(*on(redis, "--max-time", 3, "--connections", 1)))
-    assert web.targets() and books(seine)["links"]["accepted"] == 20_000
+    assert web.targets() and totals(seine)["links"]["accepted"] == 20_000
 
 
 def test_a_node_says_again_that_its_seeds_are_whole_if_redis_loses_that(listening, server, redis):
@@ -262,11 +262,11 @@ def test_the_filter_comes_back_from_redis(seine, server, redis, tmp_path):
     )
     command = on(redis, web.url(), "--partitions", 256, "--audit", 0, "--error-rate", 1e-12)
     succeeded(seine(*command, "--max-pages", 3))
-    assert books(seine)["urls"]["fetched"] == 3
+    assert totals(seine)["urls"]["fetched"] == 3
     wait_until(lambda: seine(*command, "--max-time", 0.5) and redis.cli("keys", "*:files"))
-    result = seine(*command, "--dir", "other", "--max-pages", books(seine)["urls"]["fetched"] + 3)
+    result = seine(*command, "--dir", "other", "--max-pages", totals(seine)["urls"]["fetched"] + 3)
     assert "Rebuilding" not in result.stderr.decode() and "Stopped by --max-pages" in succeeded(result)
-    assert books(seine)["links"]["accepted"] == books(seine)["filter"]["keys"] == 30_001
+    assert totals(seine)["links"]["accepted"] == totals(seine)["filter"]["keys"] == 30_001
 
 
 def test_the_api_shows_and_steers_the_whole_crawl(listening, running, server, redis, tmp_path):
@@ -421,7 +421,7 @@ def test_a_stored_crawl_of_version_1(seine, server, redis_server, tmp_path):
     shutil.copytree(fixture / "node", tmp_path / "crawl")
     node_file = tmp_path / "crawl" / "state" / "cluster.json"
     node_file.write_text(json.dumps({**json.loads(node_file.read_text()), "redis": redis.url}))
-    assert books(seine)["urls"]["fetched"] == 1
+    assert totals(seine)["urls"]["fetched"] == 1
     assert "b.test/2" in succeeded(seine("cat", "crawl", "http://a.test/"))
 
     proxy = server(STORED_SITE)
@@ -433,4 +433,4 @@ def test_a_stored_crawl_of_version_1(seine, server, redis_server, tmp_path):
         "http://b.test/2",
     ]
     assert "http://a.test/" not in proxy.targets()
-    assert books(seine)["links"]["skipped"]["out_of_scope"] == 1
+    assert totals(seine)["links"]["skipped"]["out_of_scope"] == 1

@@ -60,13 +60,13 @@ def test_undisturbed_no_page_is_fetched_twice(web, crawl_on, redis_server):
     assert all(len(log) > PAGES / 50 for log in nodes.logged()), "a node did no work"
     assert sum(map(len, nodes.logged())) == PAGES
 
-    books = nodes.stats(number=2)
-    assert books["links"]["offered"] - PAGES * LINKS in (
+    totals = nodes.stats(number=2)
+    assert totals["links"]["offered"] - PAGES * LINKS in (
         50,
         100,
         150,
     ), "each link counts once, and each node's seeds"
-    assert books["cluster"] == {
+    assert totals["cluster"] == {
         "partitions": 64,
         "partitions_without_owner": 64,
         "unread_batches": 0,

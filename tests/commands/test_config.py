@@ -71,7 +71,7 @@ def test_values_are_read_as_toml(server, tmp_path, monkeypatch, save):
     headers = site.log()[-1].headers
     assert [headers[name].encode("latin-1").decode() for name in ("user-agent", "from", "x-path")] == [
         'survey, "#2" é', "a, b", r"C:\new"]
-    assert crawl.books()["filter"]["error_rate_limit"] == 1e-7
+    assert crawl.totals()["filter"]["error_rate_limit"] == 1e-7
     assert any(crawl.folder.glob("warc/*"))
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from crawling import CRAWL, Background, books, logged, pages_asked, pages_of, succeeded
+from crawling import CRAWL, Background, totals, logged, pages_asked, pages_of, succeeded
 from webs import Raw, Reply, page, wait_until
 
 # The same crawl at its full size: SEINE_KILLED_PAGES=50000
@@ -19,7 +19,7 @@ def assert_whole(seine, web, folder):
     pages = pages_of(web)
     assert set(pages_asked(web)) == pages
     assert Counter(line["url"] for line in logged(folder)) == Counter(pages)
-    assert books(seine)["urls"]["fetched"] == len(pages)
+    assert totals(seine)["urls"]["fetched"] == len(pages)
 
 
 def test_a_crawl_killed_ten_times_has_every_page(seine, simulator, tmp_path):
@@ -29,7 +29,7 @@ def test_a_crawl_killed_ten_times_has_every_page(seine, simulator, tmp_path):
     for moment in sorted(random.Random(1).sample(range(PAGES * 9 // 10), 10)):
         with Background(tmp_path, *command) as crawl:
             wait_until(lambda: web.request_count() >= moment + ahead or crawl.has_ended(), 120)
-        repeats = len(web.targets()) - books(seine)["urls"]["fetched"] - ahead
+        repeats = len(web.targets()) - totals(seine)["urls"]["fetched"] - ahead
         assert repeats <= 2000
         ahead += repeats
     succeeded(seine(*command, timeout=300))
@@ -56,7 +56,7 @@ def test_a_write_that_fails_ends_the_run_and_loses_nothing(seine, simulator, tmp
     with Background(tmp_path, *command, launcher=["prlimit", "--fsize=200000"]) as crawl:
         assert crawl.wait() == 1
         assert "File too large" in crawl.output()
-    assert books(seine)["urls"]["fetched"] < 2000
+    assert totals(seine)["urls"]["fetched"] < 2000
     succeeded(seine(*command))
     assert_whole(seine, web, tmp_path)
 
@@ -77,7 +77,7 @@ def test_it_pauses_while_the_disk_is_low(seine, server, tmp_path):
         os.posix_fallocate(ballast.fileno(), 0, 1 << 30)
     with Background(tmp_path, *CRAWL, site.url(), "--disk-reserve", reserve) as crawl:
         wait_until(lambda: "--disk-reserve" in crawl.output())
-        wait_until(lambda: books(seine)["urls"]["queued"] == 1)
+        wait_until(lambda: totals(seine)["urls"]["queued"] == 1)
         assert site.log() == []
         (tmp_path / "ballast").unlink()
         assert crawl.wait() == 0
@@ -103,7 +103,7 @@ def test_it_pauses_while_no_host_answers(seine, server, tmp_path):
         network_up.set()
         assert crawl.wait() == 0
         assert "is back" in crawl.output()
-    assert books(seine)["urls"]["fetched"] == 93
+    assert totals(seine)["urls"]["fetched"] == 93
 
 
 def test_a_second_writer_is_told_of_the_first(seine, server, tmp_path):
@@ -123,5 +123,5 @@ def test_a_resume_applies_other_settings_or_says_which_it_cannot(seine, simulato
     refused = seine(*CRAWL, "--scope", "prefix")
     assert refused.returncode == 2 and "--scope cannot change" in refused.stderr.decode()
     succeeded(seine(*CRAWL, "--error-rate", 1e-8, "--capacity", 300))
-    assert books(seine)["filter"]["error_rate_limit"] == 1e-8
+    assert totals(seine)["filter"]["error_rate_limit"] == 1e-8
     assert pages_asked(web) == Counter(pages_of(web))

@@ -12,7 +12,7 @@ from datetime import datetime
 
 import pytest
 
-from crawling import CRAWL, Background, books, logged, pages_asked, pages_of, succeeded
+from crawling import CRAWL, Background, totals, logged, pages_asked, pages_of, succeeded
 from webs import BUILD, Reply, free_port, page, redirect, text, wait_until
 
 
@@ -22,7 +22,7 @@ def test_every_url_of_a_web_is_asked_for_once(seine, simulator, tmp_path):
                               "--error-rate", 1e-10, "--max-crawl-delay", 0))
     assert Counter(request.url for request in web.log()) == Counter(web.expected_urls())
     assert Counter(line["url"] for line in logged(tmp_path)) == Counter(pages_of(web))
-    found = books(seine)
+    found = totals(seine)
     assert found["urls"]["fetched"] == len(pages_of(web))
     assert found["urls"]["dropped"]["robots"] > 0
     assert found["filter"]["layers"] >= 4
@@ -72,7 +72,7 @@ def test_rules(seine, server, flags, fetched, skipped):
     succeeded(seine(*CRAWL, site.url("/d/"), *flags))
     assert site.targets() == fetched.split()
     assert other.targets() == ([] if skipped else ["/"])
-    assert {why: n for why, n in books(seine)["links"]["skipped"].items() if n} == {**skipped, "invalid": 2}
+    assert {why: n for why, n in totals(seine)["links"]["skipped"].items() if n} == {**skipped, "invalid": 2}
 
 
 @pytest.mark.parametrize("flag, value, least, most", [
@@ -80,7 +80,7 @@ def test_rules(seine, server, flags, fetched, skipped):
 def test_a_budget_leaves_the_rest_for_a_later_run(seine, simulator, flag, value, least, most):
     web = simulator(hosts=3, pages_per_host=50)
     assert f"Stopped by {flag}" in succeeded(seine(*CRAWL, "--seeds", web.seed_file, flag, value))
-    assert least <= len(web.targets()) == books(seine)["urls"]["fetched"] <= most
+    assert least <= len(web.targets()) == totals(seine)["urls"]["fetched"] <= most
     succeeded(seine(*CRAWL, "--unset", "max-host-pages"))
     assert pages_asked(web) == Counter(pages_of(web))
 
@@ -90,20 +90,20 @@ def test_a_later_run_may_go_deeper(seine, simulator):
     assert "are too deep (--max-depth)" in succeeded(seine(*CRAWL, *web.seeds, "--max-depth", 1))
     assert "too deep" not in succeeded(seine(*CRAWL, "--unset", "max-depth"))
     assert pages_asked(web) == Counter(pages_of(web))
-    assert books(seine)["urls"]["fetched"] == 600
+    assert totals(seine)["urls"]["fetched"] == 600
 
 
 def test_a_budget_of_time(seine, server):
     site = server({"/": page("/later")})
     assert "Stopped by --max-time" in succeeded(seine(*CRAWL, site.url(), "--delay", 600, "--max-time", 0.3))
-    assert books(seine)["urls"]["queued"] == 1
+    assert totals(seine)["urls"]["queued"] == 1
 
 
 def test_a_seed_list_is_taken_whole_under_a_small_budget(seine, server):
     site = server()
     seeds = "".join(site.url(f"/{i}\n") for i in range(20_000))
     succeeded(seine(*CRAWL, "--seeds", "-", "--max-pages", 1, "--audit", 1, stdin=seeds.encode()))
-    assert books(seine)["urls"]["queued"] == 19_999
+    assert totals(seine)["urls"]["queued"] == 19_999
 
 
 def test_seeds_may_be_added_to_a_crawl_that_has_ended(seine, server):
@@ -164,11 +164,11 @@ def test_a_signal_stops_it_though_a_transfer_hangs(seine, server, simulator, tmp
         crawl.process.send_signal(stop)
         assert crawl.wait(10) == 130
         assert "Run the same command again to resume" in crawl.output()
-    assert books(seine)["urls"]["in_flight"] == 0
+    assert totals(seine)["urls"]["in_flight"] == 0
     released.set()
     succeeded(seine(*command))
     assert pages_asked(web) == Counter(pages_of(web))
-    assert books(seine)["urls"]["fetched"] == 301
+    assert totals(seine)["urls"]["fetched"] == 301
 
 
 def test_a_terminal_that_closes_stops_it_in_good_order(server, tmp_path):
@@ -219,7 +219,7 @@ def test_a_log_gets_no_control_codes(seine, simulator):
 
 def test_the_demo_shows_a_filter_that_grows(seine):
     succeeded(seine("demo", "--dir", "crawl", "--delay", 0, "--max-crawl-delay", 0, "--per-host", 8))
-    found = books(seine)
+    found = totals(seine)
     assert found["filter"]["layers"] >= 3
     assert found["urls"]["fetched"] > 4000 and found["urls"]["dropped"]["robots"] > 0
     assert found["statuses"]["3xx"] > 0 and found["statuses"]["4xx"] > 0

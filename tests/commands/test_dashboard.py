@@ -261,9 +261,9 @@ def test_the_report_is_the_same_view_in_one_file(tab, simulator, tmp_path):
     alone = tmp_path / "alone.html"
     shutil.copy(crawl.folder / "report.html", alone)
     tab.open(alone.as_uri())
-    books = crawl.books()
-    tab.assert_figures_are({**books, "hosts": 2})
-    assert tab.chart("progress-chart")["Pages fetched"][-1] == books["urls"]["fetched"]
+    totals = crawl.totals()
+    tab.assert_figures_are({**totals, "hosts": 2})
+    assert tab.chart("progress-chart")["Pages fetched"][-1] == totals["urls"]["fetched"]
     assert tab.text("#state") == "Finished" and tab.texts("#pause, #explain, #add-seeds") == []
     assert tab.requests() == {alone.as_uri()}
 

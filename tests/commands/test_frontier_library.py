@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from crawling import books, pages_asked, pages_of
+from crawling import totals, pages_asked, pages_of
 from test_filter_library import CXX, SETTINGS, STRICT, TOP, blocks, build, run
 from webs import BUILD, wait_until
 
@@ -31,7 +31,7 @@ def test_the_example_builds_with_cmake_and_loses_no_page_to_a_kill(prefix, simul
             wait_until(lambda: web.request_count() > 50)
         finally:
             first.kill()
-    assert 0 < books(seine)["urls"]["fetched"] < 400
+    assert 0 < totals(seine)["urls"]["fetched"] < 400
     assert run(*command, cwd=tmp_path).endswith("400 fetched, 0 failed\n")
     asked = pages_asked(web)
     assert set(asked) == pages_of(web) and asked.total() <= 405

@@ -38,7 +38,7 @@ def test_each_road_is_closed_until_it_is_allowed(server, inside, tmp_path, road)
     args = [site.url(), "--scope", "any", "--assets"]
     crawl = Crawl(tmp_path, *args)
     assert inside.log() == []
-    assert crawl.books()["urls"]["dropped"]["private_address"] == 1
+    assert crawl.totals()["urls"]["dropped"]["private_address"] == 1
     assert "--allow-private" in crawl.output
 
     Crawl(tmp_path, *args, "--allow-private")
@@ -56,7 +56,7 @@ def test_no_spelling_and_no_name_gets_through(server, inside, dns, tmp_path):
              "[::ffff:127.0.0.1]", "LOCALHOST", "localhost.", "app.localhost", "alias.test"]
     site = server({"/": page(*(f"http://{host}:{inside.port}/{n}" for n, host in enumerate(hosts)))})
     args = [site.url(), "--scope", "any", "--dns-servers", dns]
-    assert Crawl(tmp_path, *args).books()["urls"]["dropped"]["private_address"] == len(hosts)
+    assert Crawl(tmp_path, *args).totals()["urls"]["dropped"]["private_address"] == len(hosts)
     assert inside.log() == []
 
     Crawl(tmp_path, *args, "--allow-private")
@@ -68,7 +68,7 @@ def test_a_proxy_is_not_asked_for_a_private_address(server, inside, proxy, tmp_p
     site, through = server({"/": page(inside.url(), f"http://localhost:{inside.port}/")}), proxy()
     crawl = Crawl(tmp_path, site.url(), "--scope", "any", "--proxy", through.url,
                   *(arg.format(inside.port) for arg in args))
-    assert crawl.books()["urls"]["dropped"]["private_address"] == 2
+    assert crawl.totals()["urls"]["dropped"]["private_address"] == 2
     assert {request.host for request in through.log()} == {site.host}
 
 
@@ -77,7 +77,7 @@ def test_a_proxy_is_not_asked_for_a_name_of_its_own_network(server, tmp_path):
     links = page(*(f"http://{name}/" for name in [*names, "plan.test", "lan.test"]))
     through = server({"http://docs/": links}, default="ok")
     crawl = Crawl(tmp_path, "http://docs/", "--scope", "any", "--proxy", through.url())
-    assert crawl.books()["urls"]["dropped"]["private_address"] == len(names)
+    assert crawl.totals()["urls"]["dropped"]["private_address"] == len(names)
     assert {request.headers["host"] for request in through.log()} == {"docs", "plan.test", "lan.test"}
 
 

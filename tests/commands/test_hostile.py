@@ -127,7 +127,7 @@ def test_too_many_links_and_too_long_a_link(server, tmp_path):
     crawl = crawl_past(server, tmp_path, f"<a href=/{'x' * 9000}>" + "<a href=/next>" * 150_000)
     assert crawl.error("/bad") == "too_many_links"
     assert "longer than 8,192 bytes" in crawl.output
-    assert crawl.books()["links"]["offered"] == 100_000 + 4
+    assert crawl.totals()["links"]["offered"] == 100_000 + 4
 
 
 @pytest.mark.parametrize("target, base", [("/", f"<base href=/{'x' * 8000}/>"), (f"/{'x' * 8000}/", "")],
@@ -136,7 +136,7 @@ def test_short_links_on_a_long_base(server, tmp_path, target, base):
     site = server({target: base + "".join(f"<a href={n}>" for n in range(99_000))})
     crawl = Crawl(tmp_path, site.url(target), "--max-pages", 1)
     assert crawl.error(target) == "too_many_links"
-    assert 4000 < crawl.books()["urls"]["queued"] < 9000
+    assert 4000 < crawl.totals()["urls"]["queued"] < 9000
     assert crawl.peak_mib < 2 * MOST_MIB
 
 

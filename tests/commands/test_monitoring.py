@@ -28,7 +28,7 @@ def test_promtool_accepts_the_files_and_the_rules_pass_their_tests():
     promtool("test", "rules", ROOT / "tests/configs/alerts_test.yml")
 
 
-def test_metrics_are_the_books(listening, simulator):
+def test_metrics_are_the_totals(listening, simulator):
     web = simulator(hosts=3, pages_per_host=30, quirks=True, crawl_delay=0, slow_host_latency=0)
     crawl = listening(*web.seeds, "--stay")
     stats = crawl.wait_for("idle")
@@ -96,7 +96,7 @@ def json_log(result):
     return lines
 
 
-def test_a_json_log_ends_with_the_books(seine, server, tmp_path):
+def test_a_json_log_ends_with_the_totals(seine, server, tmp_path):
     site = server({"/": page("/a"), "/a": "a"})
     (tmp_path / "seeds.txt").write_bytes(site.url().encode() + b'\nno "seed" \\ \x1b[2J\n')
     result = seine("crawl", "--seeds", "seeds.txt", "--dir", "c", "--delay", 0, "--log-format", "json")

@@ -52,7 +52,7 @@ def fails_each_seed(tmp_path, seeds, *args):
     """More hosts than it takes to suspect the network."""
     (tmp_path / "seeds.txt").write_text("\n".join(seeds))
     crawl = Crawl(tmp_path, "--seeds", "seeds.txt", "--max-time", 10, *args, status=3)
-    assert crawl.books()["urls"]["failed"] == len(seeds) and "seems to be down" not in crawl.output
+    assert crawl.totals()["urls"]["failed"] == len(seeds) and "seems to be down" not in crawl.output
     return {line["error"] for line in crawl.lines}
 
 
@@ -90,4 +90,4 @@ def test_no_route_in_either_family_is_a_dead_network(tmp_path):
     (tmp_path / "seeds.txt").write_text("\n".join(f"http://site{n}.test/" for n in range(80)))
     crawl = Crawl(tmp_path, "--seeds", "seeds.txt", "--retries", 3, "--retry-wait", 0.2, "--max-time", 1.5,
                   "--resolve", f"*:80:192.0.2.1,{NO_ROUTE}")
-    assert "seems to be down" in crawl.output and crawl.books()["urls"]["failed"] == 0
+    assert "seems to be down" in crawl.output and crawl.totals()["urls"]["failed"] == 0

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from crawling import CRAWL, Background, books, logged, succeeded
+from crawling import CRAWL, Background, totals, logged, succeeded
 from webs import Reply, page, text, wait_until
 
 # The crawler's clock and the server's are read a moment apart.
@@ -41,7 +41,7 @@ def test_crawl_delay_up_to_its_cap(seine, server):
                       for seconds in (0.2, 86400))
     succeeded(seine(*CRAWL, modest.url(), greedy.url(), "--max-crawl-delay", 0.3, "--per-host", 4))
     assert min(pauses(modest)) >= 0.2 and min(pauses(greedy)) >= 0.3
-    assert books(seine)["urls"]["fetched"] == 6
+    assert totals(seine)["urls"]["fetched"] == 6
 
 
 def test_the_delay_follows_a_slow_host(seine, server):
@@ -87,8 +87,9 @@ def test_failing_hosts_are_told_of(seine, server):
     assert "1 not fetched because robots.txt was unavailable" in summary and "disallowed" not in summary
     site.stop()
     log = seine(*CRAWL, "--retry-wait", 0.001, "--unset", "max-host-pages").stderr.decode()
-    assert f"{site.host} keeps failing (connect). Trying" in log and "Giving it up" in log
-    assert books(seine)["urls"]["failed"] == 3
+    assert f"{site.host} keeps failing (connection failed). Retry" in log
+    assert "Giving it up" in log
+    assert totals(seine)["urls"]["failed"] == 3
 
 
 def test_a_host_is_not_hurried_by_a_kill(seine, server, tmp_path):
@@ -105,7 +106,7 @@ def test_holds_and_retry_counts_survive_a_kill(seine, server, tmp_path):
     site = server({"/": [Reply(status=503, headers={"Retry-After": 2}), Reply(status=500)]})
     command = [*CRAWL, site.url(), "--retries", 2]
     with Background(tmp_path, *command):
-        wait_until(lambda: site.targets() and books(seine)["urls"]["in_flight"] == 0 and logged(tmp_path))
+        wait_until(lambda: site.targets() and totals(seine)["urls"]["in_flight"] == 0 and logged(tmp_path))
     succeeded(seine(*command))
     assert [request.status for request in site.log()] == [404, 503, 500, 500]
     assert pauses(site)[1] >= 2

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from crawling import CRAWL, Background, books
+from crawling import CRAWL, Background, totals
 from fetching import Crawl, raw
 from relays import Socks, TlsFront
 from webs import NameServer, Reply, ScriptedServer, free_port, page, wait_until
@@ -29,7 +29,7 @@ def stops_and_costs_no_url(tmp_path, site, cause, wrong, right):
     stopped = Crawl(tmp_path, site.url(), *wrong(), status=1)
     assert "cannot use the proxy 127.0.0.1:" in stopped.output and cause in stopped.output
     assert b"hazel" not in stopped.everything_written()
-    urls = stopped.books()["urls"]
+    urls = stopped.totals()["urls"]
     assert (urls["queued"], urls["in_flight"], urls["failed"], stopped.lines) == (1, 0, 0, [])
     mended = Crawl(tmp_path, *right(), folder=stopped.folder)
     assert [line["status"] for line in mended.lines] == [200, 200]
@@ -84,14 +84,14 @@ def test_a_proxy_that_goes_away_is_waited_for(seine, running, tmp_path):
         wait_until(lambda: "The proxy seems to be down" in crawl.output() or crawl.has_ended())
         through.start()
         assert crawl.wait() == 0
-    assert (books(seine)["urls"]["fetched"], books(seine)["urls"]["failed"]) == (3, 0)
+    assert (totals(seine)["urls"]["fetched"], totals(seine)["urls"]["failed"]) == (3, 0)
 
 
 def test_a_password_that_expires_stops_the_crawl(server, tmp_path):
     through = server({"http://site.test/robots.txt": Reply(status=404), "http://site.test/": page("/a")},
                      default=Reply(status=407))
     crawl = Crawl(tmp_path, "http://site.test/", "--proxy", through.url(), status=1)
-    assert [crawl.books()["urls"][state] for state in ("fetched", "queued", "failed")] == [1, 1, 0]
+    assert [crawl.totals()["urls"][state] for state in ("fetched", "queued", "failed")] == [1, 1, 0]
 
 
 @pytest.mark.parametrize("status", [401, 407])
@@ -117,7 +117,7 @@ def test_a_name_for_socks5_is_looked_up_and_checked_here(server, running, tmp_pa
     site.routes["/"] = page(f"http://inside.test:{site.port}/secret")
     crawl = Crawl(tmp_path, f"http://site.test:{site.port}/", "--scope", "any", "--dns-servers", names.host,
                   "--proxy", f"socks5://{running(Socks()).host}")
-    assert (site.targets(), crawl.books()["urls"]["dropped"]["private_address"]) == (["/"], 1)
+    assert (site.targets(), crawl.totals()["urls"]["dropped"]["private_address"]) == (["/"], 1)
 
 
 STRAY = raw(b"HTTP/1.1 200 OK\r\nno colon\r\n\r\nread")

@@ -48,7 +48,7 @@ def test_the_archives_hold_the_filters_alone(package, seine):
         assert b"Requires-Dist" not in wheel.read(f"seine-{version}.dist-info/METADATA")
     with tarfile.open(package.archive) as archive:
         folders = {name.split("/")[1] for name in archive.getnames() if name.count("/") > 1}
-    assert folders == {"docs", "filters", "frontier"}
+    assert folders == {"base", "docs", "filters", "frontier"}
 
 
 def test_a_missing_xxhash_is_named_with_its_package(tmp_path):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from crawling import CRAWL, books, succeeded
+from crawling import CRAWL, totals, succeeded
 from fetching import sitemap_index, typed, urlset
 from webs import Reply, page, redirect, text
 
@@ -40,7 +40,7 @@ def test_a_sitemap_names_pages_in_other_languages(seine, server):
     site.routes["/map"] = xml(entries.replace(b"</loc>", f"</loc>{languages}".encode()))
     succeeded(seine(*CRAWL, site.url()))
     assert site.targets() == ["/", "/map", "/en", "/de", "/fr"]
-    assert books(seine)["links"]["skipped"]["seen"] == 0
+    assert totals(seine)["links"]["skipped"]["seen"] == 0
 
 
 def test_assets_on_another_host_lead_no_further_than_they_need(seine, hosts):
@@ -63,7 +63,7 @@ def test_an_asset_does_not_open_a_private_address(seine, hosts):
     site, store, _ = hosts
     site.routes["/"] = f'<img src="{store.url("/i.png")}">'
     succeeded(seine(*CRAWL, site.url(), "--assets"))
-    assert (store.log(), books(seine)["urls"]["dropped"]["private_address"]) == ([], 1)
+    assert (store.log(), totals(seine)["urls"]["dropped"]["private_address"]) == ([], 1)
 
 
 def test_an_asset_may_redirect_out_of_the_prefix(seine, server):
@@ -103,9 +103,9 @@ def test_a_redirect_and_its_target_are_one_page(seine, server, budget):
     succeeded(seine(*CRAWL, site.url(), budget, 20))
     assert (len(pages()), len(site.targets())) == (20, 39)
     succeeded(seine(*CRAWL, budget, 101))
-    assert (len(pages()), books(seine)["urls"]["queued"]) == (101, 0)
+    assert (len(pages()), totals(seine)["urls"]["queued"]) == (101, 0)
     succeeded(seine(*CRAWL, "--recrawl-after", 0, budget, 102))
-    assert (len(pages()), books(seine)["urls"]["queued"]) == (202, 0)
+    assert (len(pages()), totals(seine)["urls"]["queued"]) == (202, 0)
 
 
 def test_redirects_to_known_urls_count_against_a_budget(seine, server):
@@ -119,7 +119,7 @@ def test_depth_counts_clicks(seine, server):
     site.routes["/map"] = xml(urlset(site.url("/a"), site.url("/far")))
     succeeded(seine(*CRAWL, site.url(), "--max-depth", 1))
     assert site.targets() == ["/", "/a", "/b"]
-    skipped = books(seine)["links"]["skipped"]
+    skipped = totals(seine)["links"]["skipped"]
     assert (skipped["too_deep"], skipped["seen"]) == (2, 2)  # the sitemap and /c; the two fetched pages
     assert "add it as a seed" in succeeded(seine("explain", "crawl", site.url("/map")))
     succeeded(seine(*CRAWL, "--unset", "max-depth"))

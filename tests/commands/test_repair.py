@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from crawling import CRAWL, Background, books, json_lines, logged, pages_asked, pages_of, succeeded
+from crawling import CRAWL, Background, totals, json_lines, logged, pages_asked, pages_of, succeeded
 from fetching import urlset
 from webs import Raw, Reply, page, redirect, text, wait_until
 
@@ -54,12 +54,12 @@ def web(simulator):
 
 def test_a_store_that_was_closed_does_not_depend_on_its_log(seine, web, tmp_path):
     succeeded(seine(*CRAWL, *web.seeds))
-    before, files, requests = books(seine), kept_files(tmp_path), web.request_count()
+    before, files, requests = totals(seine), kept_files(tmp_path), web.request_count()
     assert [log.stat().st_size for log in tmp_path.glob("crawl/state/db/*.log")] == [0]
     for log in tmp_path.glob("crawl/state/db/*.log"):
         log.unlink()
     succeeded(seine(*CRAWL))
-    assert (books(seine), kept_files(tmp_path), web.request_count()) == (before, files, requests)
+    assert (totals(seine), kept_files(tmp_path), web.request_count()) == (before, files, requests)
 
 
 def kill_half_way(web, folder, *flags):
@@ -74,7 +74,7 @@ def assert_resumes_with_what_is_left(seine, web, folder):
     assert set(pages_asked(web)) == pages_of(web)
     lines = Counter(line["url"] for line in logged(folder) if "will_retry" not in line)
     assert lines == Counter(pages_of(web))
-    assert books(seine)["urls"]["fetched"] == len(pages_of(web))
+    assert totals(seine)["urls"]["fetched"] == len(pages_of(web))
 
 
 def test_a_flipped_bit_in_the_log_of_a_killed_crawl(seine, web, tmp_path):
@@ -93,7 +93,7 @@ def test_an_older_copy_of_the_state(seine, web, tmp_path, counter_too):
     shutil.copytree(state, tmp_path / "copy")
     counter = (tmp_path / "crawl/state.commits").read_bytes()
     succeeded(seine(*CRAWL, "--max-pages", 90))
-    before, rows = books(seine), exported(seine)
+    before, rows = totals(seine), exported(seine)
     shutil.rmtree(state)
     shutil.copytree(tmp_path / "copy", state)
     if counter_too:
@@ -102,7 +102,7 @@ def test_an_older_copy_of_the_state(seine, web, tmp_path, counter_too):
     result = seine(*CRAWL)
     assert result.returncode == 1 and re.search("older.*seine repair", result.stderr.decode())
     succeeded(seine("repair", "crawl"))
-    assert books(seine)["urls"]["fetched"] == before["urls"]["fetched"]
+    assert totals(seine)["urls"]["fetched"] == before["urls"]["fetched"]
     assert exported(seine).keys() == rows.keys()
     assert_resumes_with_what_is_left(seine, web, tmp_path)
 
@@ -124,13 +124,13 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_store_is_rebuilt_as_it_was(seine, web, tmp_path, damage):
     succeeded(seine(*CRAWL, *web.seeds, "--exclude", "/2[0-9]", "--max-pages", 60))
-    before, rows, files = books(seine), exported(seine), kept_files(tmp_path)
+    before, rows, files = totals(seine), exported(seine), kept_files(tmp_path)
     DAMAGE[damage](tmp_path / "crawl/state")
     result = seine("export", "crawl")
     assert result.returncode != 0 and "seine repair" in result.stderr.decode()
 
     succeeded(seine("repair", "crawl"))
-    after = books(seine)
+    after = totals(seine)
     assert (after["links"], after["statuses"]) == (before["links"], before["statuses"])
     fetched = {url: row for url, row in rows.items() if row["state"] == "fetched"}
     assert {url: row for url, row in exported(seine).items() if row["state"] == "fetched"} == fetched
@@ -148,9 +148,9 @@ def test_a_sound_folder_stays_as_it_is(seine, web, tmp_path):
     succeeded(seine(*CRAWL, *web.seeds))
     succeeded(seine(*CRAWL, "--recrawl-after", 0))
     succeeded(seine("forget", "crawl", web.seeds[0]))
-    before, files = books(seine), kept_files(tmp_path)
+    before, files = totals(seine), kept_files(tmp_path)
     assert "0 pages were restored" in succeeded(seine("repair", "crawl"))
-    assert (books(seine), kept_files(tmp_path)) == (before, files)
+    assert (totals(seine), kept_files(tmp_path)) == (before, files)
 
 
 def small_site(server):
@@ -210,13 +210,13 @@ def test_seeds_that_were_never_fetched_are_saved_from_a_damaged_store(seine, ser
 def test_a_repair_that_is_killed_is_run_again(seine, simulator, tmp_path):
     web = simulator(hosts=4, pages_per_host=1500, page_bytes=1000)
     succeeded(seine(*CRAWL, *web.seeds))
-    before = books(seine)
+    before = totals(seine)
     shutil.rmtree(tmp_path / "crawl/state")
     with Background(tmp_path, "repair", "crawl"):
         wait_until(lambda: any(log.stat().st_size > 100_000 for log in tmp_path.glob("crawl/state/db/*.log")))
     assert_refused(seine, tmp_path, "a repair was begun")
     succeeded(seine("repair", "crawl"))
-    assert (books(seine)["urls"], books(seine)["links"]) == (before["urls"], before["links"])
+    assert (totals(seine)["urls"], totals(seine)["links"]) == (before["urls"], before["links"])
 
 
 def test_a_repair_needs_a_stopped_crawl(seine, server, tmp_path):
@@ -227,7 +227,7 @@ def test_a_repair_needs_a_stopped_crawl(seine, server, tmp_path):
     with Background(tmp_path, *CRAWL, site.url(), "--delay", 600) as crawl:
         wait_until(site.log)
         assert f"process {crawl.process.pid}" in seine("repair", "crawl").stderr.decode()
-        books(seine)
+        totals(seine)
 
 
 def test_a_kill_costs_no_record_and_leaves_none_twice(seine, simulator, tmp_path):
@@ -253,7 +253,7 @@ def test_a_crawl_stops_when_its_files_are_deleted(seine, server, tmp_path, name)
     deleted = threading.Event()
     site = server({"/": page("/a", "/b"), "/a": lambda _: deleted.wait(20) and "a", "/b": "b"})
     with Background(tmp_path, *CRAWL, site.url()) as crawl:
-        wait_until(lambda: "/a" in site.targets() and logged(tmp_path) and books(seine)["urls"]["fetched"])
+        wait_until(lambda: "/a" in site.targets() and logged(tmp_path) and totals(seine)["urls"]["fetched"])
         path = tmp_path / "crawl" / name
         shutil.rmtree(path) if path.is_dir() else path.unlink()
         deleted.set()

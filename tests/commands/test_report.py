@@ -20,7 +20,7 @@ HISTORY = Path(__file__).parents[1] / "fixtures/dashboard/history-v1.json"
 def test_every_crawl_leaves_a_report(simulator, tmp_path, flags, state):
     crawl = Crawl(tmp_path, *simulator(hosts=2, pages_per_host=20).seeds, *flags)
     figures = report_figures(crawl.folder)
-    assert figures["stats"] == {**crawl.books(), "hosts": 2, "state": state}
+    assert figures["stats"] == {**crawl.totals(), "hosts": 2, "state": state}
     assert len(figures["hosts"]["hosts"]) == 2
 
 

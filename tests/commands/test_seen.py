@@ -4,20 +4,20 @@ from collections import Counter
 
 import pytest
 
-from crawling import CRAWL, books, json_lines, logged, pages_asked, pages_of, succeeded
+from crawling import CRAWL, totals, json_lines, logged, pages_asked, pages_of, succeeded
 from webs import Raw, Reply, page
 
 POOR_FILTER = ["--error-rate", 0.05, "--capacity", 1000]
 
 
-def test_the_books_tell_what_a_poor_filter_lost(seine, simulator):
+def test_the_totals_tell_what_a_poor_filter_lost(seine, simulator):
     web = simulator(hosts=50, pages_per_host=1000, page_bytes=0)
     succeeded(seine(*CRAWL, "--seeds", web.seed_file, "--no-warc", *POOR_FILTER, "--audit", 0.25,
                     timeout=300))
     asked = pages_asked(web)
     assert max(asked.values()) == 1
     lost = pages_of(web) - set(asked)
-    told = books(seine)["wrongly_skipped"]
+    told = totals(seine)["wrongly_skipped"]
     print(len(lost), told)
     assert told["expected"] == pytest.approx(len(lost), rel=0.25)
     assert told["estimate"] == pytest.approx(len(lost), rel=0.25)
@@ -34,7 +34,7 @@ def test_a_full_audit_loses_none_and_repeats_none(seine, simulator):
     succeeded(seine(*CRAWL, "--seeds", web.seed_file, "--per-host", 4, "--error-rate", 0.5, "--capacity", 100,
                     "--audit", 1))
     assert pages_asked(web) == Counter(pages_of(web))
-    told = books(seine)["wrongly_skipped"]
+    told = totals(seine)["wrongly_skipped"]
     assert told["caught"] > 1000
     assert told["expected"] == told["estimate"] == told["high"] == 0
 
@@ -45,7 +45,7 @@ def test_at_its_memory_limit_the_filter_loses_no_more(seine, simulator):
                    "--error-rate", 1e-8)
     assert "memory limit" in succeeded(result) and "memory limit" in result.stderr.decode()
     assert pages_asked(web) == Counter(pages_of(web))
-    found = books(seine)
+    found = totals(seine)
     assert found["filter"]["bytes"] <= 2048 and found["wrongly_skipped"]["caught"] > 1000
 
 
@@ -70,9 +70,9 @@ def test_a_rebuild_makes_one_layer(seine, simulator):
     web = simulator(hosts=2, pages_per_host=500)
     command = [*CRAWL, *web.seeds, "--capacity", 10, "--error-rate", 1e-10]
     succeeded(seine(*command, "--max-pages", 500))
-    before = books(seine)
+    before = totals(seine)
     succeeded(seine("filter", "rebuild", "crawl"))
-    after = books(seine)
+    after = totals(seine)
     assert before["filter"]["layers"] > 5 and after["filter"]["layers"] == 1
     assert after["filter"]["keys"] == before["links"]["accepted"]
     succeeded(seine(*command))
@@ -91,11 +91,11 @@ def test_forget(seine, server, what, again):
     site.routes["/mute"] = "back"
     asked = len(site.targets())
     succeeded(seine("forget", "crawl", *what(site)))
-    assert books(seine)["urls"]["queued"] == len(again)
+    assert totals(seine)["urls"]["queued"] == len(again)
     succeeded(seine(*CRAWL))
     assert sorted(site.targets()[asked:]) == again
     assert other.targets() == ["/"]
-    assert books(seine)["links"]["accepted"] == 4
+    assert totals(seine)["links"]["accepted"] == 4
 
 
 def test_cat_and_forget_take_a_url_with_a_parameter_that_the_crawl_strips(seine, server):
@@ -140,7 +140,7 @@ def test_a_recrawl_asks_what_has_changed(seine, server, tmp_path):
     assert Counter((line["url"].rpartition("/")[2], line["status"]) for line in logged(tmp_path)[3:]) == {
         ("", 200): 2, ("tagged", 304): 2, ("dated", 304): 2, ("new", 404): 2}
     assert succeeded(seine("cat", "crawl", site.url("/tagged"))) == "the same"
-    assert books(seine)["urls"]["fetched"] == 4
+    assert totals(seine)["urls"]["fetched"] == 4
 
 
 def test_a_revisit_without_an_answer_keeps_the_page(seine, server):
@@ -152,7 +152,7 @@ def test_a_revisit_without_an_answer_keeps_the_page(seine, server):
         [row] = json_lines(succeeded(seine("export", "crawl", "--format", "jsonl", "--host", site.host,
                                            "--pages", f"pages{run}")))
         assert (row["state"], row["status"]) == (state, 200 if state == "fetched" else None)
-    assert books(seine)["statuses"]["2xx"] == 2
+    assert totals(seine)["statuses"]["2xx"] == 2
 
 
 def test_a_recrawl_leaves_out_what_is_now_barred(seine, server, tmp_path):
@@ -171,7 +171,7 @@ def test_a_blocklist_is_indexed_once(seine, server, tmp_path):
     assert "saved index" not in seine(*command).stderr.decode()
     assert "saved index" in seine(*command).stderr.decode()
     assert site.targets() == ["/", "/fine"] and blocked.log() == []
-    assert books(seine)["links"]["skipped"]["blocklisted"] == 2
+    assert totals(seine)["links"]["skipped"]["blocklisted"] == 2
     assert "blocklist entry 127.0.0.2" in succeeded(seine("explain", "crawl", blocked.url("/any")))
 
 

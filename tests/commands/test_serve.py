@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from crawling import books, logged, pages_asked, pages_of
+from crawling import totals, logged, pages_asked, pages_of
 from listening import Listening
 from webs import Reply, free_port, page, redirect, text, wait_until
 
@@ -78,7 +78,7 @@ def test_an_unknown_key_is_refused_by_name_and_nothing_is_done(serve):
     assert complete(service, item, status=200) == "completed"
 
 
-def test_links_meet_the_rules_and_the_filter_and_the_books_count_them(serve, seine, tmp_path):
+def test_links_meet_the_rules_and_the_filter_and_the_totals_count_them(serve, seine, tmp_path):
     service = serve("--exclude", "secret", "--max-depth", 1)
     assert offer(service, "HTTP://A.test:80/x/../#top", A) == ["accepted", "seen"]
     [front] = lease(service)
@@ -91,7 +91,7 @@ def test_links_meet_the_rules_and_the_filter_and_the_books_count_them(serve, sei
     complete(service, second, status=404, links=["deep"])
 
     assert service.post("/v1/lease") == {"urls": [], "wait": 1, "finished": True}
-    assert {reason: count for reason, count in books(seine)["links"]["skipped"].items() if count} == {
+    assert {reason: count for reason, count in totals(seine)["links"]["skipped"].items() if count} == {
         "seen": 2, "excluded": 1, "out_of_scope": 1, "invalid": 3, "too_deep": 1}
     assert [(line["status"], line["type"], line["bytes"]) for line in logged(tmp_path)] == [
         (200, "text/html", 7), (404, None, 0)]
@@ -466,14 +466,14 @@ def test_no_page_is_lost_to_a_killed_worker_or_server(serve, simulator, worker, 
     wait_until(lambda: "lease_expired" in (tmp_path / "crawl/crawl.jsonl").read_text()
                or service.stats()["urls"]["fetched"] > 600)
     service.stop(signal.SIGKILL)
-    assert books(seine)["urls"]["queued"] > 0
+    assert totals(seine)["urls"]["queued"] > 0
     serve(*flags)
     assert [process.wait(120) for process in workers] == [0, 0, 0]
 
     asked = pages_asked(web)
     assert set(asked) == pages_of(web)
     assert {line["url"] for line in logged(tmp_path) if line["status"] == 200} == pages_of(web)
-    assert books(seine)["urls"]["fetched"] == len(asked) == 1200
+    assert totals(seine)["urls"]["fetched"] == len(asked) == 1200
     # Only what was leased is fetched again: what expired, and each worker's ten at the server's end.
     expired = sum(line.get("error") == "lease_expired" for line in logged(tmp_path))
     assert asked.total() - len(asked) <= expired + 40

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from crawling import CRAWL, Background, books, json_lines, succeeded
+from crawling import CRAWL, Background, totals, json_lines, succeeded
 from webs import BUILD, Raw, Reply, page, redirect, text, wait_until
 
 RULES = ["--max-depth", 2, "--exclude", "secret", "--retries", 0]
@@ -25,7 +25,7 @@ def site(server):
 
 def test_stats(seine, site):
     succeeded(seine(*CRAWL, site.url(), *RULES))
-    found = books(seine)
+    found = totals(seine)
     assert found["links"]["skipped"] == {"seen": 1, "out_of_scope": 1, "too_deep": 1, "excluded": 1,
                                          "blocklisted": 0, "trap": 1, "nofollow": 1, "invalid": 1}
     assert found["urls"] == {"queued": 0, "in_flight": 0, "fetched": 7, "failed": 1,
@@ -91,11 +91,11 @@ def test_the_counts_balance_at_every_read_of_a_running_crawl(seine, simulator, t
     with Background(tmp_path, *CRAWL, "--seeds", web.seed_file):
         wait_until(lambda: web.request_count() > 100)
         readings = set()
-        wait_until(lambda: readings.add(books(seine)["urls"]["fetched"]) or len(readings) == 6, 60)
+        wait_until(lambda: readings.add(totals(seine)["urls"]["fetched"]) or len(readings) == 6, 60)
         assert "Fetched at" in succeeded(seine("explain", "crawl", web.seeds[0]))
         assert "<a href" in succeeded(seine("cat", "crawl", web.seeds[0]))
         assert succeeded(seine("export", "crawl", "--state", "fetched")).count("\n") > max(readings)
-    assert books(seine)["urls"]["fetched"] >= max(readings)
+    assert totals(seine)["urls"]["fetched"] >= max(readings)
 
 
 @pytest.mark.parametrize("command", [["stats"], ["export"], ["explain", "127.0.0.1"], ["cat", "127.0.0.1"]])

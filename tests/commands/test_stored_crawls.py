@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from crawling import CRAWL, books, json_lines, logged, succeeded
+from crawling import CRAWL, totals, json_lines, logged, succeeded
 from webs import Reply, page, text
 
 SITE = {"http://site.test" + target: reply for target, reply in {
@@ -47,7 +47,7 @@ def work_off(service):
 @pytest.mark.parametrize("fixture", KILLED)
 def test_a_killed_crawl_resumes(seine, server, tmp_path, fixture):
     restore(fixture, tmp_path)
-    found = books(seine)
+    found = totals(seine)
     assert found["urls"] == {"queued": 2, "in_flight": 1, "fetched": 4, "failed": 0,
                              "dropped": {"robots": 1, "private_address": 0, "excluded": 0}}
     assert (found["links"]["offered"], found["filter"]["keys"]) == (11, 8)
@@ -63,7 +63,7 @@ def test_a_killed_crawl_resumes(seine, server, tmp_path, fixture):
     assert "warn" not in result.stderr.decode()
     asked = [target.removeprefix("http://site.test") for target in proxy.targets() if "robots" not in target]
     assert asked == ["/waiting", "/later", "/c", "/deep"]
-    assert len(logged(tmp_path)) == books(seine)["urls"]["fetched"] == 8
+    assert len(logged(tmp_path)) == totals(seine)["urls"]["fetched"] == 8
 
     succeeded(seine(*CRAWL, *RULES, "--proxy", proxy.url(), "--recrawl-after", 0))
     assert [request.headers.get("if-none-match") for request in proxy.log()].count('"1"') == 1
@@ -82,7 +82,7 @@ def test_a_killed_crawl_takes_priorities_beside_its_queue(listening, tmp_path, f
 
 def test_version_3(seine, listening, tmp_path):
     restore("crawl_v3", tmp_path)
-    assert books(seine)["urls"]["dropped"]["excluded"] == 1
+    assert totals(seine)["urls"]["dropped"]["excluded"] == 1
     assert "Not fetched: it was excluded" in succeeded(seine("explain", "crawl", "http://site.test/cart"))
     [broken] = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
     assert (broken["url"], broken["error"]) == ("http://site.test/loop", "redirect_loop")
@@ -91,8 +91,8 @@ def test_version_3(seine, listening, tmp_path):
 
 def test_version_3_follows_what_its_trap_limits_had_cut(seine, server, tmp_path):
     restore("crawl_v3_trap", tmp_path)
-    assert books(seine)["links"]["traps"]["repeats"] == 1
+    assert totals(seine)["links"]["traps"]["repeats"] == 1
     proxy = server(DEEP_SITE)
     succeeded(seine(*CRAWL, "--proxy", proxy.url(), "--capacity", 100))
     assert [target for target in proxy.targets() if "robots" not in target] == [DEEP_URL]
-    assert (books(seine)["urls"]["fetched"], books(seine)["links"]["skipped"]["trap"]) == (2, 0)
+    assert (totals(seine)["urls"]["fetched"], totals(seine)["links"]["skipped"]["trap"]) == (2, 0)

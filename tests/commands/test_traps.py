@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, parse_qsl, quote, urlencode, urlsplit
 
 import pytest
 
-from crawling import CRAWL, books, succeeded
+from crawling import CRAWL, totals, succeeded
 from fetching import typed
 from webs import Reply, page, redirect
 
@@ -148,7 +148,7 @@ def test_an_endless_site_ends(seine, server, kind):
                   default=lambda request: "A post" if "/post/" in request.target else answer(request.target))
     succeeded(seine(*CRAWL, site.url(seed), *BOUND))
     assert 3 < len(site.targets()) <= most
-    assert books(seine)["urls"]["queued"] == 0
+    assert totals(seine)["urls"]["queued"] == 0
 
 
 def chain(body, last=400):
@@ -220,14 +220,14 @@ def test_a_finite_site_stays_whole(seine, server, kind):
     site = server({**routes, "/about": "About us"})
     succeeded(seine(*CRAWL, site.url(next(iter(routes))), "--no-warc"))
     assert set(site.targets()) == {*routes, "/about"}
-    assert books(seine)["links"]["skipped"]["trap"] == 0
+    assert totals(seine)["links"]["skipped"]["trap"] == 0
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-warc"]], ids=["with an archive", "without"])
 def test_what_was_set_aside_is_named_and_can_be_released(seine, server, flags):
     site = server(chain(lambda _: "", 250))
     summary = succeeded(seine(*CRAWL, site.url("/p/1"), *flags))
-    found = books(seine)
+    found = totals(seine)
     [family] = found["set_aside"]
     first = site.url(f"/p/{max(number(target) for target in site.targets() if target != '/about') + 1}")
     assert family == {"first_url": first, "links": 1}
@@ -238,16 +238,16 @@ def test_what_was_set_aside_is_named_and_can_be_released(seine, server, flags):
 
     succeeded(seine(*CRAWL, "--max-fruitless", 0))
     assert sorted(site.targets()) == sorted({*site.routes, "/about"})
-    found = books(seine)
+    found = totals(seine)
     assert (found["links"]["skipped"]["trap"], found["set_aside"]) == (0, [])
 
 
 def test_a_seed_releases_one_link(seine, server):
     site = server(chain(lambda _: "", 150))
     succeeded(seine(*CRAWL, site.url("/p/1")))
-    succeeded(seine(*CRAWL, books(seine)["set_aside"][0]["first_url"]))
+    succeeded(seine(*CRAWL, totals(seine)["set_aside"][0]["first_url"]))
     assert "/p/150" in site.targets()
-    assert (books(seine)["links"]["skipped"]["trap"], books(seine)["set_aside"]) == (0, [])
+    assert (totals(seine)["links"]["skipped"]["trap"], totals(seine)["set_aside"]) == (0, [])
 
 
 def test_a_small_tree_is_crawled_breadth_first(seine, server):
@@ -261,7 +261,7 @@ def test_short_runs_end_a_trap_too(seine, server):
     site = server(chain(lambda _: ""))
     for pages in range(30, 300, 30):
         succeeded(seine(*CRAWL, site.url("/p/1"), "--max-pages", pages))
-    assert books(seine)["links"]["skipped"]["trap"] == 1
+    assert totals(seine)["links"]["skipped"]["trap"] == 1
 
 
 def test_session_ids(seine, server):

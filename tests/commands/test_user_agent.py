@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawling import CRAWL, books, succeeded
+from crawling import CRAWL, totals, succeeded
 from webs import Reply, page, text
 
 ROBOTS = ("User-agent: *\nDisallow: /anyone\n\nUser-agent: seine\nDisallow: /seine\n\n"
@@ -62,4 +62,4 @@ def test_what_was_forbidden_to_the_last_name_is_judged_again(seine, site):
     succeeded(seine(*CRAWL, site.url(), "--header", "User-Agent: mybot/1.0"))
     succeeded(seine(*CRAWL, "--user-agent", "other/1.0"))
     assert (site.log()[-1].target, site.log()[-1].headers["user-agent"]) == ("/mybot", "other/1.0")
-    assert books(seine)["urls"]["dropped"]["robots"] == 0
+    assert totals(seine)["urls"]["dropped"]["robots"] == 0

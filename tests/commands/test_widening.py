@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from crawling import CRAWL, books, json_lines, succeeded
+from crawling import CRAWL, totals, json_lines, succeeded
 from fetching import typed, urlset
 from webs import Reply, page, redirect, text
 
@@ -71,7 +71,7 @@ def test_wider_rules(seine, sites, case, archive):
     if archive:
         assert max(asked.values()) == 1
     if archive and case != "a shorter way":
-        assert books(seine)["links"] == json.loads(succeeded(seine("stats", "fresh", "--json")))["links"]
+        assert totals(seine)["links"] == json.loads(succeeded(seine("stats", "fresh", "--json")))["links"]
 
 
 @pytest.mark.parametrize("narrow, wide", [

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 using Verdicts = std::vector<Frontier::Verdict>;
 using Receipts = std::vector<Frontier::Receipt>;
 
-Stats books_on_disk(const TempFolder& folder) {
+Stats totals_on_disk(const TempFolder& folder) {
   return read_manifest(*read_rocks_store(folder.path() / "state")).value().stats;
 }
 
@@ -30,7 +30,7 @@ TEST_CASE("the library's offers and completions are on disk when they return") {
                         {"http://b.test/", 256},
                         {"http://b.test/", 0, std::string(1025, 'm')}}) ==
         Verdicts{accepted, seen, excluded, invalid, invalid, invalid});
-  CHECK(books_on_disk(folder).urls.queued == 1);
+  CHECK(totals_on_disk(folder).urls.queued == 1);
 
   const Frontier::Lease lease = frontier.lease(10).leases.at(0);
   CHECK(lease.priority == -3);
@@ -39,7 +39,7 @@ TEST_CASE("the library's offers and completions are on disk when they return") {
   CHECK(frontier.complete({{lease.token, 1000}, done, done, {"", 200}}) ==
         Receipts{Frontier::Receipt::invalid, Frontier::Receipt::completed, Frontier::Receipt::stale,
                  Frontier::Receipt::stale});
-  CHECK(books_on_disk(folder).urls.queued == 2);
+  CHECK(totals_on_disk(folder).urls.queued == 2);
   CHECK(frontier.stats().skipped == 5);
 }
 
@@ -101,7 +101,7 @@ TEST_CASE("threads that share a Frontier fetch each page once") {
   for (std::thread& worker : workers) worker = std::thread(work);
   for (std::thread& worker : workers) worker.join();
   CHECK(std::count(visits.begin(), visits.end(), 1) == pages);
-  CHECK(books_on_disk(folder).urls.fetched == pages);
+  CHECK(totals_on_disk(folder).urls.fetched == pages);
 }
 
 }  // namespace

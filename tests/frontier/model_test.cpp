@@ -126,14 +126,14 @@ class Trial {
   void run(int steps) {
     for (int i = 0; i < steps; ++i) {
       step();
-      check_books();
+      check_totals();
     }
     for (int i = 0; !lease(4); ++i) {
       REQUIRE(i < 10'000);
       while (!out_.empty()) complete(200);
       clock_.time += delay;
     }
-    check_books();
+    check_totals();
     CHECK(live_.count(UrlState::queued) == 0);
     commit(partition_->state());
     CHECK(journal_.reports.size() == live_.reports);
@@ -261,7 +261,7 @@ class Trial {
 
   void open() { partition_.emplace(disk_.open(), clock_, options_, &journal_); }
 
-  void check_books() const {
+  void check_totals() const {
     const Stats stats = partition_->reader().progress().stats;
     REQUIRE(stats.links.verdicts.total() == live_.offered);
     REQUIRE(stats.links.verdicts[Verdict::accepted] == live_.urls.size());

@@ -150,7 +150,7 @@ class Journal:
                 raise JournalInUse(f"{self.path} is in use by another spider") from None
             raise OSError(f"cannot use {self.path}: {error}") from None
         except sqlite3.DatabaseError as error:
-            raise ValueError(f"{self.path} is damaged: {error}. Restore its folder from a copy") from None
+            raise ValueError(f"{self.path} is damaged: {error}. Restore its directory from a copy") from None
 
 
 def claim_spare_journal(folder: Path) -> Journal:

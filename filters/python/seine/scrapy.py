@@ -139,7 +139,7 @@ class DupeFilter(RFPDupeFilter):
             try:
                 journal, queue = claim_spare_journal(Path(data_path("seine"), owner).absolute()), None
             except OSError as error:
-                raise OSError(f"{error}. Set JOBDIR to a folder that can be written") from None
+                raise OSError(f"{error}. Set JOBDIR to a writable directory") from None
             journal.drop_seen_keys()
         else:
             return None

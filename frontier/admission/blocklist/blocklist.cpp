@@ -26,7 +26,8 @@ Hash128 checksum_of(const std::vector<fs::path>& lists) {
   std::string piece;
   for (const fs::path& list : lists) {
     if (fs::exists(list) && !fs::is_regular_file(list)) {
-      throw std::runtime_error("the blocklist " + list.string() + " must be a file, not a folder or a pipe");
+      throw std::runtime_error("the blocklist " + list.string() +
+                               " must be a file, not a directory or a pipe");
     }
     const File file(list);
     const std::uint64_t size = fs::file_size(list);

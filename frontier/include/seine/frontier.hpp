@@ -12,7 +12,7 @@
 //
 // Any thread may call any method. When `offer` or `complete` returns, its change is on disk: each costs a
 // sync, which calls at the same time share, so pass many URLs in one. If a write fails, that call and every
-// later one throws std::runtime_error, and opening the folder again carries on from what had been written.
+// later one throws std::runtime_error, and opening the folder again resumes from what had been written.
 //
 // Later releases may add members at the end of each struct, and values at the end of each enum.
 // CMake: seine::frontier. pkg-config: seine-frontier. Needs C++17.
@@ -118,7 +118,7 @@ class Frontier {
     std::optional<Duration> retry_after;  // holds the whole host, for up to an hour
     std::optional<Duration> crawl_delay;  // of robots.txt; counts up to a minute, until another is given
     Duration response_time{};             // a slow host is asked less often
-    std::string type;                     // the media type and the body's size, for the books
+    std::string type;                     // the media type and the body's size, for the statistics
     std::uint64_t bytes = 0;
   };
 
@@ -129,7 +129,7 @@ class Frontier {
   };
 
   // offered = accepted + skipped, and accepted = queued + in_flight + fetched + failed + dropped.
-  // `seine stats FOLDER` has the whole books, also while this is open.
+  // `seine stats FOLDER` has all statistics, also while this is open.
   struct Stats {
     std::uint64_t offered = 0;
     std::uint64_t accepted = 0;
@@ -141,7 +141,7 @@ class Frontier {
     std::uint64_t dropped = 0;
   };
 
-  // Makes the folder, or carries on in it; what was leased there is queued again. Throws
+  // Makes the folder, or resumes in it; what was leased there is queued again. Throws
   // std::invalid_argument for a wrong option, and std::runtime_error if the folder is in use or unreadable.
   explicit Frontier(const std::filesystem::path& folder);
   Frontier(const std::filesystem::path& folder, const Options& options);
