@@ -95,7 +95,9 @@ std::chrono::microseconds parse_duration(std::string_view flag, std::string_view
       text,
       {{"", 1}, {"ms", 1e-3L}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}});
   if (!seconds || *seconds > 100 * 365 * 86400.0) {
-    refuse_flag(flag, text, "a time of at most 100 years, such as 0.5 (seconds), 15m, 12h or 7d");
+    refuse_flag(
+        flag, text,
+        seconds ? "a duration of at most 100 years" : "a duration, such as 0.5 (seconds), 15m, 12h or 7d");
   }
   return std::chrono::microseconds(std::llround(*seconds * 1e6L));
 }

@@ -107,9 +107,11 @@ class Dedup {
 
   void report() const {
     const double wrong = occurrences_.expected_wrong();
-    fmt::print(stderr, "seine: read {}, kept {}; expected to have skipped {} wrongly\n",
-               show_counted(read_, "line"), show_count(kept_),
-               wrong < 100 ? fmt::format("{:.2g}", wrong) : show_count(static_cast<std::uint64_t>(wrong)));
+    const std::string loss = wrong < 0.005 ? "probably none"
+                             : wrong < 100 ? fmt::format("about {:.2g}", wrong)
+                                           : "about " + show_count(static_cast<std::uint64_t>(wrong));
+    fmt::print(stderr, "seine: read {}, kept {}; dropped by mistake: {}\n", show_counted(read_, "line"),
+               show_count(kept_), loss);
   }
 
   const DedupArguments& arguments_;

@@ -28,7 +28,7 @@ void Rescanner::scan_all_if_needed(Console& console) {
   progress_ = nullptr;
   if (done.pages > 0) {
     console.info("The crawl is wider than before. Rescanned " + show_counted(done.pages, "archived page") +
-                 " and found " + show_counted(done.accepted, "new URL") + '.');
+                 (done.accepted > 0 ? " and found " + show_counted(done.accepted, "more URL") : "") + '.');
   }
   if (done.requeued > 0) {
     console.info("The crawl is wider than before. " + show_counted(done.requeued, "page is", "pages are") +

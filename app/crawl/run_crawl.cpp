@@ -139,9 +139,11 @@ class Run {
       throw UsageError(printable(settings_.dir + " has no state/. Run `seine repair " + settings_.dir +
                                  "` to rebuild it from the archive and the log"));
     }
-    if (settings_.dir.empty() ||
-        !(settings_.stay || has_rocks_store(folder.state()) || NodeFile::read(folder)))
+    if (settings_.dir.empty())
       throw UsageError("nothing to crawl. Specify a URL, --seeds FILE, or the --dir of an earlier crawl");
+    if (!settings_.stay && !has_rocks_store(folder.state()) && !NodeFile::read(folder))
+      throw UsageError("there is no crawl to resume in " + printable(settings_.dir) +
+                       ". To start one, add a URL or --seeds FILE");
     return settings_.dir;
   }
 

@@ -61,7 +61,8 @@ std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {
   if (const ArchivePlace& place = best_copy(record); place.stored)
     return !node || node->archive == place.node ? "" : "another node fetched it";
   if (record.state == UrlState::queued) return "it is still queued";
-  if (record.state == UrlState::fetched) return "it was fetched with --no-warc";
+  if (record.state == UrlState::fetched)
+    return "it was fetched with --no-warc, or by a client of `seine serve`";
   return "it was not fetched: " + std::string(words_for(record.fault));
 }
 

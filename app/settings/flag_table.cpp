@@ -144,7 +144,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
   add("Options", {
     {"urls", crawl, list("", s.urls), "URLs or host names to start from (the seeds)", one_run},
     {"seeds", crawl, list("FILE", s.seed_lists),
-     "Read seeds from a list or a spreadsheet. Use - for standard input", one_run},
+     "Read seeds from a text or CSV file. Use - for standard input", one_run},
     {"dir", all, any_text("DIR", s.dir),
      "Directory for the crawl's data. Run again with the same directory to resume", one_run},
     {"config", all, any_text("FILE", s.config_file), "Read more flags from a TOML file", one_run},

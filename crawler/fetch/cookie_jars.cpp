@@ -1,7 +1,5 @@
 #include "crawler/fetch/cookie_jars.hpp"
 
-#include <algorithm>
-
 #include "frontier/url/host_name.hpp"
 
 namespace seine {

@@ -4,6 +4,9 @@ namespace seine {
 
 std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, SeedSource source,
                                        std::span<const UrlMetadata> metadata) {
+  for (const UrlMetadata& each : metadata) {
+    if (!each.queue.empty()) throw std::logic_error("in a cluster, a URL cannot name its queue");
+  }
   const std::scoped_lock one_at_a_time(offering_);
   const Candidates judged = node_.rules.judge_seeds(seeds);
   std::unique_lock lock(mutex_);

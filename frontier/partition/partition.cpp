@@ -115,6 +115,7 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
 
 std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source,
                                       std::span<const UrlMetadata> metadata) {
+  for (const UrlMetadata& each : metadata) state_.check(each);
   Candidates candidates = state_.failure.guard([&] { return state_.rules.judge_seeds(seeds); });
   for (std::size_t i = 0; i < metadata.size(); ++i) candidates.items.at(i).metadata = &metadata[i];
   state_.admit(candidates, [&] {
@@ -168,6 +169,7 @@ void Partition::release(const Lease& lease, const Outcome& outcome) {
 }
 
 bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
+  for (std::size_t i = 0; links.metadata(i) != nullptr; ++i) state_.check(*links.metadata(i));
   const auto drop_earlier_links = [&] {
     if (!state_.options.slot && replaces_outlinks(outcome))
       clear_outlinks(state_.buffer, state_.fingerprinter(lease.url));

@@ -36,6 +36,8 @@ class Partition {
   // Queues a settled URL again. Returns the state it had; nothing if it was never accepted.
   std::optional<UrlState> forget(std::string_view canonical_url);
   // Gives a queued or settled URL a new queue, priority and due time. False if it is unknown or leased.
+  // It starts afresh: with all its retries, and if it was never settled, without its trap state. A failed
+  // attempt that it has had stays charged to its old queue's budget.
   bool reschedule(UrlView, UrlMetadata);
   // Makes the queue if there is none.
   void configure_queue(std::string_view key, const std::function<void(QueueSettings&)>& change);

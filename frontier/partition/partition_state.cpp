@@ -109,7 +109,6 @@ void PartitionState::enqueue(const Candidates& candidates, std::string_view via,
     if (item.verdict != Verdict::accepted) continue;
     const UrlView url(candidates.url(item));
     const std::string_view name = item.metadata != nullptr ? queue_key(url, *item.metadata) : url.authority();
-    if (item.metadata != nullptr) check(*item.metadata);
     Host* host =
         std::exchange(last, name) == name ? accepted.back().second : &hosts.find_or_add(name, !via.empty());
     for (const void* part :

@@ -76,7 +76,7 @@ void UrlQueues::push(QueueRecord& queue, const QueueEntry& entry) {
   Lane wanted{.rank = rank_of(entry),
               .not_before = entry.not_before,
               .priority = entry.attempts == 0 ? entry.metadata.priority : std::int8_t{0}};
-  if (const Time due = entry.metadata.due; due != Time()) {
+  if (const Time due = entry.metadata.due; due != Time() && entry.attempts == 0) {
     if (const Time now = clock_.now(); due > now) wanted = timer_lane(due, now);
   }
   auto lane = std::lower_bound(queue.lanes.begin(), queue.lanes.end(), wanted,

@@ -25,8 +25,7 @@ Runtime::Runtime(const Clock& clock, const FrontierLimits& limits, Journal* jour
 Runtime::Runtime(Store& store, const Clock& clock, FrontierOptions options, Journal* journal)
     : Runtime(clock, options.limits, journal) {
   const auto owned = std::make_shared<OwnedPartition>();
-  single_machine_ = std::make_unique<SingleMachine>(owned->open(store, clock, std::move(options), journal),
-                                                    [this] { committer_->wait_for_save(); });
+  single_machine_ = std::make_unique<SingleMachine>(owned->open(store, clock, std::move(options), journal));
   partitions_.add(owned);
   start(*single_machine_, *single_machine_, single_commit_interval);
 }
@@ -46,6 +45,7 @@ void Runtime::start(Assignor& assignor, Router& router, Duration commit_interval
 std::vector<Verdict> Runtime::offer(std::span<const std::string_view> seeds, SeedSource source,
                                     std::span<const UrlMetadata> metadata) {
   std::vector<Verdict> verdicts = router_->offer(seeds, source, metadata);
+  tasks_.rethrow_failure();  // which may be why the router has given up
   const BatchFill backlog = router_->backlog();
   commit_soon_if(backlog >= BatchFill::enough);
   if (backlog == BatchFill::full) tasks_.wait_until([&] { return router_->backlog() != BatchFill::full; });
@@ -75,7 +75,6 @@ Leases Runtime::lease_from_partitions(std::size_t most, std::optional<Duration> 
       });
     }
     owned->leases += its.leases.size() - 1;
-    all.leases.reserve(all.leases.size() + its.leases.size());
     for (Lease& lease : its.leases) all.leases.emplace_back(std::move(lease)).ownership = owned;
     all.ask_again = std::min(all.ask_again, its.ask_again);
     all.finished &= its.finished;
@@ -140,6 +139,8 @@ void Runtime::close() {
   expect_close();
   tasks_.stop();
   tasks_.rethrow_failure();
+  // A node does not wait for that, since the others wait for its partitions.
+  if (single_machine_) committer_->wait_for_save();
   assignor_->close();
 }
 

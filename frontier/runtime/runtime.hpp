@@ -29,7 +29,8 @@ class Runtime {
 
   std::optional<Lease> find_lease(std::uint64_t id);
   UrlStates forget(std::span<const std::string> canonical_urls) { return router_->forget(canonical_urls); }
-  // Returns once all that has happened is durable. It starts a commit at once, which those who wait share.
+  // Returns once what was offered or forgotten is durable, and on one machine all else too. It starts a
+  // commit at once, which those who wait share.
   void sync();
   // Whether it gives no leases until the next commit.
   bool is_full();

@@ -2,26 +2,21 @@
 
 #include <algorithm>
 
-#include "frontier/runtime/committer.hpp"
+#include "frontier/runtime/plugins.hpp"
 
 namespace seine {
 
 // Both plug-ins for a crawl that is all in one partition, which is always owned and gets every link.
 class SingleMachine final : public Assignor, public Router {
  public:
-  // `before_close` waits for whatever else may be writing the partition.
-  SingleMachine(Partition& partition, std::function<void()> before_close)
-      : partition_(partition), state_(partition.state()), before_close_(std::move(before_close)) {}
+  explicit SingleMachine(Partition& partition) : partition_(partition), state_(partition.state()) {}
 
   Leases lease(std::size_t most, const std::function<Leases(std::size_t)>& from_partitions) override {
     return from_partitions(most);
   }
   std::vector<bool> write(std::span<const Commit> commits) override { return Commit::write_each(commits); }
   const CrawlReader& reader() const override { return partition_.reader(); }
-  void close() override {
-    before_close_();
-    partition_.close();
-  }
+  void close() override { partition_.close(); }
 
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource source,
                              std::span<const UrlMetadata> metadata) override {
@@ -53,7 +48,6 @@ class SingleMachine final : public Assignor, public Router {
  private:
   Partition& partition_;
   PartitionState& state_;
-  const std::function<void()> before_close_;
 };
 
 }  // namespace seine

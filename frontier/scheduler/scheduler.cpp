@@ -158,7 +158,8 @@ bool Scheduler::expect_reads(std::size_t leases, Time now, WriteBuffer::ReadAhea
   const bool is_whole = std::erase(next, nullptr) == 0;
   ready_.list_first(leases, next);
   if (hosts_.active() < leases) {
-    for (const auto& [id, active] : active_leases_) next.push_back(active.host);
+    for (auto out = active_leases_.begin(); out != active_leases_.end() && leases-- > 0; ++out)
+      next.push_back(out->second.host);
   }
   for (const Host* host : next) {
     queues_.expect_head(host->record, chunks, now, ahead);

@@ -109,7 +109,7 @@ std::string redirect_text(const UrlRecord& record) {
 std::string refusal_text(const Refusal& refusal) {
   switch (refusal.reason) {
     case Verdict::out_of_scope:
-      return "it is out of scope for every seed, with " + rule_text(refusal);
+      return "it is out of scope (" + rule_text(refusal) + ')';
     case Verdict::too_deep:
       if (refusal.link_kind == static_cast<std::uint8_t>(LinkKind::sitemap))
         return "it is a sitemap that no link reaches within " + rule_text(refusal) +
@@ -155,7 +155,7 @@ std::string finding_text(const Explanation& found, Hold hold) {
                          : "");
   }
   std::string text = "Never linked: none of the pages fetched so far links to it." + robots_line(found) +
-                     "\nLinks to images, scripts and style sheets are only collected with --assets.";
+                     "\n`seine crawl` collects links to images, scripts and style sheets only with --assets.";
   if (found.rules_have_changed)
     text += "\nThe rules have changed, so earlier rules may have skipped it. To fetch it, add it as a seed.";
   if (found.filter_was_rebuilt)

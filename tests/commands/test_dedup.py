@@ -16,9 +16,9 @@ def urls(numbers):
 
 
 def report(result):
-    found = re.search(rb"read (\S+) lines?, kept (\S+); expected to have skipped (\S+) wrongly",
+    found = re.search(rb"read (\S+) lines?, kept (\S+); dropped by mistake: (?:probably none|about (\S+))",
                       result.stderr)
-    return [float(number.replace(b",", b"")) for number in found.groups()]
+    return [float(number.replace(b",", b"")) for number in found.groups(b"0")]
 
 
 def start(folder, *args, stdin=subprocess.PIPE):

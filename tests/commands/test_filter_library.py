@@ -85,7 +85,8 @@ def test_a_c_program_builds_through_pkg_config(prefix, tmp_path):
     found = next(prefix.rglob("seine-filters.pc")).parent
     env = {**os.environ, "PKG_CONFIG_PATH": str(found), "LD_LIBRARY_PATH": str(found.parent)}
     flags = run("pkg-config", "--cflags", "--libs", "seine-filters", env=env).split()
-    run("cc", "-std=c99", *STRICT.split(), TOP / "docs/examples/filters/seen.c", *flags, "-o", tmp_path / "seen")
+    run("cc", "-std=c99", *STRICT.split(), TOP / "docs/examples/filters/seen.c", *flags,
+        "-o", tmp_path / "seen")
     assert run(tmp_path / "seen", tmp_path / "f", "a", "a", env=env) == "new a\nseen a\n"
 
 

@@ -12,7 +12,9 @@ from crawling import CRAWL, succeeded
     (["filter"], "Usage: seine filter [OPTIONS] SUBCOMMAND"),
     (["crawll"], 'seine: "crawll" is not a command\nSee seine --help.'),
     (["filter", "siz"], 'seine: "siz" is not a command\nSee seine filter --help.'),
-    (["crawl", "--dely"], "--dely\nSee seine crawl --help."),
+    (["crawl", "--dely"], "seine: unknown flag or argument: --dely\nSee seine crawl --help."),
+    (["crawl", "--max-pages"], "seine: --max-pages needs a value"),
+    (["crawl", "--dir", "nowhere"], "seine: there is no crawl to resume in nowhere."),
     (["stats", "nowhere"], "seine: no such directory: nowhere"),
 ])
 def test_a_wrong_call_is_shown_the_way(seine, args, said):

@@ -9,7 +9,7 @@ using namespace seine::test;
 
 namespace {
 
-constexpr int hosts = 6;
+constexpr int model_hosts = 6;
 constexpr int pages_per_host = 25;
 constexpr Duration delay = 1s;
 constexpr Duration retry_wait = 3s;
@@ -167,7 +167,7 @@ class Trial {
   }
 
   std::string random_url() {
-    return "http://" + std::string(1, static_cast<char>('a' + random_() % hosts)) + ".test/" +
+    return "http://" + std::string(1, static_cast<char>('a' + random_() % model_hosts)) + ".test/" +
            std::to_string(random_() % pages_per_host);
   }
 

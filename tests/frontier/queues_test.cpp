@@ -7,7 +7,8 @@ namespace seine::test {
 namespace {
 
 void offer_with(Rig& rig, std::string_view url, const UrlMetadata& metadata) {
-  REQUIRE(rig->offer({&url, 1}, SeedSource::list, {&metadata, 1}).front() == Verdict::accepted);
+  const std::vector<Verdict> verdicts = rig->offer({&url, 1}, SeedSource::list, {&metadata, 1});
+  REQUIRE(verdicts.front() == Verdict::accepted);
 }
 
 TEST_CASE("URLs of many hosts share a queue's delay, and one host's URLs may lie in two queues") {
@@ -63,6 +64,8 @@ TEST_CASE(
   rig.options.politeness.robots = true;
   rig.restart();
   CHECK_THROWS_AS(rig->reschedule(UrlView("http://a.test/"), {.queue = "q"}), std::logic_error);
+  CHECK_THROWS_AS(offer_with(rig, "http://b.test/", {.queue = "q"}), std::logic_error);
+  CHECK(rig.seed({"http://b.test/"}).front() == Verdict::accepted);
 }
 
 TEST_CASE("each URL is leased once, within a second after its last due time, however it was moved about") {
