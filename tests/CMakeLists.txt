@@ -72,4 +72,4 @@ seine_tests(server server seine_server)
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 # These tests mostly wait for delays and timeouts, so more of them run at once than there are cores.
 add_test(NAME commands COMMAND ${PYTEST} -q -p no:cacheprovider --numprocesses 6 ${CMAKE_CURRENT_SOURCE_DIR}/commands)
-set_tests_properties(commands PROPERTIES ENVIRONMENT SEINE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1800)
+set_tests_properties(commands PROPERTIES ENVIRONMENT SEINE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1800 COST 1000)

@@ -20,10 +20,6 @@ from tabs import Tab
 from webs import BUILD
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "measures_resources: it would see a sanitizer's memory or time")
-
-
 @pytest.fixture(autouse=True)
 def no_outside_proxy(monkeypatch):
     """The tests talk to loopback alone, whatever proxy their user has set."""

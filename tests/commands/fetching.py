@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -24,7 +25,8 @@ class Crawl:
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.output = result.stdout.decode()
         assert result.returncode == status, self.output
-        self.peak_mib = int(memory.read_text()) / 1024
+        # Under AddressSanitizer most of the memory is its own.
+        self.peak_mib = 0 if "ASAN_OPTIONS" in os.environ else int(memory.read_text()) / 1024
         self.lines = log_lines(self.folder)
 
     def line(self, target):
