@@ -22,7 +22,7 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t most_hosts = 1000;
+constexpr std::size_t most_hosts_in_a_reply = 1000;
 constexpr std::size_t most_offset = 100'000;
 
 double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
@@ -107,7 +107,7 @@ HostQuery host_query(const HttpRequest& request) {
   HostQuery query;
   query.search = folded_host_part(ascii::trim(request.parameter("search").value_or("")));
   query.offset = count_parameter(request, "offset", query.offset, most_offset);
-  query.limit = count_parameter(request, "limit", query.limit, most_hosts);
+  query.limit = count_parameter(request, "limit", query.limit, most_hosts_in_a_reply);
   if (const auto sort = request.parameter("sort")) {
     query.descending = sort->starts_with('-');
     const auto column = std::ranges::find(host_column_names, sort->substr(query.descending ? 1 : 0));
