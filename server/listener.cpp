@@ -21,7 +21,7 @@ void ServerConnection::close() {
   if (listener_.stopping_ && listener_.connections_.empty()) listener_.sweep_.cancel();
 }
 
-ListenAddress Listener::bind(ListenAddress address) try {
+ListenAddress Listener::bind(const ListenAddress& address) try {
   acceptors_.emplace_back(loop_, tcp::endpoint(asio::ip::make_address(address.address), address.port));
   return {address.address, acceptors_.back().local_endpoint().port()};
 } catch (const boost::system::system_error& error) {

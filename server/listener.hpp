@@ -27,6 +27,7 @@ class ServerConnection {
   ServerConnection(Listener&, Socket);
   ServerConnection(const ServerConnection&) = delete;
   ServerConnection& operator=(const ServerConnection&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): cancelling a timer does not fail.
   virtual ~ServerConnection() { ServerConnection::close(); }
 
   // Its pending operations then fail. Safe to repeat.
@@ -51,11 +52,11 @@ class Listener {
   static constexpr std::chrono::seconds grace_period{1};
 
   // Returns the address with the port that it got, or throws std::system_error. Clients wait until `start`.
-  ListenAddress bind(ListenAddress);
+  ListenAddress bind(const ListenAddress&);
   // Once. A client for which there is no room is sent `refusal`.
   void start(Accept, std::size_t most_connections = SIZE_MAX, std::string_view refusal = {});
   // Returns when no handler is left. Call it before anything that the connections use is destroyed.
-  void stop() noexcept;
+  void stop() noexcept;  // NOLINT(bugprone-exception-escape): see its definition
   // Throws what a handler has thrown, if one has. That closes the ports and all connections.
   void check() const;
   asio::io_context& loop() { return loop_; }

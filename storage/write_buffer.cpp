@@ -40,7 +40,7 @@ void WriteBuffer::ReadAhead::fetch(const Store& store) {
   for (auto& [table, reads] : reads_) reads.values = store.get_many(table, reads.keys);
 }
 
-void WriteBuffer::keep(ReadAhead ahead) {
+void WriteBuffer::keep(ReadAhead&& ahead) {
   for (auto& [table, reads] : ahead.reads_) {
     auto& expected = expected_[static_cast<std::size_t>(table)];
     for (std::size_t i = 0; i < reads.keys.size(); ++i) {

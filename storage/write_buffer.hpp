@@ -59,7 +59,7 @@ class WriteBuffer {
   };
   // True if the value is in memory already.
   bool expect(Table, Key, ReadAhead&);
-  void keep(ReadAhead);
+  void keep(ReadAhead&&);
 
   // About how much memory the open batch holds.
   std::size_t open_bytes() const { return open_bytes_; }

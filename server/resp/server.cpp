@@ -190,6 +190,7 @@ void Server::serve(ServerOptions options) {
     asio::post(loop, [this] { clients_->on_store_progress(); });
   };
   store_ = std::make_unique<FilterStore>(options.folder, options.store, progress, std::move(options.warn));
+  // NOLINTNEXTLINE(modernize-make-unique): Clang 14 cannot make an aggregate with that.
   clients_.reset(new Clients{*listener_, {*store_, std::move(options.token), options.limits, address_.port}});
   const auto accept = [this](tcp::socket socket, std::size_t) {
     std::make_shared<Connection>(std::move(socket), *clients_)->advance();

@@ -28,8 +28,7 @@ constexpr ByteSet separators = white_space.with(",;\"'`[]{}()<>|");
 constexpr ByteSet ascii_word_ends = separators.with_non_ascii();
 constexpr ByteSet digits("0123456789");
 constexpr ByteSet query_marks("%=?");
-constexpr ByteSet address_marks("/%=");
-constexpr ByteSet marks_and_digits = digits.with("%=?/");
+constexpr ByteSet address_marks_and_digits = digits.with("/%=");
 
 bool has_any(std::string_view text, const ByteSet& bytes) { return bytes.span_outside(text) < text.size(); }
 
@@ -99,14 +98,11 @@ class ContentScan {
     for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
       if (!is_ascii(word.front())) {
         phrase_ += word;
-      } else if (!has_any(word, marks_and_digits)) {  // as most are
+      } else if (!has_any(word, address_marks_and_digits)) {
         add_word(word);
-      } else if (has_any(word, query_marks) && word.find('/') != ascii::npos) {
-        continue;
-      } else if (has_any(word, digits)) {
-        if (with_numbers) read_number(word);
-      } else if (!has_any(word, address_marks)) {
-        add_word(word);
+      } else if (with_numbers && has_any(word, digits) &&
+                 !(has_any(word, query_marks) && word.find('/') != ascii::npos)) {
+        read_number(word);
       }
     }
     add(content_.phrases, phrase_, 0);
