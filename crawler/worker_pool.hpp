@@ -5,7 +5,8 @@
 
 namespace seine {
 
-// oneTBB's threads, for the work beside the event loops: compressing, decoding and scanning pages.
+// Threads that sleep when they have nothing to do. oneTBB's spin for a while first, and where cores are few
+// they take that time from the event loop that would give them work.
 class WorkerPool {
  public:
   explicit WorkerPool(std::size_t threads);
