@@ -94,7 +94,8 @@ void SeedIntake::read_list(const std::string& path) {
   Runtime& frontier = crawl().frontier();  // first, since it completes the settings
   const std::optional<Key> digest = digest_of(path, settings_);
   if (digest) list_.name = {name, std::filesystem::weakly_canonical(path), *digest};
-  if (digest && frontier.router().has_seed_list(*digest) && !StoredSeedList::is_outdated(crawl().folder(), list_.name))
+  if (digest && frontier.router().has_seed_list(*digest) &&
+      !StoredSeedList::is_outdated(crawl().folder(), list_.name))
     return batch_.clear();
 
   const std::uint64_t refused_before = refused_;
@@ -107,7 +108,8 @@ void SeedIntake::read_list(const std::string& path) {
                 (list_.bad_lines > 0 ? "; skipped " + show_counted(list_.bad_lines, "invalid line") : "") +
                 '.');
   // A later run has to read it again for its passwords, or for seeds that its own rules may allow.
-  if (digest && !list_.has_credentials && refused_ == refused_before) frontier.router().note_seed_list(*digest);
+  if (digest && !list_.has_credentials && refused_ == refused_before)
+    frontier.router().note_seed_list(*digest);
 }
 
 void SeedIntake::add(SeedRow row) {

@@ -74,7 +74,8 @@ class SeedForm {
       ++added_;
     } else if (verdict != Verdict::seen) {
       reject(url, url, words_for(verdict));
-    } else if (++repeats_ <= max_repeats_looked_up && got_no_response(frontier.reader().explain(url).record)) {
+    } else if (++repeats_ <= max_repeats_looked_up &&
+               got_no_response(frontier.reader().explain(url).record)) {
       frontier.forget({&url, 1});
       ++retried_;
     } else {
