@@ -19,9 +19,9 @@ std::string usage_message(const CLI::App* program, const CLI::Error& error) {
     const std::vector<std::string> words = command->remaining();
     if (words.empty()) return program->help();
     fault = '"' + words.front() + "\" is not a command";
-  } else if (error.get_name() == "ExtrasError" && command->remaining_size() > 0) {
+  } else if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && command->remaining_size() > 0) {
     fault = "unknown flag or argument: " + command->remaining().front();
-  } else if (error.get_name() == "ArgumentMismatch" && fault.ends_with(" missing")) {
+  } else if (fault.ends_with(" missing")) {
     fault = fault.substr(0, fault.find(':')) + " needs a value";
   }
   return "seine: " + printable(fault) + "\nSee " + name + " --help.\n";
