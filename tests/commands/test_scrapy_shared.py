@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import logging
+import os
 import re
 import shlex
 import signal
@@ -156,6 +157,7 @@ def test_a_request_whose_reply_is_late_is_not_lost_and_shifts_no_answer(service,
     seen = sharing(shared.url)
     seen._shared._connection._socket.settimeout(0.05)
     shared.process.send_signal(signal.SIGSTOP)
+    os.waitpid(shared.process.pid, os.WUNTRACED)  # a busy machine may let it answer before it stops
     assert not seen.request_seen(b"late")
     shared.process.send_signal(signal.SIGCONT)
     assert re.search("Going on alone.*timed out", caplog.text)
