@@ -4,22 +4,19 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <seine/scalable_bloom.hpp>
 
 #include "app/exit.hpp"
+#include "base/parse_number.hpp"
 #include "base/quantities.hpp"
 
 namespace seine {
 namespace {
 
 std::uint64_t parse_seed(const std::string& text) {
-  std::uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    refuse_flag("--seed", text, "a whole number below 2^64");
-  }
-  return seed;
+  const auto seed = parse_number<std::uint64_t>(text);
+  if (!seed) refuse_flag("--seed", text, "a whole number below 2^64");
+  return *seed;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/ascii.hpp"
+#include "base/parse_number.hpp"
 
 namespace seine {
 namespace {
@@ -50,12 +51,10 @@ Framing framing_of(int status, std::span<const std::string> lines) {
     framing.transfer_encoding |= !is_length;
     while (!values.empty()) {
       const std::string_view value = ascii::trim(ascii::take_until(values, ','));
-      std::uint64_t length = 0;
       if (!is_length) {
         framing.chunked |= ascii::same(value, "chunked");
-      } else if (const auto [end, error] = std::from_chars(value.begin(), value.end(), length);
-                 error == std::errc() && end == value.end()) {
-        framing.conflicting |= framing.length.value_or(length) != length;
+      } else if (const auto length = parse_number<std::uint64_t>(value)) {
+        framing.conflicting |= framing.length.value_or(*length) != *length;
         framing.length = length;
       }
     }

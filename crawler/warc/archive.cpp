@@ -1,11 +1,11 @@
 #include "crawler/warc/archive.hpp"
 
-#include <exception>
 #include <mutex>
 #include <seine/hash.hpp>
 #include <utility>
 #include <vector>
 
+#include "base/failure_latch.hpp"
 #include "crawler/warc/exchange_records.hpp"
 #include "crawler/warc/recovery.hpp"
 #include "crawler/warc/warc_file.hpp"
@@ -77,7 +77,7 @@ class Archive::Writer {
   std::string sync(std::span<const ArchiveLocation> committed) {
     const std::lock_guard sync_lock(sync_mutex_);
     // After a failed sync the kernel may have dropped the data, and a second sync would not say so.
-    if (sync_failure_) std::rethrow_exception(sync_failure_);
+    sync_failure_.rethrow();
     std::unique_lock lock(mutex_);
     for (const ArchiveLocation location : committed) mark_.uncommitted.erase(location);
     std::string mark = mark_.text();
@@ -86,15 +86,12 @@ class Archive::Writer {
     const bool unsynced = std::exchange(unsynced_, false);
     const bool has_folder = has_folder_;
     lock.unlock();
-    try {
+    sync_failure_.guard([&] {
       if (has_folder) check_folder();
       for (const std::shared_ptr<WarcFile>& file : full) file->seal();
       if (growing) growing->check_present();
       if (growing && unsynced) growing->sync();
-    } catch (...) {
-      sync_failure_ = std::current_exception();
-      throw;
-    }
+    });
     return mark;
   }
 
@@ -152,7 +149,7 @@ class Archive::Writer {
   bool has_folder_ = false;  // this run has written to it
 
   std::mutex sync_mutex_;
-  std::exception_ptr sync_failure_;
+  FailureLatch sync_failure_;
 };
 
 Archive::Archive(const std::filesystem::path& folder, ArchiveOptions options, std::string_view mark)
