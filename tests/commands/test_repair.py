@@ -123,7 +123,8 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_store_is_rebuilt_as_it_was(seine, web, tmp_path, damage):
-    succeeded(seine(*CRAWL, *web.seeds, "--exclude", "/2[0-9]", "--max-pages", 60))
+    # A limit for each host, so that every seed is fetched: the archive knows of no other.
+    succeeded(seine(*CRAWL, *web.seeds, "--exclude", "/2[0-9]", "--max-host-pages", 20))
     before, rows, files = totals(seine), exported(seine), kept_files(tmp_path)
     DAMAGE[damage](tmp_path / "crawl/state")
     result = seine("export", "crawl")
@@ -139,7 +140,7 @@ def test_a_store_is_rebuilt_as_it_was(seine, web, tmp_path, damage):
     assert b"<html" in seine("cat", "crawl", web.seeds[0]).stdout.lower()
 
     asked_before = len(web.log())
-    succeeded(seine(*CRAWL))
+    succeeded(seine(*CRAWL, "--max-host-pages", 1000))
     asked = {request.url for request in web.log()[asked_before:]}
     assert asked and not asked & set(fetched) and not any(re.search("/2[0-9]|robots", url) for url in asked)
 
