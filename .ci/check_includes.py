@@ -6,7 +6,7 @@ from pathlib import Path
 
 # The lowest first. Within a directory, its files and its subdirectories are listed apart.
 LAYERS = """
-    base
+    base filters/src
     storage storage/redis
     frontier/url frontier/stats frontier/model frontier/admission/blocklist frontier/admission frontier/queue
     frontier/scheduler frontier/partition frontier/runtime frontier/library frontier/cluster
@@ -37,6 +37,6 @@ def problems(path: Path) -> list[str]:
             if not may_include(directory, str(Path(header).parent))]
 
 
-found = [problem for top in sorted({layer.split("/")[0] for layer in LAYERS})
+found = [problem for top in sorted({layer.split("/")[0] for layer in LAYERS} - {"filters"})
          for path in sorted(Path(top).rglob("*.[ch]pp")) for problem in problems(path)]
 sys.exit("\n".join(found) or None)

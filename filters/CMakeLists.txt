@@ -21,7 +21,11 @@ add_library(seine::filters ALIAS seine_filters)
 target_compile_features(seine_filters PUBLIC cxx_std_20)
 target_include_directories(seine_filters PUBLIC ${headers})
 target_include_directories(seine_filters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-set_target_properties(seine_filters PROPERTIES EXPORT_NAME filters POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(seine_filters PUBLIC -pthread)
+# Most of a source's compile time goes to library headers, so all are compiled as one unit.
+option(SEINE_UNITY "Compile the sources of a folder as one unit" ON)
+set_target_properties(seine_filters PROPERTIES EXPORT_NAME filters POSITION_INDEPENDENT_CODE ON
+  UNITY_BUILD ${SEINE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(seine_filters_c SHARED c/filters.cpp)
 add_library(seine::filters_c ALIAS seine_filters_c)

@@ -24,6 +24,9 @@ static_assert(std::endian::native == std::endian::little, "stored keys are littl
 
 template <class T>
 concept Integer = std::is_integral_v<T> || std::is_enum_v<T>;
+template <class T>
+concept Plain = Integer<T> || std::is_same_v<T, Duration> || std::is_same_v<T, Time> ||
+    std::is_same_v<T, Key> || std::is_same_v<T, std::string>;
 
 class Encoder {
  public:
@@ -37,7 +40,7 @@ class Encoder {
   template <class Record>
   void record(const Record& value) {
     const_cast<Record&>(value).fields(*this);  // `fields` only reads when it is given an Encoder
-    out_.resize(needed_);
+    if (out_.size() > needed_) out_.resize(needed_);
   }
 
   // Appends a record behind its length.
@@ -59,6 +62,14 @@ class Encoder {
  private:
   template <class Field>
   void field(const Field& value) {
+    // Most fields are empty and at the end, so they are written only if something follows.
+    if constexpr (Plain<Field>) {
+      if (value == Field()) {
+        ++unwritten_;
+        return;
+      }
+    }
+    for (; unwritten_ > 0; --unwritten_) out_ += '\0';
     const std::size_t start = out_.size();
     put(value);
     if (out_[start] != '\0') needed_ = out_.size();
@@ -103,6 +114,7 @@ class Encoder {
 
   std::string& out_;
   std::size_t needed_;  // the end of the last field that is not zero
+  std::size_t unwritten_ = 0;
 };
 
 class Decoder {

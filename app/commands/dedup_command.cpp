@@ -61,7 +61,9 @@ class Dedup {
         reader_(arguments.inputs),
         claim_(arguments.filter_file.empty() ? nullptr : std::make_unique<FileClaim>(arguments.filter_file)),
         filter_(filter_for(arguments, command)),
-        occurrences_(filter_, arguments.min_count) {}
+        occurrences_(filter_, arguments.min_count) {
+    filter_.set_single_writer(true);
+  }
 
   void run() {
     catch_stream_signals();

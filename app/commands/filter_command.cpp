@@ -1,3 +1,4 @@
+#include <oneapi/tbb/parallel_sort.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <CLI/CLI.hpp>
@@ -7,6 +8,8 @@
 #include <optional>
 #include <seine/bloom.hpp>
 #include <seine/cuckoo.hpp>
+#include <seine/sizing.hpp>
+#include <seine/static_filter.hpp>
 
 #include "app/commands/commands.hpp"
 #include "app/dedup/error_bound.hpp"
@@ -36,8 +39,8 @@ struct FilterArguments {
 
 std::map<std::string, FilterKind> kinds_by_name() {
   std::map<std::string, FilterKind> kinds;
-  for (const FilterKind kind :
-       {FilterKind::scalable_bloom, FilterKind::bloom, FilterKind::counting_bloom, FilterKind::cuckoo}) {
+  for (const FilterKind kind : {FilterKind::scalable_bloom, FilterKind::bloom, FilterKind::counting_bloom,
+                                FilterKind::cuckoo, FilterKind::static_filter}) {
     kinds.emplace(name_of(kind), kind);
   }
   return kinds;
@@ -60,7 +63,7 @@ void require_replaceable(const FileClaim& claim, const FilterArguments& argument
                   printable(arguments.file), alternative));
 }
 
-void save_and_report(const Filter& filter, const FileClaim& claim, const std::string& path) {
+void save_and_report(const ReadOnlyFilter& filter, const FileClaim& claim, const std::string& path) {
   claim.save(filter);
   const FilterStats stats = filter.stats();
   fmt::print(stderr, "seine: {} holds {} in {}, at an error rate of {:.3g}\n", printable(path),
@@ -93,15 +96,38 @@ void insert_batch(Filter& filter, const LineBatch& batch) try {
   throw std::runtime_error(fmt::format("{}. Nothing was saved. Use a higher --capacity.", full.what()));
 }
 
+ReadOnlyFilter filter_of_lines(LineReader& reader, const FilterArguments& arguments) {
+  Filter filter = arguments.flags.make(kinds_by_name().at(arguments.type));
+  filter.set_single_writer(true);
+  const KeyHashing hashing = key_hashing_for(filter, arguments.file, arguments.flags.raw);
+  while (reader.read(hashing, [&](const LineBatch& batch) { insert_batch(filter, batch); })) {
+  }
+  return filter;
+}
+
+ReadOnlyFilter static_filter_of_lines(LineReader& reader, const FilterArguments& arguments) try {
+  const FilterOptions options = arguments.flags.options();
+  static_shape(1, options.error_rate);  // refuses a bad rate before the input is read
+  std::vector<Hash128> keys;
+  while (reader.read({options.key_form, options.seed}, [&](const LineBatch& batch) {
+    keys.insert(keys.end(), batch.hashes.begin(), batch.hashes.end());
+  })) {
+  }
+  // Repeats would make the filter larger.
+  tbb::parallel_sort(keys, [](Hash128 one, Hash128 other) { return one.low < other.low; });
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return StaticFilter(keys, options);
+} catch (const std::invalid_argument& error) {
+  throw UsageError(error.what());
+}
+
 void build(const FilterArguments& arguments) {
   constexpr std::string_view alternative = "Name another file";
   // The claim is not held while the input is read, since Ctrl-C would then leave an empty file.
   require_replaceable(FileClaim(arguments.file), arguments, alternative);
   LineReader reader(arguments.rest);
-  Filter filter = arguments.flags.make(kinds_by_name().at(arguments.type));
-  const KeyHashing hashing = key_hashing_for(filter, arguments.file, arguments.flags.raw);
-  while (reader.read(hashing, [&](const LineBatch& batch) { insert_batch(filter, batch); })) {
-  }
+  const bool is_static = kinds_by_name().at(arguments.type) == FilterKind::static_filter;
+  const ReadOnlyFilter filter = (is_static ? static_filter_of_lines : filter_of_lines)(reader, arguments);
   const FileClaim claim(arguments.file);
   require_replaceable(claim, arguments, alternative);
   save_and_report(filter, claim, arguments.file);
@@ -234,7 +260,7 @@ CLI::App& add_filter_command(CLI::App& program) {
       ->type_name("");
   building
       .add_option("--type", arguments->type,
-                  "Type of filter. Only scalable grows, and only bloom can be merged")
+                  "Type of filter. scalable grows, static is smallest, and bloom can be merged")
       ->type_name("TYPE")
       ->check(CLI::IsMember(kinds_by_name()))
       ->capture_default_str();

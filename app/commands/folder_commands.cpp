@@ -97,8 +97,7 @@ void rebuild(const FolderCall& call) {
   crawl.partition().close();
   const Stats stats = crawl.partition().reader().progress().stats;
   std::cout << "Rebuilt the filter of " << show_counted(stats.links.verdicts[Verdict::accepted], "URL")
-            << ": " << show_bytes(stats.filter.bytes) << " in " << show_counted(stats.filter.layers, "layer")
-            << ".\n";
+            << ". It takes " << show_bytes(stats.filter.bytes) << ".\n";
 }
 
 void add_export_flags(CLI::App& command, ExportCall& call) {

@@ -34,6 +34,8 @@ std::string describe(const Notice& notice) {
       return "The filter's settings have changed. Rebuilding it from the stored URLs.";
     case Notice::saved_filter_unusable:
       return "The saved filter cannot be used: " + text + ". Rebuilding it from the stored URLs.";
+    case Notice::filter_converted:
+      return "Converting the filter of an earlier release to a smaller form. This happens once.";
     case Notice::filter_not_saved:
       return text + ". Nothing is lost: the next run restores the filter from the stored URLs.";
     case Notice::rules_widened:

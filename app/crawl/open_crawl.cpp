@@ -113,7 +113,9 @@ OpenCrawl::~OpenCrawl() = default;
 FrontierOptions frontier_options(const CrawlSettings& settings, const Blocklist* blocklist,
                                  Console& console) {
   FrontierOptions options = settings.frontier;
-  options.notify = [&console](const Notice& notice) { console.warn(describe(notice)); };
+  options.notify = [&console](const Notice& notice) {
+    notice.kind == Notice::filter_converted ? console.info(describe(notice)) : console.warn(describe(notice));
+  };
   options.rules.blocklist = blocklist;
   if (!options.politeness.outside_clients && !settings.cluster.redis) {
     const FetchOptions& fetching = settings.crawler.fetching;

@@ -30,7 +30,11 @@ std::string size_table(std::uint64_t keys, double error_rate) {
   add_blocked(FilterKind::counting_bloom, blocked_shape(keys, error_rate, 4));
   const CuckooShape cuckoo = cuckoo_shape(keys, error_rate);
   add(name_of(FilterKind::cuckoo), 8 * cuckoo.bytes(), 2, 2, error_rate_of(cuckoo, load));
-  return table + "\nThe scalable row shows the first layer. More layers are added as the filter grows.\n";
+  const StaticShape fixed = static_shape(keys, error_rate);
+  add(name_of(FilterKind::static_filter), 8 * fixed.bytes(keys), 2, 3, error_rate_of(fixed, load));
+  return table +
+         "\nThe scalable row shows the first layer. More layers are added as the filter grows.\n"
+         "A static filter is built from a complete list, and takes no more keys.\n";
 }
 
 std::string filter_description(const ReadOnlyFilter& filter) {
@@ -46,7 +50,7 @@ std::string filter_description(const ReadOnlyFilter& filter) {
   add("capacity", show_count(options.capacity));
   add("memory", show_bytes(stats.bytes));
   if (options.memory_limit > 0) add("memory limit", show_bytes(options.memory_limit));
-  add("fill", fmt::format("{:.1f}%", 100 * stats.fill));
+  if (filter.kind() != FilterKind::static_filter) add("fill", fmt::format("{:.1f}%", 100 * stats.fill));
   add("error rate", fmt::format("{:.3g} now, limit {:g}", stats.error_rate, options.error_rate));
   add("seed", std::to_string(options.seed));
   if (filter.kind() != FilterKind::scalable_bloom) return text;

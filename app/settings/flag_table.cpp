@@ -239,7 +239,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
   });
   add("Duplicate filter", {
     {"capacity", all, number(s.frontier.filter.capacity, 1),
-     "Initial size of the filter in URLs. It grows as needed (default: 1M)"},
+     "Expected number of URLs. The filter grows past it as needed (default: 1M)"},
     {"error-rate", all, parsed("RATE", s.frontier.filter.error_rate, parse_error_rate),
      "Maximum chance of mistaking a new URL for a duplicate (default: 1e-6)"},
     {"filter-memory", all, byte_size(s.frontier.filter.memory_limit, 1 << 10),

@@ -48,7 +48,7 @@ void hash_all(Batch batch, Hashes& hashes) {
 }
 
 // A bulk test, then a bulk insert of the absent. Unlike insert_many, it misses repeats within a batch.
-template <std::size_t blocks, class Block, class Allocator>
+template <std::size_t blocks, class Block, class Allocator, bool single_calls = false>
 Outcome run_bloom(const Workload& work) {
   boost::bloom::filter<std::uint64_t, blocks, Block, 0, AlreadyHashed, Allocator> filter(work.distinct,
                                                                                          error_rate);
@@ -56,6 +56,15 @@ Outcome run_bloom(const Workload& work) {
     Hashes hashes;
     Hashes absent;
     std::size_t count = 0;
+    if constexpr (single_calls) {
+      for (const std::string_view key : batch) {
+        const std::uint64_t hash = XXH3_64bits(key.data(), key.size());
+        if (filter.may_contain(hash)) continue;
+        filter.insert(hash);
+        ++count;
+      }
+      return count;
+    }
     hash_all(batch, hashes);
     filter.may_contain(hashes.begin(), hashes.begin() + batch.size(), [&](std::uint64_t hash, bool present) {
       absent[count] = hash;
@@ -72,6 +81,8 @@ void add_bloom(std::vector<Contestant>& peers, const std::string& block) {
   const std::string name = "Boost.Bloom " + std::to_string(blocks) + " x " + block;
   peers.push_back({name, run_bloom<blocks, Block, std::allocator<unsigned char>>});
   peers.push_back({name + ", huge pages", run_bloom<blocks, Block, HugePages<unsigned char>>});
+  peers.push_back(
+      {name + ", huge pages, single calls", run_bloom<blocks, Block, HugePages<unsigned char>, true>});
 }
 
 template <class Allocator>

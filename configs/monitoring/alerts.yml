@@ -2,11 +2,10 @@
 groups:
   - name: seine
     rules:
-      # The last layer takes all the memory that is left, long before it is full.
       - alert: SeineFilterNearMemoryLimit
         expr: >
           seine_filter_keys / seine_filter_capacity_keys > 0.8
-          and seine_filter_bytes > 0.9 * (seine_filter_limit_bytes > 0)
+          and seine_filter_bytes > 0.5 * (seine_filter_limit_bytes > 0)
         labels:
           severity: warning
         annotations:

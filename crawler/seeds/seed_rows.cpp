@@ -3,10 +3,10 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 
 #include "base/ascii.hpp"
+#include "base/parse_number.hpp"
 #include "base/quantities.hpp"
 #include "frontier/model/fingerprint.hpp"
 
@@ -26,11 +26,6 @@ std::string file_name(Key identity) { return hex(identity) + ".tsv"; }
 
 std::string start_of_file(Key digest) { return fmt::format("{}\t{}\t", signature, hex(digest)); }
 
-bool read_number(std::string_view text, std::uint64_t& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 }  // namespace
 
 SeedRowWriter::SeedRowWriter(const CrawlFolder& crawl, SeedListName name)
@@ -41,8 +36,10 @@ SeedRowWriter::SeedRowWriter(const CrawlFolder& crawl, SeedListName name)
 void SeedRowWriter::add(std::span<const SeedRow> rows) {
   std::string text;
   for (const SeedRow& row : rows) {
-    fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\n", row.line, row.url, printable(row.written),
-                   row.refusal);
+    (text += fmt::format_int(row.line).c_str()) += '\t';
+    (text += row.url) += '\t';
+    (text += printable(row.written)) += '\t';
+    (text += row.refusal) += '\n';
     refused_ += row.refusal.empty() ? 0 : 1;
   }
   rows_digest_ = Fingerprinter(rows_digest_.low)(text);
@@ -78,7 +75,9 @@ StoredSeedList::StoredSeedList(fs::path path) : path_(std::move(path)) {
   std::getline(file, first);
   std::getline(file.seekg(-last_line_bytes, std::ios::end), last);
   std::string_view rest = first;
-  if (ascii::take_until(rest, '\t') != signature || !read_number(last, refused_)) throw_damaged();
+  const auto refused = parse_number<std::uint64_t>(last);
+  if (ascii::take_until(rest, '\t') != signature || !refused) throw_damaged();
+  refused_ = *refused;
   ascii::take_until(rest, '\t');
   name_ = printable(rest);
 }
@@ -90,7 +89,9 @@ void StoredSeedList::read(const std::function<bool(const SeedRow&)>& visit) cons
   for (SeedRow row; std::getline(file, text);) {
     if (file.peek() == std::ifstream::traits_type::eof()) return;  // the count of those refused
     std::string_view rest = text;
-    if (!read_number(ascii::take_until(rest, '\t'), row.line)) break;
+    const auto line = parse_number<std::uint64_t>(ascii::take_until(rest, '\t'));
+    if (!line) break;
+    row.line = *line;
     row.url = ascii::take_until(rest, '\t');
     row.written = ascii::take_until(rest, '\t');
     row.refusal = rest;

@@ -8,6 +8,7 @@
 #include <seine/counting_bloom.hpp>
 #include <seine/cuckoo.hpp>
 #include <seine/scalable_bloom.hpp>
+#include <seine/static_filter.hpp>
 #include <string>
 #include <variant>
 
@@ -89,6 +90,10 @@ void with(Handle* filter, const char* verb, Action action) {
       given(filter, "filter")->held);
 }
 
+FilterOptions options_of(const seine_options* options) {
+  return {given(options, "options")->capacity, options->error_rate, options->seed, options->memory_limit};
+}
+
 // `make` is given a null pointer of the kind's type.
 template <class Make>
 seine_filter* make_of_kind(int kind, Make make) {
@@ -101,6 +106,8 @@ seine_filter* make_of_kind(int kind, Make make) {
       return new seine_filter{make(static_cast<CountingBloom*>(nullptr))};
     case SEINE_CUCKOO:
       return new seine_filter{make(static_cast<Cuckoo*>(nullptr))};
+    case SEINE_STATIC:
+      throw std::invalid_argument("a static filter is made by seine_filter_build");
     default:
       throw std::invalid_argument(std::to_string(kind) + " is not a filter type");
   }
@@ -146,6 +153,17 @@ seine_status look_up_all(const seine_filter* filter, const Key* keys, size_t cou
 }
 
 template <class Key>
+seine_status build_static(const seine_options* options, const Key* keys, size_t count,
+                          seine_filter** filter) {
+  return guarded([&] {
+    *given(filter, "filter") = nullptr;
+    std::vector<decltype(key_of(*keys))> list(count);
+    for (std::size_t i = 0; i < count; ++i) list[i] = key_of(given(keys, "keys")[i]);
+    *filter = new seine_filter{ReadOnlyFilter(StaticFilter(list, options_of(options)))};
+  });
+}
+
+template <class Key>
 seine_status erase_one(seine_filter* filter, Key key, bool* erased) {
   return guarded([&] {
     with<CountingBloom, Cuckoo>(filter, "erase", [&](auto& held) {
@@ -177,17 +195,37 @@ seine_status seine_hash_key(const void* key, size_t size, uint64_t seed, seine_h
 seine_status seine_filter_create(const seine_options* options, seine_filter** filter) {
   return guarded([&] {
     *given(filter, "filter") = nullptr;
-    *filter = make_of_kind(given(options, "options")->kind, [&]<class Type>(Type*) {
-      return Type({options->capacity, options->error_rate, options->seed, options->memory_limit});
-    });
+    *filter = make_of_kind(given(options, "options")->kind,
+                           [&]<class Type>(Type*) { return Type(options_of(options)); });
   });
+}
+
+seine_status seine_filter_open_directory(const seine_options* options, const char* directory,
+                                         seine_filter** filter) {
+  return guarded([&] {
+    *given(filter, "filter") = nullptr;
+    if (given(options, "options")->kind != SEINE_SCALABLE_BLOOM)
+      throw Unsupported("only a scalable filter can have a directory");
+    *filter = new seine_filter{ScalableBloom(options_of(options), given(directory, "directory"))};
+  });
+}
+
+seine_status seine_filter_build(const seine_options* options, const seine_key* keys, size_t count,
+                                seine_filter** filter) {
+  return build_static(options, keys, count, filter);
+}
+
+seine_status seine_filter_build_from_hashes(const seine_options* options, const seine_hash* keys,
+                                            size_t count, seine_filter** filter) {
+  return build_static(options, keys, count, filter);
 }
 
 seine_status seine_filter_load(const char* path, seine_filter** filter) {
   return guarded([&] {
     *given(filter, "filter") = nullptr;
     const auto kind = static_cast<int>(ReadOnlyFilter::open(given(path, "path")).kind());
-    *filter = make_of_kind(kind, [&]<class Type>(Type*) { return Type::load(path); });
+    *filter = kind == SEINE_STATIC ? new seine_filter{ReadOnlyFilter(StaticFilter::load(path))}
+                                   : make_of_kind(kind, [&]<class Type>(Type*) { return Type::load(path); });
   });
 }
 
@@ -202,6 +240,10 @@ void seine_filter_free(seine_filter* filter) { delete filter; }
 
 seine_status seine_filter_save(const seine_filter* filter, const char* path) {
   return guarded([&] { readable(filter).save(given(path, "path")); });
+}
+
+seine_status seine_filter_sync(seine_filter* filter) {
+  return guarded([&] { with<ScalableBloom>(filter, "sync", [](ScalableBloom& held) { held.sync(); }); });
 }
 
 seine_status seine_filter_verify(const seine_filter* filter) {

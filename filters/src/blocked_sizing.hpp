@@ -12,6 +12,8 @@ std::optional<BlockedShape> fit_keys(std::uint64_t keys, double error_rate, unsi
 // The shape of at most `bytes` (64 or more) that suits the rate, by the same rule.
 BlockedShape fit_bytes(std::uint64_t bytes, double error_rate);
 
+StaticShape fit_static(std::uint64_t keys, double error_rate);
+
 [[noreturn]] void refuse_as_too_large(std::uint64_t keys, double error_rate);
 
 }  // namespace seine::detail

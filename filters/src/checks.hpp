@@ -11,6 +11,8 @@ namespace seine::detail {
 inline constexpr double min_error_rate = 1e-20;
 // No table is larger (a pebibyte), which keeps all arithmetic on sizes within 64 bits.
 inline constexpr std::uint64_t max_table_bytes = std::uint64_t{1} << 50;
+// Half of what the most shards can count.
+inline constexpr std::uint64_t max_static_keys = 500'000'000'000;
 
 // The shortest text that reads back as the number.
 std::string to_text(double number);

@@ -47,10 +47,10 @@ struct Counters {
   }
 };
 
-class CountingCore final : public Core {
+class CountingCore final : public TableCore {
  public:
   CountingCore(const FilterOptions& with_options, std::unique_ptr<Table> table)
-      : Core(FilterKind::counting_bloom, with_options), table_(std::move(table)) {}
+      : TableCore(FilterKind::counting_bloom, with_options), table_(std::move(table)) {}
 
   bool insert(Hash128 key) override {
     const Word* deciding = nullptr;
@@ -106,7 +106,7 @@ class CountingCore final : public Core {
 
 }  // namespace
 
-std::unique_ptr<Core> make_counting_core(const FilterOptions& options, Tables tables) {
+std::unique_ptr<TableCore> make_counting_core(const FilterOptions& options, Tables tables) {
   if (tables.empty()) {
     const BlockedShape shape = blocked_shape(options.capacity, options.error_rate, 4);
     check_memory_limit(options, shape.bytes());

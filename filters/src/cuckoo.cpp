@@ -24,10 +24,10 @@ constexpr std::uint64_t free_slot = 0;
 // The search for a chain of moves gives up after this many buckets, which happens at a load near 97%.
 constexpr std::size_t longest_search = 2048;
 
-class CuckooCore final : public Core {
+class CuckooCore final : public TableCore {
  public:
   CuckooCore(const FilterOptions& with_options, std::unique_ptr<Table> table)
-      : Core(FilterKind::cuckoo, with_options), table_(std::move(table)) {}
+      : TableCore(FilterKind::cuckoo, with_options), table_(std::move(table)) {}
 
   bool insert(Hash128 key) override { return add(key, true); }
 
@@ -199,7 +199,7 @@ CuckooCore& cuckoo(Core& core) { return dynamic_cast<CuckooCore&>(core); }
 
 }  // namespace
 
-std::unique_ptr<Core> make_cuckoo_core(const FilterOptions& options, Tables tables) {
+std::unique_ptr<TableCore> make_cuckoo_core(const FilterOptions& options, Tables tables) {
   if (tables.empty()) {
     const CuckooShape shape = cuckoo_shape(options.capacity, options.error_rate);
     check_memory_limit(options, shape.bytes());

@@ -15,9 +15,6 @@ bool* room_for(std::size_t keys, std::span<bool> results) {
   return results.data();
 }
 
-// The layers hold different keys, so their false positives are independent.
-double either(double rate, double other) { return rate + (1 - rate) * other; }
-
 }  // namespace
 
 std::string_view name_of(KeyForm form) {
@@ -34,6 +31,8 @@ std::string_view name_of(FilterKind kind) {
       return "counting";
     case FilterKind::cuckoo:
       return "cuckoo";
+    case FilterKind::static_filter:
+      return "static";
   }
   return "unknown";
 }
@@ -65,34 +64,13 @@ FilterKind ReadOnlyFilter::kind() const { return core_->kind; }
 
 const FilterOptions& ReadOnlyFilter::options() const { return core_->options; }
 
-FilterStats ReadOnlyFilter::stats() const {
-  FilterStats whole;
-  whole.layers = core_->table_count();
-  for (std::size_t i = 0; i < whole.layers; ++i) {
-    const LayerStats layer = core_->table(i).stats();
-    whole.keys += layer.keys;
-    whole.bytes += layer.bytes;
-    whole.fill += layer.fill * static_cast<double>(layer.bytes);
-    whole.error_rate = either(whole.error_rate, layer.error_rate);
-  }
-  whole.fill /= static_cast<double>(whole.bytes);
-  return whole;
-}
+FilterStats ReadOnlyFilter::stats() const { return detail::sum_of(core_->layer_stats()); }
 
-std::vector<LayerStats> ReadOnlyFilter::layer_stats() const {
-  std::vector<LayerStats> layers(core_->table_count());
-  for (std::size_t i = 0; i < layers.size(); ++i) layers[i] = core_->table(i).stats();
-  return layers;
-}
+std::vector<LayerStats> ReadOnlyFilter::layer_stats() const { return core_->layer_stats(); }
 
-double ReadOnlyFilter::error_rate() const {
-  double rate = 0;
-  const std::size_t layers = core_->table_count();
-  for (std::size_t i = 0; i < layers; ++i) rate = either(rate, core_->table(i).error_rate());
-  return rate;
-}
+double ReadOnlyFilter::error_rate() const { return core_->error_rate(); }
 
-void ReadOnlyFilter::save(const std::filesystem::path& path) const { detail::save_file(*core_, path); }
+void ReadOnlyFilter::save(const std::filesystem::path& path) const { core_->save(path); }
 
 void ReadOnlyFilter::verify() const { core_->verify(); }
 
@@ -102,9 +80,13 @@ Filter::Filter(FilterKind kind, const FilterOptions& options)
 Filter::Filter(FilterKind kind, const std::filesystem::path& path)
     : ReadOnlyFilter(detail::load_file(path, kind)) {}
 
+Filter::Filter(std::unique_ptr<detail::Core> core) : ReadOnlyFilter(std::move(core)) {}
+
 Filter Filter::load(const std::filesystem::path& path) { return Filter(detail::load_file(path, {})); }
 
 bool Filter::insert(std::string_view key) { return core().insert(hash_key(key, core().options.seed)); }
+
+void Filter::set_single_writer(bool promised) { core().set_single_writer(promised); }
 
 bool Filter::insert(Hash128 key) { return core().insert(key); }
 

@@ -7,6 +7,7 @@
 
 #include "checks.hpp"
 #include "growth.hpp"
+#include "shard.hpp"
 
 namespace seine::detail {
 namespace {
@@ -24,6 +25,11 @@ bool is_possible(const TableRecord& record, FilterKind kind, bool newest) {
   if (record.in_use > 8 * record.bytes || record.keys > INT64_MAX / max_layers) return false;
   if (record.capacity > INT64_MAX / max_layers) return false;
   if (kind == FilterKind::scalable_bloom ? record.last == 1 && !newest : record.last == 0) return false;
+  if (kind == FilterKind::static_filter) {
+    return record.width <= 64 && record.buckets >= 1 && record.buckets <= max_buckets &&
+           record.keys <= max_shard_keys && record.in_use == record.keys &&
+           record.bytes == 8 * ShardLayout({record.buckets, record.width}, record.keys).end;
+  }
   if (kind == FilterKind::cuckoo) {
     return record.width >= 8 && record.width <= 64 &&
            record.bytes % CuckooShape{2, record.width}.bytes() == 0;
@@ -35,16 +41,19 @@ bool is_possible(const TableRecord& record, FilterKind kind, bool newest) {
 // A file with a right checksum may still have been written by a faulty program.
 bool is_possible(const FileLayout& layout) {
   const FileHeader& header = layout.header;
-  if (header.kind < 1 || header.kind > static_cast<std::uint32_t>(FilterKind::cuckoo)) return false;
+  if (header.kind < 1 || header.kind > static_cast<std::uint32_t>(FilterKind::static_filter)) return false;
   if (header.capacity == 0 || !(header.error_rate >= min_error_rate && header.error_rate < 1)) return false;
-  if (layout.kind() != FilterKind::scalable_bloom && header.tables != 1) return false;
+  if (layout.kind() != FilterKind::static_filter &&
+      header.tables > (layout.kind() == FilterKind::scalable_bloom ? max_layers : 1))
+    return false;
   if (layout.records.front().key_form > static_cast<std::uint64_t>(KeyForm::canonical)) return false;
+  std::vector<TableSpec> specs;
   for (const TableRecord& record : layout.records) {
     if (!is_possible(record, layout.kind(), &record == &layout.records.back())) return false;
+    specs.push_back(record.spec());
   }
   // A filter that says it can grow must be able to.
-  return layout.records.back().last == 1 ||
-         plan_layer(layout.options(), layout.records.size(), layout.tables_bytes()).has_value();
+  return specs.back().last || plan_layer(layout.options(), specs).has_value();
 }
 
 }  // namespace
@@ -70,10 +79,10 @@ FileLayout read_layout(const OsFile& file) {
   if (header.magic != file_magic) refuse(file.path(), "is not a seine filter file");
   if (header.version > file_version) {
     refuse(file.path(), "needs a newer seine: its format is version " + std::to_string(header.version) +
-                            ", and this one reads version " + std::to_string(file_version));
+                            ", and this one reads up to version " + std::to_string(file_version));
   }
   if (size < sizeof header) refuse_as_cut(file, ", less than a header");
-  if (header.version == 0 || header.tables == 0 || header.tables > max_layers) {
+  if (header.version == 0 || header.tables == 0 || header.tables > max_shards) {
     refuse(file.path(), "is damaged: its header describes no possible filter");
   }
 

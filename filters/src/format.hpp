@@ -17,7 +17,7 @@ namespace seine::detail {
 static_assert(std::endian::native == std::endian::little, "files hold the words as they lie in memory");
 
 inline constexpr std::array<char, 8> file_magic{'\x89', 'S', 'E', 'I', 'N', 'E', '\r', '\n'};
-inline constexpr std::uint32_t file_version = 1;
+inline constexpr std::uint32_t file_version = 2;
 inline constexpr std::uint64_t chunk_bytes = std::uint64_t{64} << 10;
 
 struct FileHeader {
@@ -40,9 +40,10 @@ struct TableRecord {
   std::uint32_t width = 0;
   std::uint32_t last = 0;
   std::uint64_t key_form = 0;  // in the first record alone
-  std::array<std::uint64_t, 2> unused{};
+  std::uint64_t buckets = 0;
+  std::uint64_t mark = 0;  // in the first record alone
 
-  TableSpec spec() const { return {bytes, capacity, width, last != 0}; }
+  TableSpec spec() const { return {bytes, capacity, width, last != 0, buckets}; }
   void restore_counts(Table& table) const {
     table.keys = static_cast<std::int64_t>(keys);
     table.reserved = keys;
@@ -61,7 +62,7 @@ struct FileLayout {
     return {header.capacity, header.error_rate, header.seed, header.memory_limit,
             static_cast<KeyForm>(records.front().key_form)};
   }
-  std::uint64_t tables_offset() const { return sizeof header + records.size() * sizeof(TableRecord); }
+  std::uint64_t tables_offset() const { return sizeof header + header.tables * sizeof(TableRecord); }
   std::uint64_t tables_bytes() const;
   std::uint64_t checksums_offset() const { return tables_offset() + tables_bytes(); }
   std::uint64_t chunks() const { return (tables_bytes() + chunk_bytes - 1) / chunk_bytes; }

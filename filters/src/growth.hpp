@@ -3,24 +3,22 @@
 
 #include <cstddef>
 #include <optional>
-#include <seine/filter.hpp>
-#include <seine/sizing.hpp>
+#include <span>
+
+#include "table.hpp"
 
 namespace seine::detail {
 
-// Doubling from one key passes the largest table well before this.
+// Growing from one key passes a trillion before this.
 inline constexpr std::size_t max_layers = 64;
 
-struct LayerPlan {
-  BlockedShape shape;
-  std::uint64_t capacity = 0;
-  bool last = false;  // it has taken the rest of the memory and of the rate, so none may follow
-};
+TableSpec spec_of(const BlockedShape& shape, std::uint64_t capacity, bool last = false);
+// What is left of a rate once the layers are full.
+double unspent_rate(double error_rate, std::span<const TableSpec> layers);
 
 // Throws if the options are out of range, or the layer is over their memory limit.
-LayerPlan plan_first_layer(const FilterOptions& options);
-// The layer after `layers` others that take `bytes_used`, or nothing if none can be made.
-std::optional<LayerPlan> plan_layer(const FilterOptions& options, std::size_t layers,
-                                    std::uint64_t bytes_used);
+TableSpec plan_first_layer(const FilterOptions& options);
+// The layer after these, or nothing if none can be made. The last takes the rest of the memory and the rate.
+std::optional<TableSpec> plan_layer(const FilterOptions& options, std::span<const TableSpec> layers);
 
 }  // namespace seine::detail

@@ -8,10 +8,10 @@
 namespace seine::detail {
 namespace {
 
-class MappedCore final : public Core {
+class MappedCore final : public TableCore {
  public:
   MappedCore(const OsFile& file, const FileLayout& layout)
-      : Core(layout.kind(), layout.options()),
+      : TableCore(layout.kind(), layout.options()),
         path_(file.path()),
         layout_(layout),
         memory_(file.map()),
@@ -38,6 +38,9 @@ class MappedCore final : public Core {
     check_places(keys);
     filter_->contains_many(keys, results);
   }
+
+  std::vector<LayerStats> layer_stats() const override { return filter_->layer_stats(); }
+  double error_rate() const override { return filter_->error_rate(); }
 
   std::size_t table_count() const override { return filter_->table_count(); }
   const Table& table(std::size_t index) const override { return filter_->table(index); }
@@ -80,7 +83,7 @@ class MappedCore final : public Core {
   const std::span<std::byte> tables_;
   mutable std::vector<std::atomic<bool>> checked_;
   mutable std::atomic<std::uint64_t> unchecked_;
-  std::unique_ptr<Core> filter_;
+  std::unique_ptr<TableCore> filter_;
 };
 
 }  // namespace

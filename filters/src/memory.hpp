@@ -6,7 +6,7 @@
 
 namespace seine::detail {
 
-// Pages mapped from the operating system.
+// Pages mapped from the operating system, or for a small table, cache lines from the heap.
 class Memory {
  public:
   Memory() = default;
@@ -24,6 +24,8 @@ class Memory {
   ~Memory();
 
   std::byte* data() const { return data_; }
+  // In whole pages, or 0 on the heap.
+  std::size_t mapped_bytes() const { return size_; }
 
   // Asks for all the pages now. A page that is read before it is written costs two faults, and before
   // Linux 6.13 the second one splits a huge page.

@@ -34,6 +34,10 @@ OsFile::OsFile(const std::filesystem::path& path) : OsFile(path, "cannot read ")
   require_regular(status.st_mode);
 }
 
+OsFile::OsFile(const std::filesystem::path& path, Writable /*tag*/) : OsFile(path, "cannot use ") {
+  open(path, O_RDWR | O_CREAT | O_NONBLOCK);
+}
+
 OsFile::~OsFile() {
   if (descriptor_ >= 0) close(descriptor_);
 }
@@ -69,10 +73,45 @@ void OsFile::read(std::uint64_t offset, void* data, std::uint64_t bytes) const {
   }));
 }
 
+void OsFile::write(std::uint64_t offset, const void* data, std::uint64_t bytes) {
+  check(transfer_all(bytes, [&](std::uint64_t done) {
+    return pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done,
+                  static_cast<off_t>(offset + done));
+  }));
+}
+
+void OsFile::expect_random_reads() const {
+#ifdef POSIX_FADV_RANDOM
+  posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM);
+#endif
+}
+
+void OsFile::start_writeback() {
+#ifdef SYNC_FILE_RANGE_WRITE
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
+void OsFile::resize(std::uint64_t bytes) { check(ftruncate(descriptor_, static_cast<off_t>(bytes)) == 0); }
+
+void OsFile::sync() { check(fsync(descriptor_) == 0); }
+
+bool OsFile::try_lock() {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  check(errno == EWOULDBLOCK);
+  return false;
+}
+
 Memory OsFile::map() const {
   Memory memory = Memory::of_file(descriptor_, size());
   check(memory.data() != nullptr);
   return memory;
+}
+
+void sync_directory_of(const std::filesystem::path& file) {
+  OsFile directory(file, "cannot save ");
+  directory.open(file.has_parent_path() ? file.parent_path() : ".", O_RDONLY | O_DIRECTORY);
+  directory.sync();
 }
 
 Replacement::Replacement(const std::filesystem::path& path) : file_(path, "cannot save "), target_(path) {
@@ -86,7 +125,7 @@ Replacement::Replacement(const std::filesystem::path& path) : file_(path, "canno
   temporary_ = target_.string() + ".saving";
   while (!lock_temporary()) {
   }
-  file_.check(ftruncate(file_.descriptor_, 0) == 0);
+  file_.resize(0);
   // Some file systems keep no permissions, which is no reason to lose the filter.
   if (replaces) fchmod(file_.descriptor_, old.st_mode & 0777);
 }
@@ -107,19 +146,11 @@ Replacement::~Replacement() {
   if (!renamed_) unlink(temporary_.c_str());
 }
 
-void Replacement::write(std::uint64_t offset, const void* data, std::uint64_t bytes) {
-  file_.check(transfer_all(bytes, [&](std::uint64_t done) {
-    return pwrite(file_.descriptor_, static_cast<const char*>(data) + done, bytes - done,
-                  static_cast<off_t>(offset + done));
-  }));
-}
-
 void Replacement::commit() {
-  file_.check(fsync(file_.descriptor_) == 0);
+  file_.sync();
   file_.check(rename(temporary_.c_str(), target_.c_str()) == 0);
   renamed_ = true;
-  file_.open(target_.has_parent_path() ? target_.parent_path() : ".", O_RDONLY | O_DIRECTORY);
-  file_.check(fsync(file_.descriptor_) == 0);
+  sync_directory_of(target_);
 }
 
 }  // namespace seine::detail

@@ -30,24 +30,27 @@ class Group {
  public:
   // Takes the first group of the keys through all stages but the last.
   template <class Key>
-  Group(const Layers& layers, std::size_t count, std::uint64_t seed, std::span<const Key> keys)
+  Group(const Layers& layers, std::size_t first, std::size_t count, std::uint64_t seed,
+        std::span<const Key> keys)
       : layers_(layers),
-        older_(count - 1),
-        newest_(layers[older_]),
+        first_(first),
+        count_(count),
+        older_(count - first - 1),
+        newest_(layers[count - 1]),
         size_(std::min(largest_group, keys.size())) {
     for (std::size_t i = 0; i <= older_; ++i) {
-      grids_[i] = {layers[i].words, layers[i].blocks, layers[i].spec.width};
+      const Table& layer = layers[first + i];
+      grids_[i] = {layer.words, layer.blocks, layer.spec.width};
       parts_ = std::max(parts_, grids_[i].parts);
     }
     fetch(keys.first(size_), seed);
-    if (older_ > 0) sift();
     test();
   }
 
   void answer(bool* results) const {
     std::fill_n(results, size_, true);
     for (const std::size_t i : std::span(list_).first(listed_)) {
-      results[i] = candidates_[i] != 0 && Probe<Path>::contains(layers_, keys_[i]);
+      results[i] = candidates_[i] != 0 && Probe<Path>::in_layers(layers_, first_, count_, keys_[i]);
     }
   }
 
@@ -55,21 +58,23 @@ class Group {
     std::fill_n(results, size_, false);
     std::size_t next = 0;
     while (next < listed_) {
-      Reservation reservation(newest_, listed_ - next);
+      Reservation reservation(layers, newest_, listed_ - next);
       if (reservation.empty()) break;
       for (; next < listed_ && !reservation.empty(); ++next) {
         const std::size_t i = list_[next];
         results[i] = claim_key(i, reservation);
-        if (layers.count() > older_ + 1 && results[i])
-          results[i] = Probe<Path>::insert_from(layers, keys_[i], older_ + 1);
+        if (layers.count() > count_ && results[i])
+          results[i] = Probe<Path>::insert_from(layers, keys_[i], count_);
       }
     }
     // The layer is full, and the single insert makes the next.
-    for (; next < listed_; ++next) results[list_[next]] = Probe<Path>::insert(layers, keys_[list_[next]]);
+    for (; next < listed_; ++next)
+      results[list_[next]] = Probe<Path>::insert_from(layers, keys_[list_[next]], first_);
   }
 
  private:
   static constexpr std::size_t keys_ahead = 16;
+  static constexpr std::size_t sift_lag = 12;
 
   // What the loops need of a layer, copied so that it lies in a few cache lines.
   struct Grid {
@@ -101,27 +106,28 @@ class Group {
       }
       const std::uint64_t position = position_of(key, 0);
       for (const Grid& grid : older) prefetch_line(grid.words + 8 * scale(position, grid.blocks));
+      if (i >= sift_lag) sift(i - sift_lag);
     }
+    for (std::size_t i = keys.size() - std::min(sift_lag, keys.size()); !older.empty() && i < keys.size();
+         ++i)
+      sift(i);
   }
 
-  void sift() {
+  void sift(std::size_t i) {
     const std::size_t older = older_;
-    const std::size_t size = size_;
     const unsigned parts = known_or(parts_);
-    for (std::size_t i = 0; i < size; ++i) {
-      const Hash128 key = keys_[i];
-      const std::uint64_t position = position_of(key, 0);
-      const std::uint64_t picks = picks_of(key, 0);
-      std::uint64_t candidates = 0;
-      for (std::size_t layer = older; layer-- > 0;) {
-        const Grid& grid = grids_[layer];
-        const bool matches = Path::missing(grid.words + 8 * scale(position, grid.blocks), picks) == 0;
-        candidates = 2 * candidates + std::uint64_t{matches};
-      }
-      candidates_[i] = candidates;
-      const Grid& likely = grids_[std::countr_zero(candidates | std::uint64_t{1} << older)];
-      locate(likely, key, {&places_[i * parts], parts});
+    const Hash128 key = keys_[i];
+    const std::uint64_t position = position_of(key, 0);
+    const std::uint64_t picks = picks_of(key, 0);
+    std::uint64_t candidates = 0;
+    for (std::size_t layer = older; layer-- > 0;) {
+      const Grid& grid = grids_[layer];
+      const bool matches = Path::missing(grid.words + 8 * scale(position, grid.blocks), picks) == 0;
+      candidates = 2 * candidates + std::uint64_t{matches};
     }
+    candidates_[i] = candidates;
+    const Grid& likely = grids_[std::countr_zero(candidates | std::uint64_t{1} << older)];
+    locate(likely, key, {&places_[i * parts], parts});
   }
 
   // A layer with fewer parts than the widest repeats its first, so that all keys take the same turns later.
@@ -161,13 +167,15 @@ class Group {
   bool claim_key(std::size_t i, Reservation& reservation) const {
     // A listed key has candidates only if its first block matched by chance, which is rare.
     if (candidates_[i] != 0) {
-      return !Probe<Path>::in_layers(layers_, 0, older_, keys_[i]) &&
+      return !Probe<Path>::in_layers(layers_, first_, count_ - 1, keys_[i]) &&
              Probe<Path>::claim(newest_, keys_[i], reservation);
     }
     return Probe<Path>::claim({&places_[i * known_or(parts_)], known_or(newest_.spec.width)}, reservation);
   }
 
   const Layers& layers_;
+  const std::size_t first_;
+  const std::size_t count_;
   const std::size_t older_;
   Table& newest_;
   const std::size_t size_;
@@ -184,28 +192,32 @@ template <class Path>
 class Pipeline {
  public:
   template <class Key>
-  static void insert(Layers& layers, std::uint64_t seed, std::span<const Key> keys, bool* results) {
-    in_groups(layers, seed, keys,
+  static void insert(Layers& layers, std::size_t first, std::uint64_t seed, std::span<const Key> keys,
+                     bool* results) {
+    in_groups(layers, first, seed, keys,
               [&](const auto& group, std::size_t at) { group.claim(layers, results + at); });
   }
 
   template <class Key>
-  static void contains(const Layers& layers, std::uint64_t seed, std::span<const Key> keys, bool* results) {
-    in_groups(layers, seed, keys, [&](const auto& group, std::size_t at) { group.answer(results + at); });
+  static void contains(const Layers& layers, std::size_t first, std::uint64_t seed, std::span<const Key> keys,
+                       bool* results) {
+    in_groups(layers, first, seed, keys,
+              [&](const auto& group, std::size_t at) { group.answer(results + at); });
   }
 
  private:
   // Two parts, as rates from about 1e-4 to 1e-7 have, get loops of their own.
   template <class Key, class Finish>
-  static void in_groups(const Layers& layers, std::uint64_t seed, std::span<const Key> keys, Finish finish) {
+  static void in_groups(const Layers& layers, std::size_t first, std::uint64_t seed,
+                        std::span<const Key> keys, Finish finish) {
     for (std::size_t at = 0; at < keys.size(); at += largest_group) {
       const std::size_t count = layers.count();
       bool two_parts = true;
-      for (std::size_t i = 0; i < count; ++i) two_parts &= layers[i].spec.width == 2;
+      for (std::size_t i = first; i < count; ++i) two_parts &= layers[i].spec.width == 2;
       if (two_parts) {
-        finish(Group<Path, 2>(layers, count, seed, keys.subspan(at)), at);
+        finish(Group<Path, 2>(layers, first, count, seed, keys.subspan(at)), at);
       } else {
-        finish(Group<Path, 0>(layers, count, seed, keys.subspan(at)), at);
+        finish(Group<Path, 0>(layers, first, count, seed, keys.subspan(at)), at);
       }
     }
   }

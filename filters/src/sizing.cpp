@@ -143,7 +143,27 @@ CuckooShape cuckoo_shape(std::uint64_t keys, double error_rate) {
   return *best;
 }
 
+double error_rate_of(const StaticShape& shape, double keys) {
+  return std::min(1.0, std::ldexp(keys / static_cast<double>(shape.buckets), -int(shape.remainder_bits)));
+}
+
+StaticShape static_shape(std::uint64_t keys, double error_rate) {
+  detail::check_sizing(keys, error_rate);
+  if (keys > detail::max_static_keys) {
+    throw OutOfMemory("a static filter holds at most " + std::to_string(detail::max_static_keys) +
+                      " keys, not " + std::to_string(keys) + " keys");
+  }
+  return detail::fit_static(keys, error_rate);
+}
+
 namespace detail {
+
+StaticShape fit_static(std::uint64_t keys, double error_rate) {
+  // A bit more in each remainder halves the buckets, of 1.25 bits each. That pays above 1.6 buckets a key.
+  const double bits = std::clamp(std::ceil(-std::log2(1.6 * error_rate)), 0.0, 64.0);
+  const double buckets = std::ldexp(static_cast<double>(keys) / error_rate, -static_cast<int>(bits));
+  return {static_cast<std::uint64_t>(buckets) + 1, static_cast<unsigned>(bits)};
+}
 
 std::optional<BlockedShape> fit_keys(std::uint64_t keys, double error_rate, unsigned cell_bits) {
   std::vector<BlockedShape> shapes;

@@ -17,13 +17,13 @@ Table::Table(FilterKind of_kind, const TableSpec& with_spec)
       spec(with_spec),
       memory(Memory::zeroed(spec.bytes, spec.capacity)),
       words(reinterpret_cast<Word*>(memory.data())),
-      blocks(spec.bytes / 64 / spec.width) {}
+      blocks(spec.bytes / 64 / std::max(spec.width, 1U)) {}
 
 Table::Table(FilterKind of_kind, const TableSpec& with_spec, std::byte* mapped)
     : kind(of_kind),
       spec(with_spec),
       words(reinterpret_cast<Word*>(mapped)),
-      blocks(spec.bytes / 64 / spec.width) {}
+      blocks(spec.bytes / 64 / std::max(spec.width, 1U)) {}
 
 BlockedShape Table::blocked_shape() const {
   return {blocks, spec.width, kind == FilterKind::counting_bloom ? 4U : 1U};
@@ -43,6 +43,7 @@ std::uint64_t Table::cells_in_use() const {
 
 double Table::error_rate() const {
   const std::uint64_t used = cells_in_use();
+  if (kind == FilterKind::static_filter) return error_rate_of(static_shape(), static_cast<double>(used));
   // The two stores below may be seen apart, or mixed with another thread's. The second holds the rate's
   // bits mixed with its argument, so a pair that does not belong together is a miss.
   const double cached = cached_rate_.load(std::memory_order_relaxed);

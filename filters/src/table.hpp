@@ -1,4 +1,4 @@
-// The array behind a filter, or behind one layer of it. It is also the unit of the file format.
+// The array behind a filter, or one layer or shard of it. It is also the unit of the file format.
 #pragma once
 
 #include <atomic>
@@ -26,8 +26,9 @@ void prefetch_line(const void* address) {
 struct TableSpec {
   std::uint64_t bytes = 0;
   std::uint64_t capacity = 0;
-  std::uint32_t width = 0;  // a blocked layout's parts, or a cuckoo filter's fingerprint bits
-  bool last = true;         // false only for a layer that another may follow
+  std::uint32_t width = 0;    // a blocked layout's parts, or the bits of a fingerprint or a remainder
+  bool last = true;           // false only for a layer that another may follow
+  std::uint64_t buckets = 0;  // only in a static filter
 };
 
 struct Table {
@@ -38,6 +39,7 @@ struct Table {
 
   BlockedShape blocked_shape() const;
   CuckooShape cuckoo_shape() const;
+  StaticShape static_shape() const { return {spec.buckets, spec.width}; }
   std::uint64_t cells() const;
   std::uint64_t cells_in_use() const;
   // How many cells are in use in a copy of some of the words.

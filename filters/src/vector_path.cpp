@@ -31,7 +31,9 @@ VectorPath describe(std::string_view name) {
           Path::template run<&Batch::template insert<Hash128>>,
           Path::template run<&Batch::template insert<std::string_view>>,
           Path::template run<&Batch::template contains<Hash128>>,
-          Path::template run<&Batch::template contains<std::string_view>>};
+          Path::template run<&Batch::template contains<std::string_view>>,
+          Path::template run<&ShardProbe<Path>::contains>,
+          Path::template run<&ShardProbe<Path>::keep_absent>};
 }
 
 struct Portable : PortablePath {
@@ -44,7 +46,7 @@ struct Portable : PortablePath {
 #ifdef SEINE_X86_PATHS
 
 #define SEINE_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
-#define SEINE_AVX512 gnu::target("avx512f,avx512vl,avx512dq,bmi,bmi2,popcnt")
+#define SEINE_AVX512 gnu::target("avx2,avx512f,avx512vl,avx512dq,bmi,bmi2,popcnt")
 
 struct X86 {
   // On x86-64 every load of an aligned word is as good as an atomic one, as part of a vector too. The fence
@@ -53,6 +55,20 @@ struct X86 {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(block + word_of(picks, 2)),
                                reinterpret_cast<const __m128i*>(block + word_of(picks, 0)));
+  }
+
+  [[SEINE_AVX2]] static unsigned select(std::uint64_t word, unsigned skip) {
+    return static_cast<unsigned>(_tzcnt_u64(_pdep_u64(std::uint64_t{1} << skip, word)));
+  }
+
+  // Each 32 bits of `wanted` have one bit set. An aligned store of 16 bytes tears no word.
+  [[SEINE_AVX2]] static unsigned store_words(Word* block, std::uint64_t picks, __m256i wanted) {
+    const __m256i before = words_of(block, picks);
+    _mm256_storeu2_m128i(reinterpret_cast<__m128i*>(block + word_of(picks, 2)),
+                         reinterpret_cast<__m128i*>(block + word_of(picks, 0)),
+                         _mm256_or_si256(before, wanted));
+    const __m256i flipped = _mm256_cmpeq_epi32(_mm256_andnot_si256(before, wanted), wanted);
+    return std::popcount(static_cast<unsigned>(_mm256_movemask_ps(_mm256_castsi256_ps(flipped))));
   }
 
   // One locked instruction in place of two. Those are the larger part of what a new key costs.
@@ -78,6 +94,10 @@ struct Avx2 : X86 {
 
   [[SEINE_AVX2]] static Lanes bits(std::uint64_t picks) { return __builtin_bit_cast(Lanes, spread(picks)); }
 
+  [[SEINE_AVX2]] static unsigned set_alone(Word* block, std::uint64_t picks) {
+    return store_words(block, picks, spread(picks));
+  }
+
   [[SEINE_AVX2]] static unsigned missing(const Word* block, std::uint64_t picks) {
     const __m256i wanted = spread(picks);
     const __m256i present = _mm256_cmpeq_epi64(_mm256_and_si256(words_of(block, picks), wanted), wanted);
@@ -97,6 +117,10 @@ struct Avx512 : X86 {
   }
 
   [[SEINE_AVX512]] static Lanes bits(std::uint64_t picks) { return __builtin_bit_cast(Lanes, spread(picks)); }
+
+  [[SEINE_AVX512]] static unsigned set_alone(Word* block, std::uint64_t picks) {
+    return store_words(block, picks, spread(picks));
+  }
 
   [[SEINE_AVX512]] static unsigned missing(const Word* block, std::uint64_t picks) {
     const __m256i wanted = spread(picks);

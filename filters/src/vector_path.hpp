@@ -1,4 +1,4 @@
-// The Bloom filters' inner loops, compiled once for each instruction set. All set the same bits.
+// The filters' inner loops, compiled once for each instruction set. All set the same bits.
 #pragma once
 
 #include <span>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "layers.hpp"
+#include "shards.hpp"
 
 namespace seine::detail {
 
@@ -13,10 +14,16 @@ struct VectorPath {
   std::string_view name;
   bool (*insert)(Layers&, Hash128);
   bool (*contains)(const Layers&, Hash128);
-  void (*insert_hashes)(Layers&, std::uint64_t seed, std::span<const Hash128>, bool*);
-  void (*insert_keys)(Layers&, std::uint64_t seed, std::span<const std::string_view>, bool*);
-  void (*contains_hashes)(const Layers&, std::uint64_t seed, std::span<const Hash128>, bool*);
-  void (*contains_keys)(const Layers&, std::uint64_t seed, std::span<const std::string_view>, bool*);
+  // These four leave out the layers below `first`.
+  void (*insert_hashes)(Layers&, std::size_t first, std::uint64_t seed, std::span<const Hash128>, bool*);
+  void (*insert_keys)(Layers&, std::size_t first, std::uint64_t seed, std::span<const std::string_view>,
+                      bool*);
+  void (*contains_hashes)(const Layers&, std::size_t first, std::uint64_t seed, std::span<const Hash128>,
+                          bool*);
+  void (*contains_keys)(const Layers&, std::size_t first, std::uint64_t seed,
+                        std::span<const std::string_view>, bool*);
+  void (*in_shards)(const Shards&, std::span<const Hash128>, bool*);
+  std::size_t (*keep_absent)(const Shard&, std::span<ShardKey>, std::uint32_t*);
 };
 
 // Those that this processor has: the portable one first, the fastest last.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontier/admission/filter_files.hpp"
+
 namespace seine {
 namespace {
 
@@ -11,26 +13,34 @@ constexpr std::size_t keys_per_probe = 256;
 
 }  // namespace
 
-SeenSet::SeenSet(ScalableBloom filter, const Store& store, double audit_share,
-                 std::function<void()> store_all)
+SeenSet::SeenSet(std::unique_ptr<detail::FreezingFilter> filter, const Store& store, double audit_share,
+                 Notify notify, std::function<void()> store_all)
     : filter_(std::move(filter)),
       store_(store),
+      notify_(std::move(notify)),
       store_all_(std::move(store_all)),
+      stored_urls_([this](const detail::KeySink& take) {
+        gate_.drain();
+        store_all_();
+        list_fingerprints(store_, take);
+      }),
       audited_below_(audit_bound(audit_share)) {}
 
 std::uint32_t SeenSet::audit_bound(double share) {
   return static_cast<std::uint32_t>(std::ceil(share * audit_range));
 }
 
-AdmissionGate::Pass SeenSet::enter(std::size_t keys) {
-  AdmissionGate::Pass pass = gate_.enter();
-  if (audited_below_ == audit_range || (!at_memory_limit_ && filter_.room() >= keys)) return pass;
+SeenSet::Pass SeenSet::enter(std::size_t keys) {
+  if (filter_->is_over_memory_limit()) filter_->freeze_all(stored_urls_);
+  Pass pass = gate_.enter();
+  if (audited_below_ == audit_range || (!at_memory_limit_ && filter_->room() >= keys)) return pass;
 
   // From here on everyone comes this way, and waits while the first makes the change.
   pass.reset();
   const std::scoped_lock lock(changing_);
   if (audited_below_ != audit_range) {
     at_memory_limit_ = true;
+    notify_({Notice::filter_at_memory_limit});
     gate_.drain();
     store_all_();
     audited_below_ = audit_range;
@@ -38,7 +48,7 @@ AdmissionGate::Pass SeenSet::enter(std::size_t keys) {
   return gate_.enter();
 }
 
-void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered*/) {
+void SeenSet::admit(Candidates& candidates, const Pass& /*entered*/) {
   const std::uint32_t below = audited_below_;
   const double share = static_cast<double>(below) / audit_range;
   LinkStats& stats = candidates.stats;
@@ -52,11 +62,11 @@ void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered
   std::size_t count = 0;
   const auto probe = [&] {
     std::array<bool, keys_per_probe> won;
-    const double rate_before = filter_.error_rate();
-    filter_.insert_many({hashes.data(), count}, {won.data(), count});
+    const double rate_before = filter_->error_rate();
+    filter_->insert({hashes.data(), count}, won.data());
     for (std::size_t i = 0; i < count; ++i) decide(*waiting[i], won[i]);
     // For each new URL that got past a filter of rate p, p / (1 - p) did not.
-    const double rate = std::min((rate_before + filter_.error_rate()) / 2, 0.999);
+    const double rate = std::min((rate_before + filter_->error_rate()) / 2, 0.999);
     const auto winners = std::count(won.begin(), won.begin() + count, true);
     stats.audit.expected += static_cast<double>(winners) * rate / (1 - rate);
     stats.audit.unchecked += count - winners;
@@ -83,8 +93,14 @@ void SeenSet::admit(Candidates& candidates, const AdmissionGate::Pass& /*entered
   if (count > 0) probe();
 }
 
+bool SeenSet::filter_has(Key fingerprint) const {
+  bool found = false;
+  filter_->contains(std::array{filter_hash(fingerprint)}, &found);
+  return found;
+}
+
 bool SeenSet::has(Key fingerprint) {
-  if (!filter_.contains(filter_hash(fingerprint))) return false;
+  if (!filter_has(fingerprint)) return false;
   if (!sampled(fingerprint, audited_below_)) return true;
   Stripe& stripe = stripe_of(fingerprint);
   const std::scoped_lock lock(stripe.mutex);
@@ -98,7 +114,7 @@ std::vector<Candidates::Item*> SeenSet::unknown_among(Candidates& candidates) co
   for (std::span rest(candidates.items); !rest.empty();) {
     const std::size_t count = std::min(rest.size(), keys_per_probe);
     for (std::size_t i = 0; i < count; ++i) hashes[i] = filter_hash(rest[i].fingerprint);
-    filter_.contains_many({hashes.data(), count}, {known.data(), count});
+    filter_->contains({hashes.data(), count}, known.data());
     for (std::size_t i = 0; i < count; ++i) {
       if (!known[i] && rest[i].verdict == Verdict::accepted) unknown.push_back(&rest[i]);
     }
@@ -113,10 +129,13 @@ SeenSet::Audit SeenSet::audit(Key fingerprint) {
   Key& confirmed = stripe.confirmed[(fingerprint.low >> 32) % stripe.confirmed.size()];
   if (confirmed == fingerprint) return Audit::seen;
 
-  const bool won = filter_.insert(filter_hash(fingerprint));
+  const std::array hash{filter_hash(fingerprint)};
+  bool won = false;
+  filter_->insert(hash, &won);
   const bool known = !won && (stripe.unwritten.contains(fingerprint) || store_.get(Table::urls, fingerprint));
   confirmed = fingerprint;
   if (known) return Audit::seen;
+  if (!won) filter_->keep(hash);
   stripe.unwritten.insert(fingerprint);
   return won ? Audit::fresh : Audit::false_positive;
 }

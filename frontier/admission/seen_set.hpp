@@ -6,6 +6,8 @@
 //    repeat would pass for a false positive.
 // 3. At the filter's memory limit every URL is audited. The change waits for the admissions that kept no
 //    such note, and then for their commit.
+// 4. The filter keeps every accepted URL, also one that it had taken for seen. A freeze ends such mistakes,
+//    and the URL would then pass for new.
 #pragma once
 
 #include <array>
@@ -13,25 +15,29 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <functional>
 #include <mutex>
-#include <seine/scalable_bloom.hpp>
 #include <span>
 
-#include "frontier/admission/admission_gate.hpp"
+#include "filters/src/freezing_filter.hpp"
 #include "frontier/admission/rules.hpp"
+#include "frontier/model/notice.hpp"
 #include "storage/store.hpp"
 
 namespace seine {
 
 class SeenSet {
  public:
-  // `store_all` commits what has been admitted. It is called at most once, at the memory limit.
-  SeenSet(ScalableBloom filter, const Store&, double audit_share, std::function<void()> store_all);
+  using Pass = detail::Gate::Pass;
+
+  // `store_all` commits what has been admitted. It is called at the memory limit, and if the filter has lost
+  // its file of fingerprints.
+  SeenSet(std::unique_ptr<detail::FreezingFilter>, const Store&, double audit_share, Notify,
+          std::function<void()> store_all);
 
   // Begins an admission of so many candidates. Keep the pass until the accepted ones are in the open batch,
   // or it is certain that nothing more is committed.
-  [[nodiscard]] AdmissionGate::Pass enter(std::size_t keys);
+  [[nodiscard]] Pass enter(std::size_t keys);
   // Turns each candidate that has passed the rules into accepted or seen. Both are safe from any thread.
-  void admit(Candidates&, const AdmissionGate::Pass&);
+  void admit(Candidates&, const Pass&);
 
   // These two change nothing. The first is as sure as `admit`, and the second asks the filter alone.
   bool has(Key fingerprint);
@@ -44,9 +50,15 @@ class SeenSet {
 
   static bool is_audited(Key fingerprint, double share) { return sampled(fingerprint, audit_bound(share)); }
 
-  const ScalableBloom& filter() const { return filter_; }
+  // Both may take long, and hold up no admission. The caller has no pass and no lock.
+  void freeze_if_due() { filter_->do_work(stored_urls_); }
+  void save(const std::filesystem::path& path) { filter_->save(path, stored_urls_); }
+
+  const detail::FreezingFilter& filter() const { return *filter_; }
+  // Asks the filter alone.
+  bool filter_has(Key fingerprint) const;
   double audit_share() const { return static_cast<double>(audited_below_) / audit_range; }
-  bool at_memory_limit() const { return at_memory_limit_ || filter_.room() == 0; }
+  bool at_memory_limit() const { return at_memory_limit_ || filter_->room() == 0; }
 
  private:
   static constexpr std::uint32_t audit_range = 1 << 16;
@@ -65,13 +77,15 @@ class SeenSet {
 
   Audit audit(Key fingerprint);
 
-  ScalableBloom filter_;
+  const std::unique_ptr<detail::FreezingFilter> filter_;
   const Store& store_;
-  std::function<void()> store_all_;
+  const Notify notify_;
+  const std::function<void()> store_all_;
+  const detail::KeySource stored_urls_;
   std::atomic<std::uint32_t> audited_below_;
   std::atomic<bool> at_memory_limit_ = false;
   std::mutex changing_;
-  AdmissionGate gate_;
+  detail::Gate gate_;
   std::vector<Stripe> stripes_ = std::vector<Stripe>(64);
 };
 

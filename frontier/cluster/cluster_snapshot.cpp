@@ -7,18 +7,19 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t most_seed_problems = 10;
-
 double weighted(double mean, std::uint64_t weight, double other, std::uint64_t its_weight) {
   const auto whole = static_cast<double>(weight + its_weight);
   return whole == 0 ? 0 : mean + (other - mean) * static_cast<double>(its_weight) / whole;
 }
 
 void add(SeenSetStats& sum, const SeenSetStats& part) {
-  sum.fill = weighted(sum.fill, sum.bytes, part.fill, part.bytes);
+  sum.fill = weighted(sum.fill, sum.bytes - sum.frozen_bytes, part.fill, part.bytes - part.frozen_bytes);
   sum.keys += part.keys;
+  sum.frozen_keys += part.frozen_keys;
+  sum.frozen_bytes += part.frozen_bytes;
+  sum.live_layers = std::max(sum.live_layers, part.live_layers);
   sum.bytes += part.bytes;
-  sum.layers = std::max(sum.layers, part.layers);
+  sum.layers = std::max({sum.layers, part.layers, sum.live_layers + (sum.frozen_keys > 0 ? 1 : 0)});
   sum.error_rate = std::max(sum.error_rate, part.error_rate);
   sum.error_rate_limit = std::max(sum.error_rate_limit, part.error_rate_limit);
   sum.audit_share = std::max(sum.audit_share, part.audit_share);
@@ -34,13 +35,18 @@ void add(Stats& sum, const Stats& part, bool owned) {
   sum.urls.queued += part.urls.in_flight;
 }
 
+// The frozen layers make the first row, and the nth live layers one row each.
 void add(std::vector<LayerStats>& sum, const std::vector<StoredLayerStats>& part) {
-  sum.resize(std::max(sum.size(), part.size()));
-  for (std::size_t i = 0; i < part.size(); ++i) {
-    sum[i].fill = weighted(sum[i].fill, sum[i].bytes, part[i].fill, part[i].bytes);
-    sum[i].keys += part[i].keys;
-    sum[i].capacity += part[i].capacity;
-    sum[i].bytes += part[i].bytes;
+  if (part.empty()) return;
+  if (part.front().frozen && (sum.empty() || !sum.front().frozen)) sum.insert(sum.begin(), {.frozen = true});
+  std::size_t row = !part.front().frozen && !sum.empty() && sum.front().frozen ? 1 : 0;
+  sum.resize(std::max(sum.size(), row + part.size()));
+  for (const StoredLayerStats& layer : part) {
+    LayerStats& total = sum[row++];
+    total.fill = weighted(total.fill, total.bytes, layer.fill, layer.bytes);
+    total.keys += layer.keys;
+    total.capacity += layer.capacity;
+    total.bytes += layer.bytes;
   }
 }
 

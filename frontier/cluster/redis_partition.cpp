@@ -12,6 +12,7 @@ FrontierOptions share_of(FrontierOptions options, std::uint32_t partitions) {
   divide(options.filter.capacity, 100);
   divide(options.filter.memory_limit, 1 << 10);
   divide(options.limits.keys_between_filter_saves, 10'000);
+  divide(options.limits.filter_shards, 32);
   // Above their share, since a node has only some of the partitions.
   divide(options.limits.active_hosts, 5000);
   divide(options.limits.resident_hosts, 12'500);

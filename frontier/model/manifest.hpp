@@ -13,6 +13,7 @@
 namespace seine {
 
 constexpr std::uint32_t crawl_format_version = 4;
+constexpr std::size_t most_seed_problems = 10;  // that are kept, to be shown
 
 struct FilterSettings {
   std::uint64_t capacity = 1'000'000;
@@ -55,8 +56,9 @@ struct StoredLayerStats {
   std::uint64_t capacity = 0;
   std::uint64_t bytes = 0;
   double fill = 0;
+  bool frozen = false;
 
-  void fields(auto& io) { io(keys, capacity, bytes, fill); }
+  void fields(auto& io) { io(keys, capacity, bytes, fill, frozen); }
 };
 
 // Whether the pages that were fetched may have links that the rules have come to allow since.
@@ -83,7 +85,7 @@ struct Manifest {
   std::vector<Key> seed_lists;             // digests of those taken whole
   std::string journal_mark;                // how much of the crawl log and the archive this commit covers
   std::vector<SkippedLink> skip_examples;  // a few of each reason, the newest last
-  bool filter_was_rebuilt = false;
+  bool unused = false;
   bool rules_have_changed = false;  // so a link that was kept out may now look as if it never was
   // Only in a cluster.
   std::uint64_t next_batch = 0;          // of the outbox
@@ -100,8 +102,8 @@ struct Manifest {
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, stats, filter, backlog, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, probe_origins, seed_problems, seed_lists, journal_mark,
-       skip_examples, filter_was_rebuilt, rules_have_changed, next_batch, layers, withdrawn, rescan,
-       depths_may_shrink, seed_problem_count, set_aside);
+       skip_examples, unused, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink,
+       seed_problem_count, set_aside);
   }
 };
 

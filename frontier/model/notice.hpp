@@ -16,6 +16,7 @@ struct Notice {
     filter_at_memory_limit,
     filter_settings_changed,  // so it is being rebuilt
     saved_filter_unusable,    // text: why. It is being rebuilt
+    filter_converted,         // from the Bloom layers of the first release
     filter_not_saved,         // text: why
     rules_widened,            // rules. Fetched pages are not scanned again
     refused_urls_requeued,    // count

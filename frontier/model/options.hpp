@@ -55,7 +55,8 @@ struct FrontierLimits {
   std::size_t batch_pages = 600;
   std::size_t batch_bytes = 8 << 20;
   std::size_t cache_bytes = 4 << 20;                    // of queue heads and robots.txt rules
-  std::uint64_t keys_between_filter_saves = 2'000'000;  // or a quarter of all keys, if that is more
+  std::uint64_t keys_between_filter_saves = 2'000'000;  // or an eighth of all keys, if that is more
+  unsigned filter_shards = 256;                         // a freeze rebuilds one at a time
 };
 
 struct FrontierOptions {

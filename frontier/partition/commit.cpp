@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace seine {
+namespace {
+
+bool filter_needs_saving(PartitionState& state) {
+  const std::scoped_lock lock(state.mutex);
+  // A slow crawl makes many small entries, each of which has to be read at a restart and erased at the save.
+  constexpr std::uint64_t most_log_entries = 200'000;
+  return state.manifest.filter.log_end - state.manifest.filter.log_start >= most_log_entries ||
+         state.unsaved_keys >= std::max(state.options.limits.keys_between_filter_saves,
+                                        state.manifest.stats.links.verdicts[Verdict::accepted] / 8);
+}
+
+}  // namespace
 
 std::optional<Commit> Commit::seal(PartitionState& state) {
   std::unique_lock committing(state.committing);
@@ -32,7 +44,7 @@ Commit::Commit(PartitionState& state, std::unique_lock<std::mutex> committing)
   if (state.options.slot) {
     manifest_.layers.clear();
     for (const LayerStats& layer : state.seen.filter().layer_stats())
-      manifest_.layers.push_back({layer.keys, layer.capacity, layer.bytes, layer.fill});
+      manifest_.layers.push_back({layer.keys, layer.capacity, layer.bytes, layer.fill, layer.frozen});
   }
   batch_ = &state.buffer.seal();
 }
@@ -91,15 +103,18 @@ void commit_mark(PartitionState& state) {
 
 void commit_if_full(PartitionState& state) {
   if (state.locked([&] { return state.batch_fill(); }) == BatchFill::full) commit(state);
+  if (state.seen.filter().has_work()) state.seen.freeze_if_due();
 }
 
-bool filter_needs_saving(PartitionState& state) {
-  const std::scoped_lock lock(state.mutex);
-  // A slow crawl makes many small entries, each of which has to be read at a restart and erased at the save.
-  constexpr std::uint64_t most_log_entries = 200'000;
-  return state.manifest.filter.log_end - state.manifest.filter.log_start >= most_log_entries ||
-         state.unsaved_keys >= std::max(state.options.limits.keys_between_filter_saves,
-                                        state.manifest.stats.links.verdicts[Verdict::accepted] / 4);
+bool filter_needs_work(PartitionState& state) {
+  return state.seen.filter().has_work() || filter_needs_saving(state);
+}
+
+void maintain_filter(PartitionState& state) {
+  if (filter_needs_saving(state)) return save_filter(state);
+  state.seen.freeze_if_due();
+  // The stored statistics would otherwise show the layers that are gone.
+  state.locked([&] { state.manifest_changed = true; });
 }
 
 void save_filter(PartitionState& state) {
@@ -110,7 +125,7 @@ void save_filter(PartitionState& state) {
   lock.unlock();
 
   // The copy has all that the log has so far, and perhaps URLs that are in no batch yet.
-  state.seen.filter().save(filter_file(state.store, before.file + 1));
+  state.seen.save(filter_file(state.store, before.file + 1));
   state.store.keep_file(filter_file(state.store, before.file + 1));
   state.seen.wait_for_admissions();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontier/admission/filter_files.hpp"
+#include "frontier/admission/outlinks.hpp"
 #include "frontier/admission/seen_set.hpp"
 #include "frontier/queue/url_queues.hpp"
 #include "frontier/scheduler/robots_cache.hpp"
@@ -43,12 +44,33 @@ void ask_host(const Evidence& evidence, Explanation& into) {
   if (host->state == HostState::over_budget) into.wait = HostWait::budget;
 }
 
+// A freeze ends most of the filter's mistakes, so only a link on record proves an earlier one.
+void look_for_wrong_skip(Key fingerprint, const Evidence& evidence, Explanation& into) {
+  constexpr double least_expected_loss = 0.02;
+  constexpr std::uint64_t most_links_searched = 50'000'000;  // about a second
+  const bool has_losses = evidence.links.audit.expected >= least_expected_loss;
+  const bool searches =
+      has_losses && evidence.outlinks != nullptr && evidence.links.verdicts.total() <= most_links_searched;
+  std::optional<Key> via;
+  if (searches) {
+    evidence.outlinks->scan(Table::outlinks, [&](Key page, std::string_view list) {
+      for_each_outlink(list, [&](std::uint64_t target) { via = target == fingerprint.low ? page : via; });
+    });
+  }
+  // A running crawl may have accepted it during the search.
+  if (via && evidence.read(Table::urls, fingerprint)) return;
+  into.was_met = via.has_value();
+  if (via) trace(*via, evidence, into);
+  if (via || evidence.taken_for_seen(fingerprint)) into.finding = Explanation::Finding::false_positive;
+  // Seeds, and the pages of a cluster or of the first release, have no lists of links.
+  into.may_be_lost = has_losses;
+}
+
 }  // namespace
 
 Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
   using Finding = Explanation::Finding;
-  Explanation result{.filter_was_rebuilt = evidence.filter_was_rebuilt,
-                     .rules_have_changed = evidence.rules_have_changed};
+  Explanation result{.rules_have_changed = evidence.rules_have_changed};
   std::optional<Refusal> refusal = evidence.rules.refusal(absolute_url, result.url);
 
   if (!result.url.empty()) {
@@ -71,7 +93,7 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
     result.was_met = noted.has_value();
     if (noted && (!refusal || refusal->reason == noted->reason)) refusal = std::move(noted);
     if (!refusal) ask_host(evidence, result);
-    if (!refusal && evidence.taken_for_seen(fingerprint)) result.finding = Finding::false_positive;
+    if (!refusal) look_for_wrong_skip(fingerprint, evidence, result);
   }
   if (refusal) {
     result.finding = Finding::kept_out;
@@ -95,19 +117,14 @@ Explanation explain(std::string_view absolute_url, const Store& whole, const Sto
     whole.scan(Table::scope, [&](Key, std::string_view additions) { stored->restore_scope(additions); });
   }
 
-  bool rebuilt_now = false;
   const auto taken_for_seen = [&](Key key) {
-    // At its memory limit the filter is audited whole, and what it lost before that stays lost.
-    if (!manifest.stats.filter.at_memory_limit && SeenSet::is_audited(key, options.audit_share)) return false;
-    const RestoredFilter restored = restore_filter(home, manifest, options, false);
-    rebuilt_now = restored.rebuilt;
-    return restored.filter.contains(filter_hash(key));
+    return !SeenSet::is_audited(key, manifest.stats.filter.audit_share) &&
+           saved_filter_has(home, manifest, key);
   };
   const auto read_stored = [&](Table table, Key key) { return whole.get(table, key); };
-  Explanation result = explain(absolute_url, {*rules, fingerprint, read_stored, taken_for_seen,
-                                              manifest.filter_was_rebuilt, manifest.rules_have_changed});
-  result.filter_was_rebuilt |= rebuilt_now;
-  return result;
+  return explain(absolute_url,
+                 {*rules, fingerprint, read_stored, taken_for_seen, &whole == &home ? &home : nullptr,
+                  manifest.stats.links, manifest.rules_have_changed});
 }
 
 }  // namespace seine

@@ -18,7 +18,7 @@ struct Explanation {
   enum class Finding : std::uint8_t {
     accepted,        // so any further link to it is a true repeat
     kept_out,        // by a rule
-    false_positive,  // never accepted, and yet the filter takes it for seen
+    false_positive,  // never accepted, though a page links to it or the filter takes it for seen
     never_linked,
   };
 
@@ -34,14 +34,14 @@ struct Explanation {
   UrlRecord record;          // if accepted
   std::string robots_rules;  // of its origin, unless it was fetched or a rule keeps it out
   Refusal refusal;           // if kept out
-  bool was_met = false;      // if kept out: a link to it is on record
+  bool was_met = false;      // if kept out or a false positive: a link to it is on record
   Place place = Place::in_queue;
   std::optional<HostWait> wait;  // of its host, if it is queued and that is known
   // The pages that led to it, a seed first. Of a long way only the end.
   std::vector<std::string> path;
   bool path_is_whole = true;
-  // The filter has been rebuilt, and so has forgotten its earlier false positives.
-  bool filter_was_rebuilt = false;
+  // If never linked: the filter may well have lost some URLs, and nothing shows that this is none of them.
+  bool may_be_lost = false;
   bool rules_have_changed = false;
 };
 
@@ -52,7 +52,8 @@ struct Evidence {
   std::function<std::optional<std::string>(Table, Key)> read;
   // Whether a link to it would be skipped on the filter's word alone. Asked only of unknown URLs.
   std::function<bool(Key fingerprint)> taken_for_seen;
-  bool filter_was_rebuilt = false;
+  const Store* outlinks;  // null in a cluster, which has none
+  LinkStats links;
   bool rules_have_changed = false;
 };
 

@@ -45,15 +45,15 @@ Explanation PartitionReader::explain(std::string_view absolute_url) const {
     return state_.buffer.get(table, key);
   };
   const auto taken_for_seen = [&](Key key) {
-    return !SeenSet::is_audited(key, state_.options.audit_share) &&
-           state_.seen.filter().contains(filter_hash(key));
+    return !SeenSet::is_audited(key, state_.seen.audit_share()) && state_.seen.filter_has(key);
   };
   std::unique_lock lock(state_.mutex);
-  const bool rebuilt = state_.manifest.filter_was_rebuilt;
+  const LinkStats links = state_.manifest.stats.links;
   const bool changed = state_.manifest.rules_have_changed;
   lock.unlock();
-  Explanation found = seine::explain(
-      absolute_url, {state_.rules, state_.fingerprinter, read, taken_for_seen, rebuilt, changed});
+  Explanation found =
+      seine::explain(absolute_url, {state_.rules, state_.fingerprinter, read, taken_for_seen,
+                                    state_.options.slot ? nullptr : &state_.store, links, changed});
   if (found.finding == Explanation::Finding::accepted && found.record.state == UrlState::queued)
     explain_wait(found);
   return found;

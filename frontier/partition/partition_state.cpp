@@ -52,18 +52,14 @@ PartitionState::PartitionState(Store& its_store, const Clock& its_clock, Frontie
              [this](Key fingerprint) {
                return locked([&] { return lifecycle.set_aside_link(fingerprint).has_value(); });
              }},
-      seen(open_filter(start), store, options.audit_share, [this] {
-        options.notify({Notice::filter_at_memory_limit});
-        commit(*this);
-      }) {
+      seen(open_filter(start), store, options.audit_share, options.notify, [this] { commit(*this); }) {
   store.scan(Table::scope, [&](Key, std::string_view additions) { rules.restore_scope(additions); });
   for (Host* host : hosts.restore_active(store)) scheduler.reconsider(*host);
 }
 
-ScalableBloom PartitionState::open_filter(FilterStart start) {
+std::unique_ptr<detail::FreezingFilter> PartitionState::open_filter(FilterStart start) {
   RestoredFilter restored = restore_filter(store, manifest, options, start == FilterStart::rebuilt);
   filter_rebuilt = restored.rebuilt;
-  manifest.filter_was_rebuilt |= restored.rebuilt;
   unsaved_keys = restored.replayed;
   return std::move(restored.filter);
 }
@@ -162,10 +158,19 @@ BatchFill PartitionState::batch_fill() const {
 }
 
 SeenSetStats PartitionState::seen_set_stats() const {
-  const FilterStats stats = seen.filter().stats();
-  return {stats.keys,         stats.layers,          stats.bytes,
-          stats.fill,         stats.error_rate,      options.filter.error_rate,
-          seen.audit_share(), seen.at_memory_limit()};
+  const std::vector<LayerStats> layers = seen.filter().layer_stats();
+  const FilterStats whole = detail::sum_of(layers);
+  SeenSetStats stats{whole.keys,         0,
+                     whole.bytes,        whole.fill,
+                     whole.error_rate,   options.filter.error_rate,
+                     seen.audit_share(), seen.at_memory_limit()};
+  const bool has_frozen = layers.front().frozen;
+  if (has_frozen)
+    std::tie(stats.frozen_keys, stats.frozen_bytes) = std::pair(layers.front().keys, layers.front().bytes);
+  // A clean stop freezes all, and leaves a live layer that the next run would make anew.
+  stats.layers = has_frozen && layers.back().keys == 0 ? whole.layers - 1 : whole.layers;
+  stats.live_layers = has_frozen ? stats.layers - 1 : stats.layers;
+  return stats;
 }
 
 }  // namespace seine

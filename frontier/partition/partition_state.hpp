@@ -90,7 +90,7 @@ struct PartitionState {
   std::mutex committing;  // taken before `mutex`
 
  private:
-  ScalableBloom open_filter(FilterStart);
+  std::unique_ptr<detail::FreezingFilter> open_filter(FilterStart);
 };
 
 }  // namespace seine

@@ -9,8 +9,6 @@
 namespace seine {
 namespace {
 
-constexpr std::size_t most_seed_problems = 10;
-
 // Has the bytes of a UrlRecord with only these set, and is much quicker to encode.
 struct NewUrlRecord {
   std::uint32_t depth;

@@ -28,22 +28,25 @@ void Committer::commit_together(const OwnedList& partitions) {
   Commit::make_durable(commits, journal_, [&](std::span<const Commit> all) { return assignor_.write(all); });
 }
 
-void Committer::start_due_save() {
-  if (saving_.valid() && saving_.wait_for(Duration()) != std::future_status::ready) return;
-  wait_for_save();
+void Committer::start_filter_work() {
+  if (filter_work_.valid() && filter_work_.wait_for(Duration()) != std::future_status::ready) return;
+  wait_for_filter_work();
+  OwnedList due;
   for (const auto partitions = partitions_.list(); const auto& owned : *partitions) {
-    if (saving_.valid() || owned->is_leaving() || assignor_.waits_for_store()) continue;
     owned->with_partition([&](Partition& partition) {
-      if (!filter_needs_saving(partition.state())) return;
-      saving_ = std::async(std::launch::async, [owned] {
-        owned->with_partition([](Partition& it) { save_filter(it.state()); });
-      });
+      if (filter_needs_work(partition.state())) due.push_back(owned);
     });
   }
+  if (due.empty() || assignor_.waits_for_store()) return;
+  filter_work_ = std::async(std::launch::async, [due = std::move(due)] {
+    for (const auto& owned : due) {
+      if (!owned->is_leaving()) owned->with_partition([](Partition& it) { maintain_filter(it.state()); });
+    }
+  });
 }
 
-void Committer::wait_for_save() {
-  if (saving_.valid()) saving_.get();
+void Committer::wait_for_filter_work() {
+  if (filter_work_.valid()) filter_work_.get();
 }
 
 }  // namespace seine

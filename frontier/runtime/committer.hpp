@@ -7,7 +7,7 @@
 namespace seine {
 
 // Makes a runtime's partitions durable, in rounds over all of them: receive links, sync the journal once,
-// commit, send links. Beside that it saves their filters, one at a time. Any thread may call it.
+// commit, send links. Beside that it freezes and saves their filters, one at a time. Any thread may call it.
 class Committer {
  public:
   Committer(const PartitionSet& partitions, Journal* journal, Assignor& assignor, Router& router)
@@ -16,9 +16,9 @@ class Committer {
   void run_round();
   // The last commit of partitions that are being handed over.
   void stop_and_commit(const OwnedList&);
-  // For one thread. It throws what has ended an earlier save.
-  void start_due_save();
-  void wait_for_save();
+  // For one thread. It throws what has ended the earlier work.
+  void start_filter_work();
+  void wait_for_filter_work();
 
   // Pages that were completed since the last round sealed its batches.
   std::size_t unsealed_pages() const { return unsealed_pages_; }
@@ -33,7 +33,7 @@ class Committer {
   Router& router_;
   std::mutex mutex_;  // an inbox is read again only after the commit that took its entries off
   std::atomic<std::size_t> unsealed_pages_ = 0;
-  std::future<void> saving_;
+  std::future<void> filter_work_;
 };
 
 }  // namespace seine

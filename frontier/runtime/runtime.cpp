@@ -38,7 +38,7 @@ void Runtime::start(Assignor& assignor, Router& router, Duration commit_interval
   committer_.emplace(partitions_, journal_, assignor, router);
   committing_ = &tasks_.add(commit_interval, [this] {
     committer_->run_round();
-    committer_->start_due_save();
+    committer_->start_filter_work();
   });
 }
 
@@ -140,7 +140,7 @@ void Runtime::close() {
   tasks_.stop();
   tasks_.rethrow_failure();
   // A node does not wait for that, since the others wait for its partitions.
-  if (single_machine_) committer_->wait_for_save();
+  if (single_machine_) committer_->wait_for_filter_work();
   assignor_->close();
 }
 

@@ -146,9 +146,16 @@ struct SeenSetStats {
   double error_rate_limit = 0;
   double audit_share = 0;
   bool at_memory_limit = false;
+  std::uint64_t frozen_keys = 0;  // the rest of `keys` and `bytes` are in the live layers
+  std::uint64_t frozen_bytes = 0;
+  std::uint64_t live_layers = 0;
 
+  double bits_per_key() const {
+    return keys == 0 ? 0 : 8 * static_cast<double>(bytes) / static_cast<double>(keys);
+  }
   void fields(auto& io) {
-    io(keys, layers, bytes, fill, error_rate, error_rate_limit, audit_share, at_memory_limit);
+    io(keys, layers, bytes, fill, error_rate, error_rate_limit, audit_share, at_memory_limit, frozen_keys,
+       frozen_bytes, live_layers);
   }
 };
 

@@ -22,8 +22,11 @@ namespace json = boost::json;
 json::array layers_of(const Progress& progress) {
   json::array layers;
   for (const LayerStats& layer : progress.layers) {
-    layers.push_back(json::object{
-        {"keys", layer.keys}, {"capacity", layer.capacity}, {"bytes", layer.bytes}, {"fill", layer.fill}});
+    layers.push_back(json::object{{"keys", layer.keys},
+                                  {"capacity", layer.capacity},
+                                  {"bytes", layer.bytes},
+                                  {"fill", layer.fill},
+                                  {"frozen", layer.frozen}});
   }
   return layers;
 }

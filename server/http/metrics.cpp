@@ -112,14 +112,18 @@ void add_filter(Scrape& scrape, const Progress& progress, std::uint64_t memory_l
   std::uint64_t capacity = 0;
   for (const LayerStats& layer : progress.layers) capacity += layer.capacity;
   scrape.gauge("seine_filter_keys", "URLs in the filter.").is(filter.keys);
-  scrape.gauge("seine_filter_capacity_keys", "URLs that the filter can hold before it grows.").is(capacity);
+  scrape
+      .gauge("seine_filter_capacity_keys",
+             "URLs that the filter can hold before it grows, or with a memory limit, in all.")
+      .is(capacity);
+  scrape.gauge("seine_filter_frozen_keys", "URLs in the filter's frozen layer.").is(filter.frozen_keys);
   scrape.gauge("seine_filter_layers", "Layers of the filter.").is(filter.layers);
   scrape.gauge("seine_filter_bytes", "Memory used by the filter.").is(filter.bytes);
   scrape.gauge("seine_filter_limit_bytes", "The value of --filter-memory, or 0 for no limit.")
       .is(memory_limit);
   scrape.gauge("seine_filter_at_limit", "1 if the filter has reached its memory limit.")
       .is(filter.at_memory_limit);
-  scrape.gauge("seine_filter_fill_ratio", "Share of the filter's bits that are set.").is(filter.fill);
+  scrape.gauge("seine_filter_fill_ratio", "Share of the live layers' bits that are set.").is(filter.fill);
   scrape.gauge("seine_filter_error_ratio", "Current chance of mistaking a new URL for a duplicate.")
       .is(filter.error_rate);
   scrape.gauge("seine_filter_error_limit_ratio", "The value of --error-rate.").is(filter.error_rate_limit);

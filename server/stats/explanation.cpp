@@ -142,9 +142,11 @@ std::string kept_out_text(const Explanation& found) {
 std::string finding_text(const Explanation& found, Hold hold) {
   if (found.finding == Finding::accepted) return accepted_text(found, hold) + redirect_text(found.record);
   if (found.finding == Finding::false_positive) {
-    return "Wrongly skipped, if any page links to it: the filter mistakes this URL for a duplicate.\n"
-           "To fetch it, add it as a seed and use --audit 1." +
-           robots_line(found);
+    return (found.was_met
+                ? "Wrongly skipped: a page links to it, but the filter mistook it for a duplicate.\n"
+                : "Wrongly skipped, if any page links to it: the filter mistakes this URL for a "
+                  "duplicate.\n") +
+           std::string("To fetch it, add it as a seed and use --audit 1.") + robots_line(found);
   }
   if (found.finding == Finding::kept_out) {
     // What a limit has cut off is offered again when the limit is raised.
@@ -158,8 +160,10 @@ std::string finding_text(const Explanation& found, Hold hold) {
                      "\n`seine crawl` collects links to images, scripts and style sheets only with --assets.";
   if (found.rules_have_changed)
     text += "\nThe rules have changed, so earlier rules may have skipped it. To fetch it, add it as a seed.";
-  if (found.filter_was_rebuilt)
-    text += "\nThe filter was rebuilt, so the old one may have wrongly skipped it.";
+  if (found.may_be_lost)
+    text +=
+        "\nIt could also be one of the few URLs that the filter wrongly skipped. `seine stats` estimates "
+        "their number.";
   return text;
 }
 

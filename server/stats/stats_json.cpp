@@ -71,7 +71,11 @@ json::object stats_object(const Stats& stats) {
                                {"fill", filter.fill},
                                {"error_rate", filter.error_rate},
                                {"error_rate_limit", filter.error_rate_limit},
-                               {"at_memory_limit", filter.at_memory_limit}};
+                               {"at_memory_limit", filter.at_memory_limit},
+                               {"bits_per_key", filter.bits_per_key()},
+                               {"frozen_keys", filter.frozen_keys},
+                               {"frozen_bytes", filter.frozen_bytes},
+                               {"live_layers", filter.live_layers}};
   all["wrongly_skipped"] = json::object{{"expected", audit.expected}, {"audit_share", filter.audit_share},
                                         {"caught", audit.caught},     {"estimate", wrong.estimate},
                                         {"low", wrong.low},           {"high", wrong.high}};

@@ -94,6 +94,10 @@ std::string unfetched_seeds_text(const SeedProblem& problem, const std::vector<S
   return fmt::format("{} seeds were {}  {}\n", urls.size(), why, fmt::join(urls, "\n  "));
 }
 
+std::string show_bits(double bits) {
+  return bits < 100 ? fmt::format("{:.1f}", bits) : show_count(static_cast<std::uint64_t>(bits));
+}
+
 }  // namespace
 
 std::string stats_text(const Stats& stats) {
@@ -109,10 +113,15 @@ std::string stats_text(const Stats& stats) {
   text += tally_line("Skipped", skip_entries(stats));
 
   const SeenSetStats& filter = stats.filter;
+  text += fmt::format("  Filter   {}{}{}, error rate {:.1e} (limit {:g})\n", show_bytes(filter.bytes),
+                      filter.keys > 0 ? " (" + show_bits(filter.bits_per_key()) + " bits per URL)" : "",
+                      filter.at_memory_limit ? ", at its memory limit" : "", filter.error_rate,
+                      filter.error_rate_limit);
   text +=
-      fmt::format("  Filter   {} in {}{}, error rate {:.1e} (limit {:g})\n", show_bytes(filter.bytes),
-                  show_counted(filter.layers, "layer"), filter.at_memory_limit ? ", at its memory limit" : "",
-                  filter.error_rate, filter.error_rate_limit);
+      fmt::format("           {} frozen, and {} in {}\n", show_counted(filter.frozen_keys, "URL"),
+                  show_count(filter.keys - filter.frozen_keys),
+                  show_counted(std::max<std::uint64_t>(filter.layers - (filter.frozen_keys > 0 ? 1 : 0), 1),
+                               "live layer"));
   return text + accuracy_lines(stats);
 }
 

@@ -201,3 +201,12 @@ def test_a_damaged_file_is_reported(seine, tmp_path):
         assert (result.returncode, result.stdout) == (1, b"")
         assert b"f is damaged" in result.stderr
     assert seine("filter", "info", "f", "--quick").returncode == 0
+
+
+def test_a_static_filter_is_sized_for_its_distinct_lines(seine):
+    lines = b"".join(b"%d\n" % (number % 50_000) for number in range(150_000))
+    assert seine("filter", "build", "f", "--type", "static", stdin=lines).returncode == 0
+    told = json.loads(seine("filter", "info", "f", "--json").stdout)
+    assert (told["type"], told["capacity"]) == ("static", 50_000) and 8 * told["bytes"] / 50_000 < 22.3
+    assert seine("filter", "query", "f", "--only", "no", stdin=lines + b"other\n").stdout == b"other\n"
+    assert b"takes no keys" in seine("dedup", "--filter", "f", stdin=b"a\n").stderr

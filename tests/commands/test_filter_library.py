@@ -120,7 +120,7 @@ class Hash128(ctypes.Structure):
     _fields_ = [("low", ctypes.c_uint64), ("high", ctypes.c_uint64)]
 
 
-@pytest.mark.parametrize("kind", ["scalable", "bloom", "counting", "cuckoo"])
+@pytest.mark.parametrize("kind", ["scalable", "bloom", "counting", "cuckoo", "static"])
 def test_the_reader_in_the_format_page_reads_stored_files(kind):
     xxhash = ctypes.CDLL(ctypes.util.find_library("xxhash"))
     xxhash.XXH3_64bits_withSeed.restype = ctypes.c_uint64
@@ -135,6 +135,6 @@ def test_the_reader_in_the_format_page_reads_stored_files(kind):
 
     reader = {}
     exec(blocks("python", (TOP / "docs/internals/filters.md").read_text())[0], reader)
-    file = (TOP / f"tests/fixtures/filters/{kind}-v1.filter").read_bytes()
+    file = next(TOP.glob(f"tests/fixtures/filters/{kind}-v?.filter")).read_bytes()
     found = [n for n in range(1, 200) if reader["contains"](file, b"%d" % n, xxh3_64, xxh3_128)]
     assert found == list(range(1, 101))

@@ -318,3 +318,46 @@ def test_a_file_that_cannot_be_used_raises_what_python_would(Bloom, tmp_path):
     os.truncate(odd, 5000)
     with pytest.raises(ValueError, match="cut short"):
         Bloom.load(odd)
+
+
+def test_a_directory_keeps_the_keys_in_less_memory(Bloom, tmp_path):
+    seen = Bloom(directory=tmp_path / "seen", canonical=True)
+    assert seen.add("HTTP://A.example") and sum(seen.add_many(map(str, range(1_000_000)))) > 999_990
+    seen.sync()
+    assert 8 * seen.stats()["bytes"] / len(seen) < 28
+    with pytest.raises(OSError, match="another filter is using"):
+        Bloom(directory=tmp_path / "seen", canonical=True)
+    del seen
+    with pytest.raises(ValueError, match="the form canonical, not raw"):
+        Bloom(directory=tmp_path / "seen")
+    assert "http://a.example/" in Bloom(directory=tmp_path / "seen", canonical=True)
+
+
+def test_a_forked_child_leaves_the_directory_to_its_parent(python):
+    assert python("""
+import os, seine
+seen = seine.ScalableBloom(directory="seen")
+seen.add("parent")
+if os.fork() == 0:
+    seen.add("child")
+    try:
+        seen.sync()
+    except OSError as error:
+        print("parent process" in str(error))
+else:
+    os.wait()
+    del seen
+    print(seine.ScalableBloom(directory="seen").contains_many(["parent", "child"]))
+""") == "True\n[True, False]\n"
+
+
+def test_a_static_filter_is_shared_with_the_command(Bloom, seine, tmp_path):
+    Static = sys.modules["seine"].StaticFilter
+    known = Static(iter(["HTTP://A.example", b"two"]), 1e-9, seed=3, canonical=True)
+    assert known.contains_many(["http://a.example/", "two", "three"]) == [True, True, False]
+    assert not hasattr(known, "add") and repr(known).startswith("<seine.StaticFilter of 2 keys")
+    known.save(tmp_path / "f")
+    assert seine("filter", "query", "f", "two", "three").stdout == b"maybe\ttwo\nno\tthree\n"
+    assert "two" in Static.load(tmp_path / "f")
+    with pytest.raises(ValueError, match="holds a static filter"):
+        Bloom.load(tmp_path / "f")

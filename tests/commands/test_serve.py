@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import os
 import re
 import resource
 import signal
@@ -457,6 +458,7 @@ def test_no_page_is_lost_to_a_killed_worker_or_server(serve, simulator, worker, 
 
     def stopped_with_leases():
         victim.send_signal(signal.SIGSTOP)
+        os.waitpid(victim.pid, os.WUNTRACED)  # on a busy machine it may go on for a while
         if web.request_count() > 100 and service.stats()["urls"]["in_flight"] > 0:
             return True
         victim.send_signal(signal.SIGCONT)

@@ -41,4 +41,4 @@ def test_one_of_a_thing_has_no_plural(seine, server, tmp_path):
     (tmp_path / "seeds").write_text(server({"/": "page"}).url())
     assert "Read 1 seed from" in seine(*CRAWL, "--seeds", "seeds").stderr.decode()
     assert "Revisiting 1 URL." in seine(*CRAWL, "--recrawl-after", 0).stderr.decode()
-    assert "of 1 URL:" in succeeded(seine("filter", "rebuild", "crawl"))
+    assert "of 1 URL." in succeeded(seine("filter", "rebuild", "crawl"))

@@ -8,7 +8,7 @@ tests:
     input_series:
       - {series: 'seine_filter_keys{instance="near"}', values: 700 900}
       - {series: 'seine_filter_capacity_keys{instance="near"}', values: 1000x1}
-      - {series: 'seine_filter_bytes{instance="near"}', values: 4032x1}
+      - {series: 'seine_filter_bytes{instance="near"}', values: 2900x1}
       - {series: 'seine_filter_limit_bytes{instance="near"}', values: 4096x1}
       - {series: 'seine_filter_keys{instance="can grow"}', values: 999x1}
       - {series: 'seine_filter_capacity_keys{instance="can grow"}', values: 1000x1}

@@ -7,6 +7,7 @@
 #include <random>
 #include <seine/bloom.hpp>
 #include <seine/scalable_bloom.hpp>
+#include <seine/static_filter.hpp>
 
 #include "filters/src/format.hpp"
 #include "tests/filters/keys.hpp"
@@ -19,7 +20,8 @@ using namespace seine::test;
 namespace {
 
 std::filesystem::path fixture(FilterKind kind) {
-  return SEINE_FIXTURES "/filters/" + std::string(name_of(kind)) + "-v1.filter";
+  return SEINE_FIXTURES "/filters/" + std::string(name_of(kind)) +
+         (kind == FilterKind::static_filter ? "-v2.filter" : "-v1.filter");
 }
 
 // The file with a changed header, under a checksum that is right.
@@ -85,6 +87,21 @@ TEST_CASE("files of version 1 stay readable") {
   for (int i = 1; i <= 200; ++i) CHECK(filter.contains(std::to_string(i)) == (i <= 100));
 }
 
+// Made by: seq 100 | seine filter build static-v2.filter --type static --seed 42
+TEST_CASE("a static filter of version 2 stays readable") {
+  const StaticFilter filter = StaticFilter::load(fixture(FilterKind::static_filter));
+  CHECK(filter.stats().keys == 100);
+  for (int i = 1; i <= 200; ++i) CHECK(filter.contains(std::to_string(i)) == (i <= 100));
+  CHECK_THROWS_WITH(Filter::load(fixture(FilterKind::static_filter)), ContainsSubstring("takes no keys"));
+}
+
+TEST_CASE("a scalable filter of the first release grows on within its rate") {
+  ScalableBloom filter = ScalableBloom::load(fixture(FilterKind::scalable_bloom));
+  insert_range(filter, 0, 300'000);
+  CHECK(filter.contains("100"));
+  CHECK(filter.error_rate() < 1e-6);
+}
+
 // Made by: echo HTTP://Example.org | seine filter build canonical-v1.filter --capacity 10
 TEST_CASE("a file keeps the form of its keys") {
   const ReadOnlyFilter stored = ReadOnlyFilter::open(SEINE_FIXTURES "/filters/canonical-v1.filter");
@@ -118,7 +135,8 @@ TEST_CASE("a save holds every insert that returned before it, while others go on
 }
 
 TEST_CASE("every cut and every changed byte is noticed") {
-  const std::string good = read_file(fixture(FilterKind::scalable_bloom));
+  const std::string good =
+      read_file(fixture(GENERATE(FilterKind::scalable_bloom, FilterKind::static_filter)));
   const TempFolder folder;
   const auto path = folder / "bad";
   for (std::size_t at = 1; at < good.size(); ++at) {
@@ -143,7 +161,7 @@ TEST_CASE("a wrong file is named for what it is") {
   refused("", "is empty");
   refused("https://example.org/\n", "not a seine filter file");
   refused(read_file(good) + "x", "is damaged");
-  refused(forged(good, [](auto& layout) { layout.header.version = 2; }), "needs a newer seine");
+  refused(forged(good, [](auto& layout) { layout.header.version = 3; }), "needs a newer seine");
   // An attempt to allocate this would be reported as OutOfMemory.
   refused(forged(good, [](auto& layout) { layout.records[0].bytes <<= 40; }), "is cut short");
   refused(forged(good, [](auto& layout) { layout.header.tables = UINT64_MAX; }), "no possible filter");

@@ -8,11 +8,13 @@
 #include <seine/scalable_bloom.hpp>
 #include <string>
 
+#include "filters/src/freezing_filter.hpp"
 #include "filters/src/pipeline.hpp"
 #include "filters/src/portable_path.hpp"
 #include "filters/src/vector_path.hpp"
 #include "tests/filters/keys.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/temp_folder.hpp"
 
 using namespace seine;
 using namespace seine::detail;
@@ -22,8 +24,8 @@ namespace {
 
 Layers make_layers(const FilterOptions& options) {
   Tables tables;
-  tables.push_back(std::make_unique<Table>(FilterKind::scalable_bloom, spec_of(plan_first_layer(options))));
-  return {options, std::move(tables)};
+  tables.push_back(std::make_unique<Table>(FilterKind::scalable_bloom, plan_first_layer(options)));
+  return {[options](auto before) { return plan_layer(options, before); }, std::move(tables)};
 }
 
 std::vector<std::uint64_t> bits_of(const Layers& layers) {
@@ -36,7 +38,7 @@ std::vector<std::uint64_t> bits_of(const Layers& layers) {
 
 // The real insert, with a call before each read of a block and each write of a word.
 struct SteppingPath : PortablePath {
-  static inline thread_local std::function<void()> step;
+  static inline thread_local std::function<void()> step = [] {};
 
   static unsigned missing(const Word* block, std::uint64_t picks) {
     step();
@@ -53,20 +55,23 @@ struct SteppingPath : PortablePath {
 // A thread that inserts a key, and is suspended before its nth step if it takes so many.
 class SuspendedInsert {
  public:
-  SuspendedInsert(Layers& layers, Hash128 contested, int nth, bool batched) {
-    result_ = std::async(std::launch::async, [this, &layers, contested, nth, batched] {
+  SuspendedInsert(Layers& layers, Hash128 contested, int nth, bool batched)
+      : SuspendedInsert(nth, [&layers, contested, batched] {
+          bool won = false;
+          if (!batched) return Probe<SteppingPath>::insert(layers, contested);
+          Pipeline<SteppingPath>::insert(layers, 0, 0, std::span(&contested, 1), &won);
+          return won;
+        }) {}
+
+  SuspendedInsert(int nth, std::function<bool()> insert) {
+    result_ = std::async(std::launch::async, [this, nth, insert = std::move(insert)] {
       int steps = 0;
       SteppingPath::step = [&] {
         if (steps++ != nth) return;
         stopped_.set_value(true);
         resumed_.get_future().wait();
       };
-      bool won = false;
-      if (batched) {
-        Pipeline<SteppingPath>::insert(layers, 0, std::span(&contested, 1), &won);
-      } else {
-        won = Probe<SteppingPath>::insert(layers, contested);
-      }
+      const bool won = insert();
       if (steps <= nth) stopped_.set_value(false);
       return won;
     });
@@ -103,6 +108,24 @@ class Lockstep {
 };
 
 constexpr FilterOptions small_layers{.capacity = 50, .error_rate = 1e-9};
+
+// It also stops before and after it reads the frozen layer.
+VectorPath stepping_path() {
+  VectorPath path = vector_paths().front();
+  path.insert_hashes = Pipeline<SteppingPath>::insert<Hash128>;
+  path.in_shards = [](const Shards& shards, std::span<const Hash128> keys, bool* results) {
+    SteppingPath::step();
+    vector_paths().front().in_shards(shards, keys, results);
+    SteppingPath::step();
+  };
+  return path;
+}
+
+bool insert_one(FreezingFilter& filter, Hash128 one) {
+  bool won = false;
+  filter.insert({&one, 1}, &won);
+  return won;
+}
 
 }  // namespace
 
@@ -157,6 +180,69 @@ TEST_CASE("a thread suspended mid-insert across a growth step is no second winne
   CHECK(winners >= (rival_inserts ? rounds : rounds / 2));
 }
 
+TEST_CASE("a thread suspended mid-insert across a freeze holds up nobody, and loses no key") {
+  enum class Rival { none, before_the_freeze, during_it };
+  const Rival rival = GENERATE(Rival::none, Rival::before_the_freeze, Rival::during_it);
+  int winners = 0;
+  int step = 0;
+  for (bool suspended = true; suspended; ++step) {
+    const TempFolder folder;
+    const Hash128 contested = key(absent - 1 - step);
+    FreezingFilter filter(small_layers, {folder / "keys", {4, 1, 0}}, {}, stepping_path());
+    std::uint64_t others = 0;
+    const auto fill_a_layer = [&] {
+      for (const std::uint64_t end = others + 60; others < end;) REQUIRE(insert_one(filter, key(others++)));
+    };
+    fill_a_layer();
+    filter.freeze_all({});
+
+    SuspendedInsert sleeper(step, [&] { return insert_one(filter, contested); });
+    suspended = sleeper.suspended;
+    bool rival_won = rival == Rival::before_the_freeze && insert_one(filter, contested);
+    fill_a_layer();
+    auto freeze = std::async(std::launch::async, [&] { filter.do_work({}); });
+    // Long enough for a freeze that does not wait to get past the sleeper.
+    CHECK((!suspended || freeze.wait_for(std::chrono::milliseconds(5)) == std::future_status::timeout));
+    fill_a_layer();
+    rival_won |= rival == Rival::during_it && insert_one(filter, contested);
+    const bool sleeper_won = sleeper.finish();
+    freeze.get();
+
+    CAPTURE(rival, step);
+    REQUIRE_FALSE((rival_won && sleeper_won));
+    if (!rival_won && !sleeper_won) continue;
+    ++winners;
+    REQUIRE_FALSE(insert_one(filter, contested));
+    filter.freeze_all({});
+    REQUIRE(filter.layer_stats().size() == 2);
+    REQUIRE_FALSE(insert_one(filter, contested));
+  }
+  CHECK(step > 10);
+  CHECK(winners >= step / 2);
+}
+
+TEST_CASE("while layers are frozen, no key has two winners and no reader misses one") {
+  constexpr std::uint64_t keys = 60'000;
+  const TempFolder folder;
+  ScalableBloom filter({.capacity = 100, .error_rate = 1e-12}, folder.path());
+  std::vector<std::atomic<int>> wins(keys);
+  std::atomic<std::uint64_t> missed = 0;
+  in_parallel(3, [&](unsigned thread) {
+    std::mt19937_64 random(thread);
+    for (std::uint64_t i = 0; i < keys; ++i) {
+      const std::uint64_t earlier = random() % (i + 1);
+      wins[i] += filter.insert(key(i)) ? 1 : 0;
+      if (wins[earlier] == 0) continue;
+      missed += (i % 2 == 0 ? !filter.contains(key(earlier)) : filter.insert(key(earlier))) ? 1 : 0;
+    }
+  });
+  CHECK(missed == 0);
+  CHECK(std::count_if(wins.begin(), wins.end(), [](int count) { return count > 1; }) == 0);
+  CHECK(std::count(wins.begin(), wins.end(), 0) < 200);
+  filter.sync();
+  CHECK(filter.layer_stats().front().keys > keys * 9 / 10);
+}
+
 TEST_CASE("threads in lockstep never both win a key") {
   const FilterKind kind = GENERATE(from_range(all_kinds));
   const bool batched = GENERATE(false, true);
@@ -186,7 +272,7 @@ TEST_CASE("many threads overfill no layer, and the counts come out exact") {
   Layers layers = make_layers({.capacity = 1, .error_rate = 1e-6});
   in_parallel(8, [&](unsigned thread) {
     count_true(thread * 2000, thread * 2000 + 10'000, [&](auto keys, auto& results) {
-      vector_paths().back().insert_hashes(layers, 0, keys, results.data());
+      vector_paths().back().insert_hashes(layers, 0, 0, keys, results.data());
     });
   });
   std::uint64_t counted = 0;
@@ -196,7 +282,7 @@ TEST_CASE("many threads overfill no layer, and the counts come out exact") {
     counted += layers[i].cells_in_use();
   }
   CHECK(counted == layers[0].count_in_use(bits_of(layers)));
-  CHECK(layers.count() == 15);
+  CHECK(layers.count() == 16);
 }
 
 TEST_CASE("a reader never misses a key while others are inserted, moved and erased") {
@@ -219,8 +305,9 @@ TEST_CASE("a reader never misses a key while others are inserted, moved and eras
   CHECK(churn(CountingBloom({.capacity = 100, .error_rate = 0.01}), 50, 50) == 0);
 }
 
-TEST_CASE("every vector path, single or batched, gives the portable path's answers and bits") {
+TEST_CASE("every vector path, single or batched, shared or not, gives the portable path's answers and bits") {
   const FilterOptions options{.capacity = 30, .error_rate = GENERATE(0.3, 1e-3, 1e-5, 1e-15), .seed = 5};
+  const bool one_writer = GENERATE(false, true);
   std::mt19937_64 random(1);
   constexpr std::size_t count = 6000;
   std::vector<std::string> texts(count);
@@ -239,14 +326,16 @@ TEST_CASE("every vector path, single or batched, gives the portable path's answe
     for (const std::size_t batch : {0, 1, 7, 300, 3000}) {
       CAPTURE(path.name, batch);
       Layers layers = make_layers(options);
+      layers.has_one_writer = one_writer;
       std::array<bool, count> results{};
       for (std::size_t i = 0; i < half; i += std::max<std::size_t>(batch, 1)) {
         if (batch == 0) results[i] = path.insert(layers, hash_key(keys[i], 5));
-        path.insert_keys(layers, 5, std::span(keys).subspan(i, std::min(batch, half - i)), &results[i]);
+        path.insert_keys(layers, 0, 5, std::span(keys).subspan(i, std::min(batch, half - i)), &results[i]);
       }
       CHECK((results == is_new));
       CHECK((bits_of(layers) == bits_of(reference)));
-      path.contains_keys(layers, 5, keys, results.data());
+      CHECK(layers[0].stats().fill == reference[0].stats().fill);
+      path.contains_keys(layers, 0, 5, keys, results.data());
       CHECK((results == present));
     }
   }

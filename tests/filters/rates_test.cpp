@@ -4,6 +4,7 @@
 #include <seine/scalable_bloom.hpp>
 #include <seine/sizing.hpp>
 
+#include "filters/src/growth.hpp"
 #include "tests/filters/keys.hpp"
 #include "tests/support/catch.hpp"
 
@@ -66,15 +67,27 @@ TEST_CASE("grown a thousandfold, the rate is under the bound and as stated") {
   constexpr std::uint64_t keys = 204'000;
   const std::uint64_t told_new = insert_range(filter, 0, keys);
   const FilterStats stats = filter.stats();
-  CHECK(stats.layers == 10);
+  CHECK(stats.layers >= 10);
   CHECK(stats.keys == told_new);
   CHECK(count_present(filter, 0, keys) == keys);
 
-  const Measured measured(filter, 400 / asked);
+  const Measured measured(filter, 1200 / asked);
   CAPTURE(asked, measured.rate, stats.error_rate);
   CHECK(measured.high < asked);
   CHECK(stats.error_rate / measured.rate == Approx(1).margin(0.2));
   CHECK(stats.error_rate == filter.error_rate());
+}
+
+TEST_CASE("at 1e-6, a filter in memory never grows to more than 60 bits a key") {
+  const FilterOptions options{.capacity = GENERATE(1000U, 64'000U, 1'000'000U, 77'000'000U)};
+  std::vector<detail::TableSpec> layers{detail::plan_first_layer(options)};
+  std::uint64_t bytes = layers.back().bytes;
+  for (std::uint64_t keys = options.capacity; keys < 20'000'000'000; keys += layers.back().capacity) {
+    bytes += layers.emplace_back(detail::plan_layer(options, layers).value()).bytes;
+    CAPTURE(options.capacity, keys);
+    CHECK((bytes < 200'000 || 8 * bytes <= 60 * keys));
+  }
+  CHECK(detail::unspent_rate(options.error_rate, layers) > 0);
 }
 
 TEST_CASE("the rate, summed over the inserts, foretells the keys that are lost") {

@@ -19,6 +19,7 @@ Urls offer_in_pages(Rig& rig, const Urls& urls) {
       if (verdicts[i] != Verdict::accepted) skipped.push_back(start[i]);
     }
     if ((start - urls.begin()) % 1000 == 0) commit(rig->state());
+    if (filter_needs_work(rig->state())) maintain_filter(rig->state());
   }
   return skipped;
 }
@@ -34,18 +35,45 @@ TEST_CASE("model and audit each come within a quarter of a poor filter's true lo
   const Urls urls = numbered("http://a.test/", 50'000);
   const Urls lost = offer_in_pages(rig, urls);
   REQUIRE(lost.size() > 500);
-  CHECK(offer_in_pages(rig, urls).size() == urls.size());  // repeats must not count as losses
-
   const AuditStats audit = rig.stats().links.audit;
   CHECK(audit.expected == Approx(lost.size()).epsilon(0.25));
   CHECK(estimate_wrong_skips(audit).estimate == Approx(lost.size()).epsilon(0.25));
 
+  // A freeze has ended some of the mistakes, and accepted URLs stay seen.
+  const Urls skipped_again = offer_in_pages(rig, urls);
+  const std::uint64_t recovered = urls.size() - skipped_again.size();
+  CHECK((recovered > lost.size() / 4 && recovered < lost.size()));
+  CHECK(rig.count(Verdict::accepted) == urls.size() - lost.size() + recovered);
+  std::uint64_t records = 0;
   rig.restart();
+  rig.store->scan(Table::urls, [&](Key, std::string_view) { ++records; });
+  CHECK(records == rig.count(Verdict::accepted));
+}
+
+TEST_CASE("a link that was wrongly skipped is explained as that, also after a freeze has ended the mistake") {
+  Rig rig;
+  rig.options.filter = {100, 0.05};
+  rig.options.audit_share = 0;
+  const Urls earlier = numbered("http://b.test/", 1000);
+  rig.seed({"http://a.test/"});
+  const Lease lease = rig.next().value();
+  offer_in_pages(rig, earlier);
+  const Urls links = numbered("http://a.test/", 500);
+  rig.complete(lease, page(links));
+  offer_in_pages(rig, numbered("http://c.test/", 20'000));
+  rig.restart();
+
   const Manifest manifest = *read_manifest(*rig.store);
-  for (const std::string& url : {lost.front(), lost.back()}) {
-    CHECK(explain(url, *rig.store, manifest).finding == Explanation::Finding::false_positive);
-    CHECK(rig->reader().explain(url).finding == Explanation::Finding::false_positive);
+  std::size_t lost = 0;
+  for (const std::string& url : links) {
+    const Explanation found = explain(url, *rig.store, manifest);
+    if (found.finding == Explanation::Finding::accepted) continue;
+    ++lost;
+    REQUIRE(found.finding == Explanation::Finding::false_positive);
+    REQUIRE(found.path == Urls{"http://a.test/"});
+    REQUIRE(rig->reader().explain(url).finding == Explanation::Finding::false_positive);
   }
+  CHECK(lost > 5);
 }
 
 TEST_CASE("the audit's interval covers the true loss at least 95 times in 100") {
@@ -55,12 +83,13 @@ TEST_CASE("the audit's interval covers the true loss at least 95 times in 100") 
   for (int trial = 0; trial < 300; ++trial) {
     Rig rig(std::make_unique<MemoryStore>());
     rig.options.filter = {100, 0.1};
+    rig.options.limits.filter_shards = 1;
     rig.options.audit_share = 0.25;
     rig.options.seed = random();
     const auto lost = static_cast<double>(offer_in_pages(rig, urls).size());
     // The loss cannot exceed the number of skips, so without repeats the interval could miss on one side
     // only.
-    offer_in_pages(rig, {urls.begin(), urls.begin() + 200});
+    for (int repeat = 0; repeat < 20; ++repeat) rig.seed({urls.begin(), urls.begin() + 10});
     const WrongSkips wrong = estimate_wrong_skips(rig.stats().links.audit);
     covered += wrong.low <= lost && lost <= wrong.high ? 1 : 0;
   }
@@ -106,6 +135,38 @@ TEST_CASE("a saved filter never has a URL that a crash took from the queue") {
   rig.partition.reset();
   CHECK(rig.seed({"http://a.test/before", "http://a.test/logged", "http://a.test/lost"}) ==
         std::vector{Verdict::seen, Verdict::seen, Verdict::accepted});
+  CHECK(rig.notices.empty());
+}
+
+TEST_CASE("no URL is accepted twice or lost, across freezes, saves, crashes and lost fingerprints") {
+  std::mt19937_64 random(GENERATE(range(0, 3)));
+  Rig rig;
+  rig.options.filter = {50, 0.2};
+  rig.options.audit_share = 1;
+  rig.options.limits.filter_shards = 4;
+  std::set<std::string> committed;
+  std::set<std::string> accepted;
+  for (int round = 0; round < 150; ++round) {
+    Urls urls;
+    for (int i = 0; i < 60; ++i)
+      urls.push_back("http://a.test/" + std::to_string(random() % (40 * round + 40)));
+    const std::vector<Verdict> verdicts = rig.seed(urls);
+    for (std::size_t i = 0; i < urls.size(); ++i)
+      REQUIRE((verdicts[i] == Verdict::accepted) == accepted.insert(urls[i]).second);
+
+    const auto roll = random() % 20;
+    if (roll < 12) rig->state().seen.freeze_if_due();
+    if (roll % 4 == 1) commit(rig->state());
+    if (roll == 12) save_filter(rig->state());
+    if (roll == 14) fs::remove(rig.store->cache_folder() / "fingerprints");
+    if (read_manifest(*rig.store)->stats.links.verdicts[Verdict::accepted] == accepted.size())
+      committed = accepted;
+    if (roll >= 18) {
+      rig.partition.reset();
+      accepted = committed;
+    }
+  }
+  CHECK(rig.stats().filter.frozen_keys > accepted.size() / 2);
   CHECK(rig.notices.empty());
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <seine/cuckoo.hpp>
+#include <seine/static_filter.hpp>
 #include <string>
 
 #include "filters/src/format.hpp"
@@ -37,13 +38,18 @@ std::string resealed(std::string bytes) {
   return bytes.append(reinterpret_cast<const char*>(&checksum), 8);
 }
 
-void use(const std::string& path) {
-  Filter loaded = Filter::load(path);
-  const ReadOnlyFilter opened = ReadOnlyFilter::open(path);
+void compare(const ReadOnlyFilter& loaded, const ReadOnlyFilter& opened) {
   require(loaded.error_rate() >= 0 && loaded.error_rate() <= 1);
   require(loaded.stats().keys == opened.stats().keys);
   for (int i = 90; i < 110; ++i)
     require(loaded.contains(std::to_string(i)) == opened.contains(std::to_string(i)));
+}
+
+void use(const std::string& path) {
+  const ReadOnlyFilter opened = ReadOnlyFilter::open(path);
+  if (opened.kind() == FilterKind::static_filter) return compare(StaticFilter::load(path), opened);
+  Filter loaded = Filter::load(path);
+  compare(loaded, opened);
   // A filter that is full may rightly grow by as much as its options say.
   if (loaded.stats().layers > 8 || loaded.options().capacity > 1000) return;
   for (int i = 90; i < 110; ++i) {

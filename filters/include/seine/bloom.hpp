@@ -4,7 +4,7 @@
 
 namespace seine {
 
-// A Bloom filter of fixed size: the smallest and fastest, when the number of keys is known.
+// A Bloom filter of fixed size: the fastest, when the number of keys is known.
 //
 // Inserts, lookups and merging are lock-free, with ScalableBloom's rule for threads that race. Past its
 // capacity it goes on taking keys and misses none, and `error_rate()` says what that costs.

@@ -1,4 +1,5 @@
-// What all filters share. Make one through scalable_bloom.hpp, bloom.hpp, counting_bloom.hpp or cuckoo.hpp.
+// What all filters share. Make one through scalable_bloom.hpp, bloom.hpp, counting_bloom.hpp, cuckoo.hpp or
+// static_filter.hpp.
 //
 // A filter is a set that keeps no keys. It never misses a key that it was given, and now and then
 // claims one that it was not (a false positive). Any number of threads may call any methods of one
@@ -47,16 +48,16 @@ struct FilterOptions {
   KeyForm key_form = KeyForm::raw;
 };
 
-enum class FilterKind { scalable_bloom = 1, bloom = 2, counting_bloom = 3, cuckoo = 4 };
+enum class FilterKind { scalable_bloom = 1, bloom = 2, counting_bloom = 3, cuckoo = 4, static_filter = 5 };
 
-// "scalable", "bloom", "counting" or "cuckoo".
+// "scalable", "bloom", "counting", "cuckoo" or "static".
 std::string_view name_of(FilterKind kind);
 
 struct FilterStats {
   std::uint64_t keys = 0;
   std::uint64_t layers = 0;
   std::uint64_t bytes = 0;
-  double fill = 0;        // the share of bits, counters or slots in use
+  double fill = 0;        // the share of bits, counters or slots in use, in the layers that take keys
   double error_rate = 0;  // the present one
 };
 
@@ -66,6 +67,7 @@ struct LayerStats {
   std::uint64_t bytes = 0;
   double fill = 0;
   double error_rate = 0;
+  bool frozen = false;  // it is a static filter, and so always full
 };
 
 struct OutOfMemory : std::runtime_error {
@@ -122,7 +124,7 @@ class ReadOnlyFilter {
   std::unique_ptr<detail::Core> core_;
 };
 
-// A filter of any kind, in memory. Each of the four types can be moved into one.
+// A filter of any kind that takes keys. Each of those four types can be moved into one.
 class Filter : public ReadOnlyFilter {
  public:
   Filter(FilterKind kind, const FilterOptions& options);
@@ -137,12 +139,14 @@ class Filter : public ReadOnlyFilter {
   void insert_many(std::span<const std::string_view> keys, std::span<bool> results);
   void insert_many(std::span<const Hash128> keys, std::span<bool> results);
 
+  // Promises that only one thread at a time inserts or merges, which spares a Bloom or a ScalableBloom in
+  // memory its atomic writes. Other threads may still look up and save. Call it while the filter is idle.
+  void set_single_writer(bool promised);
+
  protected:
   // Loads a file that must be of this kind.
   Filter(FilterKind kind, const std::filesystem::path& path);
-
- private:
-  using ReadOnlyFilter::ReadOnlyFilter;
+  explicit Filter(std::unique_ptr<detail::Core> core);
 };
 
 }  // namespace seine

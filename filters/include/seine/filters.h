@@ -27,11 +27,17 @@ typedef enum seine_status {
   SEINE_INTERNAL_ERROR = 7
 } seine_status;
 
-enum { SEINE_SCALABLE_BLOOM = 1, SEINE_BLOOM = 2, SEINE_COUNTING_BLOOM = 3, SEINE_CUCKOO = 4 };
+enum {
+  SEINE_SCALABLE_BLOOM = 1,
+  SEINE_BLOOM = 2,
+  SEINE_COUNTING_BLOOM = 3,
+  SEINE_CUCKOO = 4,
+  SEINE_STATIC = 5
+};
 enum { SEINE_KEYS_UNRECORDED = 0, SEINE_KEYS_RAW = 1, SEINE_KEYS_CANONICAL = 2 };
 
 typedef struct seine_options {
-  int kind; /* one of the four above */
+  int kind; /* one of the five above */
   uint64_t capacity;
   double error_rate;
   uint64_t seed;
@@ -66,10 +72,20 @@ seine_status seine_hash_key(const void* key, size_t size, uint64_t seed, seine_h
 seine_status seine_filter_create(const seine_options* options, seine_filter** filter);
 seine_status seine_filter_load(const char* path, seine_filter** filter);
 seine_status seine_filter_open(const char* path, seine_filter** filter);
+/* A scalable filter that keeps its keys' hashes in `directory`, and so can freeze its full layers. */
+seine_status seine_filter_open_directory(const seine_options* options, const char* directory,
+                                         seine_filter** filter);
+/* A static filter of these keys. The options' kind and capacity are not used. */
+seine_status seine_filter_build(const seine_options* options, const seine_key* keys, size_t count,
+                                seine_filter** filter);
+seine_status seine_filter_build_from_hashes(const seine_options* options, const seine_hash* keys,
+                                            size_t count, seine_filter** filter);
 /* `filter` may be null. */
 void seine_filter_free(seine_filter* filter);
 
 seine_status seine_filter_save(const seine_filter* filter, const char* path);
+/* Makes every key so far last in the filter's directory. */
+seine_status seine_filter_sync(seine_filter* filter);
 seine_status seine_filter_verify(const seine_filter* filter);
 seine_status seine_filter_options(const seine_filter* filter, seine_options* options);
 /* Tells how the keys of a filter from a file were spelt. Keys are taken as given, whatever the form. */

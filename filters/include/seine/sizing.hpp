@@ -59,4 +59,18 @@ struct CuckooShape {
 CuckooShape cuckoo_shape(std::uint64_t keys, double error_rate);
 double error_rate_of(const CuckooShape& shape, double keys);
 
+// The layout of StaticFilter: a key is stored as a bucket, in about two bits, and a remainder.
+struct StaticShape {
+  std::uint64_t buckets;
+  unsigned remainder_bits;  // 0 to 64
+
+  // Without the 60 or so that each of up to 256 shards adds.
+  std::uint64_t bytes(std::uint64_t keys) const {
+    return (buckets * 5 / 4 + keys * (remainder_bits + 1)) / 8;
+  }
+};
+
+StaticShape static_shape(std::uint64_t keys, double error_rate);
+double error_rate_of(const StaticShape& shape, double keys);
+
 }  // namespace seine

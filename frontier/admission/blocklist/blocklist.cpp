@@ -1,7 +1,7 @@
 #include "frontier/admission/blocklist/blocklist.hpp"
 
 #include <array>
-#include <seine/bloom.hpp>
+#include <seine/static_filter.hpp>
 
 #include "base/text_file.hpp"
 #include "frontier/admission/blocklist/checksum.hpp"
@@ -99,22 +99,19 @@ class KeyFileBuilder {
 };
 
 // The keys come hashed, so the filter has no use for its seed. That names the key file it was made of.
-Bloom filter_of(const KeyFile& keys, const fs::path& path) {
+StaticFilter filter_of(const KeyFile& keys, const fs::path& path) {
   const std::uint64_t mark = keys.checksum().low;
   try {
     if (fs::exists(path)) {
-      Bloom saved = Bloom::load(path);
+      StaticFilter saved = StaticFilter::load(path);
       if (saved.options().seed == mark) return saved;
     }
   } catch (const BadFilterFile&) {
     fs::remove(path);
   }
-  Bloom filter(
-      {.capacity = std::max<std::uint64_t>(keys.size(), 1), .error_rate = filter_error_rate, .seed = mark});
-  keys.scan([&](std::span<const Hash128> batch) {
-    const auto unused = std::make_unique<bool[]>(batch.size());
-    filter.insert_many(batch, {unused.get(), batch.size()});
-  });
+  StaticFilter filter(
+      {.capacity = std::max<std::uint64_t>(keys.size(), 1), .error_rate = filter_error_rate, .seed = mark},
+      [&](const KeySink& take) { keys.scan(take); });
   filter.save(path);
   return filter;
 }
@@ -141,7 +138,7 @@ struct Blocklist::Index {
     return found;
   }
 
-  Bloom filter;
+  StaticFilter filter;
   std::unique_ptr<KeyFile> keys;
   bool reused;
 };
@@ -161,7 +158,7 @@ Blocklist::Blocklist(const std::vector<fs::path>& lists, const fs::path& index_f
     keys = KeyFile::open(path, source);
     if (!keys) throw std::runtime_error(path.string() + " does not read back as it was written");
   }
-  Bloom filter = filter_of(*keys, index_folder / "filter");
+  StaticFilter filter = filter_of(*keys, index_folder / "filter");
   index_ = std::make_unique<Index>(Index{std::move(filter), std::move(keys), found});
 }
 

@@ -15,7 +15,7 @@ namespace seine {
 
 // URLs, hosts and domains that are never to be fetched, from lists of any size (docs/guides/blocklists.md).
 //
-// A filter in memory, of about two bytes an entry, clears nearly every URL. Each of its "maybe"s is
+// A filter in memory, of 12 bits an entry, clears nearly every URL. Each of its "maybe"s is
 // confirmed in a file of the entries' 128-bit hashes, so that nothing is blocked wrongly.
 // Any thread may call the methods.
 class Blocklist {

@@ -2,9 +2,11 @@
 import {byId, element, meter, setChildren, setText} from "./dom.js";
 import {nounFor, showAbout, showBytes, showCount, showOdds, showShare, showShort} from "./format.js";
 
-function layerRow({keys, capacity, bytes, fill}, index) {
-  const cells = [String(index + 1), meter(keys / capacity, keys > capacity ? "skipped" : "queued"),
-    `${showShort(keys)} of ${showShort(capacity)}`, showShare(fill, 1), showBytes(bytes)];
+function layerRow({keys, capacity, bytes, fill, frozen}) {
+  const cells = frozen
+    ? ["Frozen", meter(1, "fetched"), showShort(keys), "", showBytes(bytes)]
+    : ["Live", meter(keys / capacity, keys > capacity ? "skipped" : "queued"),
+      `${showShort(keys)} of ${showShort(capacity)}`, showShare(fill, 1), showBytes(bytes)];
   return element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 }
 
@@ -15,7 +17,7 @@ function showErrorRate({error_rate: rate, error_rate_limit: limit}, auditShare) 
   const against = `${rate > limit ? "Over" : "Within"} the limit of ${showOdds(limit)} (--error-rate).`;
   setText("error-note", checked
     ? `Every duplicate is verified on disk. The filter alone: ${showOdds(rate).toLowerCase()}.`
-    : `${against} The filter adds layers as the crawl grows.`);
+    : `${against} That holds however large the crawl grows.`);
 }
 
 function showWrongSkips({expected, estimate, audit_share: share}, accuracy) {
@@ -33,7 +35,9 @@ export function showFilter({stats, summary, layers, filter_memory_limit: limit})
   const most = limit > 0 ? ` of at most ${showBytes(limit)}` : "";
   setText("keys-noun", nounFor(stats.filter.keys, "URL"));
   setText("filter-size", showBytes(stats.filter.bytes) + most);
-  setChildren(byId("layers"), layers.map(layerRow));
+  const bits = stats.filter.keys > 0 ? `${showCount(Math.round(stats.filter.bits_per_key))} bits per URL. ` : "";
+  setText("layers-note", `${bits}New URLs go into a live layer. A full one is frozen, which takes less memory.`);
+  setChildren(byId("layers"), layers.slice(0, stats.filter.layers).map(layerRow));
   showErrorRate(stats.filter, stats.wrongly_skipped.audit_share);
   showWrongSkips(stats.wrongly_skipped, summary.accuracy);
 }
