@@ -19,11 +19,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// About half a minute, in which the filter grows four times.
+// About half a minute, in which the filter freezes a layer about fifteen times.
 CrawlSettings demo_settings() {
   CrawlSettings settings = default_crawl_settings();
   settings.frontier.politeness.delay = 100ms;
   settings.frontier.filter.capacity = 500;
+  settings.frontier.limits.filter_shards = 4;
   settings.access.proxy = "";
   settings.listen.emplace();
   settings.is_demo = true;

@@ -187,6 +187,8 @@ PyObject* answer_batch(PyObject* self, PyObject* keys, Probe probe) {
       count < least_unlocked_batch ? work() : unlocked(work);
     } catch (const seine::OutOfMemory& error) {
       raise_with_results(own(PyObject_CallFunction(PyExc_MemoryError, "N", message_of(error))), results());
+    } catch (const std::bad_alloc&) {
+      raise_with_results(own(PyObject_CallNoArgs(PyExc_MemoryError)), results());
     } catch (const std::system_error& error) {
       raise_with_results(
           own(PyObject_CallFunction(PyExc_OSError, "iN", error.code().value(), message_of(error))),
@@ -273,8 +275,8 @@ PyObject* create_static(PyTypeObject* type, PyObject* arguments, PyObject* keywo
 
 template <class Type>
 void destroy(PyObject* self) {
+  unlocked([&] { delete &filter_of<Type>(self); });  // a filter with a directory saves itself
   const Owned type(reinterpret_cast<PyObject*>(Py_TYPE(self)));
-  delete &filter_of<Type>(self);
   Py_XDECREF(object_of(self).hashing.line_key);
   PyObject_Free(self);
 }

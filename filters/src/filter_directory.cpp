@@ -5,6 +5,7 @@
 #include <system_error>
 #include <thread>
 
+#include "format.hpp"
 #include "freezing_filter.hpp"
 
 namespace seine {
@@ -67,6 +68,7 @@ class DirectoryCore final : public Core {
     } catch (const std::exception&) {
       // `sync` is how a caller learns of this.
     }
+    lock_->unlock();  // a child of `fork` may still have the file open
   }
 
   bool insert(Hash128 key) override {
@@ -116,17 +118,19 @@ class DirectoryCore final : public Core {
   std::unique_ptr<FreezingFilter> open_filter() const {
     FingerprintFile file =
         open_fingerprints(directory_ / "fingerprints", options, FreezePlan::shards_for(options, max_shards));
+    std::optional<std::uint64_t> mark;
     std::optional<FreezingFilter::Saved> saved;
     try {
-      if (fs::exists(frozen_file()))
-        saved = FreezingFilter::Saved::load(frozen_file(), options, file.label().shards);
+      if (fs::exists(frozen_file())) mark = read_layout(OsFile(frozen_file())).records.front().mark;
+      if (mark) saved = FreezingFilter::Saved::load(frozen_file(), options);
     } catch (const BadFilterFile&) {
       // The fingerprints give it back, at the rate that is asked for now.
     }
-    if (saved && !file.runs_at(saved->mark)) {
+    if (mark && !file.runs_at(*mark)) {
       throw BadFilterFile((directory_ / "fingerprints").string() + " is missing, or older than " +
                           frozen_file().string());
     }
+    if (saved && saved->shards.size() != file.label().shards) saved.reset();
     return std::make_unique<FreezingFilter>(options, std::move(file), std::move(saved));
   }
 

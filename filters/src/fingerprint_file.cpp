@@ -143,7 +143,7 @@ void FingerprintFile::truncate(std::size_t runs) {
   OsFile file(path_, OsFile::Writable());
   if (synced_ > bytes) {
     write_header(file, bytes);
-    file.sync();
+    sync(file);
   }
   file.resize(bytes);
   runs_.resize(runs);
@@ -153,9 +153,17 @@ void FingerprintFile::sync() {
   if (synced_ == end()) return;
   OsFile file(path_, OsFile::Writable());
   if (runs_.empty()) write_header(file, synced_);
-  file.sync();
+  sync(file);
   if (synced_ == 0) sync_directory_of(path_);
   write_header(file, end());
+}
+
+void FingerprintFile::sync(OsFile& file) try {
+  if (failed_sync_) std::rethrow_exception(failed_sync_);
+  file.sync();
+} catch (...) {
+  failed_sync_ = std::current_exception();
+  throw;
 }
 
 void FingerprintFile::refuse(const std::string& fault) const {

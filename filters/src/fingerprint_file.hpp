@@ -42,6 +42,8 @@ class FingerprintFile {
   // Throws BadFilterFile rather than hand out damaged keys.
   void read(std::span<const Run> runs, std::size_t shard, const KeySink& take) const;
   void truncate(std::size_t runs);
+  // Once the disk has failed a sync, every later one throws too, since the system may have dropped the
+  // writes.
   void sync();
 
  private:
@@ -51,12 +53,14 @@ class FingerprintFile {
   void write_header(OsFile& file, std::uint64_t synced);
   bool read_next_run(const OsFile& file);
   bool read_segment(const OsFile& file, const Run& run, std::size_t shard, std::vector<Hash128>& keys) const;
+  void sync(OsFile& file);
   [[noreturn]] void refuse(const std::string& fault) const;
 
   std::filesystem::path path_;
   Label label_;
   std::vector<Run> runs_;
   std::uint64_t synced_ = 0;  // bytes
+  std::exception_ptr failed_sync_;
 };
 
 }  // namespace seine::detail

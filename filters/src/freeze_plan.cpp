@@ -77,9 +77,9 @@ FreezePlan::ShardPlan FreezePlan::shard(std::size_t index, std::uint64_t keys) c
   // A shard doubles when it is full, which costs it 1.4 bits a key at first. Each does so at another size,
   // so the filter's memory and the work of rebuilding are both level.
   const double phase = static_cast<double>(index) / shards_;
-  const double least = 1.02 * static_cast<double>(keys) + 1;
+  const auto least = static_cast<double>(least_capacity(keys));
   auto capacity = static_cast<std::uint64_t>(std::exp2(std::floor(std::log2(least) - phase) + 1 + phase)) + 1;
-  if (least <= static_cast<double>(shard_keys_)) {
+  if (is_within_limit(keys)) {
     capacity = std::min(capacity, shard_keys_);
     return {fit_static(capacity, frozen_rate()), capacity};
   }

@@ -26,6 +26,7 @@ class FreezePlan {
     StaticShape shape;
     std::uint64_t capacity;
   };
+  bool is_within_limit(std::uint64_t shard_keys) const { return least_capacity(shard_keys) <= shard_keys_; }
   // A shard for these keys, with room for more.
   ShardPlan shard(std::size_t index, std::uint64_t keys) const;
 
@@ -35,6 +36,7 @@ class FreezePlan {
   std::uint64_t most_keys() const { return most_keys_; }
 
  private:
+  static std::uint64_t least_capacity(std::uint64_t shard_keys) { return shard_keys + shard_keys / 50 + 1; }
   std::uint64_t live_keys(std::uint64_t keys) const;
 
   FilterOptions options_;

@@ -39,11 +39,11 @@ struct Unfrozen {
 }  // namespace
 
 FreezingFilter::Saved FreezingFilter::Saved::load(const std::filesystem::path& path,
-                                                  const FilterOptions& options, unsigned shards) {
+                                                  const FilterOptions& options) {
   LoadedFile file = read_file(path, FilterKind::static_filter);
   const FilterOptions its = file.layout.options();
   if (its.seed != options.seed || its.error_rate != options.error_rate ||
-      its.memory_limit != options.memory_limit || file.tables.size() != shards) {
+      its.memory_limit != options.memory_limit) {
     throw BadFilterFile(path.string() + " belongs to another filter");
   }
   return {std::move(file.tables), file.layout.records.front().mark};
@@ -233,9 +233,18 @@ void FreezingFilter::import_keys(const KeySource& source, bool are_frozen) {
   if (!run.empty()) write_run();
 }
 
-void FreezingFilter::fill_file(const KeySource& source) {
-  import_keys(source, missing_from_file_ == Missing::frozen_keys);
-  missing_from_file_ = Missing::nothing;
+// Filling the file is slow, and only a rebuild needs it. Most shards have room to spare, so the full ones may
+// go on taking keys for as long as the mean rate holds.
+bool FreezingFilter::needs_whole_file() const {
+  if (missing_from_file_ != Missing::frozen_keys) return missing_from_file_ == Missing::any_keys;
+  if (unfrozen_.empty()) return false;
+  double rate = frozen_.error_rate();
+  for (std::size_t i = 0; i < frozen_.count(); ++i) {
+    std::uint64_t keys = 0;
+    file_.read(unfrozen_, i, [&](std::span<const Hash128> segment) { keys += segment.size(); });
+    rate += error_rate_of(frozen_[i].static_shape(), static_cast<double>(keys)) / frozen_.count();
+  }
+  return rate > plan_.frozen_rate() || options_.memory_limit > 0;
 }
 
 void FreezingFilter::freeze_full_layers(const KeySource& source) {
@@ -281,8 +290,12 @@ std::uint64_t FreezingFilter::freeze(std::size_t end, const KeySource& source) {
 }
 
 std::uint64_t FreezingFilter::freeze_runs(const KeySource& source) {
-  if (missing_from_file_ == Missing::any_keys) fill_file(source);
   write_queue();
+  if (needs_whole_file()) {
+    import_keys(source, missing_from_file_ == Missing::frozen_keys);
+    missing_from_file_ = Missing::nothing;
+    write_queue();
+  }
   const std::uint64_t mark = missing_from_file_ == Missing::nothing ? file_.mark() : 0;
   const std::vector<FingerprintFile::Run> runs = unfrozen_;
   if (runs.empty()) return mark;
@@ -304,7 +317,7 @@ std::uint64_t FreezingFilter::freeze_runs(const KeySource& source) {
 
   std::vector<ShardKey> keys;
   for (std::size_t i = 0; i < frozen_.count(); ++i) {
-    if (std::unique_ptr<Table> shard = next_shard(i, runs, source, keys))
+    if (std::unique_ptr<Table> shard = next_shard(i, runs, missing_from_file_ != Missing::nothing, keys))
       replaced.bytes += replaced.shards.emplace_back(frozen_.replace(i, std::move(shard)))->spec.bytes;
     if (replaced.bytes > std::max<std::uint64_t>(frozen_.allocated_bytes() / 128, 256 << 10)) replaced.free();
     // Keys take more memory in the queue than in a live layer, so writing them comes first.
@@ -316,7 +329,7 @@ std::uint64_t FreezingFilter::freeze_runs(const KeySource& source) {
 
 std::unique_ptr<Table> FreezingFilter::next_shard(std::size_t index,
                                                   std::span<const FingerprintFile::Run> runs,
-                                                  const KeySource& source, std::vector<ShardKey>& keys) {
+                                                  bool may_overfill, std::vector<ShardKey>& keys) const {
   const KeySink take = [&, shards = frozen_.count()](std::span<const Hash128> segment) {
     const std::size_t before = keys.size();
     keys.resize(before + segment.size());
@@ -328,16 +341,16 @@ std::unique_ptr<Table> FreezingFilter::next_shard(std::size_t index,
   if (keys.empty()) return nullptr;
   const Table& old = frozen_[index];
   const std::uint64_t together = old.cells_in_use() + keys.size();
-  // Filling the file is slow. The other shards have room to spare, so this one may put that off.
-  const double rise = error_rate_of(old.static_shape(), static_cast<double>(keys.size())) / frozen_.count();
-  const bool may_overfill = missing_from_file_ != Missing::nothing && options_.memory_limit == 0 &&
-                            frozen_.error_rate() + rise <= plan_.frozen_rate();
   if (together <= old.spec.capacity || may_overfill) return merge_shard(old, keys);
 
-  if (missing_from_file_ != Missing::nothing) fill_file(source);
   keys.clear();
   keys.reserve(together + together / 4);
   file_.read(file_.runs(), index, take);
+  // The file may have a key twice, which must not count against the memory limit.
+  if (!plan_.is_within_limit(keys.size())) {
+    std::sort(keys.begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  }
   const auto [shape, capacity] = plan_.shard(index, keys.size());
   return build_shard(shape, capacity, keys);
 }

@@ -35,13 +35,14 @@ class FreezingFilter {
  public:
   // What `save` wrote.
   struct Saved {
-    // Throws BadFilterFile, also if the layer was made with other options or shards.
-    static Saved load(const std::filesystem::path&, const FilterOptions&, unsigned shards);
+    // Throws BadFilterFile, also if the layer was made with other options.
+    static Saved load(const std::filesystem::path&, const FilterOptions&);
 
     Tables shards;
     std::uint64_t mark = 0;
   };
 
+  // Both have the same number of shards.
   // The runs of `file` that `saved` lacks count only from the first freeze. If the file lacks runs that
   // `saved` has, it is emptied, and the first freeze that needs it fills it from its source.
   FreezingFilter(const FilterOptions&, FingerprintFile file, std::optional<Saved> saved,
@@ -84,7 +85,7 @@ class FreezingFilter {
   // The caller of these holds `working_`.
   void write_queue();
   void import_keys(const KeySource& source, bool are_frozen);
-  void fill_file(const KeySource& source);
+  bool needs_whole_file() const;
   void freeze_full_layers(const KeySource& source);
   // These three return the mark of the runs that the frozen layer has now, or 0 if the file lacks some of its
   // keys.
@@ -92,7 +93,7 @@ class FreezingFilter {
   std::uint64_t freeze(std::size_t end, const KeySource& source);
   std::uint64_t freeze_runs(const KeySource& source);
   std::unique_ptr<Table> next_shard(std::size_t index, std::span<const FingerprintFile::Run> runs,
-                                    const KeySource& source, std::vector<ShardKey>& keys);
+                                    bool may_overfill, std::vector<ShardKey>& keys) const;
 
   const FilterOptions options_;
   const VectorPath path_;

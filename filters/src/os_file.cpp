@@ -102,6 +102,8 @@ bool OsFile::try_lock() {
   return false;
 }
 
+void OsFile::unlock() { flock(descriptor_, LOCK_UN); }
+
 Memory OsFile::map() const {
   Memory memory = Memory::of_file(descriptor_, size());
   check(memory.data() != nullptr);

@@ -33,6 +33,7 @@ class OsFile {
   void sync();
   // For as long as the file is open. False if another has the lock.
   bool try_lock();
+  void unlock();
 
  private:
   friend class Replacement;

@@ -62,9 +62,10 @@ class Group {
       if (reservation.empty()) break;
       for (; next < listed_ && !reservation.empty(); ++next) {
         const std::size_t i = list_[next];
-        results[i] = claim_key(i, reservation);
-        if (layers.count() > count_ && results[i])
-          results[i] = Probe<Path>::insert_from(layers, keys_[i], count_);
+        // Set last, since a key is not won if the handover throws.
+        const bool won = claim_key(i, reservation);
+        results[i] =
+            layers.count() > count_ ? won && Probe<Path>::insert_from(layers, keys_[i], count_) : won;
       }
     }
     // The layer is full, and the single insert makes the next.

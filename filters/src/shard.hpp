@@ -33,6 +33,7 @@ struct ShardKey {
   ShardKey() = default;
   ShardKey(Hash128 key, unsigned shards) : position(draw(key, 16) * shards), bits(draw(key, 17)) {}
   static std::size_t shard_of(Hash128 key, unsigned shards) { return scale(draw(key, 16), shards); }
+  friend auto operator<=>(const ShardKey&, const ShardKey&) = default;  // NOLINT(modernize-use-nullptr)
 
   std::uint64_t position;  // within its shard, as a share of 2^64
   std::uint64_t bits;      // the remainder is the lowest of these

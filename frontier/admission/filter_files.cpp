@@ -41,9 +41,10 @@ std::unique_ptr<FreezingFilter> load_filter(const Store& store, const Manifest& 
                                             const FrontierOptions& options, std::uint64_t number) {
   const FilterOptions wanted{options.filter.capacity, options.filter.error_rate, manifest.seed,
                              options.filter.memory_limit};
-  const unsigned shards = detail::FreezePlan::shards_for(wanted, options.limits.filter_shards);
   std::optional<FreezingFilter::Saved> saved;
-  if (number != 0) saved = FreezingFilter::Saved::load(filter_file(store, number), wanted, shards);
+  if (number != 0) saved = FreezingFilter::Saved::load(filter_file(store, number), wanted);
+  const unsigned shards =
+      saved ? saved->shards.size() : detail::FreezePlan::shards_for(wanted, options.limits.filter_shards);
   detail::FingerprintFile file = open_fingerprints(store, manifest.seed, shards, saved ? saved->mark : 0);
   return std::make_unique<FreezingFilter>(wanted, std::move(file), std::move(saved));
 }

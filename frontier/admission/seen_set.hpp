@@ -50,7 +50,8 @@ class SeenSet {
 
   static bool is_audited(Key fingerprint, double share) { return sampled(fingerprint, audit_bound(share)); }
 
-  // Both may take long, and hold up no admission. The caller has no pass and no lock.
+  // Both may take long, and hold up admissions only past the memory limit. The caller has no pass and no
+  // lock.
   void freeze_if_due() { filter_->do_work(stored_urls_); }
   void save(const std::filesystem::path& path) { filter_->save(path, stored_urls_); }
 

@@ -79,8 +79,9 @@ class NamedBloom final : public NamedFilter {
   void update_room() {
     const LayerStats newest = layers().back();
     room_ = newest.capacity - std::min(newest.keys, newest.capacity);
-    // Twice the keys, at a tighter rate.
-    next_layer_ = in_pages(newest.bytes * 5 / 2);
+    // A small filter doubles, at a tighter rate. A larger one grows by about half.
+    const std::uint64_t bytes = filter_.stats().bytes;
+    next_layer_ = in_pages(bytes < (64 << 10) ? newest.bytes * 5 / 2 : bytes * 3 / 4);
     measure();
   }
 

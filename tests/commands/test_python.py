@@ -338,17 +338,21 @@ def test_a_forked_child_leaves_the_directory_to_its_parent(python):
 import os, seine
 seen = seine.ScalableBloom(directory="seen")
 seen.add("parent")
+reopened = os.pipe()
 if os.fork() == 0:
+    os.close(reopened[1])
     seen.add("child")
     try:
         seen.sync()
     except OSError as error:
+        os.read(reopened[0], 1)
         print("parent process" in str(error))
 else:
-    os.wait()
     del seen
-    print(seine.ScalableBloom(directory="seen").contains_many(["parent", "child"]))
-""") == "True\n[True, False]\n"
+    print(seine.ScalableBloom(directory="seen").contains_many(["parent", "child"]), flush=True)
+    os.write(reopened[1], b".")
+    os.wait()
+""") == "[True, False]\nTrue\n"
 
 
 def test_a_static_filter_is_shared_with_the_command(Bloom, seine, tmp_path):

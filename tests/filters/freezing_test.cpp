@@ -126,16 +126,17 @@ TEST_CASE("a filter whose file is gone or damaged fills a new one from its sourc
     while (inserted < end) {
       inserted += insert_into(*filter, inserted, inserted + 200);
       filter->do_work(source);
+      REQUIRE(filter->layer_stats().front().error_rate <= exact.error_rate * 7 / 8);
     }
   };
 
   SECTION("gone between two runs") {
     fs::remove(folder / "keys");
-    filter = open(FreezingFilter::Saved::load(folder / "saved", exact, 16));
+    filter = open(FreezingFilter::Saved::load(folder / "saved", exact));
     grow_to(22'000);
     CHECK(listings == 0);
     filter->save(folder / "saved", source);
-    filter = open(FreezingFilter::Saved::load(folder / "saved", exact, 16));
+    filter = open(FreezingFilter::Saved::load(folder / "saved", exact));
   }
   SECTION("deleted during a run") { fs::remove(folder / "keys"); }
   SECTION("damaged") { flip_byte(folder / "keys", 0.5); }
@@ -192,6 +193,7 @@ TEST_CASE("a directory says what is wrong with it, and loses nothing") {
   CHECK_THROWS_WITH(ScalableBloom(exact, folder.path()), ContainsSubstring("cut short"));
   fs::remove(folder / "fingerprints");
   CHECK_THROWS_WITH(ScalableBloom(exact, folder.path()), ContainsSubstring("is missing"));
+  CHECK_THROWS_WITH(ScalableBloom({.error_rate = 0.01}, folder.path()), ContainsSubstring("is missing"));
   write_file(folder / "fingerprints", whole);
 
   SECTION("a damaged frozen layer is rebuilt") { flip_byte(folder / "frozen.filter", 0.9); }
@@ -230,6 +232,7 @@ TEST_CASE("on a full disk, inserts fail until a sync succeeds, and no key is los
 
 TEST_CASE("under a memory limit the rate holds while there is room, and the memory after that too") {
   const std::uint64_t limit = GENERATE(4000, 60'000);
+  const bool has_repeats = GENERATE(false, true);
   const TempFolder folder;
   FreezingFilter filter({.error_rate = 1e-4, .memory_limit = limit}, {folder / "keys", {1, 1, 0}}, {});
   const std::uint64_t room = filter.room();
@@ -237,6 +240,7 @@ TEST_CASE("under a memory limit the rate holds while there is room, and the memo
   std::uint64_t count = 0;
   for (; count < 10 * room; count += limit / 200) {
     count_true(count, count + limit / 200, [&](auto keys, auto&) { filter.keep(keys); });
+    if (has_repeats) count_true(count, count + limit / 200, [&](auto keys, auto&) { filter.keep(keys); });
     filter.do_work({});
     REQUIRE(sum_of(filter.layer_stats()).bytes <= limit + limit / 20);
     REQUIRE((filter.room() == 0 || filter.error_rate() < 1e-4));

@@ -109,10 +109,14 @@ class Lockstep {
 
 constexpr FilterOptions small_layers{.capacity = 50, .error_rate = 1e-9};
 
-// It also stops before and after it reads the frozen layer.
+// It also stops before and after it reads the frozen layer, and between winning a key and queuing it.
 VectorPath stepping_path() {
   VectorPath path = vector_paths().front();
-  path.insert_hashes = Pipeline<SteppingPath>::insert<Hash128>;
+  path.insert_hashes = [](Layers& layers, std::size_t first, std::uint64_t seed,
+                          std::span<const Hash128> keys, bool* results) {
+    Pipeline<SteppingPath>::insert(layers, first, seed, keys, results);
+    SteppingPath::step();
+  };
   path.in_shards = [](const Shards& shards, std::span<const Hash128> keys, bool* results) {
     SteppingPath::step();
     vector_paths().front().in_shards(shards, keys, results);

@@ -27,6 +27,7 @@ class ScalableBloom : public Filter {
   //
   // - A key that was mistaken for a repeat is not kept, so a later insert may be told that it is new.
   // - If the directory cannot be written, inserts throw that error and add nothing, until a `sync` succeeds.
+  //   If the disk fails to sync, the directory has to be opened again.
   // - `save` writes a StaticFilter.
   //
   // Throws std::invalid_argument if the directory has another seed or key form, or holds other files;
