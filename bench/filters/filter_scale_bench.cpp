@@ -1,4 +1,4 @@
-// Grows a filter at 1e-6, and prints its memory at every size as CSV. plot_memory.py draws that.
+// Grows a filter at 1e-6, and prints its memory at every size as CSV. plot_memory.gnuplot draws that.
 //
 //   filter_scale_bench KEYS [DIRECTORY [MILLION_KEYS_A_SECOND]]
 //

@@ -9,7 +9,7 @@ first = 1e6
 layers(keys) = floor(log(keys / first + 1) / log(2)) + 1
 redis(keys) = (sum [i = 0 : layers(keys) - 1] first * 2.0**i * classic(rate / 2.0**(i + 1))) / keys
 
-set terminal svg size 860, 440 font "sans-serif,13" background "white"
+set terminal svg size 900, 520 font "sans-serif,13" background "white"
 set datafile separator ","
 set logscale x
 set xrange [1e6 : 2e9]
@@ -20,7 +20,7 @@ set border 3
 set grid ytics linecolor "#dddddd" linetype 1
 set xlabel "URLs inserted"
 set ylabel "Bits per URL, at an error rate of 1e-6"
-set key outside below center horizontal Left reverse maxrows 3
+set key outside above left vertical Left reverse maxrows 3 width -6
 set samples 1000
 
 plot redis(x) linecolor "#c0392b" title "RedisBloom's growth rule (calculated)", \

@@ -127,6 +127,12 @@ void FreezingFilter::keep(std::span<const Hash128> keys) {
   }
 }
 
+std::uint64_t FreezingFilter::room() const {
+  // After a restart, keys that the frozen layer cannot tell apart count once.
+  if (options_.memory_limit > 0 && frozen_.error_rate() > plan_.frozen_rate()) return 0;
+  return plan_.most_keys() - std::min(plan_.most_keys(), keys());
+}
+
 double FreezingFilter::error_rate() const {
   const Gate::Pass pass = gate_.enter();
   double rate = std::min(frozen_.error_rate(), 1.0);

@@ -55,7 +55,7 @@ class FreezingFilter {
   void keep(std::span<const Hash128> keys);
 
   std::uint64_t keys() const { return keys_.load(std::memory_order_relaxed); }
-  std::uint64_t room() const { return plan_.most_keys() - std::min(plan_.most_keys(), keys()); }
+  std::uint64_t room() const;
   double error_rate() const;
   // The frozen layer, if it has keys, and then the live ones. Their bytes are all that the filter holds.
   std::vector<LayerStats> layer_stats() const;

@@ -79,6 +79,14 @@ struct Shard {
     return bucket - bucket % buckets_per_block + entries_before(bucket / buckets_per_block);
   }
 
+  // A guess at `rank` from the index alone, to prefetch by.
+  std::uint64_t likely_rank(std::uint64_t bucket) const {
+    const std::uint64_t block = bucket / buckets_per_block;
+    const std::uint64_t past = bucket % buckets_per_block;
+    return (entries_before(block) * (buckets_per_block - past) + entries_before(block + 1) * past) /
+           buckets_per_block;
+  }
+
   // The number of entries before the bucket.
   template <class Path>
   std::uint64_t rank(std::uint64_t bucket) const {

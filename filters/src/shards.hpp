@@ -62,6 +62,8 @@ struct ShardProbe {
         const std::uint64_t* start = it.shard.unary + it.shard.block_start(it.bucket) / 64;
         prefetch_line(start);
         prefetch_line(start + 1 + it.bucket % buckets_per_block / 32);
+        prefetch_line(it.shard.remainders +
+                      it.shard.likely_rank(it.bucket) * it.shard.shape.remainder_bits / 64);
       }
       for (Lookup& it : group) {
         it.rank = it.shard.template rank<Path>(it.bucket);

@@ -59,10 +59,12 @@ class StaticCore final : public TableCore {
 
 // All shards have one shape, so the rate holds however the keys fall among them.
 Tables empty_shards(const FilterOptions& options) {
-  constexpr std::uint64_t least_shard_keys = 1 << 16;
-  const std::uint64_t count = std::clamp<std::uint64_t>(options.capacity / least_shard_keys, 1, max_shards);
   const StaticShape whole = static_shape(options.capacity, options.error_rate);
-  check_memory_limit(options, whole.bytes(options.capacity));
+  const std::uint64_t bytes = whole.bytes(options.capacity);
+  check_memory_limit(options, bytes);
+  // Large enough for huge pages, and small enough that an opened file checks one in a moment.
+  constexpr std::uint64_t least_shard_bytes = 8 << 20;
+  const std::uint64_t count = std::clamp<std::uint64_t>(bytes / least_shard_bytes, 1, max_shards);
   Tables tables;
   for (std::uint64_t i = 0; i < count; ++i) {
     tables.push_back(build_shard({(whole.buckets + count - 1) / count, whole.remainder_bits},

@@ -55,8 +55,10 @@ void ClusterRouter::deliver_last_seeds() {
   if (!seeds_.state().has_seeds) return;
   const auto delivered = [&] { return seeds_.sender().undelivered_bytes() == 0; };
   Committer& committer = node_.runtime.committer();
-  for (committer.run_round(); !delivered() && !node_.outage.has_given_up(); committer.run_round())
+  for (committer.run_round(); !delivered() && !node_.outage.has_given_up(); committer.run_round()) {
+    committer.start_freezing();
     std::this_thread::sleep_for(10ms);
+  }
   if (!delivered()) node_.notify({Notice::seeds_undelivered});
 }
 

@@ -3,18 +3,6 @@
 #include <algorithm>
 
 namespace seine {
-namespace {
-
-bool filter_needs_saving(PartitionState& state) {
-  const std::scoped_lock lock(state.mutex);
-  // A slow crawl makes many small entries, each of which has to be read at a restart and erased at the save.
-  constexpr std::uint64_t most_log_entries = 200'000;
-  return state.manifest.filter.log_end - state.manifest.filter.log_start >= most_log_entries ||
-         state.unsaved_keys >= std::max(state.options.limits.keys_between_filter_saves,
-                                        state.manifest.stats.links.verdicts[Verdict::accepted] / 8);
-}
-
-}  // namespace
 
 std::optional<Commit> Commit::seal(PartitionState& state) {
   std::unique_lock committing(state.committing);
@@ -103,18 +91,24 @@ void commit_mark(PartitionState& state) {
 
 void commit_if_full(PartitionState& state) {
   if (state.locked([&] { return state.batch_fill(); }) == BatchFill::full) commit(state);
-  if (state.seen.filter().has_work()) state.seen.freeze_if_due();
+  if (filter_needs_freezing(state)) freeze_filter(state);
 }
 
-bool filter_needs_work(PartitionState& state) {
-  return state.seen.filter().has_work() || filter_needs_saving(state);
-}
+bool filter_needs_freezing(PartitionState& state) { return state.seen.filter().has_work(); }
 
-void maintain_filter(PartitionState& state) {
-  if (filter_needs_saving(state)) return save_filter(state);
+void freeze_filter(PartitionState& state) {
   state.seen.freeze_if_due();
   // The stored statistics would otherwise show the layers that are gone.
   state.locked([&] { state.manifest_changed = true; });
+}
+
+bool filter_needs_saving(PartitionState& state) {
+  const std::scoped_lock lock(state.mutex);
+  // A slow crawl makes many small entries, each of which has to be read at a restart and erased at the save.
+  constexpr std::uint64_t most_log_entries = 200'000;
+  return state.manifest.filter.log_end - state.manifest.filter.log_start >= most_log_entries ||
+         state.unsaved_keys >= std::max(state.options.limits.keys_between_filter_saves,
+                                        state.manifest.stats.links.verdicts[Verdict::accepted] / 8);
 }
 
 void save_filter(PartitionState& state) {

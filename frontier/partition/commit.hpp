@@ -43,10 +43,10 @@ void commit_mark(PartitionState&);
 // For long work in one call, which would otherwise gather all its changes in memory.
 void commit_if_full(PartitionState&);
 
-bool filter_needs_work(PartitionState&);
-// Freezes the filter's full layers, and saves it if that is due. Slow for a large filter, and holds up
-// nothing else.
-void maintain_filter(PartitionState&);
+// Freezing and saving are slow for a large filter, and hold up nothing else.
+bool filter_needs_freezing(PartitionState&);
+void freeze_filter(PartitionState&);
+bool filter_needs_saving(PartitionState&);
 // Shortens the log that a restart replays.
 void save_filter(PartitionState&);
 

@@ -164,9 +164,12 @@ SeenSetStats PartitionState::seen_set_stats() const {
                      whole.bytes,        whole.fill,
                      whole.error_rate,   options.filter.error_rate,
                      seen.audit_share(), seen.at_memory_limit()};
+  // The filter does not count a URL that it took for another, and that the audit then found to be new.
+  stats.keys = std::max(whole.keys, manifest.stats.links.verdicts[Verdict::accepted]);
   const bool has_frozen = layers.front().frozen;
   if (has_frozen)
-    std::tie(stats.frozen_keys, stats.frozen_bytes) = std::pair(layers.front().keys, layers.front().bytes);
+    std::tie(stats.frozen_keys, stats.frozen_bytes) =
+        std::pair(layers.front().keys + stats.keys - whole.keys, layers.front().bytes);
   // A clean stop freezes all, and leaves a live layer that the next run would make anew.
   stats.layers = has_frozen && layers.back().keys == 0 ? whole.layers - 1 : whole.layers;
   stats.live_layers = has_frozen ? stats.layers - 1 : stats.layers;

@@ -28,25 +28,32 @@ void Committer::commit_together(const OwnedList& partitions) {
   Commit::make_durable(commits, journal_, [&](std::span<const Commit> all) { return assignor_.write(all); });
 }
 
-void Committer::start_filter_work() {
-  if (filter_work_.valid() && filter_work_.wait_for(Duration()) != std::future_status::ready) return;
-  wait_for_filter_work();
+void Committer::start_freezing() { start_if_idle(freezing_, filter_needs_freezing, freeze_filter); }
+
+void Committer::start_saving() { start_if_idle(saving_, filter_needs_saving, save_filter); }
+
+void Committer::start_if_idle(std::future<void>& running, bool (*is_due)(PartitionState&),
+                              void (*work)(PartitionState&)) {
+  if (running.valid() && running.wait_for(Duration()) != std::future_status::ready) return;
+  if (running.valid()) running.get();
   OwnedList due;
   for (const auto partitions = partitions_.list(); const auto& owned : *partitions) {
     owned->with_partition([&](Partition& partition) {
-      if (filter_needs_work(partition.state())) due.push_back(owned);
+      if (is_due(partition.state())) due.push_back(owned);
     });
   }
   if (due.empty() || assignor_.waits_for_store()) return;
-  filter_work_ = std::async(std::launch::async, [due = std::move(due)] {
+  running = std::async(std::launch::async, [due = std::move(due), work] {
     for (const auto& owned : due) {
-      if (!owned->is_leaving()) owned->with_partition([](Partition& it) { maintain_filter(it.state()); });
+      if (!owned->is_leaving()) owned->with_partition([&](Partition& it) { work(it.state()); });
     }
   });
 }
 
 void Committer::wait_for_filter_work() {
-  if (filter_work_.valid()) filter_work_.get();
+  for (std::future<void>* running : {&freezing_, &saving_}) {
+    if (running->valid()) running->get();
+  }
 }
 
 }  // namespace seine

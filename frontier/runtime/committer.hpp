@@ -16,8 +16,9 @@ class Committer {
   void run_round();
   // The last commit of partitions that are being handed over.
   void stop_and_commit(const OwnedList&);
-  // For one thread. It throws what has ended the earlier work.
-  void start_filter_work();
+  // These three are for one thread. They throw what has ended the earlier work.
+  void start_freezing();
+  void start_saving();
   void wait_for_filter_work();
 
   // Pages that were completed since the last round sealed its batches.
@@ -26,6 +27,8 @@ class Committer {
 
  private:
   void commit_together(const OwnedList&);
+  void start_if_idle(std::future<void>& running, bool (*is_due)(PartitionState&),
+                     void (*work)(PartitionState&));
 
   const PartitionSet& partitions_;
   Journal* journal_;
@@ -33,7 +36,9 @@ class Committer {
   Router& router_;
   std::mutex mutex_;  // an inbox is read again only after the commit that took its entries off
   std::atomic<std::size_t> unsealed_pages_ = 0;
-  std::future<void> filter_work_;
+  // Apart, since a save waits for the disk and the store while the other partitions' layers fill.
+  std::future<void> freezing_;
+  std::future<void> saving_;
 };
 
 }  // namespace seine

@@ -38,7 +38,8 @@ void Runtime::start(Assignor& assignor, Router& router, Duration commit_interval
   committer_.emplace(partitions_, journal_, assignor, router);
   committing_ = &tasks_.add(commit_interval, [this] {
     committer_->run_round();
-    committer_->start_filter_work();
+    committer_->start_freezing();
+    committer_->start_saving();
   });
 }
 

@@ -117,11 +117,9 @@ std::string stats_text(const Stats& stats) {
                       filter.keys > 0 ? " (" + show_bits(filter.bits_per_key()) + " bits per URL)" : "",
                       filter.at_memory_limit ? ", at its memory limit" : "", filter.error_rate,
                       filter.error_rate_limit);
-  text +=
-      fmt::format("           {} frozen, and {} in {}\n", show_counted(filter.frozen_keys, "URL"),
-                  show_count(filter.keys - filter.frozen_keys),
-                  show_counted(std::max<std::uint64_t>(filter.layers - (filter.frozen_keys > 0 ? 1 : 0), 1),
-                               "live layer"));
+  text += fmt::format("           {} frozen, and {} live{}\n", show_counted(filter.frozen_keys, "URL"),
+                      show_count(filter.keys - filter.frozen_keys),
+                      filter.live_layers > 0 ? " in " + show_counted(filter.live_layers, "layer") : "");
   return text + accuracy_lines(stats);
 }
 

@@ -48,6 +48,7 @@ def test_at_its_memory_limit_the_filter_loses_no_more(seine, simulator):
     assert pages_asked(web) == Counter(pages_of(web))
     found = totals(seine)
     assert found["filter"]["bytes"] <= 2048 and found["wrongly_skipped"]["caught"] > 1000
+    assert found["filter"]["keys"] == found["links"]["accepted"]
 
 
 def flip_a_bit(path):

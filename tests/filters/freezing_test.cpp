@@ -203,6 +203,7 @@ TEST_CASE("a directory says what is wrong with it, and loses nothing") {
   CHECK(count_present(ScalableBloom(exact, folder.path()), 0, 10'000) == 5000);
 
   const TempFolder other;
+  CHECK(ScalableBloom({}, other / "with the defaults").insert("a"));
   write_file(other / "journal", "a user's own file");
   CHECK_THROWS_WITH(ScalableBloom(exact, other.path()), ContainsSubstring("has other files"));
   CHECK(read_file(other / "journal") == "a user's own file");

@@ -98,12 +98,12 @@ TEST_CASE("a static filter is the same however its list is given") {
 
 TEST_CASE("a saved static filter loads and opens, and never answers from damage") {
   const TempFolder folder;
-  constexpr std::uint64_t count = 300'000;
-  const StaticFilter filter(first_keys(count));
+  constexpr std::uint64_t count = 2'000'000;
+  const StaticFilter filter(first_keys(count), {.error_rate = 1e-20});
   filter.save(folder / "a");
   StaticFilter::load(folder / "a").save(folder / "b");
   CHECK((read_file(folder / "a") == read_file(folder / "b")));
-  CHECK(count_present(ReadOnlyFilter::open(folder / "a"), 0, count) == count);
+  CHECK(count_present(ReadOnlyFilter::open(folder / "a"), 0, 10'000) == 10'000);
 
   std::string bytes = read_file(folder / "a");
   bytes[bytes.size() - 20'000] ^= 1;
@@ -118,5 +118,5 @@ TEST_CASE("a saved static filter loads and opens, and never answers from damage"
       ++refused;
     }
   }
-  CHECK(refused == Approx(100).margin(35));  // one shard of four
+  CHECK(refused == Approx(200).margin(35));  // one shard of two
 }

@@ -19,7 +19,7 @@ Urls offer_in_pages(Rig& rig, const Urls& urls) {
       if (verdicts[i] != Verdict::accepted) skipped.push_back(start[i]);
     }
     if ((start - urls.begin()) % 1000 == 0) commit(rig->state());
-    if (filter_needs_work(rig->state())) maintain_filter(rig->state());
+    freeze_filter(rig->state());
   }
   return skipped;
 }
@@ -155,7 +155,7 @@ TEST_CASE("no URL is accepted twice or lost, across freezes, saves, crashes and 
       REQUIRE((verdicts[i] == Verdict::accepted) == accepted.insert(urls[i]).second);
 
     const auto roll = random() % 20;
-    if (roll < 12) rig->state().seen.freeze_if_due();
+    if (roll < 12) freeze_filter(rig->state());
     if (roll % 4 == 1) commit(rig->state());
     if (roll == 12) save_filter(rig->state());
     if (roll == 14) fs::remove(rig.store->cache_folder() / "fingerprints");

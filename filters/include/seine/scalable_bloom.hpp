@@ -19,13 +19,13 @@ namespace seine {
 class ScalableBloom : public Filter {
  public:
   explicit ScalableBloom(const FilterOptions& options = {}) : Filter(FilterKind::scalable_bloom, options) {}
-  static ScalableBloom load(const std::filesystem::path& path) { return {FilterKind::scalable_bloom, path}; }
+  static ScalableBloom load(const std::filesystem::path& path) { return {path, FilterKind::scalable_bloom}; }
 
   // Keeps the hash of every new key in `directory`, and opens what an earlier filter has kept there. A
   // thread of its own then freezes each full layer, which about halves the memory. No insert or lookup
   // waits for that, unless the memory limit is passed. It differs from a filter in memory in three ways:
   //
-  // - A key that was mistaken for a repeat is not kept, so a later insert may be told that it is new.
+  // - A key that was mistaken for a repeat is not kept, so it may later be absent, and then new.
   // - If the directory cannot be written, inserts throw that error and add nothing, until a `sync` succeeds.
   //   If the disk fails to sync, the directory has to be opened again.
   // - `save` writes a StaticFilter.
@@ -46,7 +46,7 @@ class ScalableBloom : public Filter {
   static std::uint64_t largest_capacity(std::uint64_t bytes, double error_rate);
 
  private:
-  using Filter::Filter;
+  ScalableBloom(const std::filesystem::path& path, FilterKind of_kind) : Filter(of_kind, path) {}
 };
 
 }  // namespace seine
