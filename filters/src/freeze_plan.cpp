@@ -25,6 +25,15 @@ constexpr std::uint64_t least_live_keys = 1024;
 constexpr double frozen_share_of_limit = 0.8;
 constexpr std::uint64_t least_memory_limit = 1024;
 
+// A filter far below its capacity spends a few kilobytes to make almost no mistakes, as a Bloom filter does.
+double tightened(double rate, std::uint64_t keys, const FilterOptions& options) {
+  constexpr std::uint64_t most_capacity = 1'000'000;
+  constexpr double least_rate = 1e-14;
+  const double load =
+      static_cast<double>(keys) / static_cast<double>(std::min(options.capacity, most_capacity));
+  return std::min(rate, std::max(rate * load * load * load, least_rate));
+}
+
 }  // namespace
 
 FreezePlan::FreezePlan(const FilterOptions& options, unsigned shards) : options_(options), shards_(shards) {
@@ -81,7 +90,9 @@ FreezePlan::ShardPlan FreezePlan::shard(std::size_t index, std::uint64_t keys) c
   auto capacity = static_cast<std::uint64_t>(std::exp2(std::floor(std::log2(least) - phase) + 1 + phase)) + 1;
   if (is_within_limit(keys)) {
     capacity = std::min(capacity, shard_keys_);
-    return {fit_static(capacity, frozen_rate()), capacity};
+    const double rate =
+        options_.memory_limit > 0 ? frozen_rate() : tightened(frozen_rate(), capacity * shards_, options_);
+    return {fit_static(capacity, rate), capacity};
   }
 
   // Past the memory limit, the remainders get shorter. Once none is left, a bucket has at most one entry.

@@ -1,12 +1,23 @@
 #include "shards.hpp"
 
 namespace seine::detail {
+namespace {
+
+// Always from scratch, so that rounding does not depend on how the shards came about.
+double sum_of_rates(const Shards& shards) {
+  double sum = 0;
+  for (std::size_t i = 0; i < shards.count(); ++i) sum += shards[i].error_rate();
+  return sum;
+}
+
+}  // namespace
 
 Shards::Shards(Tables tables) : slots_(tables.size()) {
   for (std::size_t i = 0; i < tables.size(); ++i) {
     add_to_totals(*tables[i], +1);
     slots_[i] = tables[i].release();
   }
+  rates_ = sum_of_rates(*this);
 }
 
 Shards::~Shards() {
@@ -16,7 +27,9 @@ Shards::~Shards() {
 std::unique_ptr<Table> Shards::replace(std::size_t index, std::unique_ptr<Table> shard) {
   add_to_totals((*this)[index], -1);
   add_to_totals(*shard, +1);
-  return std::unique_ptr<Table>(slots_[index].exchange(shard.release()));
+  std::unique_ptr<Table> old(slots_[index].exchange(shard.release()));
+  rates_ = sum_of_rates(*this);
+  return old;
 }
 
 void Shards::add_to_totals(const Table& shard, int sign) {
@@ -25,8 +38,6 @@ void Shards::add_to_totals(const Table& shard, int sign) {
   allocated_.fetch_add(
       sign * (std::max<std::uint64_t>(shard.spec.bytes, shard.memory.mapped_bytes()) + sizeof shard),
       std::memory_order_relaxed);
-  rates_.store(std::max(0.0, rates_.load(std::memory_order_relaxed) + sign * shard.error_rate()),
-               std::memory_order_relaxed);
 }
 
 LayerStats Shards::stats() const {

@@ -29,6 +29,9 @@ def test_stats_are_those_of_the_command(listening, simulator, seine):
     assert served["urls"]["fetched"] == len(web.targets()) > 90
     assert crawl.stop() == 0
     printed = json.loads(seine("stats", crawl.folder, "--json").stdout)
+    # Stopping has frozen the filter.
+    assert served["filter"].keys() == printed["filter"].keys()
+    assert served.pop("filter")["keys"] == printed.pop("filter")["frozen_keys"]
     assert served == {**printed, "hosts": 3, "state": "idle"}
 
 

@@ -61,9 +61,13 @@ def test_a_write_that_fails_ends_the_run_and_loses_nothing(seine, simulator, tmp
     assert_whole(seine, web, tmp_path)
 
 
-def test_a_crawl_ends_well_without_room_for_its_filter(seine, server, tmp_path):
-    site = server({"/": page("/a")})
-    with Background(tmp_path, *CRAWL, site.url(), launcher=["prlimit", "--fsize=1000000"]) as crawl:
+def test_a_crawl_ends_well_if_its_filter_cannot_be_saved(seine, server, tmp_path):
+    def obstruct(_):
+        (tmp_path / "crawl/state/filter-1.bloom.saving").mkdir()
+        return page("/a")
+
+    site = server({"/": obstruct})
+    with Background(tmp_path, *CRAWL, site.url()) as crawl:
         assert crawl.wait() == 0
         assert "Nothing is lost" in crawl.output()
     succeeded(seine(*CRAWL, site.url(), "--audit", 0))

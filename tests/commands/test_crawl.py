@@ -25,7 +25,7 @@ def test_every_url_of_a_web_is_asked_for_once(seine, simulator, tmp_path):
     found = totals(seine)
     assert found["urls"]["fetched"] == len(pages_of(web))
     assert found["urls"]["dropped"]["robots"] > 0
-    assert found["filter"]["layers"] >= 4
+    assert found["filter"]["frozen_keys"] == found["links"]["accepted"]
     assert summary.startswith("Finished") and "crawl/crawl.jsonl" in summary
 
 
@@ -207,7 +207,7 @@ def test_a_terminal_gets_one_live_line(simulator, tmp_path):
             while True:
                 shown += os.read(screen, 4096)
     os.close(screen)
-    line = rb"\rfetched (\d+)  queued \d+  accepted \d+  skipped \S+  \S+ pages/s  filter \S+ MiB\x1b\[K"
+    line = rb"\rfetched (\d+)  queued \d+  accepted \d+  skipped \S+  \S+ pages/s  filter \S+ KiB\x1b\[K"
     assert len(set(re.findall(line, shown))) >= 2
     assert shown.count(b"\n") == 1
 
@@ -220,7 +220,7 @@ def test_a_log_gets_no_control_codes(seine, simulator):
 def test_the_demo_shows_a_filter_that_grows(seine):
     succeeded(seine("demo", "--dir", "crawl", "--delay", 0, "--max-crawl-delay", 0, "--per-host", 8))
     found = totals(seine)
-    assert found["filter"]["layers"] >= 3
+    assert found["filter"]["frozen_keys"] > 4000 and found["filter"]["bits_per_key"] < 30
     assert found["urls"]["fetched"] > 4000 and found["urls"]["dropped"]["robots"] > 0
     assert found["statuses"]["3xx"] > 0 and found["statuses"]["4xx"] > 0
 

@@ -108,7 +108,7 @@ def test_named_filters_are_searched_and_a_full_one_says_so(tab, filter_server):
             batch.execute_command("BF.INSERT", f"site-{number}", "CAPACITY", 10, "ITEMS", "a", "b", "c")
         batch.execute_command("BF.RESERVE", "quiet", 0.01, 10)
         batch.execute_command("BF.INSERT", "fixed", "CAPACITY", 2, "NONSCALING", "ITEMS", "a", "b")
-        batch.execute_command("BF.INSERT", "large", "CAPACITY", 20_000, "ITEMS", *range(20_100))
+        batch.execute_command("BF.INSERT", "large", "CAPACITY", 30_000, "ITEMS", *range(30_100))
         batch.execute(raise_on_error=False)
     tab.emulate(width=340)
     tab.open(f"http://127.0.0.1:{filters.http_port}/")

@@ -69,12 +69,12 @@ for end in (50, 20_000, 20_010):
 """
 
 
-def test_a_directory_killed_at_each_step_has_every_key_that_was_synced(package, tmp_path, kill_at, monkeypatch):
+def test_a_directory_killed_at_each_step_has_every_synced_key(package, tmp_path, kill_at, monkeypatch):
     monkeypatch.syspath_prepend(package.site)
     import seine
     for step in itertools.count(1):
-        result = subprocess.run([sys.executable, "-S", "-c", FILL], cwd=tmp_path, env=package.env(**kill_at(step)),
-                                capture_output=True, timeout=60)
+        result = subprocess.run([sys.executable, "-S", "-c", FILL], cwd=tmp_path, capture_output=True,
+                                env=package.env(**kill_at(step)), timeout=60)
         synced = int((b"0 " + result.stdout).split()[-1])
         seen = seine.ScalableBloom(100, 1e-12, directory=tmp_path / "seen")
         assert all(seen.contains_many(map(str, range(synced)))), step

@@ -59,7 +59,9 @@ def test_a_store_that_was_closed_does_not_depend_on_its_log(seine, web, tmp_path
     for log in tmp_path.glob("crawl/state/db/*.log"):
         log.unlink()
     succeeded(seine(*CRAWL))
-    assert (totals(seine), kept_files(tmp_path), web.request_count()) == (before, files, requests)
+    after = totals(seine)
+    assert after.pop("filter")["frozen_keys"] == before.pop("filter")["frozen_keys"]
+    assert (after, kept_files(tmp_path), web.request_count()) == (before, files, requests)
 
 
 def kill_half_way(web, folder, *flags):

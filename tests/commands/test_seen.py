@@ -25,7 +25,8 @@ def test_the_totals_tell_what_a_poor_filter_lost(seine, simulator):
     assert told["low"] < told["estimate"] < told["high"]
 
     # Some are missing only because no other page than a lost one links to them.
-    url = next(url for url in sorted(lost) if "a page links to it" in succeeded(seine("explain", "crawl", url)))
+    url = next(url for url in sorted(lost)
+               if "a page links to it" in succeeded(seine("explain", "crawl", url)))
     succeeded(seine(*CRAWL, url, "--no-warc", *POOR_FILTER, "--audit", 1))
     assert pages_asked(web)[url] == 1
 

@@ -56,6 +56,15 @@ TEST_CASE("the plan holds 28 bits a key at every size, with a full layer waiting
   }
 }
 
+TEST_CASE("far below its capacity, a frozen layer makes almost no mistakes") {
+  const TempFolder folder;
+  FreezingFilter filter({}, {folder / "keys", {max_shards, 1, 0}}, {});
+  insert_into(filter, 0, 20'000);
+  filter.freeze_all({});
+  CHECK(filter.error_rate() < 1e-10);
+  CHECK(sum_of(filter.layer_stats()).bytes < 400'000);
+}
+
 TEST_CASE("through hundreds of freezes the rate holds, and no key that was new is missed") {
   const double asked = GENERATE(0.05, 1e-3);
   const TempFolder folder;
@@ -198,7 +207,8 @@ TEST_CASE("a directory says what is wrong with it, and loses nothing") {
 
   SECTION("a damaged frozen layer is rebuilt") { flip_byte(folder / "frozen.filter", 0.9); }
   SECTION("so is one for another rate") {
-    CHECK(ScalableBloom({.error_rate = 0.01}, folder.path()).error_rate() == Approx(0.006).margin(0.003));
+    CHECK(ScalableBloom({.capacity = 100, .error_rate = 0.01}, folder.path()).error_rate() ==
+          Approx(0.006).margin(0.003));
   }
   CHECK(count_present(ScalableBloom(exact, folder.path()), 0, 10'000) == 5000);
 

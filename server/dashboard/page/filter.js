@@ -35,8 +35,9 @@ export function showFilter({stats, summary, layers, filter_memory_limit: limit})
   const most = limit > 0 ? ` of at most ${showBytes(limit)}` : "";
   setText("keys-noun", nounFor(stats.filter.keys, "URL"));
   setText("filter-size", showBytes(stats.filter.bytes) + most);
-  const bits = stats.filter.keys > 0 ? `${showCount(Math.round(stats.filter.bits_per_key))} bits per URL. ` : "";
-  setText("layers-note", `${bits}New URLs go into a live layer. A full one is frozen, which takes less memory.`);
+  const {keys, bits_per_key: bits} = stats.filter;
+  setText("layers-note", (keys > 0 ? `${showCount(Math.round(bits))} bits per URL. ` : "") +
+    "New URLs go into a live layer. A full one is frozen, which takes less memory.");
   setChildren(byId("layers"), layers.slice(0, stats.filter.layers).map(layerRow));
   showErrorRate(stats.filter, stats.wrongly_skipped.audit_share);
   showWrongSkips(stats.wrongly_skipped, summary.accuracy);
