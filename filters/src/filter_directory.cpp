@@ -156,7 +156,7 @@ class DirectoryCore final : public Core {
         if (filter_->keys() - saved_keys_ >= std::max(least_unsaved, saved_keys_ / 4)) save_frozen();
       } catch (const std::exception&) {
         const std::scoped_lock lock(failure_mutex_);
-        failure_ = std::current_exception();
+        if (!has_failed_) failure_ = std::current_exception();
         has_failed_ = true;
       }
     }
