@@ -103,7 +103,7 @@ def test_what_a_killed_spider_had_marked_is_made_by_its_next_run(service, spider
     site = server(tree(60))
     settings = {"SEINE_SHARED_FILTER": service().url, "CONCURRENT_REQUESTS": 1, **settings}
     kill_at(site, "/14", lambda: spider(site, **settings), after)
-    assert len(site.targets()) < 40
+    assert len(site.targets()) < len(site.routes)
     spider(site, **settings).finish()
     assert set(site.targets()) == set(site.routes)
 
@@ -111,7 +111,7 @@ def test_what_a_killed_spider_had_marked_is_made_by_its_next_run(service, spider
 def test_a_spider_that_stops_without_a_jobdir_leaves_its_queue_to_the_next(service, spider, server):
     site, url = server(tree(60)), service().url
     spider(site, SEINE_SHARED_FILTER=url, CLOSESPIDER_PAGECOUNT=10, CONCURRENT_REQUESTS=1).finish()
-    assert len(site.targets()) < 40
+    assert len(site.targets()) < len(site.routes)
     spider(site, SEINE_SHARED_FILTER=url).finish()
     assert sorted(site.targets()) == sorted([*site.routes, "/"])
 

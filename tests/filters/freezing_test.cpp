@@ -32,7 +32,7 @@ std::uint64_t found_in(const FreezingFilter& filter, std::uint64_t first, std::u
 
 void flip_byte(const fs::path& path, double share) {
   std::string bytes = read_file(path);
-  bytes[static_cast<std::size_t>(share * static_cast<double>(bytes.size()))] ^= 1;
+  bytes[static_cast<std::size_t>(share * static_cast<double>(bytes.size() - 1))] ^= 1;
   write_file(path, bytes);
 }
 
@@ -164,8 +164,8 @@ TEST_CASE("a directory gives back its keys, and what was frozen is not built aga
     CHECK(insert_range(filter, 0, count + more) == more);
     count += more;
   }
-  // Only a rebuild reads these.
-  flip_byte(folder / "a/b/fingerprints", 0.5);
+  // The last byte is a key's, and only a rebuild reads those.
+  flip_byte(folder / "a/b/fingerprints", 1);
   CHECK(count_present(ScalableBloom(exact, folder / "a/b"), 0, 2 * count) == count);
   fs::remove(folder / "a/b/frozen.filter");
   CHECK_THROWS_WITH(ScalableBloom(exact, folder / "a/b"), ContainsSubstring("fingerprints is damaged"));
