@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -83,6 +84,20 @@ def test_spiders_at_once_make_each_request_once_between_them(service, spider, se
     accepted = [each.finish().stats["seine/accepted"] for each in started]
     assert sorted(site.targets()) == sorted([*site.routes, "/", "/"])
     assert sum(accepted) == 300 and min(accepted) > 0
+
+
+def test_a_spider_starts_though_another_takes_its_new_journal_first(dupe_filter, monkeypatch, tmp_path):
+    from seine._journal import claim_spare_journal
+
+    connect, others = sqlite3.connect, []
+
+    def connect_after_another_spider(path, **options):
+        monkeypatch.setattr(sqlite3, "connect", connect)
+        others.append(claim_spare_journal(tmp_path))
+        return connect(path, **options)
+    monkeypatch.setattr(sqlite3, "connect", connect_after_another_spider)
+    with contextlib.closing(claim_spare_journal(tmp_path)) as ours, contextlib.closing(others[0]) as theirs:
+        assert sorted([ours.path, theirs.path]) == sorted(tmp_path.glob("*.journal"))
 
 
 def test_a_crawl_whose_server_is_killed_gets_every_page_and_says_so(service, spider, server):

@@ -164,4 +164,8 @@ def claim_spare_journal(folder: Path) -> Journal:
             chosen = journal
             if journal.last_number > 0:
                 break
-    return chosen or Journal(folder / f"{os.urandom(8).hex()}.journal")
+    while not chosen:
+        # A spider that starts at the same time can find the new file, and lock it first.
+        with suppress(JournalInUse):
+            chosen = Journal(folder / f"{os.urandom(8).hex()}.journal")
+    return chosen
