@@ -1,6 +1,5 @@
 #include "crawler/warc/warc_record.hpp"
 
-#include <libdeflate.h>
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -19,6 +18,7 @@
 #include "base/time.hpp"
 #include "crawler/parse/coding/inflater.hpp"
 #include "crawler/parse/http_head.hpp"
+#include "crawler/warc/gzip_member.hpp"
 
 namespace seine {
 namespace {
@@ -30,17 +30,6 @@ constexpr std::string_view original_file_field = "WARC-Refers-To-Filename";
 constexpr std::string_view original_offset_field = "WARC-Refers-To-File-Offset";
 constexpr std::array<std::string_view, 5> truncation_names = {"", "length", "time", "disconnect",
                                                               "unspecified"};
-
-void append_gzip_member(std::string_view bytes, std::string& out) {
-  constexpr int fastest_level = 1;
-  thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(fastest_level), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  const std::size_t start = out.size();
-  out.resize(start + libdeflate_gzip_compress_bound(compressor.get(), bytes.size()));
-  out.resize(start + libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), &out[start],
-                                              out.size() - start));
-}
 
 enum class Extent { heads, all };
 
@@ -101,7 +90,11 @@ std::optional<std::uint32_t> warc_number(std::string_view name) {
   return name == warc_name(file) ? std::optional(file) : std::nullopt;
 }
 
-std::string new_record_id() { return "<urn:uuid:" + to_string(boost::uuids::random_generator()()) + '>'; }
+std::string new_record_id() {
+  // Its whole state is seeded by the system, once. The plain generator makes a system call for each id.
+  thread_local boost::uuids::random_generator_mt19937 generator;
+  return "<urn:uuid:" + to_string(generator()) + '>';
+}
 
 std::string warc_date(std::chrono::system_clock::time_point time) {
   const std::string exact = rfc_3339(std::chrono::floor<Duration>(time));
@@ -140,8 +133,10 @@ Truncation truncation_named(std::string_view name) {
                                          : static_cast<Truncation>(known - truncation_names.begin());
 }
 
-RecordBuilder::RecordBuilder(std::string_view type, std::string_view id, std::string_view date)
-    : text_("WARC/1.1\r\n") {
+RecordBuilder::RecordBuilder(std::string_view type, std::string_view id, std::string_view date) {
+  constexpr std::size_t usual_bytes = 1500;  // with the HTTP head
+  text_.reserve(usual_bytes);
+  text_ = "WARC/1.1\r\n";
   field("WARC-Type", type).field("WARC-Record-ID", id).field("WARC-Date", date);
 }
 
@@ -159,8 +154,8 @@ void RecordBuilder::append_to(std::string& out, std::string_view content_type, s
                               std::string_view body) {
   field("WARC-Block-Digest", warc_digest(head, body));
   field("Content-Type", content_type).field("Content-Length", std::to_string(head.size() + body.size()));
-  text_.reserve(text_.size() + 2 + head.size() + body.size() + record_end.size());
-  append_gzip_member(text_.append("\r\n").append(head).append(body).append(record_end), out);
+  text_.append("\r\n").append(head);
+  append_gzip_member(out, std::move(text_), body, record_end);
 }
 
 std::string WarcRecord::field(std::string_view name) const { return field_of(header, name); }
