@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 
+#include "crawler/connection_limit.hpp"
 #include "crawler/fetch/cookie_jars.hpp"
 #include "crawler/link_sink.hpp"
 #include "crawler/robots/robots.hpp"
@@ -98,6 +99,7 @@ class Crawler::Engine {
     --fetching_;
     if (std::exchange(visit->cookies, nullptr) != nullptr) jars_.release(site_of_visit(*visit));
     if (visit->response.outcome.status == 0) return stages_.sink.take(*visit, {});
+    if (visit->response.outcome.fault != Fault::too_slow) limit_.count_response();
     // The host's next page has to wait for the rules of robots.txt, but not for the links of a page.
     if (visit->lease.kind != LeaseKind::robots) frontier_.release(visit->lease, visit->response.outcome);
     if (bundles_.empty() || bundles_.back().visits.size() == pages_per_bundle ||
@@ -113,12 +115,15 @@ class Crawler::Engine {
   void take_leases() {
     const bool room = unread_bytes_ < most_unread_bytes &&
                       unread_ < std::min(most_unread, most_unread_per_thread * options_.threads);
-    Leases taken = frontier_.lease(paused_ || !room ? 0 : options_.connections - fetching_);
+    const std::size_t free = limit_.value() - std::min(limit_.value(), fetching_);
+    Leases taken = frontier_.lease(paused_ || !room ? 0 : free);
     fetching_ += taken.leases.size();
     hand_to_loops(std::move(taken.leases));
+    const Time now = frontier_.now();
+    limit_.update(fetching_, now);
     // Without room, whatever makes room calls `wake`.
-    if (taken.ask_again != never && !paused_ && room && fetching_ < options_.connections)
-      timer_.at_most(taken.ask_again - frontier_.now());
+    if (taken.ask_again != never && !paused_ && room && fetching_ < limit_.value())
+      timer_.at_most(taken.ask_again - now);
 
     const bool idle = fetching_ == 0 && unread_ == 0;
     const std::scoped_lock lock(mutex_);
@@ -201,7 +206,10 @@ class Crawler::Engine {
   const CrawlerOptions options_;
   const CrawlerStages stages_;
 
-  std::size_t fetching_ = 0;  // these three are the dispatcher's
+  std::size_t fetching_ = 0;  // these four are the dispatcher's
+  ConnectionLimit limit_{std::min(options_.connections,
+                                  options_.adapts_connections ? CrawlerOptions::usual_connections : SIZE_MAX),
+                         options_.connections};
   std::vector<Bundle> bundles_;
   CookieJars jars_{options_.fetching.cookie_lines, options_.fetching.cookie_store, most_cookie_bytes};
 

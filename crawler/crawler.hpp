@@ -13,8 +13,12 @@ class LinkSink;
 class Runtime;
 
 struct CrawlerOptions {
-  std::size_t connections = 256;  // transfers at a time; as many again may stay open, idle
-  std::size_t threads = 1;        // that process pages; there are up to as many event loops
+  static constexpr std::size_t usual_connections = 256;
+
+  std::size_t connections = usual_connections;  // the most transfers at a time; as many again may stay open
+  // It starts with the usual number, and takes more only while they make it faster.
+  bool adapts_connections = false;
+  std::size_t threads = 1;  // that process pages; there are up to as many event loops
   FetchOptions fetching;
   ReadingOptions reading;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <stdexcept>
 #include <string_view>
 
@@ -66,6 +67,16 @@ std::size_t transfers_that_fit(std::size_t wanted) {
   const std::size_t files = require_files();
   const std::size_t left = files - stores * std::max(files / 4, least_files_per_store) - other_files;
   return std::min(static_cast<std::size_t>(static_cast<double>(left) / files_per_transfer), wanted);
+}
+
+std::size_t transfers_the_machine_bears(std::size_t threads) {
+  constexpr std::size_t transfers_per_thread = 1024;
+  // A transfer may hold 1 MiB of its body. That leaves three quarters of the memory for all else.
+  constexpr std::uint64_t memory_per_transfer = 4 << 20;
+  auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  if (std::uint64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+    memory = std::min(memory, limit);
+  return std::min<std::uint64_t>(threads * transfers_per_thread, memory / memory_per_transfer);
 }
 
 DiskWatch::DiskWatch(std::filesystem::path folder, std::optional<std::uint64_t> reserve, Console& console)

@@ -21,6 +21,8 @@ bool stop_requested();
 // folder.
 std::size_t connections_that_fit(std::size_t wanted);  // of a server's clients
 std::size_t transfers_that_fit(std::size_t wanted);
+// By its cores, and by its memory or that of its container.
+std::size_t transfers_the_machine_bears(std::size_t threads);
 
 class DiskWatch {
  public:

@@ -106,11 +106,18 @@ class Run {
     fetching.keep_all_bodies = settings_.archive;
     if (std::string& host = settings_.access.auth_host; !host.empty()) host = typed_url(host);
     credential_lines_ = apply_access(settings_.access, fetching);
-    if (const std::size_t fit = transfers_that_fit(settings_.crawler.connections);
-        fit < settings_.crawler.connections) {
-      console_.warn("The limit on open files allows only " + show_counted(fit, "connection") +
+    choose_connections(settings_.crawler);
+  }
+
+  void choose_connections(CrawlerOptions& crawler) const {
+    crawler.adapts_connections = crawler.connections == 0;
+    const std::size_t needed =
+        crawler.adapts_connections ? CrawlerOptions::usual_connections : crawler.connections;
+    crawler.connections = transfers_that_fit(
+        crawler.adapts_connections ? std::max(needed, transfers_the_machine_bears(crawler.threads)) : needed);
+    if (crawler.connections < needed) {
+      console_.warn("The limit on open files allows only " + show_counted(crawler.connections, "connection") +
                     ". Raise it with ulimit -n.");
-      settings_.crawler.connections = fit;
     }
   }
 

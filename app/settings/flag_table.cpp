@@ -257,7 +257,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
   });
   add("Resources", {
     {"connections", fetchers, number(s.crawler.connections, 1, 100'000),
-     "Maximum concurrent requests in total (default: 256)"},
+     "Maximum concurrent requests in total (default: 256, and more while that is faster)"},
     {"threads", fetchers, number(s.crawler.threads, 1, 256),
      "Number of threads that parse pages (default: one per core, up to 16)"},
     {"timeout", fetchers, seconds(fetching.timeout, 100ms, 24h),

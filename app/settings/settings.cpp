@@ -20,6 +20,7 @@ CrawlSettings default_crawl_settings() {
   constexpr int most_default_threads = 16;
   CrawlSettings settings;
   settings.crawler.threads = std::clamp(tbb::info::default_concurrency(), 1, most_default_threads);
+  settings.crawler.connections = 0;  // for the crawl to choose
   settings.crawler.fetching.user_agent = "seine/" SEINE_VERSION;
   settings.archive_options.software = "seine " SEINE_VERSION;
   return settings;

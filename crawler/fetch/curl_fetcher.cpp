@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "crawler/fetch/connection_pools.hpp"
 #include "crawler/fetch/curl_results.hpp"
 #include "crawler/fetch/fallbacks.hpp"
 #include "crawler/fetch/request.hpp"
@@ -43,7 +44,8 @@ class CurlFetcher final : public Fetcher {
         resolver_(loop, options),
         timer_(loop, [this] { on_timer(); }),
         poll_timer_(loop, [this] { poll(); }),
-        connections_(loop, open_connections) {
+        connections_(loop, open_connections),
+        pools_(open_connections) {
     // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
     // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL* easy, curl_socket_t socket, int what, void* self,
@@ -60,7 +62,7 @@ class CurlFetcher final : public Fetcher {
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timeout);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
-    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(open_connections));
+    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(pools_.connections_per_pool()));
   }
   ~CurlFetcher() override {
     for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
@@ -98,6 +100,7 @@ class CurlFetcher final : public Fetcher {
       idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, connections_)).get());
     Transfer& transfer = *idle_.back();
     idle_.pop_back();
+    curl_easy_setopt(transfer.handle(), CURLOPT_SHARE, pools_.pool_of(UrlView(visit->lease.url).authority()));
     transfer.begin(std::move(visit), std::move(route));
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
     if (transfer.has_ownership()) poll_timer_.at_most(between_polls);
@@ -232,8 +235,9 @@ class CurlFetcher final : public Fetcher {
   Resolver resolver_;
   EventLoop::Timer timer_;
   EventLoop::Timer poll_timer_;
-  Connections connections_;  // outlasts the multi handle, which closes them
+  Connections connections_;  // outlasts the pools, which close them
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
+  ConnectionPools pools_;
   std::vector<std::unique_ptr<Transfer>> transfers_;
   std::vector<Transfer*> idle_;
   Fallbacks fallbacks_;

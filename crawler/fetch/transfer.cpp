@@ -57,7 +57,6 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
   curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-  curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, 1L);  // it holds only addresses, and is searched linearly
   curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, receive_buffer_bytes);
   curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, milliseconds(options.timeout));
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, milliseconds(std::min(options.timeout, connect_timeout)));
@@ -146,6 +145,8 @@ void Transfer::begin(std::shared_ptr<Visit> visit, Route route) {
   curl_easy_setopt(easy, CURLOPT_COOKIE, cookies_.empty() ? nullptr : cookies_.c_str());
   curl_easy_setopt(easy, CURLOPT_REFERER, referer_.empty() ? nullptr : referer_.c_str());
   curl_easy_setopt(easy, CURLOPT_CONNECT_TO, address_.get());
+  // libcurl looks up no name but a proxy's, and walks through its whole cache after each transfer.
+  curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, route_.proxy.empty() ? 0L : 1L);
   curl_easy_setopt(easy, CURLOPT_PROXY, route_.proxy.c_str());
   curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, is_lenient() ? 1L : 0L);
   curl_easy_setopt(easy, CURLOPT_HTTP_VERSION,

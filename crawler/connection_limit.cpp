@@ -1,0 +1,73 @@
+#include "crawler/connection_limit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace seine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double limit_step = 1.5;
+// Where the network has room, the rate is in proportion to the limit, which is an elasticity of 1.
+constexpr double least_elasticity = 0.4;
+constexpr Duration between_trials = 30s;
+
+}  // namespace
+
+void ConnectionLimit::update(std::size_t transfers, Time now) {
+  if (least_ == most_ || now < start_) return;
+  if (!is_measuring_) {
+    is_measuring_ = true;
+    start_ = now;
+    responses_ = 0;
+    has_reached_limit_ = false;
+  }
+  has_reached_limit_ |= transfers >= limit_;
+  if (now < start_ + std::max<Duration>(2 * transfer_time_, 1500ms)) return;
+  if (has_reached_limit_) {
+    decide(static_cast<double>(responses_ + 1) / std::chrono::duration<double>(now - start_).count(), now);
+  } else {
+    // Something else holds the crawl back, such as its delays, so the limit makes no difference.
+    before_.reset();
+    measure_after(0s, now);
+  }
+}
+
+void ConnectionLimit::decide(double rate, Time now) {
+  // By Little's law.
+  const std::chrono::duration<double> each(static_cast<double>(limit_) / rate);
+  transfer_time_ = std::clamp<Duration>(std::chrono::duration_cast<Duration>(each), 500ms, 10s);
+  if (!before_) return step(rate, now);
+
+  const double elasticity = std::log(rate / before_->rate) /
+                            std::log(static_cast<double>(limit_) / static_cast<double>(before_->limit));
+  if ((elasticity >= least_elasticity) == is_rising_) return step(rate, now);
+  limit_ = before_->limit;
+  before_.reset();
+  is_rising_ = !is_rising_;
+  measure_after(between_trials, now);
+}
+
+void ConnectionLimit::step(double rate, Time now) {
+  const auto next =
+      static_cast<std::size_t>(static_cast<double>(limit_) * (is_rising_ ? limit_step : 1 / limit_step));
+  // A last small step would be lost in the noise, so it is joined to this one.
+  const std::size_t wanted =
+      is_rising_ ? (5 * next > 4 * most_ ? most_ : next) : (4 * next < 5 * least_ ? least_ : next);
+  if (wanted == limit_) {
+    before_.reset();
+    is_rising_ = !is_rising_;
+    return measure_after(between_trials, now);
+  }
+  before_ = {limit_, rate};
+  limit_ = wanted;
+  measure_after(transfer_time_, now);
+}
+
+void ConnectionLimit::measure_after(Duration wait, Time now) {
+  is_measuring_ = false;
+  start_ = now + wait;
+}
+
+}  // namespace seine
