@@ -10,6 +10,7 @@ target_link_libraries(seine PRIVATE seine_app)
 # that choice to their users, and a sanitizer brings its own.
 if(NOT SEINE_SANITIZE)
   target_link_libraries(seine PRIVATE mimalloc)
+  target_compile_definitions(seine PRIVATE SEINE_MIMALLOC)
 endif()
 
 if(SEINE_TESTS OR SEINE_BENCH)

@@ -1,2 +1,3 @@
 seine_library(seine_storage)
-target_link_libraries(seine_storage PUBLIC seine_base PRIVATE Boost::url OpenSSL::Crypto plain::hiredis plain::rocksdb)
+target_link_libraries(seine_storage PUBLIC seine_base PRIVATE Boost::url OpenSSL::Crypto PkgConfig::zstd
+  plain::hiredis plain::rocksdb)

@@ -24,9 +24,10 @@ static_assert(std::endian::native == std::endian::little, "stored keys are littl
 
 template <class T>
 concept Integer = std::is_integral_v<T> || std::is_enum_v<T>;
+// Its default value is stored as one zero byte. A record can say so of itself, to be encoded faster.
 template <class T>
 concept Plain = Integer<T> || std::is_same_v<T, Duration> || std::is_same_v<T, Time> ||
-    std::is_same_v<T, Key> || std::is_same_v<T, std::string>;
+    std::is_same_v<T, Key> || std::is_same_v<T, std::string> || T::defaults_to_zeros;
 
 class Encoder {
  public:

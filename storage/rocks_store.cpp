@@ -1,132 +1,41 @@
 #include "storage/rocks_store.hpp"
 
-#include <rocksdb/cache.h>
-#include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/slice_transform.h>
-#include <rocksdb/table.h>
 #include <rocksdb/version.h>
 
 #include <algorithm>
-#include <boost/endian/conversion.hpp>
+#include <future>
 #include <mutex>
+#include <shared_mutex>
 #include <vector>
 
+#include "base/failure_latch.hpp"
 #include "base/file.hpp"
 #include "base/folder_lock.hpp"
-#include "base/open_files.hpp"
+#include "storage/bulk_writer.hpp"
 #include "storage/commit_counter.hpp"
+#include "storage/pending_changes.hpp"
+#include "storage/rocks_layout.hpp"
 
 namespace seine {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t mebibyte = 1 << 20;
+// A commit that changes so many URLs is written as tables at once. That takes a few more syncs.
+constexpr std::size_t least_urls_in_bulk = 16'384;
+// As much again may be on its way into the tables.
+constexpr std::size_t most_pending_bytes = 32 << 20;
+// These two sort after every table's keys.
 constexpr const char* manifest_key = "summary";
 constexpr const char* commits_key = "commits";
 
-// The two large tables are compacted apart, since one is written at random and the other in order.
-enum Family { small_tables, url_table, queue_table };
-
-Family family_of(Table table) {
-  return table == Table::urls ? url_table : table == Table::queues ? queue_table : small_tables;
-}
-
-// The table's number, then the key in big-endian order, so that neighbouring numbers share a block.
-class StoredKey {
- public:
-  StoredKey(Table table, Key key) {
-    bytes_[0] = static_cast<unsigned char>(table);
-    boost::endian::store_big_u64(&bytes_[1], key.high);
-    boost::endian::store_big_u64(&bytes_[9], key.low);
-  }
-  operator rocksdb::Slice() const { return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()}; }
-
-  static Key key_of(rocksdb::Slice stored) {
-    const auto* bytes = reinterpret_cast<const unsigned char*>(stored.data());
-    return {boost::endian::load_big_u64(bytes + 1), boost::endian::load_big_u64(bytes + 9)};
-  }
-
- private:
-  std::array<unsigned char, 17> bytes_{};
-};
-
-// Indexes and filters are cut into pieces and share the one cache, so memory does not grow with the crawl.
-std::vector<rocksdb::ColumnFamilyDescriptor> families() {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(64 * mebibyte, 3);
-  table.cache_index_and_filter_blocks = true;
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  // Newer releases of RocksDB default to table formats that Debian 12's cannot read.
-  table.format_version = 5;
-  table.checksum = rocksdb::kXXH3;
-
-  rocksdb::ColumnFamilyOptions queues;
-  queues.write_buffer_size = 32 * mebibyte;
-  queues.level_compaction_dynamic_level_bytes = true;
-  queues.level0_file_num_compaction_trigger = 8;
-  // With a hint for each table, an insert into the memtable searches on from the one before it.
-  queues.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(1));
-  // Most reads are of keys that the memtable lacks, and a small filter spares them the search.
-  queues.memtable_whole_key_filtering = true;
-  queues.memtable_prefix_bloom_size_ratio = 0.02;
-  queues.compression = rocksdb::kLZ4Compression;
-  queues.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.partition_filters = true;
-  rocksdb::ColumnFamilyOptions small = queues;
-  small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-
-  // A URL is looked up because the filter has seen it, so it is nearly always there.
-  rocksdb::ColumnFamilyOptions urls = small;
-  urls.optimize_filters_for_hits = true;
-  urls.memtable_prefix_bloom_size_ratio = 0;
-
-  // Most of a long queue waits for hours, and is read once.
-  queues.bottommost_compression = rocksdb::kZSTD;
-  queues.bottommost_compression_opts.level = 1;
-  queues.bottommost_compression_opts.enabled = true;
-  return {{rocksdb::kDefaultColumnFamilyName, small}, {"urls", urls}, {"queues", queues}};
-}
-
-std::size_t count_tables(const fs::path& folder) {
-  if (!fs::exists(folder / "db")) return 0;
-  const auto is_table = [](const fs::directory_entry& file) { return file.path().extension() == ".sst"; };
-  return std::count_if(fs::directory_iterator(folder / "db"), fs::directory_iterator(), is_table);
-}
-
-// A writer leaves three quarters of the process's descriptors to others. A reader opens all tables at once
-// if they fit, since a writer beside it may delete any that it has not opened.
-int most_open_files(const fs::path& folder, bool write) {
-  constexpr std::size_t left_by_a_reader = 32;
-  constexpr std::size_t least = 20;  // RocksDB's own floor
-  constexpr std::size_t most = 1 << 20;
-  const std::size_t files = open_file_limit();
-  if (!write && count_tables(folder) + left_by_a_reader <= files) return -1;
-  return static_cast<int>(std::clamp(files / 4, least, most));
-}
-
-rocksdb::DBOptions database_options() {
-  rocksdb::DBOptions options;
-  options.create_if_missing = true;
-  options.create_missing_column_families = true;
-  options.max_total_wal_size = 64 * mebibyte;  // bounds what a restart replays
-  options.allow_fallocate = false;             // a nearly full disk has no room to set aside
-  options.allow_concurrent_memtable_write = false;
-  options.max_file_opening_threads = 1;
-  options.table_cache_numshardbits = 0;  // each shard would round its share of the open files up
-  options.db_host_id = "";               // a folder that is passed on does not name the machine
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
-}
-
 enum class Access { read, write, repair, salvage };
 
+// 1. A commit is one synced write of the manifest, the count of commits, and the batch as a pending commit.
+// 2. Pending commits hide what the tables have. They move there in the background, in one atomic step, and
+// are
+//    erased afterwards. After a crash in between they move again, to the same effect.
+// 3. A bulk commit goes straight into the tables, once nothing is pending.
 class RocksStore final : public Store {
  public:
   RocksStore(fs::path folder, Access access, rocksdb::Env* env = nullptr)
@@ -154,14 +63,22 @@ class RocksStore final : public Store {
                                       std::to_string(*acknowledged) +
                                       ", so its write-ahead log is corrupt or it is an older copy");
     }
+    read_pending(access == Access::salvage);
+    if (writes_) bulk_.emplace(*db_, families_, folder_);
     if (access == Access::write) counter_.emplace(folder_).write(commits_);
   }
   // The tables have checksums that every read verifies, where damage to the log would pass for a crash.
   ~RocksStore() override {
-    if (!writes_ || failure_) return;
+    try {
+      finish_moving();
+      if (!writes_ || failure_.is_set()) return;
+      move_into_tables(*pending_);
+    } catch (const std::exception&) {
+      return;  // the pending commits, or the log, then still have it all
+    }
     std::vector<rocksdb::ColumnFamilyHandle*> all;
     for (const auto& family : families_) all.push_back(family.get());
-    db_->Flush({}, all).PermitUncheckedError();  // the log then still has it all
+    db_->Flush({}, all).PermitUncheckedError();
   }
 
   void verify_checksums() const { check(db_->VerifyChecksum(), "read"); }
@@ -169,53 +86,70 @@ class RocksStore final : public Store {
   std::optional<std::string> manifest() const override { return read(small_tables, manifest_key); }
 
   std::optional<std::string> get(Table table, Key key) const override {
+    std::optional<std::string> value;
+    if (const std::shared_lock lock(pending_mutex_); find_pending(table, key, value)) return value;
     return read(family_of(table), StoredKey(table, key));
   }
 
   std::vector<std::optional<std::string>> get_many(Table table, std::span<const Key> keys) const override {
-    std::vector<StoredKey> stored;
-    for (const Key key : keys) stored.emplace_back(table, key);
-    const std::vector<rocksdb::Slice> slices(stored.begin(), stored.end());
-    std::vector<rocksdb::PinnableSlice> found(keys.size());
-    std::vector<rocksdb::Status> statuses(keys.size());
-    db_->MultiGet({}, families_[family_of(table)].get(), keys.size(), slices.data(), found.data(),
-                  statuses.data());
     std::vector<std::optional<std::string>> values(keys.size());
+    std::vector<StoredKey> stored;
+    std::vector<std::size_t> places;
+    std::shared_lock lock(pending_mutex_);
     for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (find_pending(table, keys[i], values[i])) continue;
+      stored.emplace_back(table, keys[i]);
+      places.push_back(i);
+    }
+    lock.unlock();
+    if (stored.empty()) return values;
+    const std::vector<rocksdb::Slice> slices(stored.begin(), stored.end());
+    std::vector<rocksdb::PinnableSlice> found(stored.size());
+    std::vector<rocksdb::Status> statuses(stored.size());
+    db_->MultiGet({}, families_[family_of(table)].get(), stored.size(), slices.data(), found.data(),
+                  statuses.data());
+    for (std::size_t i = 0; i < stored.size(); ++i) {
       if (statuses[i].IsNotFound()) continue;
       check(statuses[i], "read");
-      values[i] = found[i].ToString();
+      values[places[i]] = found[i].ToString();
     }
     return values;
   }
 
+  // In key order. What is not pending when it begins is in the tables by then.
   void scan(Table table, const Visitor& visit) const override {
-    const StoredKey after(static_cast<Table>(static_cast<int>(table) + 1), {});
-    const rocksdb::Slice end = after;
-    rocksdb::ReadOptions options;
-    options.fill_cache = false;
-    options.iterate_upper_bound = &end;
-    const std::unique_ptr<rocksdb::Iterator> row(
-        db_->NewIterator(options, families_[family_of(table)].get()));
-    for (row->Seek(StoredKey(table, {})); row->Valid(); row->Next()) {
-      visit(StoredKey::key_of(row->key()), row->value().ToStringView());
-    }
-    check(row->status(), "read");
+    std::shared_lock lock(pending_mutex_);
+    const std::array<std::shared_ptr<const PendingChanges>, 2> kept{pending_, moving_};
+    const std::vector<Change> newer = pending_->in_key_order(table);
+    lock.unlock();
+    std::vector<Change> changes;
+    std::ranges::set_union(newer, kept[1]->in_key_order(table), std::back_inserter(changes), {}, &Change::key,
+                           &Change::key);
+
+    auto next = changes.begin();
+    const auto visit_next = [&] {
+      if (const Change& change = *next++; !change.erases()) visit(change.key, change.value);
+    };
+    scan_stored(table, [&](Key key, std::string_view value) {
+      while (next != changes.end() && next->key < key) visit_next();
+      next != changes.end() && next->key == key ? visit_next() : visit(key, value);
+    });
+    while (next != changes.end()) visit_next();
   }
 
-  void commit(const Batch& batch, std::string_view manifest) override {
-    if (const std::scoped_lock lock(mutex_); failure_) std::rethrow_exception(failure_);
-    write_.Clear();
-    for (std::size_t table = 0; table < table_count; ++table) add(static_cast<Table>(table), batch);
-    check(write_.Put(manifest_key, manifest), "write");
-    check(write_.Put(commits_key, std::to_string(++commits_)), "write");
-    rocksdb::WriteOptions options;
-    options.sync = true;
-    check(db_->Write(options, &write_), "write");
+  void commit(const Batch& batch, std::string_view manifest) override try {
+    failure_.rethrow();
+    ++commits_;
+    const bool in_bulk = batch.size(Table::urls) >= least_urls_in_bulk && bulk_.value().has_room();
+    check(bulk_.value().note_commit(in_bulk), "write");
+    in_bulk ? commit_in_bulk(batch, manifest) : commit_as_pending(batch, manifest);
     // A file that was deleted goes on taking writes.
     if (!fs::exists(folder_ / "db" / "CURRENT"))
       throw DamagedStore(folder_, "it was deleted or moved while it was in use");
     if (counter_) counter_->write(commits_);
+  } catch (...) {
+    failure_.set(std::current_exception());  // `pending_` may have half of it
+    throw;
   }
 
   fs::path cache_folder() const override { return folder_; }
@@ -229,25 +163,118 @@ class RocksStore final : public Store {
 #else
     rocksdb::DB* db = nullptr;
 #endif
-    check(writes_ ? rocksdb::DB::Open(options, path, families(), &handles, &db)
-                  : rocksdb::DB::OpenForReadOnly(options, path, families(), &handles, &db),
+    check(writes_ ? rocksdb::DB::Open(options, path, family_descriptors(), &handles, &db)
+                  : rocksdb::DB::OpenForReadOnly(options, path, family_descriptors(), &handles, &db),
           "open");
     db_ = std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)
     for (rocksdb::ColumnFamilyHandle* handle : handles) families_.emplace_back(handle);
   }
 
-  // In key order, so that the memtable's hints are good ones.
-  void add(Table table, const Batch& batch) {
-    std::vector<std::pair<Key, const std::optional<std::string>*>> sorted;
-    sorted.reserve(batch[table].size());
-    for (const auto& [key, value] : batch[table]) sorted.emplace_back(key, &value);
-    std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  void read_pending(bool as_far_as_it_goes) try {
+    scan_stored(pending_commits,
+                [&](Key key, std::string_view commit) { pending_->add(key.high, std::string(commit)); });
+  } catch (const DamagedStore&) {
+    if (!as_far_as_it_goes) throw;
+  }
 
-    auto* family = families_[family_of(table)].get();
-    for (const auto& [key, value] : sorted) {
-      const StoredKey stored(table, key);
-      check(*value ? write_.Put(family, stored, **value) : write_.Delete(family, stored), "write");
+  // The caller locks. False if the tables have to be asked.
+  bool find_pending(Table table, Key key, std::optional<std::string>& value) const {
+    std::optional<Change> change = pending_->find(table, key);
+    if (!change) change = moving_->find(table, key);
+    if (change && !change->erases()) value = change->value;
+    return change.has_value();
+  }
+
+  void commit_as_pending(const Batch& batch, std::string_view manifest) {
+    std::string changes = PendingChanges::encode(batch);
+    write_.Clear();
+    if (!changes.empty()) check(write_.Put(StoredKey(pending_commits, {commits_, 0}), changes), "write");
+    add_manifest(manifest, write_);
+    write_durably(write_);
+    if (changes.empty()) return;
+    std::unique_lock lock(pending_mutex_);
+    pending_->add(commits_, std::move(changes));
+    lock.unlock();
+    if (pending_->bytes() >= most_pending_bytes) start_moving();
+  }
+
+  void commit_in_bulk(const Batch& batch, std::string_view manifest) {
+    if (!pending_->numbers().empty()) start_moving();
+    finish_moving();
+    add_changes([&](Table table) { return in_key_order(batch, table); }, bulk_.value());
+    add_manifest(manifest, bulk_.value());
+    check(bulk_.value().commit(), "write");
+  }
+
+  void start_moving() {
+    finish_moving();
+    auto fresh = std::make_shared<PendingChanges>();
+    std::unique_lock lock(pending_mutex_);
+    moving_ = std::exchange(pending_, std::move(fresh));
+    lock.unlock();
+    mover_ = std::async(std::launch::async, [this] {
+      failure_.guard([&] { move_into_tables(*moving_); });
+      std::shared_ptr<const PendingChanges> none = std::make_shared<PendingChanges>();
+      const std::unique_lock moved(pending_mutex_);
+      moving_.swap(none);
+    });
+  }
+
+  // Throws what has kept them from getting there.
+  void finish_moving() {
+    if (mover_.valid()) mover_.get();
+  }
+
+  void move_into_tables(const PendingChanges& changes) {
+    constexpr std::size_t least_bytes_in_bulk = 256 << 10;
+    const auto in_order = [&](Table table) { return changes.in_key_order(table); };
+    if (changes.numbers().empty()) return;
+    rocksdb::WriteBatch write;
+    if (changes.bytes() < least_bytes_in_bulk) {
+      add_changes(in_order, write);
+    } else {
+      add_changes(in_order, bulk_.value());
+      check(bulk_.value().commit(), "write");
     }
+    for (const std::uint64_t number : changes.numbers())
+      check(write.Delete(StoredKey(pending_commits, {number, 0})), "write");
+    write_durably(write);
+  }
+
+  void add_changes(const auto& changes_to, auto& writer) const {
+    for (std::size_t number = 0; number < table_count; ++number) {
+      const auto table = static_cast<Table>(number);
+      auto* family = families_[family_of(table)].get();
+      for (const Change& change : changes_to(table)) {
+        const StoredKey key(table, change.key);
+        check(change.erases() ? writer.Delete(family, key) : writer.Put(family, key, change.value), "write");
+      }
+    }
+  }
+
+  void add_manifest(std::string_view manifest, auto& writer) const {
+    check(writer.Put(families_[small_tables].get(), commits_key, std::to_string(commits_)), "write");
+    check(writer.Put(families_[small_tables].get(), manifest_key, manifest), "write");
+  }
+
+  void write_durably(rocksdb::WriteBatch& batch) const {
+    rocksdb::WriteOptions options;
+    options.sync = true;
+    check(db_->Write(options, &batch), "write");
+  }
+
+  void scan_stored(Table table, const Visitor& visit) const {
+    const StoredKey after(static_cast<Table>(static_cast<int>(table) + 1), {});
+    const rocksdb::Slice end = after;
+    rocksdb::ReadOptions options;
+    options.fill_cache = false;
+    options.iterate_upper_bound = &end;
+    const std::unique_ptr<rocksdb::Iterator> row(
+        db_->NewIterator(options, families_[family_of(table)].get()));
+    for (row->Seek(StoredKey(table, {})); row->Valid(); row->Next()) {
+      visit(StoredKey::key_of(row->key()), row->value().ToStringView());
+    }
+    check(row->status(), "read");
   }
 
   std::optional<std::string> read(Family family, rocksdb::Slice key) const {
@@ -265,14 +292,12 @@ class RocksStore final : public Store {
     const bool machines_fault = cause.find("Too many open files") != std::string::npos ||
                                 cause.find("Permission denied") != std::string::npos;
     const bool file_is_missing = cause.find("No such file") != std::string::npos;
-    const std::scoped_lock lock(mutex_);
-    if (!machines_fault && (status.IsCorruption() || status.IsInvalidArgument() || file_is_missing)) {
-      failure_ = std::make_exception_ptr(DamagedStore(folder_, cause));
-    } else {
-      failure_ = std::make_exception_ptr(std::runtime_error(
-          std::string("cannot ") + action + " the store in " + folder_.string() + ": " + cause));
-    }
-    std::rethrow_exception(failure_);
+    failure_.guard([&] {
+      if (!machines_fault && (status.IsCorruption() || status.IsInvalidArgument() || file_is_missing))
+        throw DamagedStore(folder_, cause);
+      throw std::runtime_error(std::string("cannot ") + action + " the store in " + folder_.string() + ": " +
+                               cause);
+    });
   }
 
   const fs::path folder_;
@@ -280,11 +305,17 @@ class RocksStore final : public Store {
   std::optional<FolderLock> lock_;
   std::optional<CommitCounter> counter_;
   std::uint64_t commits_ = 0;
-  mutable std::mutex mutex_;  // guards `failure_`
-  mutable std::exception_ptr failure_;
+  mutable FailureLatch failure_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> families_;
-  rocksdb::WriteBatch write_;  // kept for its memory, which the kernel would clear anew for each commit
+  std::optional<BulkWriter> bulk_;  // if it writes
+  rocksdb::WriteBatch write_;       // kept for its memory, which the kernel would clear anew for each commit
+
+  // Only the committing thread changes `pending_`, so it reads that without the lock.
+  mutable std::shared_mutex pending_mutex_;
+  std::shared_ptr<PendingChanges> pending_ = std::make_shared<PendingChanges>();
+  std::shared_ptr<const PendingChanges> moving_ = std::make_shared<PendingChanges>();  // older
+  std::future<void> mover_;
 };
 
 // Changes whenever the writer adds or retires a file.

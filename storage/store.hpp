@@ -43,7 +43,24 @@ struct Batch {
   Changes& operator[](Table table) { return tables[static_cast<std::size_t>(table)]; }
   const Changes& operator[](Table table) const { return tables[static_cast<std::size_t>(table)]; }
 
+  // Of `tables` and `new_urls` together. A key that is in both counts twice.
+  std::size_t size(Table table) const {
+    return (*this)[table].size() + (table == Table::urls ? new_urls.size() : 0);
+  }
+  // Calls `visit(key, value)` once for each key that changes.
+  void for_each(Table table, const auto& visit) const {
+    const Changes& changes = (*this)[table];
+    for (const auto& [key, value] : changes) visit(key, value);
+    if (table != Table::urls) return;
+    for (const auto& [key, value] : new_urls) {
+      if (changes.empty() || !changes.contains(key)) visit(key, value);
+    }
+  }
+
   std::array<Changes, table_count> tables;
+  // The first records of URLs, which are most of all changes and are seldom read soon. A list spares each a
+  // cache miss. No key comes twice, and a change in `tables` is the later one.
+  std::vector<std::pair<Key, std::optional<std::string>>> new_urls;
 };
 
 // The store cannot do it now, and may later: it is away or full, or the partition has changed hands.

@@ -9,11 +9,19 @@ constexpr std::size_t bytes_per_change = sizeof(Batch::Changes::value_type);
 
 }  // namespace
 
+const std::optional<std::string>* WriteBuffer::in_batch(const Batch& batch, NewUrlIndex& index, Table table,
+                                                        Key key) {
+  if (const auto found = batch[table].find(key); found != batch[table].end()) return &found->second;
+  if (table != Table::urls) return nullptr;
+  for (std::size_t place = index.size(); place < batch.new_urls.size(); ++place)
+    index[batch.new_urls[place].first] = place;
+  const auto found = index.find(key);
+  return found != index.end() ? &batch.new_urls[found->second].second : nullptr;
+}
+
 const std::optional<std::string>* WriteBuffer::in_memory(Table table, Key key) const {
-  for (const Batch* batch : {&open_, &sealed_}) {
-    const Batch::Changes& changes = (*batch)[table];
-    if (const auto found = changes.find(key); found != changes.end()) return &found->second;
-  }
+  if (const auto* value = in_batch(open_, open_index_, table, key)) return value;
+  if (const auto* value = in_batch(sealed_, sealed_index_, table, key)) return value;
   return cache_.find(table, key);
 }
 
@@ -57,6 +65,11 @@ void WriteBuffer::put(Table table, Key key, std::string value) {
   open_[table].insert_or_assign(key, std::move(value));
 }
 
+void WriteBuffer::put_new_url(Key key, std::string record) {
+  open_bytes_ += bytes_per_change + record.size();
+  open_.new_urls.emplace_back(key, std::move(record));
+}
+
 void WriteBuffer::erase(Table table, Key key) {
   open_bytes_ += bytes_per_change;
   open_[table].insert_or_assign(key, std::nullopt);
@@ -72,9 +85,11 @@ bool WriteBuffer::extend(Table table, Key key, std::string_view more, std::size_
 
 const Batch& WriteBuffer::seal() {
   sealed_ = std::exchange(open_, {});
+  sealed_index_ = std::exchange(open_index_, {});
   open_bytes_ = 0;
   // The next batch is likely to be as large, and growing a table moves every entry.
   for (std::size_t i = 0; i < table_count; ++i) open_.tables[i].reserve(sealed_.tables[i].size());
+  open_.new_urls.reserve(sealed_.new_urls.size() * 5 / 4);
   return sealed_;
 }
 
@@ -94,6 +109,7 @@ Batch WriteBuffer::release() {
       }
     }
   }
+  sealed_index_ = {};
   return std::exchange(sealed_, {});
 }
 

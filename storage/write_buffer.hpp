@@ -28,6 +28,8 @@ class WriteBuffer {
 
   void put(Table, Key, std::string value);
   void erase(Table, Key);
+  // A quicker `put`, for the record of a URL that has none.
+  void put_new_url(Key, std::string record);
   // Adds to a value of the open batch that is shorter than `limit`. False if there is none.
   bool extend(Table, Key, std::string_view more, std::size_t limit);
 
@@ -69,12 +71,18 @@ class WriteBuffer {
   Batch release();
 
  private:
+  // Places in a batch's `new_urls`. It catches up with the list only when a URL is read.
+  using NewUrlIndex = boost::unordered_flat_map<Key, std::size_t>;
+
+  static const std::optional<std::string>* in_batch(const Batch&, NewUrlIndex&, Table, Key);
   const std::optional<std::string>* in_memory(Table, Key) const;
 
   const Store& store_;
   const std::size_t cache_bytes_;
   Batch open_;
   Batch sealed_;
+  mutable NewUrlIndex open_index_;
+  mutable NewUrlIndex sealed_index_;
   mutable ReadCache cache_;  // of the store's values, so the two batches hide it
   std::size_t open_bytes_ = 0;
   // The keys that are being read ahead, each with the number of its ReadAhead. A commit takes its own keys

@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t batch_size = 4096;
 constexpr std::uint64_t max_warnings = 100;
 // They wait in memory, since only a seed opens the crawl's directory.
 constexpr std::uint64_t max_bad_lines_before_a_seed = 250'000;
@@ -34,32 +33,35 @@ std::optional<Key> digest_of(const std::string& path, const CrawlSettings& run) 
   return file_digest(path, Fingerprinter(0)(settings));
 }
 
-// Parses the rest of a list in parallel, and visits its rows in order.
-void for_each_seed_row(SeedReader& reader, const std::function<void(SeedRow&&)>& visit) {
+// Parses the rest of a list in parallel, and visits its rows in order, a batch at a time.
+void for_each_seed_batch(SeedReader& reader, const std::function<void(std::span<SeedRow>)>& visit) {
   constexpr std::size_t bytes_per_batch = 256 << 10;
+  // A row keeps its memory for the next batch, unless it is longer than this.
+  constexpr std::size_t usual_row_bytes = 1000;
   struct Rows {
     std::vector<RawSeedRow> raw;
     std::vector<SeedRow> parsed;
+    std::size_t count = 0;
+    bool has_long_row = false;
   };
   const auto read = [&](Rows& rows) {
-    rows.raw.clear();
-    for (std::size_t bytes = 0; bytes < bytes_per_batch;) {
-      std::optional<RawSeedRow> row = reader.next();
-      if (!row) break;
-      bytes += sizeof *row + row->text.size();
-      rows.raw.push_back(std::move(*row));
+    if (rows.has_long_row) rows = {};
+    rows.count = 0;
+    for (std::size_t bytes = 0; bytes < bytes_per_batch; ++rows.count) {
+      if (rows.count == rows.raw.size()) rows.raw.emplace_back();
+      RawSeedRow& row = rows.raw[rows.count];
+      if (!reader.next(row)) break;
+      bytes += sizeof row + row.text.size();
+      rows.has_long_row |= row.text.size() > usual_row_bytes;
     }
-    return !rows.raw.empty();
+    return rows.count > 0;
   };
   const auto parse = [&](Rows& rows) {
-    rows.parsed.clear();
-    for (const RawSeedRow& raw : rows.raw) {
-      if (std::optional<SeedRow> row = reader.parse(raw)) rows.parsed.push_back(std::move(*row));
-    }
+    rows.parsed.resize(rows.raw.size());
+    for (const RawSeedRow& raw : std::span(rows.raw).first(std::exchange(rows.count, 0)))
+      rows.count += reader.parse(raw, rows.parsed[rows.count]) ? 1 : 0;
   };
-  Pipeline<Rows>().run(read, parse, [&](Rows& rows) {
-    for (SeedRow& row : rows.parsed) visit(std::move(row));
-  });
+  Pipeline<Rows>().run(read, parse, [&](Rows& rows) { visit(std::span(rows.parsed).first(rows.count)); });
 }
 
 }  // namespace
@@ -72,9 +74,11 @@ void SeedIntake::take_all() {
       throw UsageError(printable(typed) +
                        " is a file. Use --seeds to read it, or add https:// if it is a host name");
     }
-    add({.line = batch_.size() + 1, .url = typed_url(typed), .credentials = url_credentials(typed)});
+    note(first_rows_.emplace_back(SeedRow{
+        .line = first_rows_.size() + 1, .url = typed_url(typed), .credentials = url_credentials(typed)}));
   }
-  if (!batch_.empty()) finish_list(SeedSource::command_line);
+  offer(first_rows_, SeedSource::command_line);
+  finish_list();
   for (const std::string& path : settings_.seed_lists) read_list(path);
 }
 
@@ -82,13 +86,12 @@ void SeedIntake::read_list(const std::string& path) {
   SeedReader reader(path);
   const std::string& name = reader.name();
   list_ = {.name = {name}};
-  while (list_.seeds == 0) {
-    const std::optional<RawSeedRow> raw = reader.next();
-    if (!raw) throw UsageError(printable(name) + " has no seeds");
+  for (RawSeedRow raw; list_.seeds == 0;) {
+    if (!reader.next(raw)) throw UsageError(printable(name) + " has no seeds");
     if (list_.bad_lines == max_bad_lines_before_a_seed)
       throw UsageError(printable(name) + " has no seeds in its first " + show_count(list_.bad_lines) +
                        " rows");
-    if (std::optional<SeedRow> row = reader.parse(*raw)) add(std::move(*row));
+    if (SeedRow row; reader.parse(raw, row)) note(first_rows_.emplace_back(std::move(row)));
   }
 
   Runtime& frontier = crawl().frontier();  // first, since it completes the settings
@@ -96,14 +99,15 @@ void SeedIntake::read_list(const std::string& path) {
   if (digest) list_.name = {name, std::filesystem::weakly_canonical(path), *digest};
   if (digest && frontier.router().has_seed_list(*digest) &&
       !StoredSeedList::is_outdated(crawl().folder(), list_.name))
-    return batch_.clear();
+    return first_rows_.clear();
 
   const std::uint64_t refused_before = refused_;
-  for_each_seed_row(reader, [this](SeedRow&& row) {
-    add(std::move(row));
-    if (batch_.size() >= batch_size) flush(SeedSource::list);
+  offer(first_rows_, SeedSource::parsed_list);
+  for_each_seed_batch(reader, [this](std::span<SeedRow> rows) {
+    for (const SeedRow& row : rows) note(row);
+    offer(rows, SeedSource::parsed_list);
   });
-  finish_list(SeedSource::list);
+  finish_list();
   console_.info("Read " + show_counted(list_.seeds, "seed") + " from " + name +
                 (list_.bad_lines > 0 ? "; skipped " + show_counted(list_.bad_lines, "invalid line") : "") +
                 '.');
@@ -112,7 +116,7 @@ void SeedIntake::read_list(const std::string& path) {
     frontier.router().note_seed_list(*digest);
 }
 
-void SeedIntake::add(SeedRow row) {
+void SeedIntake::note(const SeedRow& row) {
   if (!row.url.empty()) {
     ++list_.seeds;
   } else if (++list_.bad_lines <= max_warnings) {
@@ -121,7 +125,6 @@ void SeedIntake::add(SeedRow row) {
   }
   if (row.credentials) add_credentials(UrlView(row.url), row.credentials->first, row.credentials->second);
   if (first_seed_.empty()) first_seed_ = row.url;
-  batch_.push_back(std::move(row));
 }
 
 void SeedIntake::add_credentials(UrlView seed, std::string_view user, std::string_view password) {
@@ -133,16 +136,18 @@ void SeedIntake::add_credentials(UrlView seed, std::string_view user, std::strin
   credentials_.push_back(credentials_for(seed, {basic_authentication(user, password)}));
 }
 
-void SeedIntake::flush(SeedSource source) {
+void SeedIntake::offer(std::span<SeedRow> rows, SeedSource source) {
+  if (rows.empty()) return;
   while (offered_ > 0 && crawl().disk().low()) std::this_thread::sleep_for(200ms);
   std::vector<std::string_view> urls;
-  for (const SeedRow& row : batch_) {
+  urls.reserve(rows.size());
+  for (const SeedRow& row : rows) {
     if (!row.url.empty()) urls.push_back(row.url);
   }
   const std::vector<Verdict> verdicts =
       urls.empty() ? std::vector<Verdict>() : crawl().frontier().offer(urls, source);
   auto next = verdicts.begin();
-  for (SeedRow& row : batch_) {
+  for (SeedRow& row : rows) {
     if (row.url.empty()) continue;
     const Verdict verdict = *next++;
     if (verdict == Verdict::accepted || verdict == Verdict::seen) continue;
@@ -151,14 +156,13 @@ void SeedIntake::flush(SeedSource source) {
       console_.warn("Skipped the seed " + row.url + ": " + std::string(words_for(verdict)) + '.');
   }
   if (!row_writer_) row_writer_.emplace(crawl().folder(), list_.name);
-  row_writer_->add(batch_);
+  row_writer_->add(rows);
   offered_ += urls.size();
-  batch_.clear();
   if (console_.status_due(2s)) console_.status("Reading seeds: " + show_count(offered_));
 }
 
-void SeedIntake::finish_list(SeedSource source) {
-  if (!batch_.empty()) flush(source);
+void SeedIntake::finish_list() {
+  first_rows_.clear();
   if (row_writer_) row_writer_->finish();
   row_writer_.reset();
 }

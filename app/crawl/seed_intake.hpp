@@ -37,10 +37,10 @@ class SeedIntake {
   };
 
   void read_list(const std::string& path);
-  void add(SeedRow);
+  void note(const SeedRow&);
   void add_credentials(UrlView seed, std::string_view user, std::string_view password);
-  void flush(SeedSource);
-  void finish_list(SeedSource);
+  void offer(std::span<SeedRow>, SeedSource);
+  void finish_list();
   OpenCrawl& crawl() { return open_(*this); }
 
   const CrawlSettings& settings_;
@@ -48,8 +48,8 @@ class SeedIntake {
   Open open_;
   std::string first_seed_;
   std::vector<Credentials> credentials_;
-  List list_;  // the one being read
-  std::vector<SeedRow> batch_;
+  List list_;                                // the one being read
+  std::vector<SeedRow> first_rows_;          // up to its first seed; of the command line, all
   std::optional<SeedRowWriter> row_writer_;  // from its first batch on
   std::uint64_t offered_ = 0;
   std::uint64_t refused_ = 0;

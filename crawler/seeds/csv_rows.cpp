@@ -13,21 +13,6 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-bool is_blank_or_comment(std::string_view row, char delimiter) {
-  static constexpr ByteSet filler(" \t,;|\"-=_*+:`~");
-  row = trim_blanks(row);
-  // A spreadsheet quotes a comment that has a comma in it.
-  if (filler.span(row) == row.size() || row.starts_with("\"# ") || row.starts_with("// ") ||
-      row.starts_with("```"))
-    return true;
-  if (!row.starts_with('#')) return false;
-  // In a table, "#" also heads a column of row numbers, and starts error values such as #N/A and #REF!.
-  const std::string_view cell = row.substr(0, row.find(delimiter));
-  if (cell.size() == row.size() || delimiter == ' ') return true;
-  if (cell == "#") return row.find('.') != ascii::npos;
-  return cell != "#N/A" && cell != "#NAME?" && (!cell.ends_with('!') || cell.find(' ') != ascii::npos);
-}
-
 bool has_csv_quotes(std::string_view row, char delimiter) {
   return delimiter != no_delimiter && delimiter != ' ' && row.find('"') != ascii::npos;
 }
@@ -50,6 +35,21 @@ Cells parse_csv(std::string_view row, char delimiter) {
 
 }  // namespace
 
+bool is_blank_or_comment(std::string_view row, char delimiter) {
+  static constexpr ByteSet filler(" \t,;|\"-=_*+:`~");
+  row = trim_blanks(row);
+  // A spreadsheet quotes a comment that has a comma in it.
+  if (filler.span(row) == row.size() || row.starts_with("\"# ") || row.starts_with("// ") ||
+      row.starts_with("```"))
+    return true;
+  if (!row.starts_with('#')) return false;
+  // In a table, "#" also heads a column of row numbers, and starts error values such as #N/A and #REF!.
+  const std::string_view cell = row.substr(0, row.find(delimiter));
+  if (cell.size() == row.size() || delimiter == ' ') return true;
+  if (cell == "#") return row.find('.') != ascii::npos;
+  return cell != "#N/A" && cell != "#NAME?" && (!cell.ends_with('!') || cell.find(' ') != ascii::npos);
+}
+
 std::string_view first_row(std::string_view text, char delimiter) {
   constexpr int max_lines = 200;
   const std::string_view line = text.substr(0, text.find('\n'));
@@ -62,14 +62,16 @@ std::string_view first_row(std::string_view text, char delimiter) {
   return row.size() == line.size() || parse_csv(row, delimiter).empty() ? line : row;
 }
 
+// A title may follow a tab. A second URL stays, so that it is reported and not dropped.
+std::string_view only_cell(std::string_view row) {
+  row = ascii::trim(row);
+  const std::size_t tab = row.find('\t');
+  return row.find("://", tab) == ascii::npos ? row.substr(0, tab) : row;
+}
+
 Cells cells_of(std::string_view row, char delimiter) {
   if (is_blank_or_comment(row, delimiter)) return {};
-  if (delimiter == no_delimiter) {
-    // A title may follow a tab. A second URL stays, so that it is reported and not dropped.
-    row = ascii::trim(row);
-    const std::size_t tab = row.find('\t');
-    if (row.find("://", tab) == ascii::npos) row = row.substr(0, tab);
-  }
+  if (delimiter == no_delimiter) return {std::string(only_cell(row))};
   Cells cells = has_csv_quotes(row, delimiter) ? parse_csv(row, delimiter) : Cells();
   if (!cells.empty()) return cells;
   for (std::string_view rest = row; !rest.empty();) cells.emplace_back(ascii::take_until(rest, delimiter));

@@ -81,41 +81,46 @@ SeedReader::SeedReader(TextFile::Pasted pasted)
   if (!is_url_heading(layout_.heading)) layout_ = {layout_.delimiter, layout_.column, layout_.width};
 }
 
-std::optional<RawSeedRow> SeedReader::next() try {
+bool SeedReader::next(RawSeedRow& row) try {
   const std::string_view text = file_.window().substr(0, TextFile::lookahead);
-  if (text.empty()) return {};
-  RawSeedRow row{next_line_++, std::string(first_row(text, layout_.delimiter))};
+  if (text.empty()) return false;
+  row.line = next_line_++;
+  row.text = first_row(text, layout_.delimiter);
   if (layout_.delimiter != no_delimiter) next_line_ += std::ranges::count(row.text, '\n');
   file_.take(row.text.size());
   file_.skip_line();
-  return row;
+  return true;
 } catch (const UnreadableText& error) {
   throw UsageError(error.what());
 }
 
-std::optional<SeedRow> SeedReader::parse(const RawSeedRow& raw) const {
+bool SeedReader::parse(const RawSeedRow& raw, SeedRow& row) const {
   const auto reject = [&](std::string_view why) {
-    return SeedRow{raw.line, "", excerpt_without_password(raw.text), std::string(why)};
+    row = {raw.line, "", excerpt_without_password(raw.text), std::string(why)};
+    return true;
   };
   if (raw.text.size() >= TextFile::lookahead) return reject("longer than 256 KiB");
-  const std::vector<std::string> cells = cells_of(raw.text, layout_.delimiter);
-  if (cells.empty()) return {};
+  if (is_blank_or_comment(raw.text, layout_.delimiter)) return false;
+  const bool is_table = layout_.delimiter != no_delimiter;
+  const auto cells = is_table ? cells_of(raw.text, layout_.delimiter) : std::vector<std::string>();
 
-  SeedRow row{raw.line};
-  const std::string_view seed = unwrap_seed(url_cell(raw.text, cells, layout_));
+  const std::string_view seed =
+      unwrap_seed(is_table ? url_cell(raw.text, cells, layout_) : only_cell(raw.text));
   const std::string_view error = read_seed(seed, row.url);
-  if (raw.line < layout_.first_line)
-    return error.empty() ? std::optional(reject("above the header line")) : std::nullopt;
+  if (raw.line < layout_.first_line) return error.empty() && reject("above the header line");
   if (!error.empty()) {
     // Exports that were joined repeat their header.
     const bool is_header = is_url_heading(seed) || (!seed.empty() && seed == layout_.heading);
-    if (is_header || (cells.size() > 1 && ascii::same(trim_blanks(cells.front()), "total"))) return {};
+    if (is_header || (cells.size() > 1 && ascii::same(trim_blanks(cells.front()), "total"))) return false;
     return seed.empty() ? reject("no URL in column " + std::to_string(layout_.column + 1)) : reject(error);
   }
   if (const std::string_view doubt = doubt_about(seed, cells, layout_); !doubt.empty()) return reject(doubt);
-  if (seed.find('@') != npos) row.credentials = url_credentials(seed);
+  row.line = raw.line;
+  row.refusal.clear();
+  row.credentials = seed.find('@') != npos ? url_credentials(seed) : std::nullopt;
+  row.written.clear();
   if (!row.credentials && seed != row.url) row.written = seed;
-  return row;
+  return true;
 }
 
 }  // namespace seine

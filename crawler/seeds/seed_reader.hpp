@@ -27,11 +27,12 @@ class SeedReader {
   explicit SeedReader(TextFile::Pasted);
 
   const std::string& name() const { return file_.name(); }
-  // Nothing at the end of the list.
-  std::optional<RawSeedRow> next();
-  // The row's seed, or why it has none. Nothing for a title, a header, a comment or an empty row.
+  // These two overwrite a row, so that a long list can use the same memory again and again.
+  // False at the end of the list.
+  bool next(RawSeedRow&);
+  // Gives the row's seed, or why it has none. False for a title, a header, a comment or an empty row.
   // Any thread may call it, also during `next`.
-  std::optional<SeedRow> parse(const RawSeedRow&) const;
+  bool parse(const RawSeedRow&, SeedRow&) const;
 
  private:
   TextFile file_;

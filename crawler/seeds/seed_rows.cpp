@@ -34,15 +34,20 @@ SeedRowWriter::SeedRowWriter(const CrawlFolder& crawl, SeedListName name)
 }
 
 void SeedRowWriter::add(std::span<const SeedRow> rows) {
+  constexpr std::size_t usual_row_bytes = 100;
   std::string text;
+  text.reserve(rows.size() * usual_row_bytes);
   for (const SeedRow& row : rows) {
-    (text += fmt::format_int(row.line).c_str()) += '\t';
+    const fmt::format_int line(row.line);
+    text.append(line.data(), line.size()) += '\t';
     (text += row.url) += '\t';
-    (text += printable(row.written)) += '\t';
-    (text += row.refusal) += '\n';
+    if (!row.written.empty()) text += printable(row.written);
+    text += '\t';
+    if (!row.refusal.empty()) text += row.refusal;
+    text += '\n';
     refused_ += row.refusal.empty() ? 0 : 1;
   }
-  rows_digest_ = Fingerprinter(rows_digest_.low)(text);
+  if (name_.identity.empty()) rows_digest_ = Fingerprinter(rows_digest_.low)(text);
   draft_.append(text);
 }
 

@@ -120,7 +120,7 @@ bool has_web_scheme(std::string_view seed) {
 }
 
 std::string_view read_seed(std::string_view seed, std::string& url) {
-  const bool plain = std::all_of(seed.begin(), seed.end(), is_graphic);
+  const bool plain = !any_byte(seed, [](auto byte) { return (byte <= ' ') | (byte == 0x7F); });
   if (!plain && !is_utf8(seed)) return R"(not UTF-8; save the file as UTF-8 (in Excel, as "CSV UTF-8"))";
   if (seed.starts_with("//")) seed.remove_prefix(2);
   const bool absolute = has_web_scheme(seed);

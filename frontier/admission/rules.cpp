@@ -1,6 +1,7 @@
 #include "frontier/admission/rules.hpp"
 
 #include <mutex>
+#include <numeric>
 
 #include "frontier/admission/blocklist/blocklist.hpp"
 #include "frontier/admission/session_ids.hpp"
@@ -45,12 +46,17 @@ class PassedLinks {
   std::array<Slot, 128> slots_;
 };
 
+// The item's URL is what `texts` has gained since `item.start`.
+void finish_url(const ParameterStripper& stripper, Candidates& into, Candidates::Item& item) {
+  if (!stripper.empty() && into.texts.size() > item.start) stripper.strip(into.texts, item.start);
+  item.length = static_cast<std::uint32_t>(into.texts.size() - item.start);
+}
+
 UrlError append(std::string_view text, const UrlView* base, const ParameterStripper& stripper,
                 Candidates& into, Candidates::Item& item) {
   item.start = into.texts.size();
   const UrlError error = append_canonical(text, base, into.texts);
-  if (error == UrlError::none && !stripper.empty()) stripper.strip(into.texts, item.start);
-  item.length = static_cast<std::uint32_t>(into.texts.size() - item.start);
+  finish_url(stripper, into, item);
   return error;
 }
 
@@ -125,14 +131,21 @@ bool Rules::has_seed_at(UrlView url) const {
   return scope_.has_seed_at(url);
 }
 
-Candidates Rules::judge_seeds(std::span<const std::string_view> seeds) {
+Candidates Rules::judge_seeds(std::span<const std::string_view> seeds, SeedSource source) {
   Candidates result;
   result.items.reserve(seeds.size());
+  result.texts.reserve(std::transform_reduce(seeds.begin(), seeds.end(), std::size_t{0}, std::plus(),
+                                             [](std::string_view seed) { return seed.size(); }));
   const std::unique_lock lock(scope_mutex_);
   for (const std::string_view seed : seeds) {
-    Candidates::Item& item = result.items.emplace_back();
-    const bool valid = append(seed, nullptr, seed_stripper_, result, item) == UrlError::none;
-    item.verdict = valid ? judge_lists(UrlView(result.url(item))) : Verdict::invalid;
+    Candidates::Item& item = result.items.emplace_back(Candidates::Item{.start = result.texts.size()});
+    if (source == SeedSource::parsed_list) {
+      result.texts += seed;
+      finish_url(seed_stripper_, result, item);
+    } else {
+      append(seed, nullptr, seed_stripper_, result, item);
+    }
+    item.verdict = item.length > 0 ? judge_lists(UrlView(result.url(item))) : Verdict::invalid;
     if (item.verdict == Verdict::accepted) {
       scope_.add_seed(UrlView(result.url(item)), result.scope_additions);
       item.fingerprint = fingerprint_(result.url(item));

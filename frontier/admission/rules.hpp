@@ -78,7 +78,7 @@ class Rules {
   void restore_scope(std::string_view additions);
 
   // Seeds widen the scope. Only the exclusions and the blocklist refuse them.
-  Candidates judge_seeds(std::span<const std::string_view> seeds);
+  Candidates judge_seeds(std::span<const std::string_view> seeds, SeedSource);
   // Returns what the scope's `restore` needs, if the redirect shows that a seed is a directory.
   std::string note_redirect(UrlView from, UrlView to);
   Candidates judge_links(const Referrer&, const LinkList&, const Checks&) const;

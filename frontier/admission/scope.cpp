@@ -41,9 +41,14 @@ constexpr std::size_t addition_size = 1 + sizeof(std::uint64_t);
 
 // Hosts and domains are recorded whatever the kind is, so that a later run can choose another.
 void Scope::add_seed(UrlView seed, std::string& additions) {
-  if (add(Level::host, site_of(seed), additions))
-    add(Level::domain, registered_domain(seed.name()), additions);
-  add(Level::origin, origin_of(seed, seed.secure()), additions);
+  thread_local std::string origin;  // keeps its memory
+  origin.assign(seed.secure() ? "https://" : "http://").append(site_of(seed));
+  // An origin is recorded with its host, so a known one needs nothing more.
+  if (!has(origin, origins_)) {
+    if (add(Level::host, site_of(seed), additions))
+      add(Level::domain, registered_domain(seed.name()), additions);
+    add(Level::origin, origin, additions);
+  }
   if (kind_ != ScopeKind::prefix) return;
   const std::string prefix = prefix_of(seed);
   if (prefix.starts_with(site_and_path(seed))) {

@@ -81,10 +81,12 @@ std::vector<bool> ClusterAssignor::write(std::span<const Commit> commits) {
 void ClusterAssignor::limit_waiting(Duration patience) {
   node_.outage.give_up_at(node_.clock.now() + patience);
   balancer_.stop();
+  compactor_.stop();
 }
 
 void ClusterAssignor::close() try {
   router_.deliver_last_seeds();
+  if (has_finished()) compactor_.finish();
   balancer_.hand_over(partitions_of(node_));
   heartbeat_.leave();
   take_snapshot();

@@ -3,6 +3,7 @@
 #include "frontier/cluster/cluster_budget.hpp"
 #include "frontier/cluster/cluster_router.hpp"
 #include "frontier/cluster/partition_balancer.hpp"
+#include "frontier/cluster/store_compactor.hpp"
 #include "frontier/cluster/termination_detector.hpp"
 
 namespace seine {
@@ -17,6 +18,7 @@ class ClusterAssignor final : public Assignor, private CrawlReader {
   // These two are for one thread, and throw StoreUnavailable. `rebalance` is called several times a second.
   ClusterSnapshot take_snapshot();
   void rebalance();
+  void compact() { compactor_.run(); }
 
   // The first call says that this node has offered the seeds it began with.
   Leases lease(std::size_t most, const std::function<Leases(std::size_t)>& from_partitions) override;
@@ -40,6 +42,7 @@ class ClusterAssignor final : public Assignor, private CrawlReader {
   SeedRouter& seeds_;
   ClusterRouter& router_;
   ClusterBudget budget_{node_};
+  StoreCompactor compactor_{node_};
   TerminationDetector termination_;
   Time snapshot_time_;
   std::atomic<bool> idle_ = false;  // its own partitions have nothing to do, so the end may be near

@@ -131,7 +131,8 @@ std::optional<std::string> ClusterReader::get(Table table, Key key) const {
   std::vector<RedisCall> calls;
   for (const RedisStore& partition : partitions_) calls.push_back(partition.reading(table, {&key, 1}));
   for (RedisReply& reply : client_.run(calls, wait_at_most(call_timeout))) {
-    if (!reply.items.at(0).is_nil()) return std::move(reply.items[0].text);
+    if (auto value = std::move(RedisStore::values_in(std::move(reply), table, {&key, 1}).front()))
+      return value;
   }
   return {};
 }

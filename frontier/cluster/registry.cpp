@@ -20,11 +20,13 @@ std::optional<CrawlRecord> ClusterRegistry::open(const std::optional<CrawlRecord
 if ARGV[1] then
   redis.call('XDEL', KEYS[2], redis.call('XADD', KEYS[2], '*', 'trial', ''))
   redis.call('HDEL', KEYS[1], 'trial')
+  redis.call('ZADD', KEYS[3], 0, '')
+  redis.call('ZREMRANGEBYLEX', KEYS[3], '-', '+')
   if not redis.call('HGET', KEYS[1], 'record') then redis.call('HSET', KEYS[1], 'record', ARGV[1], 'seed', ARGV[2]) end
   redis.call('HSET', KEYS[1], 'trial', '')
 end
 return redis.call('HGET', KEYS[1], 'record'))");
-  RedisCall call{&script, {keys_.shared("crawl"), keys_.shared("trial")}, {}};
+  RedisCall call{&script, {keys_.shared("crawl"), keys_.shared("trial"), keys_.shared("trial-set")}, {}};
   if (proposed) call.args = {encode(*proposed), std::to_string(proposed->seed)};
   const RedisReply reply = run(call);
   if (reply.is_nil()) return {};

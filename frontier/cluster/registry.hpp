@@ -10,7 +10,7 @@
 
 namespace seine {
 
-constexpr std::uint32_t cluster_format_version = 1;
+constexpr std::uint32_t cluster_format_version = 2;
 
 struct Setting {
   std::string flag;

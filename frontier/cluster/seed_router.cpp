@@ -8,7 +8,7 @@ std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, 
     if (!each.queue.empty()) throw std::logic_error("in a cluster, a URL cannot name its queue");
   }
   const std::scoped_lock one_at_a_time(offering_);
-  const Candidates judged = node_.rules.judge_seeds(seeds);
+  const Candidates judged = node_.rules.judge_seeds(seeds, source);
   std::unique_lock lock(mutex_);
   offer_under_way_ = true;
   const bool first_seeds = reading_first_seeds_;

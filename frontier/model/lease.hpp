@@ -15,6 +15,7 @@ namespace seine {
 enum class SeedSource : std::uint8_t {
   command_line,  // the user, for any host
   list,          // the list, but only for an address or localhost: a name could resolve to anything
+  parsed_list,   // as a list, and its URLs are canonical already
   person,        // as a list. It was added to a running crawl, so a host that was given up is tried again
 };
 

@@ -53,7 +53,7 @@ struct FrontierLimits {
   std::size_t resident_hosts = 250'000;
   std::uint32_t leases_per_turn = 1000;  // before a host makes room for those that wait
   std::size_t batch_pages = 600;
-  std::size_t batch_bytes = 8 << 20;
+  std::size_t batch_bytes = 16 << 20;
   std::size_t cache_bytes = 4 << 20;                    // of queue heads and robots.txt rules
   std::uint64_t keys_between_filter_saves = 2'000'000;  // or an eighth of all keys, if that is more
   unsigned filter_shards = 256;                         // a freeze rebuilds one at a time

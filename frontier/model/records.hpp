@@ -45,6 +45,8 @@ struct TrapState {
   bool comes_next = false;   // a URL of its domain has just moved to it
   ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
 
+  static constexpr bool defaults_to_zeros = true;
+  bool operator==(const TrapState&) const = default;
   void fields(auto& io) {
     io(families[0], families[1], families[2], hops, cookie, asset, comes_next, referrer_policy, fruitless,
        families[3], variants, depth_first);
@@ -61,6 +63,8 @@ struct UrlMetadata {
   std::string queue;  // the key of its queue; empty for that of its host
   Time due;           // it is not leased before then
 
+  static constexpr bool defaults_to_zeros = true;
+  bool operator==(const UrlMetadata&) const = default;
   void fields(auto& io) { io(priority, text, queue, due); }
 };
 

@@ -116,7 +116,7 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
 std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source,
                                       std::span<const UrlMetadata> metadata) {
   for (const UrlMetadata& each : metadata) state_.check(each);
-  Candidates candidates = state_.failure.guard([&] { return state_.rules.judge_seeds(seeds); });
+  Candidates candidates = state_.failure.guard([&] { return state_.rules.judge_seeds(seeds, source); });
   for (std::size_t i = 0; i < metadata.size(); ++i) candidates.items.at(i).metadata = &metadata[i];
   state_.admit(candidates, [&] {
     if (!candidates.scope_additions.empty()) {

@@ -104,7 +104,7 @@ void UrlLifecycle::accept(Host& host, UrlView url, const Candidates::Item& item,
                             .sitemap = scratch_.sitemap,
                             .metadata = {.queue = scratch_.metadata.queue}});
   } else {
-    buffer_.write(Table::urls, item.fingerprint, NewUrlRecord{item.depth, via_fingerprint});
+    buffer_.put_new_url(item.fingerprint, encode(NewUrlRecord{item.depth, via_fingerprint}));
   }
   pending_.accepted.push_back(item.fingerprint);
   ++manifest_.stats.urls.queued;

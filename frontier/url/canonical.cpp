@@ -26,6 +26,16 @@ constexpr ByteSet query_bytes = unreserved.with("!$&()*+,;=:@/?");
 
 bool starts_with_slash(std::string_view text) { return !text.empty() && slashes.has(text.front()); }
 
+// True for most paths and queries that are canonical as they stand, and for no others.
+bool is_plain_target(std::string_view text) {
+  // Up to "%", "'", "<" and ">", "[" to "^" and all from "{" on, and "`".
+  const auto needs_care = [](auto byte) {
+    return (byte < '&') | (byte == '\'') | ((byte | 2) == '>') | (((byte | ' ') > 'z') & (byte != '_')) |
+           (byte == '`');
+  };
+  return !any_byte(text, needs_care) && !text.starts_with('.') && text.find("/.") == npos;
+}
+
 // A URL being written, on the stack. What does not fit is dropped, and remembered as an overflow.
 class UrlWriter {
  public:
@@ -44,6 +54,7 @@ class UrlWriter {
   // Writes the path and the query in `rest`. The text so far ends with a "/"; the first one of the
   // path is at `root`.
   void put_target(std::string_view rest, std::size_t root) {
+    if (is_plain_target(rest)) return put(rest);
     for (bool more = true; more && !overflowed_;) {
       const std::size_t segment = size_;
       put_while(segment_bytes, rest);

@@ -27,18 +27,18 @@ class SeedForm {
  public:
   explicit SeedForm(std::string_view text) {
     SeedReader reader(TextFile::Pasted{text});
-    while (const std::optional<RawSeedRow> raw = reader.next()) {
-      if (raw->line > max_lines)
+    for (RawSeedRow raw; reader.next(raw);) {
+      if (raw.line > max_lines)
         throw HttpError(413, "add at most " + show_count(max_lines) + " lines at a time");
-      std::optional<SeedRow> row = reader.parse(*raw);
-      if (!row) continue;
-      if (row->url.empty()) {
-        reject(may_have_password(raw->text) ? row->written : raw->text, row->written, row->refusal);
-      } else if (row->credentials) {
-        row->url.insert(row->url.find("://") + 3, "***@");
-        reject(row->url, row->url, has_password);
+      SeedRow row;
+      if (!reader.parse(raw, row)) continue;
+      if (row.url.empty()) {
+        reject(may_have_password(raw.text) ? row.written : raw.text, row.written, row.refusal);
+      } else if (row.credentials) {
+        row.url.insert(row.url.find("://") + 3, "***@");
+        reject(row.url, row.url, has_password);
       } else {
-        seeds_.push_back(std::move(row->url));
+        seeds_.push_back(std::move(row.url));
       }
     }
   }

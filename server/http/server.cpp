@@ -185,6 +185,9 @@ class Connection final : public ServerConnection, public std::enable_shared_from
     if (parser_->is_done()) return dispatch();
 
     enter(Phase::reading, service_.limits.body);
+    // Beast reads only as much as the buffer has room for, which at first is 512 bytes.
+    buffer_.reserve(
+        std::min<std::uint64_t>(parser_->content_length().value_or(UINT64_MAX), buffer_.max_size()));
     if (!ascii::same(parser_->get()[http::field::expect], "100-continue")) return read_body();
     head_ = "HTTP/1.1 100 Continue\r\n\r\n";
     write(&Connection::read_body);

@@ -19,19 +19,6 @@ constexpr std::int64_t fenced_reply = -1;
 constexpr std::int64_t rolled_back_reply = -2;
 constexpr std::int64_t data_lost_reply = -3;
 
-// KEYS[1] is the head. ARGV begins with the node, its fencing number and the commits that it knows of.
-// A reader has the number 0, and passes.
-RedisScript checked(const std::string& body) {
-  return RedisScript(R"(
-local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits')
-local commits, known = tonumber(head[3] or 0), tonumber(ARGV[3])
-if ARGV[2] ~= '0' then
-  if commits < known then return commits == 0 and -3 or -2 end
-  if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return -1 end
-end
-)" + body);
-}
-
 std::string field_of(Table table, Key key) {
   if (table == Table::inbox) return std::to_string(key.high) + '-' + std::to_string(key.low);
   return {reinterpret_cast<const char*>(&key), sizeof key};
@@ -41,11 +28,29 @@ std::string piece_of(const fs::path& file, std::size_t number) {
   return file.filename().string() + ':' + std::to_string(number);
 }
 
-bool never_shrinks(Table table) {
-  return table == Table::urls || table == Table::hosts || table == Table::domains;
+Key key_of(std::string_view field) {
+  Key key;
+  if (field.size() != sizeof key) throw std::runtime_error("the crawl's keys in Redis are damaged");
+  std::memcpy(static_cast<void*>(&key), field.data(), sizeof key);
+  return key;
 }
 
+bool never_shrinks(Table table) { return table == Table::hosts || table == Table::domains; }
+
 }  // namespace
+
+// KEYS[1] is the head. ARGV begins with the node, its fencing number and the commits that it knows of.
+// A reader has the number 0, and passes.
+RedisScript RedisStore::checked(const std::string& body) {
+  return RedisScript(R"(
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits')
+local commits, known = tonumber(head[3] or 0), tonumber(ARGV[3])
+if ARGV[2] ~= '0' then
+  if commits < known then return commits == 0 and -3 or -2 end
+  if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return -1 end
+end
+)" + body);
+}
 
 RedisStore::RedisStore(RedisClient& client, RedisKeys keys, std::uint32_t partition, fs::path cache_folder)
     : client_(client), keys_(std::move(keys)), partition_(partition), cache_folder_(std::move(cache_folder)) {
@@ -60,17 +65,23 @@ RedisStore::~RedisStore() {
 bool RedisStore::claim(const std::string& node, Duration lease) {
   // The fencing number is a time, so that none comes twice even if a failover loses the last claim.
   static const RedisScript script(std::string(lua_clock) + R"(
-local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until')
+local head = redis.call('HMGET', KEYS[1], 'owner', 'fence', 'commits', 'until', 'packings')
 if head[1] and head[1] ~= ARGV[1] and tonumber(head[4]) > now then return false end
 local fence = math.max(tonumber(head[2] or 0) + 1, now)
 redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'fence', digits(fence), 'until', digits(now + ARGV[2]))
-return {fence, tonumber(head[3] or 0)})");
+return {fence, tonumber(head[3] or 0), tonumber(head[5] or 0),
+        redis.call('HLEN', KEYS[2]), redis.call('ZCARD', KEYS[3])})");
   const RedisReply reply =
-      run({&script, {keys_.of(partition_, "head")}, {node, std::to_string(lease.count())}});
+      run({&script,
+           {keys_.of(partition_, "head"), keys_.of(partition_, Table::urls), keys_.of(partition_, "packed")},
+           {node, std::to_string(lease.count())}});
   if (reply.is_nil()) return false;
   node_ = node;
   fence_ = reply.items.at(0).number;
   commits_ = reply.items.at(1).number;
+  packings_ = reply.items.at(2).number;
+  unpacked_ = reply.items.at(3).number;
+  blocks_ = reply.items.at(4).number;
   return true;
 }
 
@@ -90,9 +101,36 @@ return 1)");
 }
 
 RedisCall RedisStore::reading(Table table, std::span<const Key> keys) const {
+  // In place of a value that is packed comes a list of its block.
+  static const RedisScript of_urls = checked(R"(
+local values = redis.call('HMGET', KEYS[2], unpack(ARGV, 4))
+for i = 1, #ARGV - 3 do
+  if not values[i] then
+    local blocks = redis.call('ZRANGEBYLEX', KEYS[3], '[' .. ARGV[i + 3], '+', 'LIMIT', 0, 1)
+    if blocks[1] and blocks[1]:find(ARGV[i + 3], 18, true) then values[i] = blocks end
+  end
+end
+return values)");
   std::vector<std::string> fields;
   for (const Key key : keys) fields.push_back(field_of(table, key));
-  return read_call(keys_.of(partition_, table), std::move(fields));
+  if (table != Table::urls) return read_call(keys_.of(partition_, table), std::move(fields));
+  return checked_call(of_urls, {keys_.of(partition_, table), keys_.of(partition_, "packed")},
+                      std::move(fields));
+}
+
+std::vector<std::optional<std::string>> RedisStore::values_in(RedisReply reply, Table table,
+                                                              std::span<const Key> keys) {
+  if (reply.items.size() != keys.size()) throw std::runtime_error("Redis returned no values for a read");
+  std::vector<std::optional<std::string>> values(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    RedisReply& value = reply.items[i];
+    if (!value.items.empty()) {
+      values[i] = PackedBlock(value.items.front().text).find(field_of(table, keys[i]));
+    } else if (!value.is_nil() && (table != Table::urls || value.text != erased_record)) {
+      values[i] = std::move(value.text);
+    }
+  }
+  return values;
 }
 
 RedisCall RedisStore::status_call(const std::string& known_commit) const {
@@ -140,28 +178,28 @@ return 1)");
   RedisCall call = checked_call(script, {}, {std::string(manifest)});
   for (std::size_t i = 0; i < table_count; ++i) {
     const auto table = static_cast<Table>(i);
-    const Batch::Changes& changes = batch[table];
-    if (changes.empty()) continue;
-    const auto puts =
-        std::count_if(changes.begin(), changes.end(), [](auto& change) { return change.second.has_value(); });
+    if (batch.size(table) == 0) continue;
     call.keys.push_back(keys_.of(partition_, table));
-    call.args.push_back(std::to_string(puts));
-    call.args.push_back(std::to_string(changes.size() - puts));
-    for (const auto& [key, value] : changes) {
-      if (!value) continue;
+    const std::size_t counts = call.args.size();
+    call.args.resize(counts + 2);
+    std::vector<std::string> erased;
+    batch.for_each(table, [&](Key key, const std::optional<std::string>& value) {
+      if (!value && table != Table::urls) return erased.push_back(field_of(table, key));
       call.args.push_back(field_of(table, key));
-      call.args.push_back(*value);
-    }
-    for (const auto& [key, value] : changes) {
-      if (!value) call.args.push_back(field_of(table, key));
-    }
+      call.args.emplace_back(value ? std::string_view(*value) : erased_record);
+    });
+    call.args[counts] = std::to_string((call.args.size() - counts - 2) / 2);
+    call.args[counts + 1] = std::to_string(erased.size());
+    std::ranges::move(erased, std::back_inserter(call.args));
   }
+  committing_urls_ = batch.size(Table::urls);
   return call;
 }
 
 bool RedisStore::committed(const RedisReply& reply) {
   if (is_refusal(reply)) return false;
   ++commits_;
+  unpacked_ += committing_urls_;
   return true;
 }
 
@@ -181,33 +219,40 @@ std::optional<std::string> RedisStore::get(Table table, Key key) const {
 std::vector<std::optional<std::string>> RedisStore::get_many(Table table, std::span<const Key> keys) const {
   std::vector<std::optional<std::string>> values;
   while (values.size() < keys.size()) {
-    RedisReply reply = run(
-        reading(table, keys.subspan(values.size(), std::min(keys_per_read, keys.size() - values.size()))));
-    if (reply.items.empty()) throw std::runtime_error("Redis returned no values for a read");
-    for (RedisReply& value : reply.items)
-      values.push_back(value.is_nil() ? std::nullopt : std::optional(std::move(value.text)));
+    const auto some = keys.subspan(values.size(), std::min(keys_per_read, keys.size() - values.size()));
+    std::ranges::move(values_in(run(reading(table, some)), table, some), std::back_inserter(values));
   }
   return values;
 }
 
+// The hash of URLs comes before their blocks, so a record that is packed meanwhile is met in one of them.
 void RedisStore::scan(Table table, const Visitor& visit) const {
-  static const RedisScript script = checked("return redis.call('HSCAN', KEYS[2], ARGV[4], 'COUNT', 1000)");
   if (table == Table::inbox) return;
   boost::unordered_flat_set<Key> visited;  // HSCAN repeats fields of a hash that has shrunk
+  scan_hash(table, [&](const std::string& field, const std::string& value) {
+    const Key key = key_of(field);
+    const bool is_first_visit = never_shrinks(table) || visited.insert(key).second;
+    if (is_first_visit && (table != Table::urls || value != erased_record)) visit(key, value);
+    return true;
+  });
+  if (table != Table::urls) return;
+  scan_packed([&](std::string_view field, std::string_view value) {
+    if (!visited.contains(key_of(field))) visit(key_of(field), value);
+  });
+}
+
+void RedisStore::scan_hash(Table table, const FieldVisitor& visit) const {
+  static const RedisScript script = checked("return redis.call('HSCAN', KEYS[2], ARGV[4], 'COUNT', 1000)");
   std::optional<std::uint64_t> moves;
   std::string cursor = "0";
   do {
-    const RedisReply reply = run(checked_call(script, {keys_.of(partition_, table)}, {cursor}));
+    RedisReply reply = run(checked_call(script, {keys_.of(partition_, table)}, {cursor}));
     if (moves && moves != client_.moves()) lose(Loss::unanswered, "Redis changed servers during a scan");
     moves = client_.moves();
     cursor = reply.items.at(0).text;
-    const std::vector<RedisReply>& pairs = reply.items.at(1).items;
+    std::vector<RedisReply>& pairs = reply.items.at(1).items;
     for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
-      Key key;
-      if (pairs[i].text.size() != sizeof key)
-        throw std::runtime_error("the crawl's keys in Redis are damaged");
-      std::memcpy(static_cast<void*>(&key), pairs[i].text.data(), sizeof key);
-      if (never_shrinks(table) || visited.insert(key).second) visit(key, pairs[i + 1].text);
+      if (!visit(pairs[i].text, pairs[i + 1].text)) return;
     }
   } while (cursor != "0");
 }

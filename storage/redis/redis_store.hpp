@@ -6,6 +6,8 @@
 //    the last ones, and then the owner's filter is ahead of the store.
 // 3. After either check has failed, or a read has gone unanswered, the store is lost: it throws
 //    StoreUnavailable from then on, and only a new claim recovers.
+// 4. The hash of URLs has only their recent records, which hide older ones. The owner moves them into packed
+//    blocks, in steps that change no record's value. Those steps are counted as commits are.
 #pragma once
 
 #include <atomic>
@@ -13,6 +15,7 @@
 #include "base/time.hpp"
 #include "storage/redis/client.hpp"
 #include "storage/redis/keys.hpp"
+#include "storage/redis/packed_block.hpp"
 
 namespace seine {
 
@@ -38,8 +41,15 @@ class RedisStore final : public Store {
   // For a commit whose reply was not waited for.
   void abandon() { loss_ = Loss::unanswered; }
   RedisCall release() const;
-  // The reply lists the values.
   RedisCall reading(Table, std::span<const Key>) const;
+  static std::vector<std::optional<std::string>> values_in(RedisReply, Table, std::span<const Key>);
+
+  // About how many records of URLs wait to be packed.
+  std::uint64_t unpacked() const { return unpacked_; }
+  // Packing rewrites most blocks, so it waits until a sixteenth of all records are new.
+  bool is_worth_packing() const;
+  // For the owner, on one thread at a time, beside its commits. It stops early once `go_on` is false.
+  void pack(const std::function<bool()>& go_on);
 
   // The partition from outside.
   struct PartitionStatus {
@@ -65,6 +75,15 @@ class RedisStore final : public Store {
   void drop_files_but(const std::filesystem::path&) override;
 
  private:
+  using FieldVisitor = std::function<bool(std::string& field, std::string& value)>;  // false: stop
+
+  static RedisScript checked(const std::string& body);
+  void scan_hash(Table, const FieldVisitor&) const;
+  void scan_packed(const std::function<void(std::string_view field, std::string_view value)>&) const;
+  // The first blocks whose member is `from` or more.
+  std::vector<RedisReply> read_blocks(const std::string& from) const;
+  // Packs some of the first records, and returns how many.
+  std::size_t pack_some(std::span<const PackedRecord>);
   RedisCall read_call(std::string key, std::vector<std::string> fields) const;
   RedisCall checked_call(const RedisScript&, std::vector<std::string> keys,
                          std::vector<std::string> args) const;
@@ -79,6 +98,10 @@ class RedisStore final : public Store {
   std::string node_;
   std::uint64_t fence_ = 0;  // 0: not claimed
   std::atomic<std::uint64_t> commits_ = 0;
+  std::uint64_t packings_ = 0;                 // steps
+  mutable std::uint64_t committing_urls_ = 0;  // in the last commit call
+  std::atomic<std::uint64_t> unpacked_ = 0;
+  std::atomic<std::uint64_t> blocks_ = 0;
   mutable std::atomic<Loss> loss_ = Loss::none;
 };
 

@@ -55,6 +55,24 @@ def test_it_fetches_and_counts_what_one_machine_does(seine, simulator, redis, tm
     assert found["links"]["skipped"]["out_of_scope"] > 0 and found["urls"]["dropped"]["robots"] > 0
 
 
+def test_a_finished_url_takes_60_bytes_of_redis_and_is_still_known(seine, simulator, redis):
+    web = simulator(hosts=20, pages_per_host=500, page_bytes=500)
+    command = on(redis, "--seeds", web.seed_file, "--partitions", 2, "--no-warc")
+    succeeded(seine(*command))
+    keys = redis.cli("keys", "*").split()
+    assert sum(int(redis.cli("memory", "usage", key, "samples", 0)) for key in keys) <= 60 * 10_000
+
+    rows = json_lines(succeeded(seine("export", "crawl", "--format", "jsonl")))
+    pages = [url for url in web.expected_urls() if not url.endswith("/robots.txt")]
+    assert sorted(row["url"] for row in rows) == sorted(pages)
+    last = max(rows, key=lambda row: row["depth"])
+    assert last["via"] in succeeded(seine("explain", "crawl", last["url"]))
+    requests = web.request_count()
+    succeeded(seine("forget", "crawl", last["url"]))
+    succeeded(seine(*command))
+    assert [request.url for request in web.log()[requests:]] == [last["url"]]
+
+
 def test_explain_cat_and_forget_reach_across_partitions_and_nodes(seine, server, redis, tmp_path):
     chain = sites(server, 4)
     for site, following in zip(chain, chain[1:]):

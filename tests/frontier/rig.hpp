@@ -175,7 +175,7 @@ class MemoryStore final : public Store {
   void commit(const Batch& batch, std::string_view manifest) override {
     if (failure != Failure::before_writing) {
       for (std::size_t i = 0; i < table_count; ++i) {
-        for (const auto& [key, value] : batch.tables[i]) tables_.tables[i][key] = value;
+        batch.for_each(static_cast<Table>(i), [&](Key key, auto& value) { tables_.tables[i][key] = value; });
       }
       manifest_ = manifest;
     }

@@ -16,11 +16,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     SeedReader reader("/proc/self/fd/" + std::to_string(file));
     std::uint64_t last_line = 0;
-    while (const auto raw = reader.next()) {
-      if (raw->line <= last_line) std::abort();
-      last_line = raw->line;
-      const auto row = reader.parse(*raw);
-      if (row && (row->refusal.empty() ? canonical_url(row->url) != row->url : !row->url.empty()))
+    SeedRow row;
+    for (RawSeedRow raw; reader.next(raw);) {
+      if (raw.line <= last_line) std::abort();
+      last_line = raw.line;
+      if (reader.parse(raw, row) &&
+          (row.refusal.empty() ? canonical_url(row.url) != row.url : !row.url.empty()))
         std::abort();
     }
   } catch (const UsageError&) {

@@ -45,7 +45,48 @@ Batch random_changes(std::mt19937_64& random, Contents& model) {
   return batch;
 }
 
+// Changes of the size that takes each way into RocksDB: as a pending commit, as one that sets the pending
+// ones moving, and in bulk.
+Batch changes_of_any_size(std::mt19937_64& random, Contents& model) {
+  Batch batch = random_changes(random, model);
+  const std::uint64_t kind = random() % 6;
+  if (kind == 0) {
+    const std::string large(33 << 20, static_cast<char>(random()));
+    batch[Table::robots][{2, 0}] = model[{static_cast<std::size_t>(Table::robots), {2, 0}}] = large;
+  } else if (kind == 1) {
+    const std::string value = std::to_string(random() % 100);
+    for (std::uint64_t i = 0; i < 17'000; ++i)
+      batch.new_urls.emplace_back(Key{1, i}, model[{0, {1, i}}] = value);
+    batch[Table::urls][{1, 5}] = model[{0, {1, 5}}] = "the later change";
+  }
+  return batch;
+}
+
 }  // namespace
+
+TEST_CASE("commits of any size are read back in their order, also by a reader and after a restart") {
+  const TempFolder folder;
+  auto store = open_rocks_store(folder / "state");
+  std::mt19937_64 random(2);
+  Contents model;
+  for (int round = 0; round < 16; ++round) {
+    store->commit(changes_of_any_size(random, model), std::to_string(round));
+    const std::array keys{Key{0, 1}, Key{1, 5}, Key{UINT64_MAX, 2}, Key{1, 6}};
+    const auto values = store->get_many(Table::urls, keys);
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const auto expected = model.find({0, keys[i]});
+      REQUIRE((values[i] == (expected == model.end() ? std::nullopt : std::optional(expected->second))));
+      REQUIRE((store->get(Table::urls, keys[i]) == values[i]));
+    }
+    REQUIRE((contents_of(*store) == model));
+    if (round % 4 == 1) REQUIRE((contents_of(*read_rocks_store(folder / "state")) == model));
+    if (round % 8 != 7) continue;
+    store.reset();
+    store = open_rocks_store(folder / "state");
+    REQUIRE(store->manifest() == std::to_string(round));
+    REQUIRE((contents_of(*store) == model));
+  }
+}
 
 TEST_CASE("either store reads back what was committed") {
   const TempFolder folder;
@@ -76,13 +117,14 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
   test::PowerCut power;
   std::mt19937_64 random(1);
   Contents durable;
-  for (int cut = 0; cut < 25; ++cut) {
+  const bool any_size = GENERATE(false, true);
+  for (int cut = 0; cut < (any_size ? 12 : 25); ++cut) {
     auto store = open_rocks_store(folder / "state", &power);
-    power.cut_after(static_cast<int>(random() % 12));
+    power.cut_after(static_cast<int>(random() % (any_size ? 80 : 12)));
     Contents attempted = durable;
     for (bool failed = false; !failed;) {
       try {
-        store->commit(random_changes(random, attempted), "summary");
+        store->commit((any_size ? changes_of_any_size : random_changes)(random, attempted), "summary");
         durable = attempted;
       } catch (const std::runtime_error&) {
         failed = true;
@@ -96,6 +138,23 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
     durable = found;
   }
   CHECK(!durable.empty());
+}
+
+TEST_CASE("a draft that a crash has left as a second name of a table does the table no harm") {
+  const TempFolder folder;
+  Batch batch;
+  for (std::uint64_t i = 0; i < 17'000; ++i) batch.new_urls.emplace_back(Key{i, 0}, "first");
+  open_rocks_store(folder / "state")->commit(batch, "summary");
+  const auto tables = std::filesystem::directory_iterator(folder / "state/db");
+  const auto table =
+      std::ranges::find(tables, ".sst", [](const auto& file) { return file.path().extension(); });
+  std::filesystem::create_hard_link(table->path(), folder / "state/draft-urls.tmp");
+
+  const auto store = open_rocks_store(folder / "state");
+  for (auto& [key, value] : batch.new_urls) key.low = 1;
+  store->commit(batch, "summary");
+  CHECK(contents_of(*store).size() == 34'000);
+  CHECK(!std::filesystem::exists(folder / "state/draft-urls.tmp"));
 }
 
 TEST_CASE("a folder has one writer, and any number of readers") {

@@ -22,9 +22,10 @@ const std::string not_utf8 = R"(not UTF-8; save the file as UTF-8 (in Excel, as 
 Lines read_path(const std::string& path) {
   Lines lines;
   SeedReader reader(path);
-  while (const auto raw = reader.next()) {
-    if (const auto row = reader.parse(*raw))
-      lines.push_back(row->url.empty() ? std::to_string(row->line) + ": " + row->refusal : row->url);
+  SeedRow row;
+  for (RawSeedRow raw; reader.next(raw);) {
+    if (reader.parse(raw, row))
+      lines.push_back(row.url.empty() ? std::to_string(row.line) + ": " + row.refusal : row.url);
   }
   return lines;
 }
@@ -156,8 +157,9 @@ TEST_CASE("a password is only in the credentials of its row") {
   write_file(folder / "seeds", "https://ann:s%40fe@a.test/\nhttps://ann:s/fe@b.test/\nann:safe@c.test\n");
   Lines told;
   SeedReader reader(folder / "seeds");
-  while (const auto raw = reader.next()) {
-    const SeedRow row = reader.parse(*raw).value();
+  SeedRow row;
+  for (RawSeedRow raw; reader.next(raw);) {
+    REQUIRE(reader.parse(raw, row));
     if (row.credentials) told.push_back(row.credentials->first + " " + row.credentials->second);
     told.push_back(row.text());
   }

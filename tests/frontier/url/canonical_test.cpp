@@ -27,6 +27,17 @@ UrlError error_of(std::string_view link, const UrlView* against = &base) {
 
 }  // namespace
 
+TEST_CASE("a byte has one canonical form, whether or not the rest of its URL needs any change") {
+  for (const std::string start :
+       {"/a", "/a-path-that-is-longer-than-a-vector/", "/a?", "/a-longer-path?with=query"}) {
+    for (int byte = 0; byte < 256; ++byte) {
+      const std::string target = start + static_cast<char>(byte) + 'z';
+      INFO(target);
+      CHECK(canonical_url(target, &base) == canonical_url("/x/.." + target, &base));
+    }
+  }
+}
+
 TEST_CASE("links resolve as in a browser") {
   check_forms({
       {"", "http://site.test/dir/sub/page?q=/x"},

@@ -1,0 +1,103 @@
+#include "storage/bulk_writer.hpp"
+
+#include <rocksdb/db.h>
+#include <rocksdb/sst_file_writer.h>
+#include <rocksdb/version.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/rocks_layout.hpp"
+
+namespace seine {
+
+BulkWriter::BulkWriter(rocksdb::DB& db, std::span<const std::unique_ptr<Handle>> families,
+                       std::filesystem::path folder)
+    : db_(db), families_(families), folder_(std::move(folder)) {
+  remove_drafts();
+}
+
+BulkWriter::~BulkWriter() { remove_drafts(); }
+
+bool BulkWriter::has_room() const {
+  return std::ranges::all_of(families_, [&](const auto& family) {
+    std::string tables;
+    return db_.GetProperty(family.get(), "rocksdb.num-files-at-level0", &tables) &&
+           std::stoi(tables) < 2 * bulk_tables_per_compaction;
+  });
+}
+
+rocksdb::Status BulkWriter::Put(Handle* family, const rocksdb::Slice& key, const rocksdb::Slice& value) {
+  rocksdb::SstFileWriter* draft = nullptr;
+  const rocksdb::Status status = open_draft(family, draft);
+  return status.ok() ? draft->Put(key, value) : status;
+}
+
+rocksdb::Status BulkWriter::Delete(Handle* family, const rocksdb::Slice& key) {
+  rocksdb::SstFileWriter* draft = nullptr;
+  const rocksdb::Status status = open_draft(family, draft);
+  return status.ok() ? draft->Delete(key) : status;
+}
+
+rocksdb::Status BulkWriter::commit() {
+  std::vector<rocksdb::IngestExternalFileArg> tables;
+  for (const auto& [family, draft] : drafts_) {
+    if (rocksdb::Status status = draft->Finish(); !status.ok()) return status;
+    rocksdb::IngestExternalFileArg& table = tables.emplace_back();
+    table.column_family = family;
+    table.external_files = {draft_of(family)};
+    table.options.move_files = true;
+#if ROCKSDB_MAJOR < 9
+    table.options.write_global_seqno = false;  // only RocksDB 5 needs it
+#endif
+  }
+  drafts_.clear();
+  return db_.IngestExternalFiles(tables);
+}
+
+rocksdb::Status BulkWriter::note_commit(bool in_bulk) {
+  constexpr int small_commits_after_a_load = 20;
+  const bool was_loading = small_commits_left_ > 0;
+  small_commits_left_ = in_bulk ? small_commits_after_a_load : std::max(small_commits_left_ - 1, 0);
+  if (was_loading == (small_commits_left_ > 0)) return {};
+  return compact_at(was_loading ? usual_tables_per_compaction : bulk_tables_per_compaction);
+}
+
+rocksdb::Status BulkWriter::open_draft(Handle* family, rocksdb::SstFileWriter*& draft) {
+  std::unique_ptr<rocksdb::SstFileWriter>& writer = drafts_[family];
+  if (writer) {
+    draft = writer.get();
+    return {};
+  }
+  rocksdb::Options options = db_.GetOptions(family);
+  options.bottommost_compression = rocksdb::kDisableCompressionOption;  // the writer would choose that one
+  options.compression_per_level.clear();
+  // Most of a new URL's record is its random key. The first compaction compresses the others.
+  if (family == families_[url_table].get()) options.compression = rocksdb::kNoCompression;
+  writer = std::make_unique<rocksdb::SstFileWriter>(rocksdb::EnvOptions(options), options, family, false);
+  draft = writer.get();
+  // A draft that is left may be a second name of a table, which must not be overwritten.
+  std::filesystem::remove(draft_of(family));
+  return draft->Open(draft_of(family));
+}
+
+std::filesystem::path BulkWriter::draft_of(const Handle* family) const {
+  return folder_ / ("draft-" + family->GetName() + ".tmp");
+}
+
+void BulkWriter::remove_drafts() {
+  drafts_.clear();
+  std::error_code tried_again_later;
+  for (const auto& family : families_) std::filesystem::remove(draft_of(family.get()), tried_again_later);
+}
+
+rocksdb::Status BulkWriter::compact_at(int tables) {
+  for (const auto& family : families_) {
+    rocksdb::Status status =
+        db_.SetOptions(family.get(), {{"level0_file_num_compaction_trigger", std::to_string(tables)}});
+    if (!status.ok()) return status;
+  }
+  return {};
+}
+
+}  // namespace seine
