@@ -48,20 +48,19 @@ def watch_crawl(build: Path, folder: Path, *flags: str) -> list[Sample]:
 def slow_hosts(build: Path, folder: Path) -> None:
     """10,000 hosts that each take 200 ms to answer, with the default delay of 1 s"""
     hosts, latency, first, last = 10_000, 0.2, 15, 40
-    for connections in (256, 1000, 2000):
+    for connections in (256, 1000, 2000, 10_000, None):
         with simulated_web(
             build, folder, f"--hosts={hosts}", "--pages-per-host=1000", f"--latency={latency}", "--log=log"
         ):
-            samples = watch_crawl(
-                build, folder, f"--dir={connections}", f"--connections={connections}", f"--max-time={last}"
-            )
+            flags = [f"--connections={connections}"] if connections else []
+            samples = watch_crawl(build, folder, f"--dir={connections}", f"--max-time={last}", *flags)
         arrivals = sorted(float(line.partition("\t")[0]) for line in (folder / "log").open())
         rate = (
             bisect.bisect(arrivals, arrivals[0] + last - 1) - bisect.bisect(arrivals, arrivals[0] + first)
         ) / (last - 1 - first)
-        allowed = min(connections / latency, hosts / (1 + latency))
+        allowed = min((connections or hosts) / latency, hosts / (1 + latency))
         print(
-            f"  --connections {connections}: {rate:,.0f} requests/s of the {allowed:,.0f} allowed "
+            f"  {' '.join(flags) or 'the default'}: {rate:,.0f} requests/s of the {allowed:,.0f} allowed "
             f"({rate / allowed:.1%}), "
             f"{max(sample.megabytes for sample in samples):.0f} MB"
         )
