@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   seine::raise_open_file_limit();
 #ifdef SEINE_MIMALLOC
   // Batches come and go ten times a second. By default their memory would go back to the kernel in between.
-  constexpr long keep_free_memory_ms = 1000;
+  constexpr long keep_free_memory_ms = 250;
 #if MI_MALLOC_VERSION >= 212
   mi_option_set(mi_option_purge_delay, keep_free_memory_ms);
 #else

@@ -39,15 +39,19 @@ std::vector<Change> in_key_order(const Batch& batch, Table table) {
   return changes;
 }
 
-std::string PendingChanges::encode(const Batch& batch) {
+std::size_t PendingChanges::encoded_size(const Batch& batch) {
   std::size_t size = 0;
   for (std::uint32_t table = 0; table < table_count; ++table) {
     batch.for_each(static_cast<Table>(table), [&](Key, const std::optional<std::string>& value) {
       size += sizeof(ChangeHeader) + (value ? value->size() : 0);
     });
   }
+  return size;
+}
+
+std::string PendingChanges::encode(const Batch& batch) {
   std::string bytes;
-  bytes.reserve(size);
+  bytes.reserve(encoded_size(batch));
   for (std::uint32_t table = 0; table < table_count; ++table) {
     batch.for_each(static_cast<Table>(table), [&](Key key, const std::optional<std::string>& value) {
       const ChangeHeader header{key, table,

@@ -26,6 +26,7 @@ class PendingChanges {
  public:
   // The stored form of a commit. docs/internals/storage.md has the format.
   static std::string encode(const Batch&);
+  static std::size_t encoded_size(const Batch&);
 
   // In the order of their numbers. Throws std::runtime_error if it is damaged.
   void add(std::uint64_t number, std::string commit);

@@ -23,8 +23,6 @@ namespace fs = std::filesystem;
 
 // A commit that changes so many URLs is written as tables at once. That takes a few more syncs.
 constexpr std::size_t least_urls_in_bulk = 16'384;
-// As much again may be on its way into the tables.
-constexpr std::size_t most_pending_bytes = 32 << 20;
 // These two sort after every table's keys.
 constexpr const char* manifest_key = "summary";
 constexpr const char* commits_key = "commits";
@@ -38,8 +36,11 @@ enum class Access { read, write, repair, salvage };
 // 3. A bulk commit goes straight into the tables, once nothing is pending.
 class RocksStore final : public Store {
  public:
-  RocksStore(fs::path folder, Access access, rocksdb::Env* env = nullptr)
-      : folder_(std::move(folder)), writes_(access == Access::write || access == Access::repair) {
+  RocksStore(fs::path folder, Access access, rocksdb::Env* env = nullptr,
+             std::size_t most_pending_bytes = usual_pending_bytes)
+      : folder_(std::move(folder)),
+        most_pending_bytes_(most_pending_bytes),
+        writes_(access == Access::write || access == Access::repair) {
     if (writes_) lock_.emplace(folder_);
     const bool checked = access == Access::read || access == Access::write;
     const auto acknowledged = checked ? CommitCounter::read(folder_) : std::optional<std::uint64_t>(0);
@@ -140,7 +141,9 @@ class RocksStore final : public Store {
   void commit(const Batch& batch, std::string_view manifest) override try {
     failure_.rethrow();
     ++commits_;
-    const bool in_bulk = batch.size(Table::urls) >= least_urls_in_bulk && bulk_.value().has_room();
+    const bool is_large = batch.size(Table::urls) >= least_urls_in_bulk ||
+                          PendingChanges::encoded_size(batch) >= most_pending_bytes_ / 2;
+    const bool in_bulk = is_large && bulk_.value().has_room();
     check(bulk_.value().note_commit(in_bulk), "write");
     in_bulk ? commit_in_bulk(batch, manifest) : commit_as_pending(batch, manifest);
     // A file that was deleted goes on taking writes.
@@ -195,7 +198,7 @@ class RocksStore final : public Store {
     std::unique_lock lock(pending_mutex_);
     pending_->add(commits_, std::move(changes));
     lock.unlock();
-    if (pending_->bytes() >= most_pending_bytes) start_moving();
+    if (pending_->bytes() >= most_pending_bytes_) start_moving();
   }
 
   void commit_in_bulk(const Batch& batch, std::string_view manifest) {
@@ -301,6 +304,7 @@ class RocksStore final : public Store {
   }
 
   const fs::path folder_;
+  const std::size_t most_pending_bytes_;
   const bool writes_;
   std::optional<FolderLock> lock_;
   std::optional<CommitCounter> counter_;
@@ -336,11 +340,12 @@ void make_folders(const fs::path& folder) {
 
 }  // namespace
 
-std::unique_ptr<Store> open_rocks_store(const fs::path& folder, rocksdb::Env* env) {
+std::unique_ptr<Store> open_rocks_store(const fs::path& folder, rocksdb::Env* env,
+                                        std::size_t most_pending_bytes) {
   // Such a count is that of a store that was deleted whole.
   if (!fs::exists(folder) && CommitCounter::read(folder)) CommitCounter::remove(folder);
   make_folders(folder);
-  return std::make_unique<RocksStore>(folder, Access::write, env);
+  return std::make_unique<RocksStore>(folder, Access::write, env, most_pending_bytes);
 }
 
 std::unique_ptr<const Store> read_rocks_store(const fs::path& folder) {

@@ -20,9 +20,13 @@ struct DamagedStore : std::runtime_error {
   std::filesystem::path folder;
 };
 
+// Commits wait in memory until they take so much. As much again may be on its way into the tables.
+constexpr std::size_t usual_pending_bytes = 32 << 20;
+
 // Opens or creates the store in `folder`, as its only writer. `env` stands in for the file system.
 // Once a read or a write has failed, every commit fails. When it closes, it leaves its log empty.
-std::unique_ptr<Store> open_rocks_store(const std::filesystem::path& folder, rocksdb::Env* env = nullptr);
+std::unique_ptr<Store> open_rocks_store(const std::filesystem::path& folder, rocksdb::Env* env = nullptr,
+                                        std::size_t most_pending_bytes = usual_pending_bytes);
 
 // Opens the store as of its last commit, also beside a writer. It writes nothing.
 std::unique_ptr<const Store> read_rocks_store(const std::filesystem::path& folder);

@@ -96,7 +96,7 @@ Store& CookieStore::open() {
   if (store_) return *store_;
   if (!std::filesystem::exists(folder_)) CommitCounter::remove(folder_);  // the user has deleted the cookies
   make_private(folder_);
-  std::unique_ptr<Store> store = open_rocks_store(folder_);
+  std::unique_ptr<Store> store = open_rocks_store(folder_, nullptr, most_pending_bytes);
   const std::optional<std::string> stored = store->manifest();
   const auto manifest =
       stored ? decode<CookieManifest>(*stored) : CookieManifest{format_version, random_word()};

@@ -29,7 +29,17 @@ ClusterReader::ClusterReader(RedisAddress address, std::string name,
       registry_(client_, keys_),
       record_(required(registry_.open(proposed), client_, keys_)),
       manifests_(record_.partitions, {"", std::make_shared<Manifest>()}) {
-  for (std::uint32_t i = 0; i < record_.partitions; ++i) partitions_.emplace_back(client_, keys_, i, "");
+  for (std::uint32_t i = 0; i < record_.partitions; ++i)
+    partitions_.emplace_back(client_, keys_, i, "", key_of_record());
+}
+
+KeyOfRecord ClusterReader::key_of_record() const {
+  return [fingerprint = Fingerprinter(record_.seed)](std::string_view bytes) {
+    thread_local UrlRecord start;  // keeps its memory
+    Decoder decoder(bytes);
+    decoder(start.state, start.depth, start.via, start.url);
+    return start.url.empty() ? std::nullopt : std::optional(fingerprint(start.url));
+  };
 }
 
 std::uint32_t ClusterReader::partition_of(UrlView url) const {
@@ -84,9 +94,10 @@ std::optional<HostRecord> ClusterReader::host(std::string_view name) const {
 
 Explanation ClusterReader::explain(std::string_view absolute_url, const Rules* rules) const {
   const auto canonical = canonical_url(absolute_url);
-  // With a directory of indexes own, for the copy of the partition's filter.
+  // With a directory of its own, for the copy of the partition's filter.
   const RedisStore home(client_, keys_, canonical ? partition_of(UrlView(*canonical)) : 0,
-                        std::filesystem::temp_directory_path() / ("seine-" + std::to_string(random_word())));
+                        std::filesystem::temp_directory_path() / ("seine-" + std::to_string(random_word())),
+                        key_of_record());
   return seine::explain(absolute_url, *this, home,
                         read_manifest(home).value_or(Manifest{.seed = record_.seed}), rules);
 }
@@ -131,7 +142,7 @@ std::optional<std::string> ClusterReader::get(Table table, Key key) const {
   std::vector<RedisCall> calls;
   for (const RedisStore& partition : partitions_) calls.push_back(partition.reading(table, {&key, 1}));
   for (RedisReply& reply : client_.run(calls, wait_at_most(call_timeout))) {
-    if (auto value = std::move(RedisStore::values_in(std::move(reply), table, {&key, 1}).front()))
+    if (auto value = std::move(partitions_.front().values_in(std::move(reply), table, {&key, 1}).front()))
       return value;
   }
   return {};

@@ -24,6 +24,8 @@ class ClusterReader final : public Store {
   const ClusterRegistry& registry() const { return registry_; }
   const CrawlRecord& record() const { return record_; }
   std::uint32_t partition_of(UrlView) const;
+  // For every RedisStore of this crawl.
+  KeyOfRecord key_of_record() const;
 
   ClusterSnapshot snapshot() const;
   UrlStates states_of(std::span<const std::string_view> canonical_urls) const;

@@ -28,7 +28,7 @@ FrontierOptions share_of(FrontierOptions options, std::uint32_t partitions) {
 RedisPartition::RedisPartition(NodeContext& node, std::uint32_t partition)
     : number(partition),
       store(node.crawl.client(), node.crawl.keys(), partition,
-            node.options.cache / std::to_string(random_word())),
+            node.options.cache / std::to_string(random_word()), node.crawl.key_of_record()),
       sender(std::to_string(partition)),
       node_(node) {}
 

@@ -15,23 +15,30 @@ constexpr std::size_t field_bytes = sizeof(Key);
 
 // What follows a member's bound and a zero byte.
 struct StoredBlock {
-  std::string keys;  // not compressed, so that a script can tell whether a key is there
-  std::vector<std::uint32_t> lengths;
+  std::string tags;                    // the last two bytes of each key, by which a script rules most out
+  std::vector<std::uint32_t> lengths;  // of each value, doubled, plus one if its key is in `keys`
+  std::string keys;
   std::string values;  // one zstd frame
 
-  void fields(auto& io) { io(keys, lengths, values); }
+  void fields(auto& io) { io(tags, lengths, keys, values); }
 };
+
+std::string_view bytes_of_key(const Key& key) { return {reinterpret_cast<const char*>(&key), sizeof key}; }
 
 using RecordView = std::pair<std::string_view, std::string_view>;
 
-std::string member_of(std::string_view bound, std::span<const RecordView> records) {
+std::string member_of(std::string_view bound, std::span<const RecordView> records,
+                      const KeyOfRecord& key_of) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                                   ZSTD_freeCCtx);
   StoredBlock block;
   std::string text;
   for (const auto& [field, value] : records) {
-    block.keys += field;
-    block.lengths.push_back(static_cast<std::uint32_t>(value.size()));
+    const std::optional<Key> derived = key_of ? key_of(value) : std::nullopt;
+    const bool needs_key = !derived || bytes_of_key(*derived) != field;
+    if (needs_key) block.keys += field;
+    block.tags += field.substr(field_bytes - 2);
+    block.lengths.push_back(static_cast<std::uint32_t>(2 * value.size() + (needs_key ? 1 : 0)));
     text += value;
   }
   block.values.resize(ZSTD_compressBound(text.size()));
@@ -49,22 +56,34 @@ void require_sound(bool is_sound) {
 
 }  // namespace
 
-PackedBlock::PackedBlock() : bound_(field_bytes, '\xFF') {}
+PackedBlock::PackedBlock(const KeyOfRecord& key_of) : key_of_(key_of), bound_(field_bytes, '\xFF') {}
 
-PackedBlock::PackedBlock(std::string_view member) : bound_(bound_of(member)) {
+PackedBlock::PackedBlock(std::string_view member, const KeyOfRecord& key_of)
+    : key_of_(key_of), bound_(bound_of(member)) {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
   if (!context) throw std::bad_alloc();
-  auto block = decode<StoredBlock>(member.substr(field_bytes + 1));
-  require_sound(block.keys.size() == field_bytes * block.lengths.size());
-  fields_ = std::move(block.keys);
+  const auto block = decode<StoredBlock>(member.substr(field_bytes + 1));
   std::size_t size = 0;
   for (const std::size_t length : block.lengths)
-    values_.emplace_back(std::exchange(size, size + length), length);
+    values_.emplace_back(std::exchange(size, size + length / 2), length / 2);
   require_sound(ZSTD_getFrameContentSize(block.values.data(), block.values.size()) == size);
   text_.resize(size);
   require_sound(ZSTD_decompressDCtx(context.get(), text_.data(), size, block.values.data(),
                                     block.values.size()) == size);
+
+  std::string_view keys = block.keys;
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (block.lengths[i] % 2 == 1) {
+      require_sound(keys.size() >= field_bytes);
+      fields_ += keys.substr(0, field_bytes);
+      keys.remove_prefix(field_bytes);
+    } else {
+      const std::optional<Key> derived = key_of ? key_of(value(i)) : std::nullopt;
+      require_sound(derived.has_value());
+      fields_ += bytes_of_key(derived.value_or(Key()));
+    }
+  }
 }
 
 std::string_view PackedBlock::bound_of(std::string_view member) {
@@ -103,10 +122,10 @@ std::vector<std::string> PackedBlock::with(std::span<const PackedRecord> changes
   std::span<const RecordView> rest = records;
   for (std::size_t pieces = (rest.size() + most_records - 1) / most_records; pieces > 1; --pieces) {
     const auto piece = rest.first(rest.size() / pieces);
-    members.push_back(member_of(piece.back().first, piece));
+    members.push_back(member_of(piece.back().first, piece, key_of_));
     rest = rest.subspan(piece.size());
   }
-  members.push_back(member_of(bound_, rest));
+  members.push_back(member_of(bound_, rest, key_of_));
   return members;
 }
 

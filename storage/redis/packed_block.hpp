@@ -4,11 +4,14 @@
 // So Redis finds a key's block by lexical order. The last block has the greatest possible bound.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "storage/key.hpp"
 
 namespace seine {
 
@@ -21,14 +24,18 @@ struct PackedRecord {
 // The value that hides a packed record until the next packing drops both. No record begins like this.
 inline constexpr std::string_view erased_record = "\xFF\xFF erased";
 
+// A record's key, if that follows from the record. It then need not be stored.
+// All who use a store must have the same one. Null derives none.
+using KeyOfRecord = std::function<std::optional<Key>(std::string_view record)>;
+
 class PackedBlock {
  public:
   static constexpr std::size_t most_records = 128;
 
   // The only block of a table that has none.
-  PackedBlock();
+  explicit PackedBlock(const KeyOfRecord&);
   // Throws std::runtime_error if it is damaged.
-  explicit PackedBlock(std::string_view member);
+  PackedBlock(std::string_view member, const KeyOfRecord&);
 
   static std::string_view bound_of(std::string_view member);
   const std::string& bound() const { return bound_; }
@@ -42,6 +49,7 @@ class PackedBlock {
   std::vector<std::string> with(std::span<const PackedRecord> changes) const;
 
  private:
+  const KeyOfRecord& key_of_;
   std::string bound_;
   std::string fields_;
   std::string text_;

@@ -52,8 +52,13 @@ end
 )" + body);
 }
 
-RedisStore::RedisStore(RedisClient& client, RedisKeys keys, std::uint32_t partition, fs::path cache_folder)
-    : client_(client), keys_(std::move(keys)), partition_(partition), cache_folder_(std::move(cache_folder)) {
+RedisStore::RedisStore(RedisClient& client, RedisKeys keys, std::uint32_t partition, fs::path cache_folder,
+                       KeyOfRecord key_of_record)
+    : client_(client),
+      keys_(std::move(keys)),
+      partition_(partition),
+      cache_folder_(std::move(cache_folder)),
+      key_of_record_(std::move(key_of_record)) {
   if (!cache_folder_.empty()) fs::create_directories(cache_folder_);
 }
 
@@ -101,13 +106,14 @@ return 1)");
 }
 
 RedisCall RedisStore::reading(Table table, std::span<const Key> keys) const {
-  // In place of a value that is packed comes a list of its block.
+  // In place of a value that is packed comes a list of its block. The block's tags lie within bytes 18 to
+  // 275.
   static const RedisScript of_urls = checked(R"(
 local values = redis.call('HMGET', KEYS[2], unpack(ARGV, 4))
 for i = 1, #ARGV - 3 do
   if not values[i] then
     local blocks = redis.call('ZRANGEBYLEX', KEYS[3], '[' .. ARGV[i + 3], '+', 'LIMIT', 0, 1)
-    if blocks[1] and blocks[1]:find(ARGV[i + 3], 18, true) then values[i] = blocks end
+    if blocks[1] and blocks[1]:sub(18, 275):find(ARGV[i + 3]:sub(15), 1, true) then values[i] = blocks end
   end
 end
 return values)");
@@ -119,13 +125,13 @@ return values)");
 }
 
 std::vector<std::optional<std::string>> RedisStore::values_in(RedisReply reply, Table table,
-                                                              std::span<const Key> keys) {
+                                                              std::span<const Key> keys) const {
   if (reply.items.size() != keys.size()) throw std::runtime_error("Redis returned no values for a read");
   std::vector<std::optional<std::string>> values(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) {
     RedisReply& value = reply.items[i];
     if (!value.items.empty()) {
-      values[i] = PackedBlock(value.items.front().text).find(field_of(table, keys[i]));
+      values[i] = PackedBlock(value.items.front().text, key_of_record_).find(field_of(table, keys[i]));
     } else if (!value.is_nil() && (table != Table::urls || value.text != erased_record)) {
       values[i] = std::move(value.text);
     }

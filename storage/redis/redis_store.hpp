@@ -24,7 +24,8 @@ class RedisStore final : public Store {
   enum class Loss : std::uint8_t { none, unanswered, fenced, rolled_back };
 
   // It only reads, until it has claimed the partition. `cache_folder` is created here and removed at the end.
-  RedisStore(RedisClient&, RedisKeys, std::uint32_t partition, std::filesystem::path cache_folder);
+  RedisStore(RedisClient&, RedisKeys, std::uint32_t partition, std::filesystem::path cache_folder,
+             KeyOfRecord = {});
   ~RedisStore() override;
 
   // False if another node's lease is still running. Call it once, first.
@@ -42,7 +43,7 @@ class RedisStore final : public Store {
   void abandon() { loss_ = Loss::unanswered; }
   RedisCall release() const;
   RedisCall reading(Table, std::span<const Key>) const;
-  static std::vector<std::optional<std::string>> values_in(RedisReply, Table, std::span<const Key>);
+  std::vector<std::optional<std::string>> values_in(RedisReply, Table, std::span<const Key>) const;
 
   // About how many records of URLs wait to be packed.
   std::uint64_t unpacked() const { return unpacked_; }
@@ -95,6 +96,7 @@ class RedisStore final : public Store {
   const RedisKeys keys_;
   const std::uint32_t partition_;
   const std::filesystem::path cache_folder_;
+  const KeyOfRecord key_of_record_;
   std::string node_;
   std::uint64_t fence_ = 0;  // 0: not claimed
   std::atomic<std::uint64_t> commits_ = 0;

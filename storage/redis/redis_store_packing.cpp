@@ -65,10 +65,10 @@ return redis.call('ZCARD', KEYS[3]))");
     std::ranges::move(block.with(changes), std::back_inserter(members));
   };
   const std::vector<RedisReply> blocks = read_blocks(records.front().field);
-  if (blocks.empty()) replace(PackedBlock(), std::exchange(rest, {}));
+  if (blocks.empty()) replace(PackedBlock(key_of_record_), std::exchange(rest, {}));
   for (const RedisReply& block : blocks) {
     const auto changes = take_within(PackedBlock::bound_of(block.text));
-    if (!changes.empty()) replace(PackedBlock(block.text), changes);
+    if (!changes.empty()) replace(PackedBlock(block.text, key_of_record_), changes);
   }
 
   std::vector<std::string> args{std::to_string(packings_), std::to_string(bounds.size()),
@@ -95,7 +95,7 @@ void RedisStore::scan_packed(const std::function<void(std::string_view, std::str
   for (auto blocks = read_blocks(""); !blocks.empty();
        blocks = read_blocks(std::string(PackedBlock::bound_of(blocks.back().text)) + '\1')) {
     for (const RedisReply& member : blocks) {
-      const PackedBlock block(member.text);
+      const PackedBlock block(member.text, key_of_record_);
       for (std::size_t i = 0; i < block.size(); ++i) visit(block.field(i), block.value(i));
     }
   }

@@ -9,6 +9,13 @@ namespace {
 
 using UrlModel = std::map<Key, std::string>;
 
+// Some records are a number, which gives the key that most of them have.
+std::optional<Key> key_of_number(std::string_view record) {
+  if (record.empty() || record.front() == 'x') return {};
+  const std::uint64_t number = std::stoull(std::string(record));
+  return Key{number, ~number};
+}
+
 struct PackingRig {
   PackingRig() { owner.claim("node", std::chrono::hours(1)); }
 
@@ -25,8 +32,10 @@ struct PackingRig {
       }
     }
     for (std::size_t i = 0; i < count; ++i) {
-      const Key key = keys.emplace_back(Key{random(), random()});
-      batch.new_urls.emplace_back(key, model[key] = std::string(random() % 3 * 40, 'x'));
+      const std::string number = std::to_string(random());
+      const Key key = keys.emplace_back(key_of_number(number).value());
+      batch.new_urls.emplace_back(key,
+                                  model[key] = i % 2 == 0 ? number : std::string(random() % 3 * 40, 'x'));
     }
     owner.commit(batch, "summary");
   }
@@ -55,8 +64,8 @@ struct PackingRig {
 
   RedisProcess redis;
   const RedisKeys names{"packing"};
-  RedisStore owner{redis.client(), names, 0, ""};
-  const RedisStore reader{redis.client(), names, 0, ""};
+  RedisStore owner{redis.client(), names, 0, "", key_of_number};
+  const RedisStore reader{redis.client(), names, 0, "", key_of_number};
   std::mt19937_64 random{1};
   UrlModel model;
   std::vector<Key> keys;
@@ -115,7 +124,7 @@ TEST_CASE("an owner notices that Redis has lost a step of packing, and the next 
   CHECK_THROWS_AS(rig.pack(), StoreUnavailable);
   CHECK(rig.owner.loss() == RedisStore::Loss::rolled_back);
 
-  RedisStore next(rig.redis.client(), rig.names, 0, "");
+  RedisStore next(rig.redis.client(), rig.names, 0, "", key_of_number);
   REQUIRE(next.claim("node", std::chrono::hours(1)));
   CHECK(next.is_worth_packing());
   next.pack([] { return true; });

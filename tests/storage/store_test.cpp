@@ -45,15 +45,13 @@ Batch random_changes(std::mt19937_64& random, Contents& model) {
   return batch;
 }
 
-// Changes of the size that takes each way into RocksDB: as a pending commit, as one that sets the pending
-// ones moving, and in bulk.
+// So that a few commits set the pending ones moving.
+constexpr std::size_t few_pending_bytes = 300 << 10;
+
+// Now and then they are enough for a bulk commit.
 Batch changes_of_any_size(std::mt19937_64& random, Contents& model) {
   Batch batch = random_changes(random, model);
-  const std::uint64_t kind = random() % 6;
-  if (kind == 0) {
-    const std::string large(33 << 20, static_cast<char>(random()));
-    batch[Table::robots][{2, 0}] = model[{static_cast<std::size_t>(Table::robots), {2, 0}}] = large;
-  } else if (kind == 1) {
+  if (random() % 16 == 0) {
     const std::string value = std::to_string(random() % 100);
     for (std::uint64_t i = 0; i < 17'000; ++i)
       batch.new_urls.emplace_back(Key{1, i}, model[{0, {1, i}}] = value);
@@ -66,10 +64,10 @@ Batch changes_of_any_size(std::mt19937_64& random, Contents& model) {
 
 TEST_CASE("commits of any size are read back in their order, also by a reader and after a restart") {
   const TempFolder folder;
-  auto store = open_rocks_store(folder / "state");
+  auto store = open_rocks_store(folder / "state", nullptr, few_pending_bytes);
   std::mt19937_64 random(2);
   Contents model;
-  for (int round = 0; round < 16; ++round) {
+  for (int round = 0; round < 60; ++round) {
     store->commit(changes_of_any_size(random, model), std::to_string(round));
     const std::array keys{Key{0, 1}, Key{1, 5}, Key{UINT64_MAX, 2}, Key{1, 6}};
     const auto values = store->get_many(Table::urls, keys);
@@ -78,11 +76,11 @@ TEST_CASE("commits of any size are read back in their order, also by a reader an
       REQUIRE((values[i] == (expected == model.end() ? std::nullopt : std::optional(expected->second))));
       REQUIRE((store->get(Table::urls, keys[i]) == values[i]));
     }
-    REQUIRE((contents_of(*store) == model));
-    if (round % 4 == 1) REQUIRE((contents_of(*read_rocks_store(folder / "state")) == model));
-    if (round % 8 != 7) continue;
+    if (round % 3 == 0) REQUIRE((contents_of(*store) == model));
+    if (round % 10 == 1) REQUIRE((contents_of(*read_rocks_store(folder / "state")) == model));
+    if (round % 20 != 19) continue;
     store.reset();
-    store = open_rocks_store(folder / "state");
+    store = open_rocks_store(folder / "state", nullptr, few_pending_bytes);
     REQUIRE(store->manifest() == std::to_string(round));
     REQUIRE((contents_of(*store) == model));
   }
@@ -118,9 +116,9 @@ TEST_CASE("a power cut leaves every commit that returned, and all or nothing of 
   std::mt19937_64 random(1);
   Contents durable;
   const bool any_size = GENERATE(false, true);
-  for (int cut = 0; cut < (any_size ? 12 : 25); ++cut) {
-    auto store = open_rocks_store(folder / "state", &power);
-    power.cut_after(static_cast<int>(random() % (any_size ? 80 : 12)));
+  for (int cut = 0; cut < 25; ++cut) {
+    auto store = open_rocks_store(folder / "state", &power, few_pending_bytes);
+    power.cut_after(static_cast<int>(random() % (any_size ? 60 : 12)));
     Contents attempted = durable;
     for (bool failed = false; !failed;) {
       try {
