@@ -21,28 +21,31 @@ void ConnectionLimit::update(std::size_t transfers, Time now) {
     is_measuring_ = true;
     start_ = now;
     responses_ = 0;
-    has_reached_limit_ = false;
+    most_transfers_ = 0;
   }
-  has_reached_limit_ |= transfers >= limit_;
+  most_transfers_ = std::max(most_transfers_, std::min(transfers, limit_));
   if (now < start_ + std::max<Duration>(2 * transfer_time_, 1500ms)) return;
-  if (has_reached_limit_) {
-    decide(static_cast<double>(responses_ + 1) / std::chrono::duration<double>(now - start_).count(), now);
-  } else {
-    // Something else holds the crawl back, such as its delays, so the limit makes no difference.
-    before_.reset();
-    measure_after(0s, now);
-  }
+  const double rate =
+      static_cast<double>(responses_ + 1) / std::chrono::duration<double>(now - start_).count();
+  if (most_transfers_ == limit_) return decide(rate, now);
+  // Something else holds the crawl back, such as its delays. A raise stays only if it was of use.
+  const bool is_unproven = before_ && is_rising_ && !more_is_faster(*before_, rate);
+  if (is_unproven) limit_ = before_->limit;
+  before_.reset();
+  measure_after(is_unproven ? between_trials : Duration(), now);
+}
+
+bool ConnectionLimit::more_is_faster(Measurement before, double rate) const {
+  const double elasticity = std::log(rate / before.rate) /
+                            std::log(static_cast<double>(limit_) / static_cast<double>(before.limit));
+  return elasticity >= least_elasticity;
 }
 
 void ConnectionLimit::decide(double rate, Time now) {
   // By Little's law.
   const std::chrono::duration<double> each(static_cast<double>(limit_) / rate);
   transfer_time_ = std::clamp<Duration>(std::chrono::duration_cast<Duration>(each), 500ms, 10s);
-  if (!before_) return step(rate, now);
-
-  const double elasticity = std::log(rate / before_->rate) /
-                            std::log(static_cast<double>(limit_) / static_cast<double>(before_->limit));
-  if ((elasticity >= least_elasticity) == is_rising_) return step(rate, now);
+  if (!before_ || more_is_faster(*before_, rate) == is_rising_) return step(rate, now);
   limit_ = before_->limit;
   before_.reset();
   is_rising_ = !is_rising_;

@@ -31,6 +31,8 @@ class ConnectionLimit {
     double rate;
   };
 
+  // Between that measurement and the one that has just ended.
+  bool more_is_faster(Measurement before, double rate) const;
   void decide(double rate, Time now);
   void step(double rate, Time now);
   void measure_after(Duration wait, Time now);
@@ -46,7 +48,7 @@ class ConnectionLimit {
   Time start_;
   bool is_measuring_ = false;
   std::uint64_t responses_ = 0;
-  bool has_reached_limit_ = false;
+  std::size_t most_transfers_ = 0;
 };
 
 }  // namespace seine

@@ -10,6 +10,18 @@
 #include "storage/rocks_layout.hpp"
 
 namespace seine {
+namespace {
+
+// RocksDB moves a file by linking it, and takes exFAT's refusal of that for a fault.
+bool can_link(const std::filesystem::path& file) {
+  const auto link = std::filesystem::path(file).replace_filename("draft-link.tmp");
+  std::error_code refusal;
+  std::filesystem::remove(link);
+  std::filesystem::create_hard_link(file, link, refusal);
+  return !refusal && std::filesystem::remove(link);
+}
+
+}  // namespace
 
 BulkWriter::BulkWriter(rocksdb::DB& db, std::span<const std::unique_ptr<Handle>> families,
                        std::filesystem::path folder)
@@ -23,7 +35,7 @@ bool BulkWriter::has_room() const {
   return std::ranges::all_of(families_, [&](const auto& family) {
     std::string tables;
     return db_.GetProperty(family.get(), "rocksdb.num-files-at-level0", &tables) &&
-           std::stoi(tables) < 2 * bulk_tables_per_compaction;
+           std::stoi(tables) < compaction_triggers().slowdown;
   });
 }
 
@@ -42,17 +54,19 @@ rocksdb::Status BulkWriter::Delete(Handle* family, const rocksdb::Slice& key) {
 rocksdb::Status BulkWriter::commit() {
   std::vector<rocksdb::IngestExternalFileArg> tables;
   for (const auto& [family, draft] : drafts_) {
-    if (rocksdb::Status status = draft->Finish(); !status.ok()) return status;
+    if (rocksdb::Status finished = draft->Finish(); !finished.ok()) return finished;
     rocksdb::IngestExternalFileArg& table = tables.emplace_back();
     table.column_family = family;
     table.external_files = {draft_of(family)};
-    table.options.move_files = true;
+    table.options.move_files = can_link(draft_of(family));
 #if ROCKSDB_MAJOR < 9
     table.options.write_global_seqno = false;  // only RocksDB 5 needs it
 #endif
   }
   drafts_.clear();
-  return db_.IngestExternalFiles(tables);
+  rocksdb::Status status = db_.IngestExternalFiles(tables);
+  remove_drafts();  // those that were copied
+  return status;
 }
 
 rocksdb::Status BulkWriter::note_commit(bool in_bulk) {
@@ -60,7 +74,7 @@ rocksdb::Status BulkWriter::note_commit(bool in_bulk) {
   const bool was_loading = small_commits_left_ > 0;
   small_commits_left_ = in_bulk ? small_commits_after_a_load : std::max(small_commits_left_ - 1, 0);
   if (was_loading == (small_commits_left_ > 0)) return {};
-  return compact_at(was_loading ? usual_tables_per_compaction : bulk_tables_per_compaction);
+  return compact_at(was_loading ? compaction_triggers().usual : compaction_triggers().in_bulk);
 }
 
 rocksdb::Status BulkWriter::open_draft(Handle* family, rocksdb::SstFileWriter*& draft) {

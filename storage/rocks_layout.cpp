@@ -17,6 +17,11 @@ constexpr std::size_t mebibyte = 1 << 20;
 
 }  // namespace
 
+CompactionTriggers compaction_triggers() {
+  const int in_bulk = static_cast<int>(std::clamp<std::size_t>(open_file_limit() / 24, 4, 48));
+  return {std::min(in_bulk, 12), in_bulk, 2 * in_bulk};
+}
+
 // Indexes and filters are cut into pieces and share the one cache, so memory does not grow with the crawl.
 std::vector<rocksdb::ColumnFamilyDescriptor> family_descriptors() {
   rocksdb::BlockBasedTableOptions table;
@@ -30,9 +35,9 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_descriptors() {
   rocksdb::ColumnFamilyOptions queues;
   queues.write_buffer_size = 16 * mebibyte;
   queues.level_compaction_dynamic_level_bytes = true;
-  queues.level0_file_num_compaction_trigger = usual_tables_per_compaction;
-  queues.level0_slowdown_writes_trigger = 2 * bulk_tables_per_compaction;
-  queues.level0_stop_writes_trigger = 3 * bulk_tables_per_compaction;
+  queues.level0_file_num_compaction_trigger = compaction_triggers().usual;
+  queues.level0_slowdown_writes_trigger = compaction_triggers().slowdown;
+  queues.level0_stop_writes_trigger = compaction_triggers().slowdown * 3 / 2;
   queues.compression = rocksdb::kLZ4Compression;
   queues.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 

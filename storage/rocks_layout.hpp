@@ -42,9 +42,16 @@ class StoredKey {
 // be.
 constexpr auto pending_commits = static_cast<Table>('P');
 
-// How many tables of level 0 start a compaction. Those of a bulk load are small, so more may pile up.
-constexpr int usual_tables_per_compaction = 12;
-constexpr int bulk_tables_per_compaction = 48;
+// Its one value is the number of the last commit that has been added to the tables without the log.
+constexpr auto ingested_commit = static_cast<Table>('O');
+
+// How many tables of level 0 start a compaction, which holds them all open.
+struct CompactionTriggers {
+  int usual;
+  int in_bulk;  // the tables of a bulk load are small, so more may pile up
+  int slowdown;
+};
+CompactionTriggers compaction_triggers();
 
 // In the order of `Family`.
 std::vector<rocksdb::ColumnFamilyDescriptor> family_descriptors();

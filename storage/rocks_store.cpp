@@ -23,9 +23,10 @@ namespace fs = std::filesystem;
 
 // A commit that changes so many URLs is written as tables at once. That takes a few more syncs.
 constexpr std::size_t least_urls_in_bulk = 16'384;
-// These two sort after every table's keys.
+// These three sort after every table's keys.
 constexpr const char* manifest_key = "summary";
 constexpr const char* commits_key = "commits";
+constexpr const char* needed_commit_key = "needs";
 
 enum class Access { read, write, repair, salvage };
 
@@ -34,6 +35,8 @@ enum class Access { read, write, repair, salvage };
 // are
 //    erased afterwards. After a crash in between they move again, to the same effect.
 // 3. A bulk commit goes straight into the tables, once nothing is pending.
+// 4. The log and the list of tables are two files, and may be read at different times or damaged apart. So
+//    tables that are added say which commit they end with, and the log says which of those it builds on.
 class RocksStore final : public Store {
  public:
   RocksStore(fs::path folder, Access access, rocksdb::Env* env = nullptr,
@@ -58,13 +61,16 @@ class RocksStore final : public Store {
     if (access == Access::salvage) options.paranoid_checks = false;
     open(options);
 
-    commits_ = std::stoull(read(small_tables, commits_key).value_or("0"));
+    commits_ = number_at(commits_key);
+    const std::uint64_t ingested = number_at(StoredKey(ingested_commit, {}));
+    if (access != Access::salvage && (ingested > commits_ || ingested < number_at(needed_commit_key)))
+      throw DamagedStore(folder_, "its write-ahead log does not fit its tables");
     if (commits_ < acknowledged) {
       throw DamagedStore(folder_, "it ends at commit " + std::to_string(commits_) + " of " +
                                       std::to_string(*acknowledged) +
                                       ", so its write-ahead log is corrupt or it is an older copy");
     }
-    read_pending(access == Access::salvage);
+    read_pending(ingested, access == Access::salvage);
     if (writes_) bulk_.emplace(*db_, families_, folder_);
     if (access == Access::write) counter_.emplace(folder_).write(commits_);
   }
@@ -80,6 +86,7 @@ class RocksStore final : public Store {
     std::vector<rocksdb::ColumnFamilyHandle*> all;
     for (const auto& family : families_) all.push_back(family.get());
     db_->Flush({}, all).PermitUncheckedError();
+    reclaim_pending_space();
   }
 
   void verify_checksums() const { check(db_->VerifyChecksum(), "read"); }
@@ -173,9 +180,15 @@ class RocksStore final : public Store {
     for (rocksdb::ColumnFamilyHandle* handle : handles) families_.emplace_back(handle);
   }
 
-  void read_pending(bool as_far_as_it_goes) try {
-    scan_stored(pending_commits,
-                [&](Key key, std::string_view commit) { pending_->add(key.high, std::string(commit)); });
+  std::uint64_t number_at(rocksdb::Slice key) const {
+    return std::stoull(read(small_tables, key).value_or("0"));
+  }
+
+  // Those up to `ingested` have only to be erased.
+  void read_pending(std::uint64_t ingested, bool as_far_as_it_goes) try {
+    scan_stored(pending_commits, [&](Key key, std::string_view commit) {
+      pending_->add(key.high, std::string(key.high > ingested ? commit : ""));
+    });
   } catch (const DamagedStore&) {
     if (!as_far_as_it_goes) throw;
   }
@@ -193,6 +206,8 @@ class RocksStore final : public Store {
     write_.Clear();
     if (!changes.empty()) check(write_.Put(StoredKey(pending_commits, {commits_, 0}), changes), "write");
     add_manifest(manifest, write_);
+    if (std::exchange(last_was_bulk_, false))
+      check(write_.Put(needed_commit_key, std::to_string(commits_ - 1)), "write");
     write_durably(write_);
     if (changes.empty()) return;
     std::unique_lock lock(pending_mutex_);
@@ -205,8 +220,10 @@ class RocksStore final : public Store {
     if (!pending_->numbers().empty()) start_moving();
     finish_moving();
     add_changes([&](Table table) { return in_key_order(batch, table); }, bulk_.value());
+    add_ingested(commits_);
     add_manifest(manifest, bulk_.value());
     check(bulk_.value().commit(), "write");
+    last_was_bulk_ = true;
   }
 
   void start_moving() {
@@ -237,11 +254,24 @@ class RocksStore final : public Store {
       add_changes(in_order, write);
     } else {
       add_changes(in_order, bulk_.value());
+      add_ingested(changes.numbers().back());
       check(bulk_.value().commit(), "write");
+      check(write.Put(needed_commit_key, std::to_string(changes.numbers().back())), "write");
     }
     for (const std::uint64_t number : changes.numbers())
       check(write.Delete(StoredKey(pending_commits, {number, 0})), "write");
     write_durably(write);
+  }
+
+  // Erased commits would otherwise stay on the disk until the next run compacts them.
+  void reclaim_pending_space() const {
+    constexpr std::uint64_t least_worth_it = 4 << 20;
+    const std::array<StoredKey, 2> keys{{{pending_commits, {}}, {pending_commits, {UINT64_MAX, 0}}}};
+    const rocksdb::Range range(keys[0], keys[1]);
+    const std::array<rocksdb::Slice, 2> ends{keys[0], keys[1]};
+    std::uint64_t bytes = 0;
+    if (db_->GetApproximateSizes(&range, 1, &bytes).ok() && bytes >= least_worth_it)
+      db_->CompactRange({}, ends.data(), &ends[1]).PermitUncheckedError();
   }
 
   void add_changes(const auto& changes_to, auto& writer) const {
@@ -253,6 +283,12 @@ class RocksStore final : public Store {
         check(change.erases() ? writer.Delete(family, key) : writer.Put(family, key, change.value), "write");
       }
     }
+  }
+
+  void add_ingested(std::uint64_t commit) {
+    check(bulk_.value().Put(families_[small_tables].get(), StoredKey(ingested_commit, {}),
+                            std::to_string(commit)),
+          "write");
   }
 
   void add_manifest(std::string_view manifest, auto& writer) const {
@@ -309,6 +345,7 @@ class RocksStore final : public Store {
   std::optional<FolderLock> lock_;
   std::optional<CommitCounter> counter_;
   std::uint64_t commits_ = 0;
+  bool last_was_bulk_ = false;
   mutable FailureLatch failure_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> families_;

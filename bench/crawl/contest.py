@@ -38,7 +38,7 @@ def nginx(folder: Path, servers: str) -> AbstractContextManager[Server]:
             {"".join(f"{kind}_temp_path temp;" for kind in kinds)}
             include /etc/nginx/mime.types; default_type text/html; sendfile on; keepalive_requests 1000000;
             log_format short
-                '$status $sent_http_content_type $scheme://$server_addr:$server_port$request_uri';
+                '$status $scheme://$server_addr:$server_port$request_uri $sent_http_content_type';
             access_log access.log short buffer=64k flush=50ms;
             {servers}
         }}"""
@@ -61,7 +61,7 @@ def measure(command: list[str], log: Path) -> Run:
         archive = sum(file.stat().st_size for file in Path(folder).rglob("*.warc.gz"))
     time.sleep(0.2)
     requests = [line.split(" ", 2) for line in log.read_text().splitlines()]
-    pages = Counter(url for status, kind, url in requests if (status, kind) == ("200", "text/html"))
+    pages = Counter(url for status, url, kind in requests if status == "200" and kind.startswith("text/html"))
     return Run(seconds, user + system, kibibytes * 1024 / 1e6, pages, len(requests) - pages.total(),
                archive / 1e6)
 

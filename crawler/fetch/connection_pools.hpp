@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <memory>
 #include <new>
@@ -16,16 +17,18 @@ namespace seine {
 // transfer. It must outlast the handles that use it.
 class ConnectionPools {
  public:
-  explicit ConnectionPools(std::size_t open_connections)
-      : pools_(std::max<std::size_t>(open_connections / least_per_pool, 1)),
-        per_pool_(open_connections / pools_.size()) {}
+  static constexpr std::size_t connections_per_pool = 64;  // one host may want that many
 
-  // For CURLMOPT_MAXCONNECTS, which libcurl applies to each pool.
-  std::size_t connections_per_pool() const { return per_pool_; }
+  // Adds pools. Only the hosts that move to a new one lose their open connections.
+  void make_room_for(std::size_t connections) {
+    pools_.resize(std::max({pools_.size(), connections / connections_per_pool, std::size_t{1}}));
+  }
 
   CURLSH* pool_of(std::string_view host) {
-    Pool& pool =
-        pools_[std::hash<std::string_view>()(host) / 64 % pools_.size()];  // the low bits chose the loop
+    // Linear hashing, on other bits than those that chose the loop.
+    const std::size_t range = std::bit_ceil(pools_.size());
+    const std::size_t place = (std::hash<std::string_view>()(host) >> 32) % range;
+    Pool& pool = pools_[place < pools_.size() ? place : place - range / 2];
     if (pool) return pool.get();
     pool.reset(curl_share_init());
     for (const curl_lock_data shared : {CURL_LOCK_DATA_CONNECT, CURL_LOCK_DATA_SSL_SESSION}) {
@@ -36,15 +39,12 @@ class ConnectionPools {
   }
 
  private:
-  static constexpr std::size_t least_per_pool = 64;  // one host may want that many
-
   struct Cleanup {
     void operator()(CURLSH* pool) const { curl_share_cleanup(pool); }
   };
   using Pool = std::unique_ptr<CURLSH, Cleanup>;
 
   std::vector<Pool> pools_;
-  std::size_t per_pool_;
 };
 
 }  // namespace seine

@@ -14,8 +14,10 @@ namespace seine {
 // The sockets of one loop's connections, from their making to their closing.
 class Connections {
  public:
-  // libcurl keeps at most `limit` open.
-  Connections(EventLoop& loop, std::size_t limit) : loop_(loop), limit_(limit) {}
+  explicit Connections(EventLoop& loop) : loop_(loop) {}
+
+  // libcurl keeps about so many open at most.
+  void set_limit(std::size_t limit) { limit_ = limit; }
 
   // Returns whether it should stay open after its transfer. `connected` may be null, and is set if the socket
   // has a peer when it is closed: libcurl does not tell how far a connection had come that timed out.
@@ -60,7 +62,7 @@ class Connections {
   }
 
   EventLoop& loop_;
-  std::size_t limit_;
+  std::size_t limit_ = 0;
   std::size_t made_near_limit_ = 0;
   std::unordered_map<int, Socket> sockets_;
   std::unordered_map<std::string, int> by_ends_;

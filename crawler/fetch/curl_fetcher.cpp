@@ -44,8 +44,8 @@ class CurlFetcher final : public Fetcher {
         resolver_(loop, options),
         timer_(loop, [this] { on_timer(); }),
         poll_timer_(loop, [this] { poll(); }),
-        connections_(loop, open_connections),
-        pools_(open_connections) {
+        most_open_(open_connections),
+        connections_(loop) {
     // Nothing may unwind through libcurl. A loop that cannot watch a socket ends the process, as a crash
     // does. NOLINTBEGIN(bugprone-exception-escape)
     const curl_socket_callback on_socket = [](CURL* easy, curl_socket_t socket, int what, void* self,
@@ -62,7 +62,9 @@ class CurlFetcher final : public Fetcher {
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timeout);
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
-    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(pools_.connections_per_pool()));
+    curl_multi_setopt(
+        multi_.get(), CURLMOPT_MAXCONNECTS,
+        static_cast<long>(std::min(most_open_, ConnectionPools::connections_per_pool)));  // in each pool
   }
   ~CurlFetcher() override {
     for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
@@ -96,14 +98,22 @@ class CurlFetcher final : public Fetcher {
   }
 
   void request(std::shared_ptr<Visit> visit, Route route) {
-    if (idle_.empty())
-      idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, connections_)).get());
+    if (idle_.empty()) add_transfer();
     Transfer& transfer = *idle_.back();
     idle_.pop_back();
     curl_easy_setopt(transfer.handle(), CURLOPT_SHARE, pools_.pool_of(UrlView(visit->lease.url).authority()));
     transfer.begin(std::move(visit), std::move(route));
     check(curl_multi_add_handle(multi_.get(), transfer.handle()));
     if (transfer.has_ownership()) poll_timer_.at_most(between_polls);
+  }
+
+  // The open connections follow the transfers that have run at once, so a high limit alone keeps none open.
+  void add_transfer() {
+    constexpr std::size_t least_open = 256;
+    idle_.push_back(transfers_.emplace_back(std::make_unique<Transfer>(options_, connections_)).get());
+    const std::size_t open = std::min(std::max(2 * transfers_.size(), least_open), most_open_);
+    connections_.set_limit(open);
+    pools_.make_room_for(open);
   }
 
   // For what no socket tells of: ownership, the time limits of lenient transfers, and room on the disk.
@@ -235,6 +245,7 @@ class CurlFetcher final : public Fetcher {
   Resolver resolver_;
   EventLoop::Timer timer_;
   EventLoop::Timer poll_timer_;
+  const std::size_t most_open_;
   Connections connections_;  // outlasts the pools, which close them
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   ConnectionPools pools_;

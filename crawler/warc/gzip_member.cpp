@@ -16,6 +16,8 @@ namespace {
 constexpr std::string_view gzip_header{"\x1F\x8B\x08\0\0\0\0\0\0\xFF", 10};
 // ISA-L compresses no more in one call, which keeps its lengths within 32 bits and its output in the cache.
 constexpr std::size_t most_per_call = 1 << 20;
+// For a shorter text, such as a request, making Huffman codes takes four times as long as all the rest.
+constexpr std::size_t least_for_own_codes = 1200;
 
 const std::uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const std::uint8_t*>(text.data());
@@ -84,7 +86,11 @@ class MemberWriter {
     thread_local const auto compressor = std::make_unique_for_overwrite<Compressor>();
     isal_zstream& stream = compressor->stream;
     isal_deflate_stateless_init(&stream);
-    stream.level = 1;
+    if (piece.size() < least_for_own_codes) {
+      isal_deflate_set_hufftables(&stream, nullptr, IGZIP_HUFFTABLE_STATIC);
+    } else {
+      stream.level = 1;
+    }
     stream.level_buf = compressor->tables.data();
     stream.level_buf_size = static_cast<std::uint32_t>(compressor->tables.size());
     stream.flush = is_last ? NO_FLUSH : FULL_FLUSH;

@@ -234,27 +234,32 @@ std::vector<std::optional<std::string>> RedisStore::get_many(Table table, std::s
 // The hash of URLs comes before their blocks, so a record that is packed meanwhile is met in one of them.
 void RedisStore::scan(Table table, const Visitor& visit) const {
   if (table == Table::inbox) return;
+  std::optional<std::uint64_t> moves;
+  const auto require_one_server = [&] {
+    if (moves && moves != client_.moves()) lose(Loss::unanswered, "Redis changed servers during a scan");
+    moves = client_.moves();
+  };
   boost::unordered_flat_set<Key> visited;  // HSCAN repeats fields of a hash that has shrunk
-  scan_hash(table, [&](const std::string& field, const std::string& value) {
+  const auto visit_recent = [&](const std::string& field, const std::string& value) {
     const Key key = key_of(field);
     const bool is_first_visit = never_shrinks(table) || visited.insert(key).second;
     if (is_first_visit && (table != Table::urls || value != erased_record)) visit(key, value);
     return true;
-  });
-  if (table != Table::urls) return;
-  scan_packed([&](std::string_view field, std::string_view value) {
+  };
+  const auto visit_packed = [&](std::string_view field, std::string_view value) {
     if (!visited.contains(key_of(field))) visit(key_of(field), value);
-  });
+  };
+  scan_hash(table, visit_recent, require_one_server);
+  if (table == Table::urls) scan_packed(visit_packed, require_one_server);
 }
 
-void RedisStore::scan_hash(Table table, const FieldVisitor& visit) const {
+void RedisStore::scan_hash(Table table, const FieldVisitor& visit,
+                           const std::function<void()>& after_read) const {
   static const RedisScript script = checked("return redis.call('HSCAN', KEYS[2], ARGV[4], 'COUNT', 1000)");
-  std::optional<std::uint64_t> moves;
   std::string cursor = "0";
   do {
     RedisReply reply = run(checked_call(script, {keys_.of(partition_, table)}, {cursor}));
-    if (moves && moves != client_.moves()) lose(Loss::unanswered, "Redis changed servers during a scan");
-    moves = client_.moves();
+    after_read();
     cursor = reply.items.at(0).text;
     std::vector<RedisReply>& pairs = reply.items.at(1).items;
     for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {

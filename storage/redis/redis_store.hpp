@@ -79,8 +79,10 @@ class RedisStore final : public Store {
   using FieldVisitor = std::function<bool(std::string& field, std::string& value)>;  // false: stop
 
   static RedisScript checked(const std::string& body);
-  void scan_hash(Table, const FieldVisitor&) const;
-  void scan_packed(const std::function<void(std::string_view field, std::string_view value)>&) const;
+  // These two call `after_read` before they visit what a read has brought.
+  void scan_hash(Table, const FieldVisitor&, const std::function<void()>& after_read) const;
+  void scan_packed(const std::function<void(std::string_view field, std::string_view value)>&,
+                   const std::function<void()>& after_read) const;
   // The first blocks whose member is `from` or more.
   std::vector<RedisReply> read_blocks(const std::string& from) const;
   // Packs some of the first records, and returns how many.

@@ -17,11 +17,13 @@ void RedisStore::pack(const std::function<bool()>& go_on) {
   const std::uint64_t waiting = unpacked_;
   std::vector<PackedRecord> records;
   std::size_t bytes = 0;
-  scan_hash(Table::urls, [&](std::string& field, std::string& value) {
+  const auto collect = [&](std::string& field, std::string& value) {
     bytes += sizeof(PackedRecord) + field.size() + value.size();
     records.push_back({std::move(field), std::move(value)});
     return bytes < most_bytes && (records.size() % 1000 != 0 || go_on());
-  });
+  };
+  // A change of servers may make it miss some, which the next packing finds.
+  scan_hash(Table::urls, collect, [] {});
   // Of a field that the scan has repeated, any value will do: a later one stays in the hash, and hides it.
   std::ranges::sort(records, {}, &PackedRecord::field);
   records.erase(std::ranges::unique(records, {}, &PackedRecord::field).begin(), records.end());
@@ -90,10 +92,14 @@ std::vector<RedisReply> RedisStore::read_blocks(const std::string& from) const {
   return run(checked_call(script, {keys_.of(partition_, "packed")}, {from})).items;
 }
 
-void RedisStore::scan_packed(const std::function<void(std::string_view, std::string_view)>& visit) const {
+void RedisStore::scan_packed(const std::function<void(std::string_view, std::string_view)>& visit,
+                             const std::function<void()>& after_read) const {
   // A block only ever splits, and its last piece keeps its bound. So no key moves across a bound.
-  for (auto blocks = read_blocks(""); !blocks.empty();
-       blocks = read_blocks(std::string(PackedBlock::bound_of(blocks.back().text)) + '\1')) {
+  for (std::string from;;) {
+    const std::vector<RedisReply> blocks = read_blocks(from);
+    after_read();
+    if (blocks.empty()) return;
+    from = std::string(PackedBlock::bound_of(blocks.back().text)) + '\1';
     for (const RedisReply& member : blocks) {
       const PackedBlock block(member.text, key_of_record_);
       for (std::size_t i = 0; i < block.size(); ++i) visit(block.field(i), block.value(i));

@@ -61,6 +61,14 @@ TEST_CASE("the limit stays near what fills the network, and follows it down and 
   CHECK(network.run(300) > 0.85 * network.capacity);
 }
 
+TEST_CASE("a demand that grows slowly does not raise the limit on a network that is full") {
+  NetworkModel network{.capacity = 400};
+  for (network.ready_hosts = 250; network.ready_hosts < 3000; network.ready_hosts += 10) {
+    network.run(10);
+    REQUIRE(network.highest <= 600);
+  }
+}
+
 TEST_CASE("the limit stays as it is where it is not reached, or was given") {
   NetworkModel few_hosts{.ready_hosts = 200};
   few_hosts.run(300);

@@ -5,12 +5,14 @@
 
 #include "base/append_file.hpp"
 #include "frontier/model/manifest.hpp"
+#include "storage/commit_counter.hpp"
 #include "storage/rocks_store.hpp"
 #include "storage/write_buffer.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/power_cut.hpp"
 #include "tests/support/redis_server.hpp"
 #include "tests/support/temp_folder.hpp"
+#include "tests/support/waiting.hpp"
 
 using namespace seine;
 using test::TempFolder;
@@ -153,6 +155,50 @@ TEST_CASE("a draft that a crash has left as a second name of a table does the ta
   store->commit(batch, "summary");
   CHECK(contents_of(*store).size() == 34'000);
   CHECK(!std::filesystem::exists(folder / "state/draft-urls.tmp"));
+}
+
+TEST_CASE("a log and tables of different times are refused, and a repair keeps neither") {
+  namespace fs = std::filesystem;
+  const TempFolder folder;
+  const auto store = open_rocks_store(folder / "state", nullptr, few_pending_bytes);
+  const auto commit = [&](std::uint64_t number) {
+    Batch batch;
+    batch[Table::hosts][{number, 0}] = std::string(few_pending_bytes / 3, 'x');
+    store->commit(batch, "summary");
+  };
+  commit(1);
+  fs::copy(folder / "state", folder / "early", fs::copy_options::recursive);
+  commit(2);
+  commit(3);
+  const auto files = fs::directory_iterator(folder / "state/db");
+  const fs::path log =
+      std::ranges::find(files, ".log", [](auto& file) { return file.path().extension(); })->path();
+  const auto have_moved = [&] { return test::read_file(log).find("needs") != std::string::npos; };
+  REQUIRE(test::holds_within(std::chrono::seconds(20), have_moved));
+  fs::copy(folder / "state", folder / "late", fs::copy_options::recursive);
+
+  const bool tables_are_later = GENERATE(true, false);
+  const fs::path mixed = folder / (tables_are_later ? "late" : "early");
+  fs::copy(folder / (tables_are_later ? "early" : "late") / "db" / log.filename(), mixed / "db",
+           fs::copy_options::overwrite_existing);
+  CommitCounter::remove(mixed);
+  CHECK_THROWS_WITH(read_rocks_store(mixed), ContainsSubstring("does not fit its tables"));
+  CHECK(!StoreRepair(mixed).damage().empty());
+}
+
+TEST_CASE("a closed store keeps no room for commits that were pending") {
+  const TempFolder folder;
+  std::mt19937_64 random(1);
+  Batch batch;
+  std::string& value = batch[Table::hosts][{1, 1}].emplace();
+  while (value.size() < 1 << 20) value += static_cast<char>(random());
+  {
+    const auto store = open_rocks_store(folder / "state");
+    for (int i = 0; i < 24; ++i) store->commit(batch, "summary");
+  }
+  std::uintmax_t bytes = 0;
+  for (const auto& file : std::filesystem::directory_iterator(folder / "state/db")) bytes += file.file_size();
+  CHECK(bytes < 3 << 20);
 }
 
 TEST_CASE("a folder has one writer, and any number of readers") {
