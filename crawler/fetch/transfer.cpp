@@ -346,6 +346,7 @@ Transfer::Ended Transfer::end(CURLcode code) {
   if (progress_.head_complete)
     outcome.response_time = exchange_ ? exchange_->time_to_first_byte() : time_to_first_byte(handle());
 
+  if (code == CURLE_RECV_ERROR && ended_by_closing()) code = CURLE_OK;
   Ended ended{.lacks_room = progress_.lacks_room, .stray_lines = progress_.stray_lines};
   if (code == CURLE_OK && !progress_.head_complete) {
     abort(Fault::connection_lost, "the response ended before its headers were complete");
@@ -361,6 +362,14 @@ Transfer::Ended Transfer::end(CURLcode code) {
   ended.visit = std::move(visit_);
   ended.route = std::move(route_);
   return ended;
+}
+
+// Many servers end such a body without TLS's closing alert. Browsers and libcurl 7 accept that, but not
+// libcurl 8.
+bool Transfer::ended_by_closing() const {
+  const Framing& framing = progress_.framing;
+  return progress_.head_complete && visit_->response.head.starts_with("HTTP/1") && !framing.chunked &&
+         !framing.length && std::string_view(error_.data()).find("unexpected eof") != std::string_view::npos;
 }
 
 void Transfer::note_failure(CURLcode code, Ended& ended) {

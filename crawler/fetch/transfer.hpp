@@ -90,6 +90,7 @@ class Transfer {
   bool begin_body();
   bool claim_room();
   bool abort(Fault, std::string detail);
+  bool ended_by_closing() const;
   void note_failure(CURLcode, Ended&);
 
   const FetchOptions& options_;

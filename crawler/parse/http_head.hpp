@@ -1,6 +1,7 @@
 // Heads of HTTP messages, and of WARC records, which have the same form: a first line, fields, a blank line.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>

@@ -71,12 +71,12 @@ TEST_CASE("commits of any size are read back in their order, also by a reader an
   Contents model;
   for (int round = 0; round < 60; ++round) {
     store->commit(changes_of_any_size(random, model), std::to_string(round));
-    const std::array keys{Key{0, 1}, Key{1, 5}, Key{UINT64_MAX, 2}, Key{1, 6}};
-    const auto values = store->get_many(Table::urls, keys);
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      const auto expected = model.find({0, keys[i]});
+    const std::array wanted{Key{0, 1}, Key{1, 5}, Key{UINT64_MAX, 2}, Key{1, 6}};
+    const auto values = store->get_many(Table::urls, wanted);
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      const auto expected = model.find({0, wanted[i]});
       REQUIRE((values[i] == (expected == model.end() ? std::nullopt : std::optional(expected->second))));
-      REQUIRE((store->get(Table::urls, keys[i]) == values[i]));
+      REQUIRE((store->get(Table::urls, wanted[i]) == values[i]));
     }
     if (round % 3 == 0) REQUIRE((contents_of(*store) == model));
     if (round % 10 == 1) REQUIRE((contents_of(*read_rocks_store(folder / "state")) == model));
