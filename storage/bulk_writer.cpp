@@ -74,7 +74,7 @@ rocksdb::Status BulkWriter::note_commit(bool in_bulk) {
   const bool was_loading = small_commits_left_ > 0;
   small_commits_left_ = in_bulk ? small_commits_after_a_load : std::max(small_commits_left_ - 1, 0);
   if (was_loading == (small_commits_left_ > 0)) return {};
-  return compact_at(was_loading ? compaction_triggers().usual : compaction_triggers().in_bulk);
+  return put_off_compactions(!was_loading);
 }
 
 rocksdb::Status BulkWriter::open_draft(Handle* family, rocksdb::SstFileWriter*& draft) {
@@ -105,10 +105,14 @@ void BulkWriter::remove_drafts() {
   for (const auto& family : families_) std::filesystem::remove(draft_of(family.get()), tried_again_later);
 }
 
-rocksdb::Status BulkWriter::compact_at(int tables) {
+// Level 0 is compacted once it has so many tables, or so many bytes.
+rocksdb::Status BulkWriter::put_off_compactions(bool is_loading) {
+  const int tables = is_loading ? compaction_triggers().in_bulk : compaction_triggers().usual;
+  const std::uint64_t bytes = rocksdb::ColumnFamilyOptions().max_bytes_for_level_base * (is_loading ? 4 : 1);
   for (const auto& family : families_) {
     rocksdb::Status status =
-        db_.SetOptions(family.get(), {{"level0_file_num_compaction_trigger", std::to_string(tables)}});
+        db_.SetOptions(family.get(), {{"level0_file_num_compaction_trigger", std::to_string(tables)},
+                                      {"max_bytes_for_level_base", std::to_string(bytes)}});
     if (!status.ok()) return status;
   }
   return {};

@@ -42,7 +42,7 @@ class BulkWriter {
   rocksdb::Status open_draft(Handle*, rocksdb::SstFileWriter*&);
   std::filesystem::path draft_of(const Handle*) const;
   void remove_drafts();
-  rocksdb::Status compact_at(int tables);
+  rocksdb::Status put_off_compactions(bool is_loading);
 
   rocksdb::DB& db_;
   const std::span<const std::unique_ptr<Handle>> families_;

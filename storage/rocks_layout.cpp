@@ -18,7 +18,7 @@ constexpr std::size_t mebibyte = 1 << 20;
 }  // namespace
 
 CompactionTriggers compaction_triggers() {
-  const int in_bulk = static_cast<int>(std::clamp<std::size_t>(open_file_limit() / 24, 4, 48));
+  const int in_bulk = static_cast<int>(std::clamp<std::size_t>(open_file_limit() / 24, 4, 192));
   return {std::min(in_bulk, 12), in_bulk, 2 * in_bulk};
 }
 
@@ -31,6 +31,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_descriptors() {
   // Newer releases of RocksDB default to table formats that Debian 12's cannot read.
   table.format_version = 5;
   table.checksum = rocksdb::kXXH3;
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.partition_filters = true;
 
   rocksdb::ColumnFamilyOptions queues;
   queues.write_buffer_size = 16 * mebibyte;
@@ -41,10 +43,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_descriptors() {
   queues.compression = rocksdb::kLZ4Compression;
   queues.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.partition_filters = true;
   rocksdb::ColumnFamilyOptions small = queues;
-  small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
   // A URL is looked up because the filter has seen it, so it is nearly always there.
   rocksdb::ColumnFamilyOptions urls = small;

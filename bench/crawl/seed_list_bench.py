@@ -43,9 +43,14 @@ def measure(build: Path, folder: Path, count: int) -> None:
         write_seeds(folder / "seeds.txt", origins, count)
 
         start = time.monotonic()
+        subprocess.run(["sort", "-u", folder / "seeds.txt"], stdout=subprocess.DEVNULL, check=True,
+                       env={**os.environ, "LC_ALL": "C"})
+        sorting, start = time.monotonic() - start, time.monotonic()
         peak = peak_megabytes(subprocess.Popen([*command, "--max-pages=1"]))
+        seconds = time.monotonic() - start
         disk = sum(file.stat().st_size for file in (folder / "crawl").rglob("*") if file.is_file())
-        print(f"intake: {time.monotonic() - start:.1f} s, peak {peak:.0f} MB, {disk / count:.1f} bytes a URL")
+        print(f"intake: {seconds:.1f} s, which is {seconds / sorting:.1f} times the time of sort -u, "
+              f"peak {peak:.0f} MB, {disk / count:.1f} bytes a URL")
 
         for after in ("a clean stop", "kill -9"):
             size, start = log.stat().st_size, time.monotonic()

@@ -17,10 +17,14 @@ Commit::Commit(PartitionState& state, std::unique_lock<std::mutex> committing)
   Manifest& manifest = state.manifest;
   state.hosts.flush();
   pending_ = state.lifecycle.take_pending();
-  if (!pending_.accepted.empty()) {
-    state.buffer.put(Table::accepted_log, {manifest.filter.log_end++, 0}, log_entry(pending_.accepted));
-    state.unsaved_keys += pending_.accepted.size();
+  // In pieces, since a scan or a compaction holds one value of every table in memory.
+  constexpr std::size_t keys_per_log_entry = 4096;
+  for (std::span<const Key> rest = pending_.accepted; !rest.empty();) {
+    const auto keys = rest.first(std::min(rest.size(), keys_per_log_entry));
+    state.buffer.put(Table::accepted_log, {manifest.filter.log_end++, 0}, log_entry(keys));
+    rest = rest.subspan(keys.size());
   }
+  state.unsaved_keys += pending_.accepted.size();
   messages_ = state.outbox.seal(manifest.next_batch);
   if (messages_) state.buffer.write(Table::outbox, {messages_->number, 0}, *messages_);
   manifest.stats.filter = state.seen_set_stats();
