@@ -429,9 +429,8 @@ STORED_SITE = {
 }
 
 
-def test_a_stored_crawl_of_version_1(seine, server, redis_server, tmp_path):
-    """fixtures/cluster_v1 is a crawl of STORED_SITE from a.test and b.test, stopped by --max-pages 1."""
-    fixture = Path(__file__).parents[1] / "fixtures" / "cluster_v1"
+def restore(name, redis_server, tmp_path):
+    fixture = Path(__file__).parents[1] / "fixtures" / name
     redis = redis_server(appendonly="no")
     redis.kill()
     shutil.copy(fixture / "dump.rdb", redis.folder)
@@ -439,6 +438,23 @@ def test_a_stored_crawl_of_version_1(seine, server, redis_server, tmp_path):
     shutil.copytree(fixture / "node", tmp_path / "crawl")
     node_file = tmp_path / "crawl" / "state" / "cluster.json"
     node_file.write_text(json.dumps({**json.loads(node_file.read_text()), "redis": redis.url}))
+    return redis
+
+
+def test_a_stored_crawl_of_version_2(seine, server, redis_server, tmp_path):
+    """fixtures/cluster_v2 is a crawl of a page with 150 dead links, stopped by --max-pages 100 and packed."""
+    redis = restore("cluster_v2", redis_server, tmp_path)
+    rows = json_lines(succeeded(seine("export", "crawl", "--broken", "--format", "jsonl")))
+    assert [(row["url"], row["via"]) for row in sorted(rows, key=lambda row: int(row["url"][14:]))] == [
+        (f"http://a.test/{n}", "http://a.test/") for n in range(99)]
+    proxy = server()
+    succeeded(seine(*on(redis, "--partitions", 1, "--no-warc", "--proxy", proxy.url())))
+    assert proxy.targets() == [f"http://a.test/{n}" for n in range(99, 150)]
+
+
+def test_a_stored_crawl_of_version_1(seine, server, redis_server, tmp_path):
+    """fixtures/cluster_v1 is a crawl of STORED_SITE from a.test and b.test, stopped by --max-pages 1."""
+    redis = restore("cluster_v1", redis_server, tmp_path)
     assert totals(seine)["urls"]["fetched"] == 1
     assert "b.test/2" in succeeded(seine("cat", "crawl", "http://a.test/"))
 
