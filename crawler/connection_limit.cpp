@@ -12,6 +12,7 @@ constexpr double limit_step = 1.5;
 // Where the network has room, the rate is in proportion to the limit, which is an elasticity of 1.
 constexpr double least_elasticity = 0.4;
 constexpr Duration between_trials = 30s;
+constexpr Duration longest_measurement = 20s;
 
 }  // namespace
 
@@ -25,6 +26,8 @@ void ConnectionLimit::update(std::size_t transfers, Time now) {
   }
   most_transfers_ = std::max(most_transfers_, std::min(transfers, limit_));
   if (now < start_ + std::max<Duration>(2 * transfer_time_, 1500ms)) return;
+  // Slow hosts may not have answered yet.
+  if (responses_ < most_transfers_ && now < start_ + longest_measurement) return;
   const double rate =
       static_cast<double>(responses_ + 1) / std::chrono::duration<double>(now - start_).count();
   if (most_transfers_ == limit_) return decide(rate, now);

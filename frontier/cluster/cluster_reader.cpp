@@ -138,12 +138,23 @@ std::optional<std::string> ClusterReader::manifest() const {
 
 std::optional<std::string> ClusterReader::get(Table table, Key key) const {
   if (table == Table::urls && key == Key()) return {};  // where a seed came from
-  if (auto value = partitions_[last_scanned_].get(table, key)) return value;
+  // A reader goes through one partition's records, and most of those refer to others there. The second is
+  // the way back after one that does not.
+  thread_local std::array<std::size_t, 2> recent{};
+  for (std::size_t& number : recent) {
+    if (auto value = partitions_[number % partitions_.size()].get(table, key)) {
+      std::swap(number, recent.front());
+      return value;
+    }
+  }
   std::vector<RedisCall> calls;
   for (const RedisStore& partition : partitions_) calls.push_back(partition.reading(table, {&key, 1}));
-  for (RedisReply& reply : client_.run(calls, wait_at_most(call_timeout))) {
-    if (auto value = std::move(partitions_.front().values_in(std::move(reply), table, {&key, 1}).front()))
+  std::vector<RedisReply> replies = client_.run(calls, wait_at_most(call_timeout));
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    if (auto value = std::move(partitions_[i].values_in(std::move(replies[i]), table, {&key, 1}).front())) {
+      recent = {i, recent.front()};
       return value;
+    }
   }
   return {};
 }
@@ -156,10 +167,7 @@ void ClusterReader::scan(Table table, const Visitor& visit) const {
     }
     return;
   }
-  for (std::size_t i = 0; i < partitions_.size(); ++i) {
-    last_scanned_ = i;
-    partitions_[i].scan(table, visit);
-  }
+  for (const RedisStore& partition : partitions_) partition.scan(table, visit);
 }
 
 void ClusterReader::commit(const Batch&, std::string_view) {

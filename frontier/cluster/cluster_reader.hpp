@@ -39,7 +39,7 @@ class ClusterReader final : public Store {
 
   // With the statistics of all partitions.
   std::optional<std::string> manifest() const override;
-  // It has to ask every partition for a key that is not in the one that was scanned last.
+  // It has to ask every partition for a key that is in neither of the last two that had one.
   std::optional<std::string> get(Table, Key) const override;
   void scan(Table, const Visitor&) const override;
   void commit(const Batch&, std::string_view) override;
@@ -51,7 +51,6 @@ class ClusterReader final : public Store {
   ClusterRegistry registry_;
   const CrawlRecord record_;
   std::deque<RedisStore> partitions_;
-  mutable std::atomic<std::size_t> last_scanned_ = 0;
 
   mutable std::mutex snapshot_mutex_;
   // The last snapshot's manifests, each with the fencing number and the count of its commit.

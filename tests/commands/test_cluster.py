@@ -73,6 +73,14 @@ def test_a_finished_url_takes_60_bytes_of_redis_and_is_still_known(seine, simula
     assert [request.url for request in web.log()[requests:]] == [last["url"]]
 
 
+def test_an_export_does_not_ask_every_partition_for_each_row(seine, simulator, redis):
+    web = simulator(hosts=20, pages_per_host=50, cross_host_share=0)
+    succeeded(seine(*on(redis, "--seeds", web.seed_file, "--no-warc")))
+    redis.cli("config", "resetstat")
+    assert len(succeeded(seine("export", "crawl")).splitlines()) == 1 + 1000
+    assert int(redis.cli("info", "commandstats").split("cmdstat_evalsha:calls=")[1].split(",")[0]) < 5 * 1000
+
+
 def test_explain_cat_and_forget_reach_across_partitions_and_nodes(seine, server, redis, tmp_path):
     chain = sites(server, 4)
     for site, following in zip(chain, chain[1:]):

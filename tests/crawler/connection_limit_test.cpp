@@ -45,6 +45,14 @@ TEST_CASE("the limit rises to the most where the network has room") {
   CHECK(network.run(300) > 0.95 * 4096 / network.latency);
 }
 
+TEST_CASE("the silence before the first responses does not slow the rise") {
+  NetworkModel network{.latency = 2, .capacity = 0.001};
+  network.run(3);
+  network.capacity = 1e9;
+  network.run(30);
+  CHECK(network.highest >= 864);
+}
+
 TEST_CASE("the limit stays near what fills the network, and follows it down and up") {
   NetworkModel network{.capacity = 2000};
   network.run(60);
