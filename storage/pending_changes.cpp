@@ -35,7 +35,8 @@ std::vector<Change> in_key_order(const Batch& batch, Table table) {
   });
   changes = sorted(std::move(changes));
   // RocksDB refuses a table that has a key twice, and a mistake among `new_urls` must not end a crawl.
-  changes.erase(std::ranges::unique(changes, {}, &Change::key).begin(), changes.end());
+  const auto same_key = [](const Change& a, const Change& b) { return a.key == b.key; };
+  changes.erase(std::unique(changes.begin(), changes.end(), same_key), changes.end());
   return changes;
 }
 

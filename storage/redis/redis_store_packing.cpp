@@ -26,7 +26,8 @@ void RedisStore::pack(const std::function<bool()>& go_on) {
   scan_hash(Table::urls, collect, [] {});
   // Of a field that the scan has repeated, any value will do: a later one stays in the hash, and hides it.
   std::ranges::sort(records, {}, &PackedRecord::field);
-  records.erase(std::ranges::unique(records, {}, &PackedRecord::field).begin(), records.end());
+  const auto same_field = [](const PackedRecord& a, const PackedRecord& b) { return a.field == b.field; };
+  records.erase(std::unique(records.begin(), records.end(), same_field), records.end());
   for (std::span<const PackedRecord> rest = records; !rest.empty(); rest = rest.subspan(pack_some(rest))) {
     if (!go_on()) return;
   }
