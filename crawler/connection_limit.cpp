@@ -50,6 +50,10 @@ void ConnectionLimit::decide(double rate, Time now) {
   transfer_time_ = std::clamp<Duration>(std::chrono::duration_cast<Duration>(each), 500ms, 10s);
   if (!before_ || more_is_faster(*before_, rate) == is_rising_) return step(rate, now);
   limit_ = before_->limit;
+  turn_around(now);
+}
+
+void ConnectionLimit::turn_around(Time now) {
   before_.reset();
   is_rising_ = !is_rising_;
   measure_after(between_trials, now);
@@ -61,11 +65,7 @@ void ConnectionLimit::step(double rate, Time now) {
   // A last small step would be lost in the noise, so it is joined to this one.
   const std::size_t wanted =
       is_rising_ ? (5 * next > 4 * most_ ? most_ : next) : (4 * next < 5 * least_ ? least_ : next);
-  if (wanted == limit_) {
-    before_.reset();
-    is_rising_ = !is_rising_;
-    return measure_after(between_trials, now);
-  }
+  if (wanted == limit_) return turn_around(now);
   before_ = {limit_, rate};
   limit_ = wanted;
   measure_after(transfer_time_, now);

@@ -34,6 +34,8 @@ class ConnectionLimit {
   // Between that measurement and the one that has just ended.
   bool more_is_faster(Measurement before, double rate) const;
   void decide(double rate, Time now);
+  // Ends the trials in this direction. After a rest, the next goes the other way.
+  void turn_around(Time now);
   void step(double rate, Time now);
   void measure_after(Duration wait, Time now);
 

@@ -58,7 +58,8 @@ rocksdb::Status BulkWriter::commit() {
     rocksdb::IngestExternalFileArg& table = tables.emplace_back();
     table.column_family = family;
     table.external_files = {draft_of(family)};
-    table.options.move_files = can_link(draft_of(family));
+    if (!has_links_.has_value()) has_links_ = can_link(draft_of(family));
+    table.options.move_files = *has_links_;
 #if ROCKSDB_MAJOR < 9
     table.options.write_global_seqno = false;  // only RocksDB 5 needs it
 #endif

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace rocksdb {
@@ -48,7 +49,8 @@ class BulkWriter {
   const std::span<const std::unique_ptr<Handle>> families_;
   const std::filesystem::path folder_;
   std::map<Handle*, std::unique_ptr<rocksdb::SstFileWriter>> drafts_;
-  int small_commits_left_ = 0;  // until the load counts as over
+  std::optional<bool> has_links_;  // the file system; known from the first commit on
+  int small_commits_left_ = 0;     // until the load counts as over
 };
 
 }  // namespace seine

@@ -32,8 +32,7 @@ enum class Access { read, write, repair, salvage };
 
 // 1. A commit is one synced write of the manifest, the count of commits, and the batch as a pending commit.
 // 2. Pending commits hide what the tables have. They move there in the background, in one atomic step, and
-// are
-//    erased afterwards. After a crash in between they move again, to the same effect.
+//    are erased afterwards. After a crash in between, the next opening has only to erase them.
 // 3. A bulk commit goes straight into the tables, once nothing is pending.
 // 4. The log and the list of tables are two files, and may be read at different times or damaged apart. So
 //    tables that are added say which commit they end with, and the log says which of those it builds on.

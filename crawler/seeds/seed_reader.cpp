@@ -100,9 +100,9 @@ bool SeedReader::parse(const RawSeedRow& raw, SeedRow& row) const {
     return true;
   };
   if (raw.text.size() >= TextFile::lookahead) return reject("longer than 256 KiB");
-  if (is_blank_or_comment(raw.text, layout_.delimiter)) return false;
   const bool is_table = layout_.delimiter != no_delimiter;
   const auto cells = is_table ? cells_of(raw.text, layout_.delimiter) : std::vector<std::string>();
+  if (is_table ? cells.empty() : is_blank_or_comment(raw.text, no_delimiter)) return false;
 
   const std::string_view seed =
       unwrap_seed(is_table ? url_cell(raw.text, cells, layout_) : only_cell(raw.text));

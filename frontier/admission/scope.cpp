@@ -41,8 +41,7 @@ constexpr std::size_t addition_size = 1 + sizeof(std::uint64_t);
 
 // Hosts and domains are recorded whatever the kind is, so that a later run can choose another.
 void Scope::add_seed(UrlView seed, std::string& additions) {
-  thread_local std::string origin;  // keeps its memory
-  origin.assign(seed.secure() ? "https://" : "http://").append(site_of(seed));
+  const std::string origin = origin_of(seed, seed.secure());
   // An origin is recorded with its host, so a known one needs nothing more.
   if (!has(origin, origins_)) {
     if (add(Level::host, site_of(seed), additions))
