@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(seine VERSION 0.1.0 DESCRIPTION "A web crawler and crawl frontier" LANGUAGES C CXX)
 
+option(SEINE_GRPC "Build the module for URLFrontier's gRPC interface" OFF)
 option(SEINE_TESTS "Build the tests" OFF)
 option(SEINE_BENCH "Build the benchmarks" OFF)
 option(SEINE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)

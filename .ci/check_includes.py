@@ -9,9 +9,11 @@ LAYERS = """
     base filters/src
     storage storage/redis
     frontier/url frontier/stats frontier/model frontier/admission/blocklist frontier/admission frontier/queue
-    frontier/scheduler frontier/partition frontier/runtime frontier/library frontier/cluster
+    frontier/scheduler frontier/partition frontier/runtime frontier/service frontier/library
+    frontier/cluster
     crawler/robots crawler/seeds
-    server server/simulator server/stats server/resp server/http server/dashboard
+    server server/simulator server/stats server/resp server/http server/dashboard server/grpc
+    server/grpc/module
     crawler/parse crawler/parse/coding crawler/parse/sitemap crawler/parse/html crawler/warc crawler/fetch
     crawler
     app app/settings app/cluster app/crawl app/serve app/dedup app/export app/commands app/packaging

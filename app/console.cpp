@@ -25,6 +25,8 @@ Console::Console(bool quiet, LogFormat format)
 
 Console::~Console() { clear_status(); }
 
+void Console::set_level(spdlog::level::level_enum level) { log_->set_level(level); }
+
 void Console::info(const std::string& message, std::string_view stats) {
   log(spdlog::level::info, message, stats);
 }

@@ -24,6 +24,9 @@ class Console {
 
   LogFormat format() const { return format_; }
 
+  // Messages below it are left out.
+  void set_level(spdlog::level::level_enum);
+
   // `stats` is a JSON object or empty. Only a log in JSON shows it.
   void info(const std::string& message, std::string_view stats = {});
   void warn(const std::string& message);

@@ -19,4 +19,11 @@ FolderLock::FolderLock(const std::filesystem::path& folder) : file_(folder / "lo
                            ". Stop that process first.");
 }
 
+bool FolderLock::is_held(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / "lock")) return false;
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  return ::fcntl(File(folder / "lock").descriptor(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 }  // namespace seine

@@ -10,6 +10,9 @@ class FolderLock {
   // Throws if another process has the lock, naming it.
   explicit FolderLock(const std::filesystem::path& folder);
 
+  // Whether another process has the lock. Not for the one that may have it, which would lose it.
+  static bool is_held(const std::filesystem::path& folder);
+
  private:
   File file_;
 };

@@ -49,7 +49,7 @@ void Archiver::process(Visit& visit, LinkList&) const {
                     response.outcome.status};
   if (exchange.status == 304 && lease.earlier_fetch != Time()) {
     exchange.earlier_fetch = lease.earlier_fetch;
-    if (lease.earlier_place.stored)
+    if (lease.earlier_place.stored && lease.earlier_place.node == node_)
       exchange.earlier_location = {lease.earlier_place.file, lease.earlier_place.offset};
   }
   const ArchiveLocation location = archive_.add(exchange);

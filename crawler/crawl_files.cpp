@@ -44,19 +44,25 @@ void append_durably(AppendFile& log, const std::filesystem::path& path, std::str
 
 // A mark is the lengths of the two logs and the archive's own mark, with spaces between. After a clean stop
 // the lengths are "-".
-void CrawlFiles::open(std::string_view mark) {
-  const std::string whole_mark(mark);
-  committed_log_bytes_ = take_length(mark);
-  const std::uint64_t skips_length = take_length(mark);
-  committed_archive_ = ArchiveMark::parse(mark);
-  archive_.emplace(folder_.archive(), options_, mark);
-  if (options_.tracks_commits && !mark.empty()) {
+JournalMark JournalMark::parse(std::string_view text) {
+  JournalMark mark{take_length(text), take_length(text)};
+  mark.archive_text = text;
+  mark.archive = ArchiveMark::parse(text);
+  return mark;
+}
+
+void CrawlFiles::open(std::string_view whole_mark) {
+  const JournalMark mark = JournalMark::parse(whole_mark);
+  committed_log_bytes_ = mark.log_bytes;
+  committed_archive_ = mark.archive;
+  archive_.emplace(folder_.archive(), options_, mark.archive_text);
+  if (options_.tracks_commits && !mark.archive_text.empty()) {
     mark_to_keep_ = whole_mark;
     if (committed_log_bytes_ == whole_log && uncommitted_answers().next())
       throw DamagedStore(folder_.state(), "it is older than the archive in " + folder_.archive().string());
   }
   open_log(log_, folder_.log(), committed_log_bytes_);
-  if (std::filesystem::exists(folder_.skips())) open_log(skips_, folder_.skips(), skips_length);
+  if (std::filesystem::exists(folder_.skips())) open_log(skips_, folder_.skips(), mark.skips_bytes);
 }
 
 CrawlLogReader CrawlFiles::uncommitted_lines() const { return {folder_.log(), committed_log_bytes_}; }

@@ -16,6 +16,16 @@
 
 namespace seine {
 
+// How much of the logs and the archive a commit covers.
+struct JournalMark {
+  static JournalMark parse(std::string_view);
+
+  std::uint64_t log_bytes;  // the largest number stands for all
+  std::uint64_t skips_bytes;
+  std::string archive_text;
+  ArchiveMark archive;
+};
+
 // The logs and the archive, kept in step with the frontier's commits. No whole line or record is ever
 // removed: what a crash leaves beyond the last commit is replayed into the frontier.
 class CrawlFiles final : public Journal {

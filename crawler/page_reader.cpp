@@ -1,12 +1,16 @@
 #include "crawler/page_reader.hpp"
 
+#include <seine/hash.hpp>
+
 #include "crawler/parse/coding/content_coding.hpp"
 #include "crawler/parse/html/header_directives.hpp"
 #include "crawler/parse/html/page_content.hpp"
 #include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/html/text_digest.hpp"
 #include "crawler/parse/media_type.hpp"
 #include "crawler/parse/sitemap/sitemap.hpp"
 #include "crawler/robots/robots.hpp"
+#include "crawler/warc/stored_page.hpp"
 #include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
 #include "frontier/url/canonical.hpp"
@@ -51,6 +55,18 @@ Content content_of(const Visit& visit, std::string_view body, Format format, std
   const bool has_words = format == Format::html || (format != Format::svg && is_text(outcome.type));
   return has_words ? content_of_text(body, UrlView(visit.lease.url), bytes)
                    : content_of_file(body, outcome.bytes);
+}
+
+// A feed or a sitemap says what it lists. Its other dates are often those of the request.
+std::uint64_t digest_of(std::string_view type, std::string_view body) {
+  if (format_of_body(type, body) == Format::html) return text_digest(body) | 1;
+  LinkList listed;
+  if (format_of(type) == Format::unknown || type.ends_with("xml") || type.ends_with("gzip"))
+    find_sitemap_links(body, listed, MetAs::link);
+  std::uint64_t digest = listed.empty() ? hash_key(body).low : 0;
+  for (std::size_t i = 0; i < listed.size(); ++i)
+    digest += hash_key(listed[i].text, listed.modified(i).time_since_epoch().count()).low;
+  return digest | 1;
 }
 
 // A URL is fetched once, as whatever it was first met as. So a link may lead to a sitemap.
@@ -120,10 +136,25 @@ void PageReader::read(Visit& visit, std::string_view body, LinkList& links) cons
     update_referrer_policy(response.referrer_policy, links.referrer_policy);
   } else if (outcome.status / 100 == 2) {
     const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
-    read_page(visit, decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body), links);
+    const std::string_view page = decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body);
+    const bool is_whole = outcome.fault == Fault::none && outcome.status != 206;
+    if (is_whole && (options_.digests || visit.lease.is_revisit)) {
+      outcome.digest = digest_of(outcome.type, page);
+      outcome.earlier_digest = digest_of_earlier_copy(visit.lease);
+    }
+    read_page(visit, page, links);
   }
   if (links.cut_to_resolved_limit(visit.lease.url))
     note(outcome, Fault::too_many_links, "the page's links total more than 64 MiB as absolute URLs");
+}
+
+std::uint64_t PageReader::digest_of_earlier_copy(const Lease& lease) const try {
+  const ArchivePlace& place = lease.unread_copy;
+  if (!place.stored || place.node != options_.archive_id || options_.archive.empty()) return 0;
+  StoredPage page = seine::read_page(options_.archive, {place.file, place.offset});
+  return decode_page(page) ? digest_of(media_type_of(page.content_type), page.body) : 0;
+} catch (const std::runtime_error&) {
+  return 0;  // the user may have moved old files away
 }
 
 // RFC 9309, section 2.3.1: a missing file allows everything, and an unreachable one nothing.

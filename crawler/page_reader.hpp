@@ -11,6 +11,11 @@ namespace seine {
 struct ReadingOptions {
   std::string robots_token = "seine";
   bool assets = false;
+  // A page that is visited again always gets a digest. With this, every page does.
+  bool digests = false;
+  // Where an earlier copy without a digest is read from, and the mark of that archive's pages.
+  std::filesystem::path archive;
+  std::uint32_t archive_id = 0;
 };
 
 // Turns a response into what the frontier wants to hear: it decodes the body, and finds its links or its
@@ -30,6 +35,7 @@ class PageReader final : public PageProcessor {
 
  private:
   void read_robots(Visit&, std::string_view body, LinkList&) const;
+  std::uint64_t digest_of_earlier_copy(const Lease&) const;
   void read_page(Visit&, std::string_view body, LinkList&) const;
 
   const ReadingOptions& options_;

@@ -9,7 +9,7 @@ using asio::ip::tcp;
 using boost::system::error_code;
 
 ServerConnection::ServerConnection(Listener& listener, Socket socket)
-    : listener_(listener), socket_(std::move(socket)) {
+    : listener_(listener), socket_(std::move(socket)), stream_(socket_, listener.identity_.get()) {
   listener_.connections_.push_back(this);
 }
 
@@ -75,7 +75,7 @@ void Listener::accept_next(std::size_t index) {
     if (make_room()) {
       socket.set_option(tcp::no_delay(true), error);
       accept_(std::move(socket), index);
-    } else {
+    } else if (!identity_) {
       socket.non_blocking(true, error);
       socket.write_some(asio::buffer(refusal_), error);
     }

@@ -9,6 +9,7 @@
 #include <deque>
 #include <future>
 
+#include "server/client_stream.hpp"
 #include "server/listen_address.hpp"
 
 namespace seine {
@@ -42,6 +43,7 @@ class ServerConnection {
  protected:
   Listener& listener_;
   Socket socket_;
+  ClientStream stream_;  // on that socket
 };
 
 class Listener {
@@ -50,6 +52,9 @@ class Listener {
   using Accept = std::function<void(ServerConnection::Socket, std::size_t index)>;
   // How long replies may take to leave when a server stops.
   static constexpr std::chrono::seconds grace_period{1};
+
+  // With an identity, every client has to speak TLS.
+  explicit Listener(std::shared_ptr<const TlsIdentity> identity = nullptr) : identity_(std::move(identity)) {}
 
   // Returns the address with the port that it got, or throws std::system_error. Clients wait until `start`.
   ListenAddress bind(const ListenAddress&);
@@ -75,6 +80,7 @@ class Listener {
   void close_overdue();
   void shut_down(void (ServerConnection::*how)());
 
+  const std::shared_ptr<const TlsIdentity> identity_;
   asio::io_context loop_{1};
   std::deque<asio::ip::tcp::acceptor> acceptors_;
   asio::steady_timer sweep_{loop_};

@@ -27,12 +27,11 @@ enum class Table : std::uint8_t {
   accepted_log,
   refusals,
   settings,
-  // Only in a cluster.
-  outbox,
-  inbox,  // others add to it, and a commit can only erase from it
-  // Only on one machine.
-  sitemaps,
-  outlinks = 15,
+  outbox,    // only in a cluster
+  inbox,     // the same. Others add to it, and a commit can only erase from it
+  sitemaps,  // only on one machine
+  leases,    // only where clients choose the queues
+  outlinks,  // only on one machine
 };
 constexpr std::size_t table_count = 16;
 

@@ -30,6 +30,20 @@ std::optional<std::string> WriteBuffer::get(Table table, Key key) const {
   return value != nullptr ? *value : store_.get(table, key);
 }
 
+WriteBuffer::Prefetched WriteBuffer::prefetch(Table table, std::vector<Key> keys) const {
+  std::erase_if(keys, [&](Key key) { return in_memory(table, key) != nullptr; });
+  std::vector<std::optional<std::string>> values = store_.get_many(table, keys);
+  Prefetched prefetched(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) prefetched.emplace(keys[i], std::move(values[i]));
+  return prefetched;
+}
+
+std::optional<std::string> WriteBuffer::get(Table table, Key key, const Prefetched& prefetched) const {
+  if (const auto* value = in_memory(table, key)) return *value;
+  const auto found = prefetched.find(key);
+  return found != prefetched.end() ? found->second : store_.get(table, key);
+}
+
 const std::optional<std::string>& WriteBuffer::get_cached(Table table, Key key) {
   if (const auto* value = in_memory(table, key)) return *value;
   ++misses_;

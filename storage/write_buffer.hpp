@@ -20,6 +20,10 @@ class WriteBuffer {
       : store_(store), cache_bytes_(cache_bytes), cache_(cache_bytes) {}
 
   std::optional<std::string> get(Table, Key) const;
+  // Reads many keys in one round trip, for the `get` that follows. They hold as long as the caller's lock.
+  using Prefetched = boost::unordered_flat_map<Key, std::optional<std::string>>;
+  Prefetched prefetch(Table, std::vector<Key>) const;
+  std::optional<std::string> get(Table, Key, const Prefetched&) const;
   // For queues, robots.txt rules and the backlog. It leaves the value in the cache, and is valid until the
   // next call.
   const std::optional<std::string>& get_cached(Table, Key);

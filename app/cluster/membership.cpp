@@ -16,9 +16,7 @@ namespace seine {
 namespace {
 
 std::string node_name(const CrawlFolder& folder) {
-  std::array<char, 256> machine{};
-  gethostname(machine.data(), machine.size() - 1);
-  return printable(machine.data() + (':' + std::filesystem::canonical(folder.path).string()));
+  return printable(machine_name() + ':' + std::filesystem::canonical(folder.path).string());
 }
 
 // A node's logs and archive, which all its partitions share. No commit in Redis covers them all, so the mark
@@ -53,6 +51,12 @@ class NodeJournal final : public Journal {
 
 }  // namespace
 
+std::string machine_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Console& console)
     : folder_(std::move(folder)), lease_(settings.cluster.lease) {
   const ClusterSettings& cluster = settings.cluster;
@@ -63,12 +67,13 @@ Membership::Membership(CrawlFolder folder, const CrawlSettings& settings, Consol
   const std::optional<NodeFile> earlier = NodeFile::read(folder_);
   const CrawlRecord proposed{
       .seed = random_word(), .partitions = cluster.partitions, .settings = shared_settings(settings)};
-  const bool may_begin = !settings.urls.empty() || !settings.seed_lists.empty() || settings.stay;
+  const bool may_begin = !settings.urls.empty() || !settings.seed_lists.empty() || settings.stay ||
+                         settings.command == Command::serve;
   crawl_ = reach_crawl(cluster.redis.value(), cluster.name, earlier,
                        may_begin ? std::optional(proposed) : std::nullopt);
   if (const std::string lines = differences(crawl_->record().settings, proposed.settings); !lines.empty())
     throw UsageError("this node's settings differ from those of the crawl " + cluster.name + ':' + lines);
-  if (!crawl_->client().has_append_only_file())
+  if (!crawl_->client().has_append_only_file() && !settings.frontier.client_queues)
     console.warn("Redis has appendonly off, so a restart would lose every write since its last snapshot.");
 
   std::filesystem::create_directories(folder_.state());

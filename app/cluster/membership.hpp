@@ -12,6 +12,8 @@ namespace seine {
 
 class Node;
 
+std::string machine_name();
+
 // A crawl directory's place in a crawl on Redis.
 class Membership {
  public:
@@ -22,6 +24,7 @@ class Membership {
 
   // Once. The result borrows this and the files.
   std::unique_ptr<Node> start_node(FrontierOptions, CrawlFiles&);
+  const ClusterReader& crawl() const { return *crawl_; }
   std::uint32_t archive_id() const { return file_.archive; }
 
  private:

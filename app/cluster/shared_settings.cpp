@@ -23,19 +23,29 @@ std::string seconds(Duration time) { return number(std::chrono::duration<double>
 
 }  // namespace
 
+Setting blocklist_setting(const CrawlSettings& settings) {
+  Texts blocklists;
+  for (const std::string& path : settings.blocklists)
+    blocklists.push_back(fmt::format("a file with the digest {:016x}", file_digest(path, {}).low));
+  return {"--blocklist", listed(blocklists)};
+}
+
 std::vector<Setting> shared_settings(const CrawlSettings& settings) {
   const FrontierOptions& frontier = settings.frontier;
   const RuleOptions& rules = frontier.rules;
   const PolitenessOptions& politeness = frontier.politeness;
-  std::vector<std::string> blocklists;
-  for (const std::string& path : settings.blocklists)
-    blocklists.push_back(fmt::format("a file with the digest {:016x}", file_digest(path, {}).low));
+  const RevisitBounds revisits = revisit_bounds(settings);
+  Texts delays;
+  for (const auto& [host, delay] : politeness.host_delays) delays.push_back(host + '=' + seconds(delay));
+  Texts weights;
+  for (const auto& [pattern, weight] : frontier.order.weights)
+    weights.push_back(pattern + '=' + number(weight));
   return {
       {"--partitions", number(settings.cluster.partitions)},
       {"--scope", std::string(scope_names[static_cast<std::size_t>(rules.scope)])},
       {"--include", listed(rules.include)},
       {"--exclude", listed(rules.exclude)},
-      {"--blocklist", listed(blocklists)},
+      blocklist_setting(settings),
       {"--strip-param", listed(rules.strip_parameters)},
       {"--keep-session-ids", rules.keep_session_ids ? "on" : ""},
       {"--max-depth", rules.max_depth ? number(*rules.max_depth) : ""},
@@ -57,6 +67,13 @@ std::vector<Setting> shared_settings(const CrawlSettings& settings) {
       {"--max-fruitless", number(rules.traps.fruitless)},
       {"--max-subdomains", number(rules.traps.subdomains)},
       {"--max-redirects", number(rules.traps.redirects)},
+      {"the command", name_of(settings.command)},
+      {"--continuous", revisits.is_set() ? "revisits after " + seconds(revisits.least) + " to " +
+                                               seconds(revisits.most) + " s"
+                                         : ""},
+      {"--order", frontier.order.by_importance ? "importance" : "breadth"},
+      {"--weight", listed(weights)},
+      {"--host-delay", listed(delays)},
   };
 }
 

@@ -11,7 +11,8 @@ class App;
 namespace seine {
 
 void add_run_commands(CLI::App& program);     // crawl, demo and serve
-void add_folder_commands(CLI::App& program);  // stats, explain, export, cat, forget and repair
+void add_folder_commands(CLI::App& program);  // stats, explain, export, cat, forget, backup and repair
+void add_steer_command(CLI::App& program);
 void add_links_command(CLI::App& program);
 void add_robots_command(CLI::App& program);
 void add_dedup_command(CLI::App& program);

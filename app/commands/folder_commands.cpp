@@ -1,8 +1,12 @@
 // The commands on a crawl folder that fetch nothing.
+#include <spdlog/fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "app/commands/commands.hpp"
+#include "app/crawl/backup.hpp"
+#include "app/crawl/client_crawl_folders.hpp"
 #include "app/crawl/forget.hpp"
 #include "app/crawl/repair.hpp"
 #include "app/crawl/stored_crawl.hpp"
@@ -23,6 +27,8 @@ namespace {
 
 struct FolderCall {
   std::string dir;
+  std::string crawl_id;
+  std::string target;
   std::vector<std::string> urls;
   bool json = false;
   bool raw = false;
@@ -41,8 +47,16 @@ CLI::App& add_folder_command(CLI::App& parent, const char* name, const char* hel
   return command;
 }
 
+// For a server's own crawl, which is not all that it holds.
+std::string other_crawls_text(const StoredCrawl& crawl) {
+  const std::vector<std::string> ids = client_crawl_ids(crawl.folder);
+  if (ids.empty()) return {};
+  return printable(fmt::format("URLFrontier crawls, to choose with --crawl: {}", fmt::join(ids, ", "))) +
+         '\n';
+}
+
 void stats(const FolderCall& call) {
-  const StoredCrawl crawl(call.dir);
+  const StoredCrawl crawl(chosen_crawl(call.dir, call.crawl_id));
   const Progress progress = crawl.cluster != nullptr
                                 ? crawl.cluster->snapshot().progress(crawl.cluster->registry().members())
                                 : Progress{.stats = crawl.manifest.stats,
@@ -54,13 +68,13 @@ void stats(const FolderCall& call) {
   } else {
     std::cout << stats_text(progress.stats) << limits_text(progress)
               << (progress.cluster ? cluster_text(*progress.cluster) : "") << seed_problems_text(progress)
-              << refused_rows_text(crawl.folder);
+              << refused_rows_text(crawl.folder) << other_crawls_text(crawl);
   }
 }
 
 void cat(const FolderCall& call) {
   const StoredCrawl crawl(call.dir);
-  const std::string url = crawl.url_for(call.urls.front());
+  const std::string url = crawl.with_pages().url_for(call.urls.front());
   const auto bytes = crawl.store->get(Table::urls, Fingerprinter(crawl.manifest.seed)(url));
   if (!bytes) throw std::runtime_error(url + " is not in this crawl. Run `seine explain` to find out why.");
   const auto record = decode<UrlRecord>(*bytes);
@@ -80,15 +94,18 @@ void cat(const FolderCall& call) {
 }
 
 void explain_url(const FolderCall& call) {
-  const StoredCrawl crawl(call.dir);
+  const StoredCrawl crawl(chosen_crawl(call.dir, call.crawl_id));
   const std::string& typed = call.urls.front();
-  const std::string url = seed_url(typed).value_or(typed);
+  const std::string url = crawl.manifest.client_queues.in_use ? typed : seed_url(typed).value_or(typed);
   const Explanation found =
       crawl.cluster != nullptr ? crawl.cluster->explain(url) : explain(url, *crawl.store, crawl.manifest);
-  std::cout << (call.json ? explanation_json(found) + '\n' : explanation_text(found));
+  std::cout << (call.json ? explanation_json(found) + '\n'
+                          : explanation_text(found) + other_crawls_text(crawl));
 }
 
-void export_urls(const FolderCall& call) { export_crawl(StoredCrawl(call.dir), call.exported, std::cout); }
+void export_urls(const FolderCall& call) {
+  export_crawl(StoredCrawl(call.dir).with_pages(), call.exported, std::cout);
+}
 
 void forget_urls(const FolderCall& call) { forget(call.dir, call.forgotten); }
 
@@ -117,20 +134,31 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
       ->type_name("DIR");
   command.add_flag("--seeds", call.seeds, "List the result for each row of the seed lists instead")
       ->excludes("--state", "--status", "--host", "--broken", "--pages");
+  command.add_flag("--changes", call.changes, "List the pages that are new, changed or gone instead")
+      ->excludes("--state", "--status", "--broken", "--pages", "--seeds");
+  command
+      .add_option("--since", call.since,
+                  "With --changes: since this time in UTC, such as 2026-05-01, or 2d for two days ago")
+      ->type_name("TIME")
+      ->needs("--changes");
 }
 
 }  // namespace
 
 void add_folder_commands(CLI::App& program) {
   const auto call = std::make_shared<FolderCall>();
-  add_folder_command(program, "stats", "Show a crawl's statistics: what was fetched and what was skipped",
-                     call, stats)
-      .add_flag("--json", call->json, "Print one JSON object");
+  CLI::App& figures = add_folder_command(
+      program, "stats", "Show a crawl's statistics: what was fetched and what was skipped", call, stats);
 
   CLI::App& why = add_folder_command(program, "explain", "Explain what happened to a URL in a crawl, and why",
                                      call, explain_url);
   why.add_option("URL", call->urls, "The URL to explain")->required()->expected(1)->type_name("");
-  why.add_flag("--json", call->json, "Print one JSON object");
+  for (CLI::App* command : {&figures, &why}) {
+    command->add_flag("--json", call->json, "Print one JSON object");
+    command
+        ->add_option("--crawl", call->crawl_id, "In a server's directory, the URLFrontier crawl with this ID")
+        ->type_name("ID");
+  }
 
   add_export_flags(add_folder_command(program, "export",
                                       "List a crawl's URLs as CSV or JSON Lines, or save its pages as files",
@@ -152,6 +180,11 @@ void add_folder_commands(CLI::App& program) {
   again.add_flag("--missing", call->forgotten.missing,
                  "Queue every page whose archive file is missing or damaged");
 
+  add_folder_command(program, "backup", "Copy a crawl's directory consistently, even while it is running",
+                     call, [](const FolderCall& given) { back_up(given.dir, given.target); })
+      .add_option("TARGET", call->target, "A new or empty directory for the copy")
+      ->required()
+      ->type_name("");
   add_folder_command(program, "repair", "Rebuild a crawl's damaged database from its archive and log", call,
                      [](const FolderCall& given) { repair(given.dir); });
 }

@@ -36,6 +36,7 @@ void define_program(CLI::App& program) {
   program.require_subcommand(1)->failure_message(usage_message);
   add_run_commands(program);
   add_folder_commands(program);
+  add_steer_command(program);
   add_links_command(program);
   add_robots_command(program);
   add_dedup_command(program);

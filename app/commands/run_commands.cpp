@@ -100,8 +100,8 @@ ExitStatus start_demo(CrawlSettings& settings) {
 
 ExitStatus start_service(CrawlSettings& settings) {
   if (settings.dir.empty()) throw UsageError("serve needs a directory for its data. Add --dir DIR.");
-  if (!settings.listen && !settings.redis.listen)
-    throw UsageError("serve needs a port. Add --listen 8080, --redis-listen 6379, or both.");
+  if (!settings.listen && !settings.redis.listen && !settings.grpc.listen)
+    throw UsageError("serve needs a port. Add --listen 8080, --grpc-listen 7071 or --redis-listen 6379.");
   return run_service(settings);
 }
 

@@ -20,7 +20,7 @@ std::string headline(const EndedRun& run, const CrawlSettings& settings) {
     return "Stopped after " + time + ". " + advice;
   if (run.paused) return "Stopped after " + time + " while paused. " + advice;
   if (run.ending == Ending::interrupted) return "Interrupted after " + time + ". " + advice;
-  if (stats.urls.queued == 0) return "Finished in " + time + '.';
+  if (stats.urls.queued == 0 && !settings.continuous) return "Finished in " + time + '.';
   if (run.ending == Ending::out_of_time) return "Stopped by --max-time after " + time + ". " + advice;
   return "Stopped by " + spent_budget(settings.frontier.budgets, stats) + " after " + time + ". " +
          limit_advice(false, stats);

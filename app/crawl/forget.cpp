@@ -77,6 +77,7 @@ void forget(const std::string& dir, const ForgetCall& call) {
     throw UsageError("nothing to forget. Specify URLs, --host, --failed or --missing");
   ForgetTask work;
   const StoredCrawl crawl(dir);
+  crawl.with_pages();
   for (const std::string& typed : call.urls) work.urls.push_back(crawl.url_for(typed));
   if (call.failed || call.missing || !call.hosts.empty()) {
     work.chosen = [&, hosts = known_hosts(crawl, call.hosts)](const UrlRecord& record) {

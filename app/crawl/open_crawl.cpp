@@ -62,8 +62,8 @@ std::unique_ptr<Store> open_own_store(const CrawlFolder& folder, Console& consol
 
 }  // namespace
 
-std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings& settings, const CrawlFolder& folder,
-                                          Console& console) {
+std::shared_ptr<const Blocklist> open_blocklist(const CrawlSettings& settings, const CrawlFolder& folder,
+                                                Console& console) {
   const std::vector<std::string>& lists = settings.blocklists;
   if (lists.empty()) return nullptr;
   std::uint64_t bad_lines = 0;
@@ -77,7 +77,7 @@ std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings& settings, const C
     if (console.status_due(std::chrono::seconds(5)))
       console.status("Indexing the blocklist: " + show_count(lines) + " lines");
   };
-  auto blocklist = std::make_unique<Blocklist>(std::vector<std::filesystem::path>(lists.begin(), lists.end()),
+  auto blocklist = std::make_shared<Blocklist>(std::vector<std::filesystem::path>(lists.begin(), lists.end()),
                                                folder.state() / "blocklist", handlers);
   console.info(
       "The blocklist has " + show_counted(blocklist->entries(), "entry", "entries") +
@@ -86,7 +86,7 @@ std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings& settings, const C
   return blocklist;
 }
 
-OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console& console) try
+OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console& console, NodeHooks hooks) try
     : folder_(checked(std::move(folder), settings.blocklists)),
       membership_(settings.cluster.redis ? std::make_unique<Membership>(folder_, settings, console)
                                          : nullptr),
@@ -94,9 +94,12 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
       disk_(folder_.path, settings.disk_reserve, console),
       blocklist_(open_blocklist(settings, folder_, console)),
       files_(folder_, archive_options(settings)),
-      frontier_(start(frontier_options(settings, blocklist_.get(), console))) {
+      frontier_(start(frontier_options(settings, std::move(blocklist_), console))),
+      dispatcher_(frontier_, std::move(hooks)) {
   if (membership_) return;
-  const PageReader reader(settings.crawler.reading, settings.crawler.fetching);
+  ReadingOptions reading = settings.crawler.reading;
+  reading.archive = folder_.archive();
+  const PageReader reader(reading, settings.crawler.fetching);
   if (const std::uint64_t pages = replay_uncommitted(*frontier_.single_partition(), files_, folder_, reader))
     console.info("Recovered " + show_counted(pages, "page") +
                  " that the last run archived just before it stopped.");
@@ -110,13 +113,14 @@ OpenCrawl::OpenCrawl(CrawlFolder folder, const CrawlSettings& settings, Console&
 
 OpenCrawl::~OpenCrawl() = default;
 
-FrontierOptions frontier_options(const CrawlSettings& settings, const Blocklist* blocklist,
+FrontierOptions frontier_options(const CrawlSettings& settings, std::shared_ptr<const Blocklist> blocklist,
                                  Console& console) {
   FrontierOptions options = settings.frontier;
   options.notify = [&console](const Notice& notice) {
     notice.kind == Notice::filter_converted ? console.info(describe(notice)) : console.warn(describe(notice));
   };
-  options.rules.blocklist = blocklist;
+  options.rules.blocklist = std::move(blocklist);
+  options.revisits = revisit_bounds(settings);
   if (!options.politeness.outside_clients && !settings.cluster.redis) {
     const FetchOptions& fetching = settings.crawler.fetching;
     options.rules.downloads = {true, settings.crawler.reading.assets, fetching.types, fetching.max_body,

@@ -13,19 +13,22 @@
 namespace seine {
 
 // As the crawl's frontier takes them. The blocklist may be null.
-FrontierOptions frontier_options(const CrawlSettings&, const Blocklist*, Console&);
+FrontierOptions frontier_options(const CrawlSettings&, std::shared_ptr<const Blocklist>, Console&);
 // Null if the settings name none.
-std::unique_ptr<Blocklist> open_blocklist(const CrawlSettings&, const CrawlFolder&, Console&);
+std::shared_ptr<const Blocklist> open_blocklist(const CrawlSettings&, const CrawlFolder&, Console&);
 
 // A crawl directory that this process writes, with its frontier running.
 class OpenCrawl {
  public:
   // Creates the directory, or resumes in it. Throws UsageError for settings that it cannot have.
-  OpenCrawl(CrawlFolder, const CrawlSettings&, Console&);
+  OpenCrawl(CrawlFolder, const CrawlSettings&, Console&, NodeHooks = {});
   ~OpenCrawl();
 
   const CrawlFolder& folder() const { return folder_; }
   Runtime& frontier() { return frontier_; }
+  Dispatcher& dispatcher() { return dispatcher_; }
+  // Null on one machine.
+  const ClusterReader* cluster() const { return membership_ ? &membership_->crawl() : nullptr; }
   // Tells this node's archive from the others'. 0 on one machine.
   std::uint32_t archive_id() const { return membership_ ? membership_->archive_id() : 0; }
   Archive& archive() { return files_.archive(); }
@@ -45,11 +48,12 @@ class OpenCrawl {
   std::unique_ptr<Membership> membership_;  // one of these two
   std::unique_ptr<Store> store_;
   DiskWatch disk_;
-  std::unique_ptr<Blocklist> blocklist_;
+  std::shared_ptr<const Blocklist> blocklist_;  // until the frontier has it
   CrawlFiles files_;
   std::unique_ptr<Node> node_;  // one of these two
   std::optional<Runtime> runtime_;
   Runtime& frontier_;
+  Dispatcher dispatcher_;
 };
 
 }  // namespace seine

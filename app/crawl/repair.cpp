@@ -6,8 +6,8 @@
 #include "app/settings/saved_settings.hpp"
 #include "base/quantities.hpp"
 #include "crawler/replay.hpp"
-#include "frontier/library/lease_service.hpp"
 #include "frontier/partition/replay.hpp"
+#include "frontier/service/lease_service.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -92,11 +92,11 @@ void repair(const std::string& dir) {
   UrlStats urls;
   bool has_all_seeds = !is_new;
   {
-    const std::unique_ptr<Blocklist> blocklist = open_blocklist(settings, folder, console);
     CrawlSettings for_frontier = settings;
     if (settings.command == Command::serve) set_for_outside_clients(for_frontier.frontier);
-    FrontierOptions options = kept ? frontier_options(for_frontier, blocklist.get(), console)
-                                   : options_without_settings(repairing.store());
+    FrontierOptions options =
+        kept ? frontier_options(for_frontier, open_blocklist(settings, folder, console), console)
+             : options_without_settings(repairing.store());
     options.skip_log = SkipLog::none;
 
     const SystemClock clock;
@@ -104,7 +104,9 @@ void repair(const std::string& dir) {
     Partition partition(repairing.store(), clock, std::move(options), &files);
     if (const auto damaged = is_new ? repairing.open_damaged() : nullptr)
       has_all_seeds = salvage_seeds(*damaged, partition);
-    const PageReader reader(settings.crawler.reading, settings.crawler.fetching);
+    ReadingOptions reading = settings.crawler.reading;
+    reading.archive = folder.archive();
+    const PageReader reader(reading, settings.crawler.fetching);
     replayed = replay_all(partition, folder, reader, [&](std::uint64_t pages) {
       if (pages % 64 == 0 && console.status_due(10s))
         console.status("Reading the archive: " + show_counted(pages, "page"));

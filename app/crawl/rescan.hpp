@@ -15,6 +15,10 @@ class Rescanner : StoredPages {
 
   // After the run's seeds are offered, and before it fetches. It tells the user what came of it.
   void scan_all_if_needed(Console&);
+  // Whether that is due again, since an exclude or the blocklist has changed during the run.
+  bool is_due() const {
+    return partition_.locked([&] { return partition_.manifest.rescan != Rescan::none; });
+  }
   // Now and then during the run, and before it is taken to have finished.
   void scan_shallower_pages() { rescan_shallower_pages(partition_, *this); }
 

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <sstream>
 #include <thread>
 
 #include "app/crawl/access.hpp"
@@ -10,6 +11,7 @@
 #include "app/crawl/rescan.hpp"
 #include "app/crawl/seed_intake.hpp"
 #include "app/crawl/status_line.hpp"
+#include "app/crawl/steering_requests.hpp"
 #include "app/settings/flags.hpp"
 #include "app/settings/saved_settings.hpp"
 #include "base/quantities.hpp"
@@ -20,6 +22,7 @@
 #include "frontier/model/fault_policy.hpp"
 #include "frontier/partition/requeue.hpp"
 #include "server/dashboard/dashboard.hpp"
+#include "server/stats/stats_text.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -50,15 +53,13 @@ class Run {
 
   ExitStatus run() {
     stop_at_once_on_signal(settings_.log_format == LogFormat::text);
-    // First, so that a port that is taken leaves no directory behind.
-    if (settings_.listen) server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token);
     prepare();
     if (Partition* partition = crawl_->frontier().single_partition()) {
       rescanner_.emplace(partition->state(), crawl_->folder(), page_reader_).scan_all_if_needed(console_);
       requeue_earlier_pages(*partition);
-      fetched_before_ = crawl_->stats().urls.fetched;
       crawl_->frontier().sync();  // after a crash, an archived page is taken up only if the store leads to it
     }
+    steerer_->start();
     stop_gently_on_signal();
     const Ending ending = crawl();
     crawl_->close();
@@ -83,6 +84,8 @@ class Run {
     if (!crawl_) open(folder_without_seeds(), seeds);
 
     FetchOptions& fetching = settings_.crawler.fetching;
+    settings_.crawler.reading.archive = crawl_->folder().archive();
+    settings_.crawler.reading.archive_id = crawl_->archive_id();
     fetching.body_folder = crawl_->folder().path;
     fetching.disk = &crawl_->disk().budget();
     fetching.cookie_store = &crawl_->cookies();
@@ -97,11 +100,15 @@ class Run {
 
   void complete_settings(const std::string& dir) {
     saved_.emplace(CrawlFolder{dir}, settings_);
-    check_cluster_flags(settings_);
+    check_merged_flags(settings_);
     if (saved_->paused() && !settings_.listen) {
       throw UsageError("the crawl in " + printable(dir) +
                        " is paused. Add --resume to resume it, or --listen PORT to open it paused");
     }
+    // Before the directory is made, so that a port that is taken leaves none behind.
+    if (settings_.listen)
+      server_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token, HttpLimits(),
+                                             tls_identity(settings_));
     FetchOptions& fetching = settings_.crawler.fetching;
     fetching.keep_all_bodies = settings_.archive;
     if (std::string& host = settings_.access.auth_host; !host.empty()) host = typed_url(host);
@@ -138,7 +145,7 @@ class Run {
   }
 
   const std::string& folder_without_seeds() const {
-    if (!saved_) check_cluster_flags(settings_);
+    if (!saved_) check_merged_flags(settings_);
     if (settings_.cluster.redis) return settings_.dir.empty() ? settings_.cluster.name : settings_.dir;
     const CrawlFolder folder{settings_.dir};
     if (!settings_.dir.empty() && !settings_.stay && !has_rocks_store(folder.state()) &&
@@ -166,7 +173,6 @@ class Run {
     crawl_.emplace(CrawlFolder{dir}, settings_, console_);
     if (saved_->robots_token_has_changed()) requeue_disallowed_urls();
     const Stats stats = crawl_->stats();
-    fetched_before_ = stats.urls.fetched;
     console_.info(stats.links.verdicts.total() == 0
                       ? "Crawling into the directory " + dir
                       : fmt::format("Resuming the crawl in {}: {} fetched, {} queued", dir,
@@ -176,12 +182,15 @@ class Run {
     if (const auto& redis = settings_.cluster.redis)
       console_.info("This is a node of the crawl " + settings_.cluster.name + " on " + redis->url() +
                     ". The statistics cover all nodes.");
-    if (server_) console_.info("The dashboard is at http://" + server_->address().authority() + '/');
+    if (server_) console_.info("The dashboard is at " + server_->url());
     if (saved_->paused())
       console_.warn(
           "The crawl is paused. Resume it on the dashboard, with POST /v1/resume, or by restarting with "
           "--resume.");
-    dashboard_.emplace(live(), std::move(server_), [this](const std::string& why) { console_.warn(why); });
+    LiveCrawl served = live();
+    served.more_routes = steerer_.emplace(*crawl_, settings_, control_, console_).routes();
+    dashboard_.emplace(std::move(served), std::move(server_),
+                       [this](const std::string& why) { console_.warn(why); });
   }
 
   // robots.txt may allow this crawler what it forbade the last. It is durable before the settings are, so
@@ -229,11 +238,12 @@ class Run {
 
     control_.set_state(working_state());
     const RunControl::PauseHook pause_hook(control_, [&](bool hold) { crawler.pause(hold); });
-    StatusLine status(console_, fetched_before_);
+    StatusLine status(console_, crawl_->frontier().reader().progress().counters.urls.fetched);
     const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
     while (!stop_requested() && !out_of_time()) {
       const bool finished = crawler.wait_until_finished(watch_interval);
-      if (rescanner_) rescanner_->scan_shallower_pages();
+      if (rescanner_) rescan(crawler);
+      if (settings_.continuous) note_revisits();
       const bool is_idle = finished && try_idle_or_end(settings_.stay);
       if (is_idle && !settings_.stay) return Ending::finished;
       if (!is_idle) control_.set_state(working_state());
@@ -254,14 +264,43 @@ class Run {
     throw;
   }
 
+  void rescan(Crawler& crawler) {
+    if (rescanner_->is_due()) {
+      // It counts all links anew, so none may come meanwhile.
+      control_.set_state(RunState::starting);
+      while (!crawler.wait_until_idle(watch_interval)) {
+        if (stop_requested()) return;
+      }
+      rescanner_->scan_all_if_needed(console_);
+      control_.set_state(working_state());
+    }
+    rescanner_->scan_shallower_pages();
+  }
+
+  // Such a crawl has no final report, where a seed that led nowhere would show.
+  void note_revisits() {
+    if (told_of_revisits_) return;
+    const Progress progress = crawl_->frontier().reader().progress();
+    const UrlStats& urls = progress.stats.urls;
+    if (urls.queued + urls.in_flight > 0 || progress.stats.links.verdicts.total() == 0) return;
+    told_of_revisits_ = true;
+    const RevisitBounds bounds = revisit_bounds(settings_);
+    console_.info("Every known URL has been visited. Each comes due again after " +
+                  show_duration(bounds.least) + " to " + show_duration(bounds.most) +
+                  ", until you press Ctrl-C.");
+    std::istringstream problems(seed_problems_text(progress));
+    for (std::string line; std::getline(problems, line);) console_.warn(line);
+  }
+
   RunState working_state() { return crawl_->disk().low() ? RunState::disk_low : RunState::running; }
 
   // It asks the frontier once more, since the crawler may not have heard of a new seed.
   bool try_idle_or_end(bool stay) {
     return control_.try_idle_or_end([&]() -> std::optional<RunState> {
-      if (!crawl_->frontier().lease(0).finished) return {};
+      if (!crawl_->frontier().lease(0).finished || (rescanner_ && rescanner_->is_due())) return {};
       if (stay) return crawl_->disk().low() ? RunState::disk_low : RunState::idle;
-      return crawl_->stats().urls.queued == 0 ? RunState::finished : RunState::stopped;
+      return crawl_->stats().urls.queued == 0 && !settings_.continuous ? RunState::finished
+                                                                       : RunState::stopped;
     });
   }
 
@@ -289,9 +328,10 @@ class Run {
   std::unique_ptr<HttpServer> server_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
   std::optional<Rescanner> rescanner_;  // not in a cluster
+  std::optional<Steerer> steerer_;
   std::optional<Dashboard> dashboard_;
   std::optional<Duration> idle_since_;  // with --stay
-  std::uint64_t fetched_before_ = 0;
+  bool told_of_revisits_ = false;
 };
 
 }  // namespace

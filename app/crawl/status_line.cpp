@@ -27,9 +27,9 @@ StatusLine::StatusLine(Console& console, std::uint64_t fetched)
 
 void StatusLine::show(const RunStatus& now) {
   const Stats& stats = now.progress.stats;
-  if (now.state != RunState::running)
-    samples_.assign(1, {std::chrono::steady_clock::now(), stats.urls.fetched});
-  const double speed = now.state == RunState::running ? pages_a_second(stats.urls.fetched) : 0;
+  const std::uint64_t fetches = now.progress.counters.urls.fetched;  // with the revisits
+  if (now.state != RunState::running) samples_.assign(1, {std::chrono::steady_clock::now(), fetches});
+  const double speed = now.state == RunState::running ? pages_a_second(fetches) : 0;
   const std::uint64_t accepted = stats.links.verdicts[Verdict::accepted];
   console_.status(
       fmt::format("{}fetched {}  queued {}  accepted {}  skipped {}  {:.{}f} pages/s  filter {}",
@@ -51,7 +51,7 @@ double StatusLine::pages_a_second(std::uint64_t fetched) {
   while (samples_.size() > 1 && is_far_enough(samples_[1])) samples_.pop_front();
   const Sample first = samples_.front();
   samples_.push_back({now, fetched});
-  // Forgetting pages lowers the count.
+  // A cluster's Redis may lose its last commits.
   const auto pages = static_cast<double>(fetched - std::min(fetched, first.fetched));
   return pages / std::chrono::duration<double>(now - first.time).count();
 }

@@ -1,7 +1,10 @@
 #include "app/crawl/stored_crawl.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <iostream>
 
+#include "app/crawl/client_crawl_folders.hpp"
 #include "app/crawl/notices.hpp"
 #include "app/exit.hpp"
 #include "base/quantities.hpp"
@@ -48,6 +51,26 @@ StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::r
   manifest = read_manifest(*store).value_or(Manifest());
 }
 
+const StoredCrawl& StoredCrawl::with_pages() const {
+  if (manifest.client_queues.in_use)
+    throw UsageError(printable(folder.path.string()) +
+                     " holds a URLFrontier crawl. Use its gRPC calls, such as ListURLs");
+  return *this;
+}
+
+std::string chosen_crawl(const std::string& dir, const std::string& id) {
+  const std::vector<std::string> ids = client_crawl_ids({dir});
+  if (id.empty()) {
+    const bool stands_in = ids.size() == 1 && StoredCrawl(dir).manifest.stats.links.verdicts.total() == 0;
+    return stands_in ? client_crawl_folder({dir}, ids.front()).path.string() : dir;
+  }
+  if (std::ranges::count(ids, id) == 0) {
+    throw UsageError(printable(fmt::format("--crawl: {} has no URLFrontier crawl {}. {}{}", dir, id,
+                                           ids.empty() ? "It has none" : "It has: ", fmt::join(ids, ", "))));
+  }
+  return client_crawl_folder({dir}, id).path;
+}
+
 std::string StoredCrawl::url_for(const std::string& typed) const {
   std::string url = typed_url(typed);
   // It may be a seed, or have been accepted before its parameter was named.
@@ -71,7 +94,7 @@ std::vector<std::string> known_hosts(const StoredCrawl& crawl, const std::vector
   for (const std::string& text : typed) {
     const std::string& name = names.emplace_back(UrlView(typed_url(text)).authority());
     if (!crawl.store->get(Table::hosts, Fingerprinter(crawl.manifest.seed)(name))) {
-      throw UsageError("--host: this crawl has no host " + name + ". Include the port or www. if it has one");
+      throw UsageError("this crawl has no host " + name + ". Include the port or www. if it has one");
     }
   }
   return names;

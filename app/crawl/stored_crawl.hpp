@@ -14,6 +14,9 @@ struct StoredCrawl {
   // Throws UsageError if `dir` holds no crawl.
   explicit StoredCrawl(const std::string& dir);
 
+  // Throws UsageError for a crawl of URLFrontier's interface, whose URLs are only the client's texts.
+  const StoredCrawl& with_pages() const;
+
   // A URL that a user typed, as this crawl stores it. Throws UsageError if it is none.
   std::string url_for(const std::string& typed) const;
   // Why the URL's page cannot be read from this directory. Empty if it can.
@@ -25,6 +28,10 @@ struct StoredCrawl {
   std::unique_ptr<const Store> store;
   Manifest manifest;
 };
+
+// The directory of the URLFrontier crawl with this id. Without an id it is `dir` itself, unless that has had
+// no URL and holds exactly one such crawl. Throws UsageError if there is no such crawl.
+std::string chosen_crawl(const std::string& dir, const std::string& id);
 
 // A stopped crawl, opened to change its state and fetch nothing. It keeps the settings of its last run.
 class StoppedCrawl {

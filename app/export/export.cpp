@@ -8,6 +8,7 @@
 
 #include "app/exit.hpp"
 #include "app/export/broken_links.hpp"
+#include "app/export/change_export.hpp"
 #include "app/export/page_charset.hpp"
 #include "app/export/page_folder.hpp"
 #include "app/export/seed_export.hpp"
@@ -237,6 +238,7 @@ class Exporter {
 
 void export_crawl(const StoredCrawl& crawl, const ExportCall& call, std::ostream& out) {
   if (call.seeds) return export_seeds(crawl, format_named(call.format), out);
+  if (call.changes) return export_changes(crawl, call, format_named(call.format), out);
   Exporter(crawl, call, format_named(call.format), out).run();
 }
 

@@ -15,8 +15,10 @@ struct ExportCall {
   std::vector<std::string> statuses;  // "404" or "4xx"
   std::vector<std::string> hosts;
   bool broken = false;
-  bool seeds = false;  // in place of the URLs
-  std::string pages;   // the folder to write them to
+  bool seeds = false;    // in place of the URLs
+  bool changes = false;  // the same
+  std::string since;
+  std::string pages;  // the folder to write them to
 };
 
 // Writes a row for each chosen URL, in no order, or for each seed. Throws UsageError.

@@ -19,6 +19,9 @@ add_custom_command(OUTPUT ${manuals}/man1/seine.1.gz
 # Builds all that is installed, and no test.
 add_custom_target(installed ALL DEPENDS ${manuals}/man1/seine.1.gz)
 add_dependencies(installed seine seine_filters seine_filters_c seine_frontier_shared)
+if(SEINE_GRPC)
+  add_dependencies(installed seine_grpc)
+endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 set(data ${CMAKE_INSTALL_DATADIR})

@@ -2,10 +2,13 @@
 
 #include <thread>
 
-#include "app/crawl/open_crawl.hpp"
+#include "app/crawl/steering_requests.hpp"
+#include "app/serve/client_crawls.hpp"
+#include "app/settings/flags.hpp"
 #include "app/settings/saved_settings.hpp"
 #include "base/quantities.hpp"
 #include "server/dashboard/dashboard.hpp"
+#include "server/grpc/grpc_server.hpp"
 #include "server/http/lease_routes.hpp"
 #include "server/resp/server.hpp"
 #include "server/stats/stats_json.hpp"
@@ -31,7 +34,9 @@ class Service {
 
   void run() {
     stop_at_once_on_signal(settings_.log_format == LogFormat::text);
-    // First, so that a port that is taken leaves no directory behind.
+    saved_.emplace(CrawlFolder{settings_.dir}, settings_);
+    check_merged_flags(settings_);
+    // Before the directory is made, so that a port that is taken leaves none behind.
     take_ports();
     open_folder();
     stop_gently_on_signal();
@@ -45,45 +50,82 @@ class Service {
 
  private:
   void take_ports() {
-    const CrawlSettings& crawl = settings_;
-    if (crawl.listen) http_ = std::make_unique<HttpServer>(*crawl.listen, crawl.token, limits_for_workers());
-    if (settings_.redis.listen) redis_.emplace(*settings_.redis.listen);
+    tls_ = tls_identity(settings_);
+    if (settings_.listen)
+      http_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token, limits_for_workers(), tls_);
+    if (settings_.redis.listen) redis_.emplace(*settings_.redis.listen, tls_);
+    if (!settings_.grpc.listen) return;
+    grpc_ = start_grpc_server(*settings_.grpc.listen, tls_, settings_.token, settings_.grpc.allowed);
+    settings_.grpc.listen->port = grpc_->port();
+  }
+
+  NodeHooks hooks() {
+    const auto gives_leases = [this] {
+      const RunState state = control_.state();
+      return state == RunState::running || state == RunState::idle;
+    };
+    return {gives_leases, [this] { return control_.is_paused(); },
+            [this](bool paused) {
+              // Otherwise the pause would not be saved, or be overwritten by the saved one.
+              if (control_.state() == RunState::starting)
+                throw StoreUnavailable("a server is still starting");
+              control_.pause(paused);
+            },
+            [this] { return grpc_address(); }};
+  }
+
+  // As other machines can reach it. Empty without gRPC.
+  std::string grpc_address() const {
+    if (!settings_.grpc.listen) return {};
+    ListenAddress address = *settings_.grpc.listen;
+    if (address.address == "0.0.0.0" || address.address == "::") address.address = machine_name();
+    return address.authority();
   }
 
   void open_folder() {
-    CrawlSettings& crawl = settings_;
-    if (NodeFile::read({crawl.dir}))
-      throw UsageError(printable(crawl.dir) +
-                       " belongs to a cluster node, which serve cannot use. Specify another --dir");
-    saved_.emplace(CrawlFolder{crawl.dir}, crawl);
-    crawl_.emplace(CrawlFolder{crawl.dir}, crawl, console_);
+    crawl_.emplace(CrawlFolder{settings_.dir}, settings_, console_, hooks());
     saved_->save(console_);
     control_.persist_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
-    leases_.emplace(crawl_->frontier());
+    leases_.emplace(crawl_->dispatcher());
+    steerer_.emplace(*crawl_, settings_, control_, console_).start();
+    if (grpc_) client_crawls_.emplace(*crawl_, settings_, control_, hooks(), console_);
   }
 
   void serve_filters(resp::Server& server) {
     FilterServerSettings redis = settings_.redis;
     redis.limits.connections = connections_that_fit(redis.limits.connections);
     redis.store.disk_reserve = crawl_->disk().reserve();
-    server.serve({crawl_->folder().path / "filters", settings_.token, redis.limits, redis.store,
+    server.serve({crawl_->folder().named_filters(), settings_.token, redis.limits, redis.store,
                   [this](const std::string& why) { console_.warn(why); }});
-    console_.info("The filters are at redis://" + server.address().authority());
+    console_.info(std::string("The filters are at ") + (tls_ ? "rediss://" : "redis://") +
+                  server.address().authority());
   }
 
   void start_serving() {
     if (redis_) serve_filters(*redis_);
     watch();
-    const std::string address = http_ ? http_->address().authority() : "";
+    const std::string address = http_ ? http_->url() : "";
     LiveCrawl live = crawl_->live(control_, settings_, RunKind::service);
     if (redis_) live.named_filters = [this] { return redis_->report(); };
+    if (client_crawls_) live.other_crawls = [this] { return client_crawls_->views(); };
+    live.dispatcher = &crawl_->dispatcher();
+    live.service = &*leases_;
     live.more_routes = lease_routes(*leases_, control_);
+    live.more_routes.insert(live.more_routes.end(), steerer_->routes().begin(), steerer_->routes().end());
     dashboard_.emplace(std::move(live), std::move(http_),
                        [this](const std::string& why) { console_.warn(why); });
     const UrlStats urls = crawl_->stats().urls;
     console_.info("Serving from the directory " + settings_.dir + ": " + show_count(urls.fetched) +
                   " fetched, " + show_count(urls.queued) + " queued");
-    if (!address.empty()) console_.info("The dashboard is at http://" + address + '/');
+    if (const auto& redis = settings_.cluster.redis)
+      console_.info("This is a server of the frontier " + settings_.cluster.name + " on " + redis->url() +
+                    ". It answers for all.");
+    if (grpc_) {
+      grpc_->serve(*client_crawls_);
+      console_.info("URLFrontier's gRPC interface is at " + settings_.grpc.listen->authority() + ", with " +
+                    show_counted(client_crawls_->views().size(), "crawl"));
+    }
+    if (!address.empty()) console_.info("The dashboard is at " + address);
     if (!saved_->paused()) return;
     console_.warn(std::string("The frontier is paused, and grants no leases. Resume it ") +
                   (address.empty() ? "" : "on the dashboard, with POST /v1/resume, or ") +
@@ -93,7 +135,8 @@ class Service {
   // Throws once a commit has failed, which ends the process.
   void watch() {
     if (redis_) redis_->check();
-    const auto finished = [&] { return crawl_->frontier().lease(0).finished; };
+    const bool clients_have_work = client_crawls_ && client_crawls_->watch();
+    const auto finished = [&] { return crawl_->frontier().lease(0).finished && !clients_have_work; };
     if (const bool is_idle = finished(), low = crawl_->disk().low(); low || !is_idle) {
       control_.set_state(low ? RunState::disk_low : RunState::running);
     } else if (control_.state() != RunState::idle) {
@@ -102,7 +145,12 @@ class Service {
   }
 
   void stop_serving() {
+    // First, or a call that waits for Redis would hold up the rest.
+    crawl_->frontier().expect_close();
+    if (client_crawls_) client_crawls_->expect_close();
     control_.set_state(RunState::interrupted);
+    grpc_.reset();
+    if (client_crawls_) client_crawls_->close();
     crawl_->close();
     dashboard_->close();
     if (redis_) redis_->check_files();
@@ -114,10 +162,14 @@ class Service {
   Console& console_;
   std::optional<SavedSettings> saved_;
   RunControl control_;
+  std::shared_ptr<const TlsIdentity> tls_;
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
   std::optional<resp::Server> redis_;
   std::optional<LeaseService> leases_;
+  std::optional<Steerer> steerer_;
+  std::optional<ClientCrawls> client_crawls_;
+  std::unique_ptr<GrpcServer> grpc_;
   std::optional<Dashboard> dashboard_;
 };
 

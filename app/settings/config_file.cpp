@@ -24,6 +24,20 @@ toml::table parse_config(const std::string& path) try {
       "[\"a\", \"b\"],\nother values in quotes, as \"2h\", and patterns in single quotes, as '\\.pdf$'.");
 }
 
+// A table stands for a list of NAME=VALUE. A name with dots and no quotes has become tables within tables.
+void append_pairs(const std::string& prefix, const toml::table& table, toml::array& pairs) {
+  for (const auto& [key, value] : table) {
+    const std::string name = prefix + std::string(key.str());
+    if (value.is_table()) {
+      append_pairs(name + '.', *value.as_table(), pairs);
+    } else {
+      const std::optional<Texts> texts = value.is_array() ? std::nullopt : typed_values(value);
+      if (!texts) throw UsageError(printable(name) + " must have one number, or text in quotes");
+      pairs.push_back(name + '=' + texts->front());
+    }
+  }
+}
+
 // As they would be typed after the flag.
 Texts arguments(const Flag& flag, const toml::node& value) {
   if (flag.parser.arity == Arity::none) {
@@ -32,9 +46,12 @@ Texts arguments(const Flag& flag, const toml::node& value) {
   }
   if (value.is_array() && flag.parser.arity == Arity::one)
     throw UsageError(flag.name + " takes one value, not a list");
-  std::optional<Texts> texts = typed_values(value);
-  if (!texts) throw UsageError(flag.name + " must be a number, or text in quotes");
   const std::string_view type = flag.parser.type;
+  toml::array pairs;
+  const bool has_pairs = value.is_table() && type.find('=') != std::string_view::npos;
+  if (has_pairs) append_pairs("", *value.as_table(), pairs);
+  std::optional<Texts> texts = typed_values(has_pairs ? pairs : value);
+  if (!texts) throw UsageError(flag.name + " must be a number, or text in quotes");
   const char* home = type == "FILE" || type == "DIR" ? std::getenv("HOME") : nullptr;
   for (std::string& text : *texts) {
     if (text.find_first_of("\b\f") != std::string::npos)

@@ -2,7 +2,10 @@
 
 #include "app/settings/flags.hpp"
 #include "base/ascii.hpp"
+#include "base/ip_address.hpp"
+#include "base/parse_number.hpp"
 #include "base/quantities.hpp"
+#include "crawler/seeds/seed_text.hpp"
 #include "frontier/admission/patterns.hpp"
 
 namespace seine {
@@ -55,8 +58,8 @@ FlagParser byte_size(auto& target, std::uint64_t least, std::uint64_t most = 1UL
   return parsed("SIZE", target, in_range(least, most, parse_bytes, show_bytes));
 }
 
-FlagParser seconds(Duration& target, Duration least, Duration most) {
-  return parsed("SECONDS", target, in_range(least, most, parse_duration, show_duration));
+FlagParser seconds(auto& target, Duration least, Duration most, const char* type = "SECONDS") {
+  return parsed(type, target, in_range(least, most, parse_duration, show_duration));
 }
 
 ScopeKind parse_scope(Text flag, Text text) {
@@ -96,6 +99,54 @@ FlagParser patterns(Texts& target) {
               throw UsageError(flag + ": " + printable(error.what()));
             }
           }};
+}
+
+// Calls `add(name, value)` for each NAME=VALUE. A name may have an equals sign of its own.
+FlagParser pairs(const char* type, auto& target, auto add) {
+  return {Arity::many, type, [=, &target](Text flag, const Texts& values) {
+            target.clear();
+            for (Text text : values) {
+              const std::size_t sign = text.rfind('=');
+              if (sign == std::string::npos || sign == 0)
+                refuse_flag(flag, text, std::string("of the form ") + type);
+              add(flag, text.substr(0, sign), std::string(ascii::trim(text.substr(sign + 1))));
+            }
+          }};
+}
+
+FlagParser host_delays(PolitenessOptions& options) {
+  return pairs("HOST=SECONDS", options.host_delays, [&options](Text flag, Text host, Text delay) {
+    const auto url = seed_url(host);
+    if (!url || UrlView(*url).target() != "/" || host.find('*') != std::string::npos)
+      refuse_flag(flag, host, "one host's name, such as www.example.org");
+    options.host_delays[std::string(UrlView(*url).authority())] =
+        in_range<Duration>(0s, 24h, parse_duration, show_duration)(flag, delay);
+  });
+}
+
+FlagParser weights(OrderOptions& order) {
+  return pairs("REGEX=N", order.weights, [&order](Text flag, Text pattern, Text number) {
+    Texts checked;
+    patterns(checked).set(flag, {pattern});
+    const auto weight = parse_number<int>(number.substr(number.starts_with('+') ? 1 : 0));
+    if (!weight || *weight < -PatternWeight::highest || *weight > PatternWeight::highest)
+      refuse_flag(flag, number, "a whole number from -50 to 50");
+    order.weights.push_back({pattern, *weight});
+  });
+}
+
+bool parse_order(Text flag, Text text) {
+  if (!ascii::same(text, "breadth") && !ascii::same(text, "importance"))
+    refuse_flag(flag, text, "breadth or importance");
+  return ascii::same(text, "importance");
+}
+
+std::string parse_network(Text flag, Text text) {
+  const std::string_view network = ascii::trim(text);
+  const auto first = IpAddress::parse(network.substr(0, network.find('/')));
+  if (!first || !first->is_in(network))
+    refuse_flag(flag, text, "an address or a network, such as 10.1.0.0/16");
+  return std::string(network);
 }
 
 RedisAddress parse_redis_address(Text flag, Text text) try {
@@ -172,6 +223,18 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Download only HTML and these media types, such as application/pdf,image/*"},
     {"recrawl-after", fetchers, parsed("DURATION", s.recrawl_after, parse_duration),
      "Fetch pages again if they are older than this, such as 7d", one_run},
+    {"order", all, parsed("KIND", s.frontier.order.by_importance, parse_order),
+     "Which of a host's URLs come first:\nbreadth: the nearest to a seed (default)\n"
+     "importance: those that the links so far favour"},
+    {"weight", all, weights(s.frontier.order),
+     "Fetch URLs that match sooner, with N up to 50, or later, with N down to -50"},
+  });
+  add("Crawling without end", {
+    {"continuous", fetchers, sets(s.continuous), "Keep revisiting every URL, more often if it changes"},
+    {"min-revisit", fetchers, seconds(s.min_revisit, 1s, 3650 * 24h, "DURATION"),
+     "Shortest time between two visits of a URL (default: 1h)"},
+    {"max-revisit", fetchers, seconds(s.max_revisit, 1s, 3650 * 24h, "DURATION"),
+     "Longest time between two visits of a URL (default: 30d)"},
   });
   // A limit for the whole crawl is not saved: once reached, it would end every later run at once.
   add("Limits (the remaining URLs stay queued for a later run)", {
@@ -185,6 +248,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
   add("Politeness", {
     {"delay", all, seconds(politeness.delay, 0s, 24h),
      "Minimum time between requests to a host (default: 1)"},
+    {"host-delay", all, host_delays(politeness), "Use another delay for this host"},
     {"max-crawl-delay", all, seconds(politeness.max_crawl_delay, 0s, 24h),
      "Obey a Crawl-delay in robots.txt up to this long (default: 60)"},
     {"per-host", all, number(politeness.per_host, 1, 1000),
@@ -235,6 +299,10 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Serve the dashboard, the API and /metrics (default address: loopback)", one_run},
     {"token", all, any_text("TEXT", s.token),
      "Secret that clients must send. Needed unless on loopback (default: $SEINE_TOKEN)", secret},
+    {"tls-cert", all, any_text("FILE", s.tls_certificate),
+     "Use TLS on every port, with this certificate chain in PEM format", files},
+    {"tls-key", all, any_text("FILE", s.tls_key),
+     "The certificate's private key (default: in the same file)", files},
     {"stay", fetchers, sets(s.stay), "When the crawl is done, wait for more seeds until Ctrl-C", one_run},
   });
   add("Duplicate filter", {
@@ -268,14 +336,21 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Pause when less disk space is free (default: 256M, or 10% of a small disk)"},
   });
   add("Crawling on several machines", {
-    {"cluster", crawl, parsed("redis://HOST:PORT", s.cluster.redis, parse_redis_address),
+    {"cluster", crawl | serve, parsed("redis://HOST:PORT", s.cluster.redis, parse_redis_address),
      "Share the crawl through this Redis server (password: $SEINE_CLUSTER_PASSWORD)", redis},
-    {"name", crawl, parsed("NAME", s.cluster.name, parse_crawl_name),
+    {"name", crawl | serve, parsed("NAME", s.cluster.name, parse_crawl_name),
      "Name of the crawl, the same on every node"},
-    {"partitions", crawl, number(s.cluster.partitions, 1, 1024),
+    {"partitions", crawl | serve, number(s.cluster.partitions, 1, 1024),
      "Number of partitions to divide among the nodes. Cannot change later (default: 64)"},
-    {"node-timeout", crawl, seconds(s.cluster.lease, 2s, 10min),
+    {"node-timeout", crawl | serve, seconds(s.cluster.lease, 2s, 10min),
      "Other nodes take over if this one is unresponsive for this long (default: 10)"},
+  });
+  add("URLFrontier's interface over gRPC", {
+    {"grpc-listen", serve, parsed("[ADDRESS:]PORT", s.grpc.listen, parse_listen_address),
+     "Serve StormCrawler and other URLFrontier clients (default address: loopback)", one_run},
+    {"grpc-allow", serve, parsed_list("NETWORK", s.grpc.allowed, Arity::comma_separated, parse_network),
+     "gRPC clients in this network, such as 10.1.0.0/16, need no token", one_run},
+    {"grpc-crawls", serve, number(s.grpc.crawls, 1, 10'000), "Maximum number of crawl IDs (default: 256)"},
   });
   add("Filters over the Redis protocol", {
     {"redis-listen", serve, parsed("[ADDRESS:]PORT", s.redis.listen, parse_listen_address),

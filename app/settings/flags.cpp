@@ -31,11 +31,12 @@ void read_token(std::string& token) {
 }
 
 void require_token_off_loopback(const std::string& flag, const std::optional<ListenAddress>& address,
-                                const std::string& token) {
+                                const std::string& token, const char* more_advice = "") {
   if (!address || !token.empty() || address->is_loopback()) return;
   throw UsageError(flag + ": other machines can reach " + address->authority() +
                    ", so it needs a token. Set SEINE_TOKEN or --token, or give only a port to listen on "
-                   "loopback.");
+                   "loopback." +
+                   more_advice);
 }
 
 }  // namespace
@@ -52,6 +53,7 @@ FlagValues apply_flags(const FlagValues& flags, CrawlSettings& settings) {
   PolitenessOptions& politeness = settings.frontier.politeness;
   if (!flags.contains("per-ip") && !settings.given.contains("per-ip"))
     politeness.per_address = std::max(politeness.per_address, politeness.per_host);
+  settings.crawler.reading.digests = settings.continuous;
   derive_robots_token(settings);
   return applied;
 }
@@ -60,14 +62,26 @@ void apply_command_line(CrawlSettings& settings) {
   if (const auto config = settings.given.find("config"); config != settings.given.end())
     read_config_file(config->second.back(), settings);
   settings.given = apply_flags(settings.given, settings);
+  // There it can only mean how soon a page comes due again.
+  if (settings.continuous && settings.recrawl_after) {
+    if (!settings.min_revisit)
+      settings.given.merge(apply_flags({{"min-revisit", settings.given["recrawl-after"]}}, settings));
+    settings.recrawl_after.reset();
+  }
   if (settings.listens()) read_token(settings.token);
   require_token_off_loopback("--listen", settings.listen, settings.token);
   require_token_off_loopback("--redis-listen", settings.redis.listen, settings.token);
+  if (settings.grpc.allowed.empty())
+    require_token_off_loopback("--grpc-listen", settings.grpc.listen, settings.token,
+                               " For clients that cannot send one, name their network with --grpc-allow.");
   if (settings.stay && !settings.listen)
     throw UsageError("--stay waits for seeds from the dashboard or the API, so it needs --listen");
 }
 
-void check_cluster_flags(const CrawlSettings& settings) {
+void check_merged_flags(const CrawlSettings& settings) {
+  if (!revisit_bounds(settings).is_set() &&
+      (settings.given.contains("min-revisit") || settings.given.contains("max-revisit")))
+    throw UsageError("--min-revisit and --max-revisit can only be used with --continuous");
   const ClusterSettings& cluster = settings.cluster;
   const ClusterSettings usual;
   if (!cluster.redis) {
@@ -75,10 +89,13 @@ void check_cluster_flags(const CrawlSettings& settings) {
       throw UsageError("--name, --partitions and --node-timeout can only be used with --cluster");
   } else if (cluster.name.empty()) {
     throw UsageError("--cluster needs a --name for the crawl. Use the same name on every node.");
+  } else if (settings.redis.listen) {
+    throw UsageError(
+        "--redis-listen does not work with --cluster, because each server would have filters of its own");
   } else if (settings.recrawl_after) {
     throw UsageError(
         "--recrawl-after does not work with --cluster, because a page's earlier copy may be on another node. "
-        "Use `seine forget`, or start a new crawl with another --name.");
+        "Use --continuous or `seine forget`, or start a new crawl with another --name.");
   }
 }
 

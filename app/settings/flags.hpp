@@ -52,6 +52,6 @@ FlagValues apply_flags(const FlagValues&, CrawlSettings&);
 // Adds the config file's flags to `settings.given`, applies them all, and checks what does not depend on
 // saved settings. This and the next throw UsageError.
 void apply_command_line(CrawlSettings& settings);
-void check_cluster_flags(const CrawlSettings&);
+void check_merged_flags(const CrawlSettings&);
 
 }  // namespace seine

@@ -26,6 +26,24 @@ CrawlSettings default_crawl_settings() {
   return settings;
 }
 
+RevisitBounds revisit_bounds(const CrawlSettings& settings) {
+  constexpr RevisitBounds usual{std::chrono::hours(1), std::chrono::days(30)};
+  if (!settings.continuous) return {};
+  const Duration least =
+      settings.min_revisit.value_or(std::min(usual.least, settings.max_revisit.value_or(usual.most)));
+  const Duration most = settings.max_revisit.value_or(std::max(usual.most, least));
+  if (least > most) throw UsageError("--min-revisit cannot be longer than --max-revisit");
+  return {least, most};
+}
+
+std::shared_ptr<const TlsIdentity> tls_identity(const CrawlSettings& settings) {
+  const std::string& certificate = settings.tls_certificate;
+  if (certificate.empty() && !settings.tls_key.empty()) throw UsageError("--tls-key needs --tls-cert");
+  if (certificate.empty()) return nullptr;
+  return std::make_shared<TlsIdentity>(certificate,
+                                       settings.tls_key.empty() ? certificate : settings.tls_key);
+}
+
 void derive_robots_token(CrawlSettings& settings) {
   std::string& user_agent = settings.crawler.fetching.user_agent;
   for (const std::string& typed : settings.access.headers) {

@@ -11,6 +11,7 @@
 #include "frontier/model/options.hpp"
 #include "server/listen_address.hpp"
 #include "server/resp/limits.hpp"
+#include "server/tls_identity.hpp"
 #include "storage/redis/address.hpp"
 
 namespace seine {
@@ -47,6 +48,13 @@ struct FilterServerSettings {
   resp::StoreLimits store;
 };
 
+// Of URLFrontier's interface, which `serve` offers over gRPC.
+struct GrpcSettings {
+  std::optional<ListenAddress> listen;
+  std::vector<std::string> allowed;  // networks whose clients need no token
+  std::size_t crawls = 256;
+};
+
 // The settings of one run of `crawl`, `demo` or `serve`.
 struct CrawlSettings {
   Command command = Command::crawl;
@@ -68,6 +76,9 @@ struct CrawlSettings {
 
   std::optional<Duration> max_time;
   std::optional<Duration> recrawl_after;
+  bool continuous = false;
+  std::optional<Duration> min_revisit;
+  std::optional<Duration> max_revisit;
   std::optional<std::uint64_t> disk_reserve;
   bool log_skips = false;
   bool log_repeats = false;
@@ -76,11 +87,14 @@ struct CrawlSettings {
 
   std::optional<ListenAddress> listen;
   std::string token;  // empty for none
+  std::string tls_certificate;
+  std::string tls_key;
   bool stay = false;
   bool is_demo = false;  // its web ends with the run, so no later run can resume it
 
   ClusterSettings cluster;
   FilterServerSettings redis;
+  GrpcSettings grpc;
 
   bool listens() const { return listen || command == Command::serve; }
 };
@@ -90,6 +104,12 @@ std::string flag_name(std::string_view written);
 
 // The defaults that depend on the machine or the release.
 CrawlSettings default_crawl_settings();
+
+// Unset unless the crawl is continuous. Throws UsageError if the least is above the most.
+RevisitBounds revisit_bounds(const CrawlSettings&);
+
+// Null without --tls-cert. Throws UsageError.
+std::shared_ptr<const TlsIdentity> tls_identity(const CrawlSettings&);
 
 // Sets whom robots.txt and a page's directives are read for, from the User-Agent that is sent.
 void derive_robots_token(CrawlSettings&);

@@ -51,7 +51,7 @@ endfunction()
 # their path from the top of the repository.
 function(seine_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/app/(main\\.cpp|packaging/[^/]*)$")
+  list(FILTER sources EXCLUDE REGEX "/(app/main\\.cpp|app/packaging/[^/]*|server/grpc/module/[^/]*)$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   seine_unity(${name})

@@ -96,6 +96,7 @@ TrapState trap_state_of(const LinkList::Link& link, UrlView url, const Referrer&
   } else if (!page.has_moved || link.referrer_policy != ReferrerPolicy::unset) {
     trap_state.referrer_policy = link.referrer_policy;
   }
+  trap_state.found_later = page.trap_state.found_later;
   return trap_state;
 }
 
@@ -117,7 +118,7 @@ Rules::Rules(const RuleOptions& options, Fingerprinter fingerprint, bool all_ski
       seed_stripper_(options.strip_parameters),
       link_stripper_(link_stripper(options)),
       include_(options.include),
-      exclude_(options.exclude),
+      lists_(std::make_shared<Lists>(options.exclude, ExcludeChanges(), options.blocklist)),
       scope_(options.scope, fingerprint),
       trap_detector_(options.traps.fruitless, fingerprint) {}
 
@@ -136,6 +137,7 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds, SeedSourc
   result.items.reserve(seeds.size());
   result.texts.reserve(std::transform_reduce(seeds.begin(), seeds.end(), std::size_t{0}, std::plus(),
                                              [](std::string_view seed) { return seed.size(); }));
+  const auto listed = lists();
   const std::unique_lock lock(scope_mutex_);
   for (const std::string_view seed : seeds) {
     Candidates::Item& item = result.items.emplace_back(Candidates::Item{.start = result.texts.size()});
@@ -145,7 +147,7 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds, SeedSourc
     } else {
       append(seed, nullptr, seed_stripper_, result, item);
     }
-    item.verdict = item.length > 0 ? judge_lists(UrlView(result.url(item))) : Verdict::invalid;
+    item.verdict = item.length > 0 ? listed->judge(UrlView(result.url(item))) : Verdict::invalid;
     if (item.verdict == Verdict::accepted) {
       scope_.add_seed(UrlView(result.url(item)), result.scope_additions);
       item.fingerprint = fingerprint_(result.url(item));
@@ -172,6 +174,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
   const std::shared_lock lock(scope_mutex_);
 
   const bool own_host_is_covered = scope_.covers_host(page.url);
+  const auto listed = lists();
   PassedLinks passed;
 
   Trap last_trap{};
@@ -190,7 +193,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
     const bool allowed =
         (own_host ? own_host_is_covered : scope_.covers_host(url)) ||
         (serves_pages(item, page) && (own_host_is_covered || may_lead_outside(page, links, item, own_host)));
-    if (const Verdict place = judge_place(url, item, page, allowed); place != Verdict::accepted)
+    if (const Verdict place = judge_place(url, item, page, allowed, *listed); place != Verdict::accepted)
       return place == Verdict::too_deep && checks.was_accepted(fingerprint_(url.text())) ? Verdict::seen
                                                                                          : place;
     if (const auto which = trap_in_hops(item.kind, item.trap_state, options_.traps)) return trap(*which);
@@ -204,6 +207,7 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
     Candidates::Item item;
     item.kind = links[i].kind;
     item.metadata = links.metadata(i);
+    item.modified = links.modified(i);
     const std::string_view text = PassedLinks::without_fragment(links[i].text);
     PassedLinks::Slot& earlier = passed.slot_of(text);
     if (earlier.item != SIZE_MAX && earlier.text == text && result.items[earlier.item].kind == item.kind) {
@@ -294,10 +298,11 @@ std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string
   canonical = std::move(one.texts);
   const UrlView url(canonical);
   const std::shared_lock lock(scope_mutex_);
-  const Verdict verdict = judge_place(url, item, {url}, scope_.covers_host(url));
+  const auto listed = lists();
+  const Verdict verdict = judge_place(url, item, {url}, scope_.covers_host(url), *listed);
   if (verdict == Verdict::accepted) return {};
   if (verdict != Verdict::excluded) return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
-  if (const std::string* pattern = exclude_.found_in(url.text()))
+  if (const std::string* pattern = listed->patterns.found_in(url.text()))
     return Refusal{.reason = verdict, .rule = *pattern};
   return Refusal{.reason = verdict, .unmatched_includes = options_.include};
 }
@@ -306,7 +311,7 @@ std::string Rules::rule_against(UrlView url, Verdict verdict) const {
   if (verdict == Verdict::out_of_scope)
     return std::string(scope_names[static_cast<std::size_t>(options_.scope)]);
   if (verdict == Verdict::too_deep) return std::to_string(options_.max_depth.value_or(0));
-  return verdict == Verdict::blocklisted ? options_.blocklist->entry_that_blocks(url).value_or("") : "";
+  return verdict == Verdict::blocklisted ? lists()->blocklist->entry_that_blocks(url).value_or("") : "";
 }
 
 UrlError Rules::append_link(std::string_view text, UrlView base, const Referrer& page, Candidates& into,
@@ -319,7 +324,7 @@ UrlError Rules::append_link(std::string_view text, UrlView base, const Referrer&
 }
 
 Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page,
-                           bool host_is_allowed) const {
+                           bool host_is_allowed, const Lists& listed) const {
   const bool serves = serves_pages(item, page);
   if (!host_is_allowed || (!serves && !scope_.covers_path(url))) return Verdict::out_of_scope;
   // Depth counts clicks, and none leads to the sitemaps of robots.txt.
@@ -328,13 +333,34 @@ Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Refe
   // Where a seed redirects to stands for the seed.
   const bool must_be_included = !serves && item.depth > 0 && !include_.empty();
   if (must_be_included && include_.found_in(url.text()) == nullptr) return Verdict::excluded;
-  return judge_lists(url);
+  return listed.judge(url);
 }
 
-Verdict Rules::judge_lists(UrlView url) const {
-  if (exclude_.found_in(url.text()) != nullptr) return Verdict::excluded;
-  return options_.blocklist != nullptr && options_.blocklist->blocks(url) ? Verdict::blocklisted
-                                                                          : Verdict::accepted;
+Rules::Lists::Lists(const std::vector<std::string>& flags, ExcludeChanges its_changes,
+                    std::shared_ptr<const Blocklist> its_blocklist)
+    : changes(std::move(its_changes)),
+      exclude(changes.applied_to(flags)),
+      blocklist(std::move(its_blocklist)) {}
+
+Verdict Rules::Lists::judge(UrlView url) const {
+  if (patterns.found_in(url.text()) != nullptr) return Verdict::excluded;
+  return blocklist && blocklist->blocks(url) ? Verdict::blocklisted : Verdict::accepted;
+}
+
+std::shared_ptr<const Rules::Lists> Rules::lists() const {
+  const std::scoped_lock lock(lists_mutex_);
+  return lists_;
+}
+
+void Rules::set_exclude_changes(ExcludeChanges changes) {
+  const std::scoped_lock lock(lists_mutex_);
+  if (changes.time > lists_->changes.time)
+    lists_ = std::make_shared<Lists>(options_.exclude, std::move(changes), lists_->blocklist);
+}
+
+void Rules::set_blocklist(std::shared_ptr<const Blocklist> blocklist) {
+  const std::scoped_lock lock(lists_mutex_);
+  lists_ = std::make_shared<Lists>(options_.exclude, lists_->changes, std::move(blocklist));
 }
 
 }  // namespace seine

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 #include <shared_mutex>
 #include <span>
 #include <string>
@@ -29,6 +30,9 @@ struct Candidates {
     LinkKind kind = LinkKind::page;
     Verdict verdict = Verdict::accepted;    // so far
     const UrlMetadata* metadata = nullptr;  // the caller's
+    Time modified;                          // as its sitemap says
+    float cash = 0;                         // what its page passes on to it, see importance.hpp
+    std::int8_t boost = 0;
   };
 
   std::string_view url(const Item& item) const { return {texts.data() + item.start, item.length}; }
@@ -94,14 +98,29 @@ class Rules {
   // What would keep a URL out, whichever page linked it. Sets `canonical` if the URL has such a form.
   std::optional<Refusal> refusal(std::string_view absolute_url, std::string& canonical) const;
   // By the exclusions and the blocklist alone, which hold for any URL however it was found.
-  Verdict judge_lists(UrlView) const;
+  Verdict judge_lists(UrlView url) const { return lists()->judge(url); }
+  // Those two can change during a run. A snapshot stays as it is.
+  struct Lists {
+    Lists(const std::vector<std::string>& flags, ExcludeChanges, std::shared_ptr<const Blocklist>);
+    Verdict judge(UrlView) const;
+
+    const ExcludeChanges changes;
+    const std::vector<std::string> exclude;  // as they stand after those
+    const Patterns patterns{exclude};
+    const std::shared_ptr<const Blocklist> blocklist;  // may be null
+  };
+  std::shared_ptr<const Lists> lists() const;
+  // Ignored if it has later ones, as another partition of the node may have given it.
+  void set_exclude_changes(ExcludeChanges);
+  void set_blocklist(std::shared_ptr<const Blocklist>);
   bool has_seed_at(UrlView) const;
   const ParameterStripper& stripper() const { return link_stripper_; }
 
  private:
   UrlError append_link(std::string_view text, UrlView base, const Referrer&, Candidates&,
                        Candidates::Item&) const;
-  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_allowed) const;
+  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_allowed,
+                      const Lists&) const;
   void skip_as_trap(Trap, Candidates::Item&, Candidates&) const;
   void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
   std::string rule_against(UrlView, Verdict) const;
@@ -112,7 +131,8 @@ class Rules {
   ParameterStripper seed_stripper_;
   ParameterStripper link_stripper_;
   Patterns include_;
-  Patterns exclude_;
+  mutable std::mutex lists_mutex_;
+  std::shared_ptr<const Lists> lists_;
   mutable std::shared_mutex scope_mutex_;
   Scope scope_;
   TrapDetector trap_detector_;

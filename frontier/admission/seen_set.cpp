@@ -93,6 +93,12 @@ void SeenSet::admit(Candidates& candidates, const Pass& /*entered*/) {
   if (count > 0) probe();
 }
 
+void SeenSet::insert(std::span<const Key> fingerprints, bool* is_new, const Pass& /*entered*/) {
+  std::vector<Hash128> hashes(fingerprints.size());
+  std::ranges::transform(fingerprints, hashes.begin(), filter_hash);
+  filter_->insert(hashes, is_new);
+}
+
 bool SeenSet::filter_has(Key fingerprint) const {
   bool found = false;
   filter_->contains(std::array{filter_hash(fingerprint)}, &found);

@@ -39,6 +39,11 @@ class SeenSet {
   // Turns each candidate that has passed the rules into accepted or seen. Both are safe from any thread.
   void admit(Candidates&, const Pass&);
 
+  // For a caller that looks in the store itself, under a lock of its own. Sets whether each key is surely
+  // new. It has to `keep` any other that it then accepts.
+  void insert(std::span<const Key> fingerprints, bool* is_new, const Pass&);
+  void keep(Key fingerprint, const Pass&) { filter_->keep(std::array{filter_hash(fingerprint)}); }
+
   // These two change nothing. The first is as sure as `admit`, and the second asks the filter alone.
   bool has(Key fingerprint);
   std::vector<Candidates::Item*> unknown_among(Candidates&) const;

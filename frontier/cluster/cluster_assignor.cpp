@@ -13,7 +13,9 @@ void ClusterAssignor::rebalance() {
   const Duration affordable = 50us * heartbeat_.members().nodes.size() * node_.crawl.record().partitions;
   if (node_.clock.now() >= snapshot_time_ + std::max(interval, affordable)) {
     const ClusterSnapshot snapshot = take_snapshot();
-    if (!termination_.is_quiet()) balancer_.claim_shortfall(snapshot);
+    // A server has to be ready for the next call.
+    if (!termination_.is_quiet() || node_.options.frontier.politeness.outside_clients)
+      balancer_.claim_shortfall(snapshot);
   }
   balancer_.open_claimed();
 }
@@ -25,17 +27,29 @@ ClusterSnapshot ClusterAssignor::take_snapshot() {
   ClusterSnapshot snapshot = node_.crawl.snapshot();
   snapshot_time_ = node_.clock.now();
 
-  router_.set_winding_down(snapshot.has_no_work());
-  termination_.note(snapshot, seeds, members);
+  if (!node_.options.frontier.revisits.is_set()) {
+    router_.set_winding_down(snapshot.has_no_work());
+    termination_.note(snapshot, seeds, members);
+  }
   Progress progress = snapshot.progress(members);
+  // A service that has had no URL has finished as well, as on one machine.
+  const bool is_unused = node_.options.frontier.politeness.outside_clients && snapshot.events() == 0 &&
+                         snapshot.has_no_work() && !seeds.has_seeds;
   const bool spent = budget_.update(snapshot, progress.stats, members.nodes.size()) &&
                      seeds_.sender().undelivered_bytes() == 0;
 
   const std::scoped_lock lock(mutex_);
   progress_ = std::move(progress);
+  owners_.clear();
+  for (const PartitionSnapshot& state : snapshot.partitions) owners_.push_back(state.owner);
   finished_at_offers_.reset();
-  if (spent || termination_.has_terminated()) finished_at_offers_ = seeds.offers;
+  if (spent || is_unused || termination_.has_terminated()) finished_at_offers_ = seeds.offers;
   return snapshot;
+}
+
+std::string ClusterAssignor::owner_of(std::uint32_t partition) const {
+  const std::scoped_lock lock(mutex_);
+  return owners_.at(partition);
 }
 
 Leases ClusterAssignor::lease(std::size_t most, const std::function<Leases(std::size_t)>& from_partitions) {
@@ -44,12 +58,14 @@ Leases ClusterAssignor::lease(std::size_t most, const std::function<Leases(std::
   most = std::min(most, budget_.allowance());
   if (most == 0 || node_.outage.on()) return {.finished = finished};
   const auto whole_scope = heartbeat_.hold_whole_scope();
-  if (!whole_scope) return {.finished = finished};
+  if (!whole_scope) return {};
 
   Leases given = from_partitions(most);
   budget_.spend(std::ranges::count_if(given.leases,
                                       [](const Lease& lease) { return lease.kind != LeaseKind::robots; }));
-  idle_ = std::exchange(given.finished, finished);
+  idle_ = given.finished;
+  // A call may have brought URLs since the last snapshot.
+  given.finished = finished && (given.finished || !node_.options.frontier.politeness.outside_clients);
   return given;
 }
 

@@ -19,6 +19,8 @@ class ClusterAssignor final : public Assignor, private CrawlReader {
   ClusterSnapshot take_snapshot();
   void rebalance();
   void compact() { compactor_.run(); }
+  // By the last snapshot. Empty if it had none.
+  std::string owner_of(std::uint32_t partition) const;
 
   // The first call says that this node has offered the seeds it began with.
   Leases lease(std::size_t most, const std::function<Leases(std::size_t)>& from_partitions) override;
@@ -49,6 +51,7 @@ class ClusterAssignor final : public Assignor, private CrawlReader {
 
   mutable std::mutex mutex_;  // guards this block
   Progress progress_;
+  std::vector<std::string> owners_;
   std::optional<std::uint64_t> finished_at_offers_;
 
   PartitionBalancer balancer_{node_, heartbeat_};

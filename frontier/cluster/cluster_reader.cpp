@@ -126,14 +126,20 @@ void ClusterReader::forget(std::span<const std::string> urls) {
 }
 
 std::optional<std::string> ClusterReader::manifest() const {
-  Progress progress = snapshot().progress({});
-  return encode(Manifest{.seed = record_.seed,
-                         .stats = progress.stats,
-                         .hosts = progress.hosts,
-                         .seed_problems = std::move(progress.seed_problems),
-                         .skip_examples = std::move(progress.skip_examples),
-                         .seed_problem_count = progress.seed_problem_count,
-                         .set_aside = std::move(progress.set_aside)});
+  const ClusterSnapshot now = snapshot();
+  Progress progress = now.progress({});
+  const auto has_client_queues = [](const PartitionSnapshot& state) {
+    return state.manifest->client_queues.in_use;
+  };
+  return encode(
+      Manifest{.seed = record_.seed,
+               .stats = progress.stats,
+               .hosts = progress.hosts,
+               .seed_problems = std::move(progress.seed_problems),
+               .skip_examples = std::move(progress.skip_examples),
+               .seed_problem_count = progress.seed_problem_count,
+               .set_aside = std::move(progress.set_aside),
+               .client_queues = {.in_use = std::ranges::any_of(now.partitions, has_client_queues)}});
 }
 
 std::optional<std::string> ClusterReader::get(Table table, Key key) const {

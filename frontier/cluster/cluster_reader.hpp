@@ -24,6 +24,7 @@ class ClusterReader final : public Store {
   const ClusterRegistry& registry() const { return registry_; }
   const CrawlRecord& record() const { return record_; }
   std::uint32_t partition_of(UrlView) const;
+  const Store& partition(std::uint32_t number) const { return partitions_.at(number); }
   // For every RedisStore of this crawl.
   KeyOfRecord key_of_record() const;
 

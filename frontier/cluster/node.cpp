@@ -12,7 +12,7 @@ Node::Node(ClusterReader& crawl, const Clock& clock, NodeOptions options, Journa
   heartbeat_.announce();
   heartbeat_.catch_up_on_scope();
   assignor_.take_snapshot();
-  runtime().start(assignor_, router_, commit_interval);
+  runtime().start(assignor_, router_, peers_, commit_interval);
   runtime().tasks().add(heartbeat_interval, [this] { heartbeat_.beat(); });
   runtime().tasks().add(compaction_interval, [this] { assignor_.compact(); });
   runtime().tasks().add(rebalance_interval, [this] { assignor_.rebalance(); });

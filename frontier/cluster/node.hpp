@@ -1,10 +1,10 @@
-// One process's part in a crawl on Redis: a runtime with the cluster's two plug-ins.
+// One process's part in a crawl on Redis: a runtime with the cluster's three plug-ins.
 //
 // Beside the runtime's committer, one thread renews the leases and one rebalances the partitions. None waits
 // for another, so a filter that takes a minute to load costs no lease.
 #pragma once
 
-#include "frontier/cluster/cluster_assignor.hpp"
+#include "frontier/cluster/cluster_peers.hpp"
 
 namespace seine {
 
@@ -23,6 +23,7 @@ class Node {
   Heartbeat heartbeat_{context_, seeds_};
   ClusterRouter router_{context_, heartbeat_, seeds_};
   ClusterAssignor assignor_{context_, heartbeat_, seeds_, router_};
+  ClusterPeers peers_{context_, heartbeat_, seeds_, assignor_};
 };
 
 }  // namespace seine

@@ -18,6 +18,7 @@ FrontierOptions share_of(FrontierOptions options, std::uint32_t partitions) {
   divide(options.limits.resident_hosts, 12'500);
   divide(options.limits.batch_bytes, 1 << 20);
   divide(options.limits.cache_bytes, 1 << 20);
+  divide(options.limits.ranked_urls, 1 << 16);
   // The node keeps these two, by the whole crawl's statistics.
   options.budgets.pages = options.budgets.bytes = 0;
   return options;

@@ -105,6 +105,28 @@ std::vector<std::string> ClusterRegistry::scope_from(std::uint64_t first) const 
   return chunks;
 }
 
+void ClusterRegistry::change_setting(CrawlRecord record, const Setting& changed) const {
+  static const RedisScript script("return redis.call('HSET', KEYS[1], 'record', ARGV[1])");
+  for (Setting& setting : record.settings) {
+    if (setting.flag == changed.flag) setting = changed;
+  }
+  run({&script, {keys_.shared("crawl")}, {encode(record)}});
+}
+
+std::vector<std::string> ClusterRegistry::client_crawls() const {
+  static const RedisScript script("return redis.call('HKEYS', KEYS[1])");
+  RedisReply reply = run({&script, {keys_.shared("crawls")}, {}});
+  std::vector<std::string> ids;
+  for (RedisReply& id : reply.items) ids.push_back(std::move(id.text));
+  return ids;
+}
+
+void ClusterRegistry::list_client_crawl(const std::string& id, bool listed) const {
+  static const RedisScript adding("return redis.call('HSETNX', KEYS[1], ARGV[1], '')");
+  static const RedisScript removing("return redis.call('HDEL', KEYS[1], ARGV[1])");
+  run({listed ? &adding : &removing, {keys_.shared("crawls")}, {id}});
+}
+
 bool ClusterRegistry::has_seed_list(Key digest) const {
   static const RedisScript script("return redis.call('HGET', KEYS[1], ARGV[1])");
   return !run({&script, {keys_.shared("crawl")}, {list_field(digest)}}).is_nil();

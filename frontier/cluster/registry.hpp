@@ -67,6 +67,13 @@ class ClusterRegistry {
   // Some of the chunks from number `first` on; none if there are no more.
   std::vector<std::string> scope_from(std::uint64_t first) const;
 
+  // Gives a shared setting another value, which the nodes that start from now on must have.
+  void change_setting(CrawlRecord, const Setting&) const;
+
+  // The ids of the crawls that the servers hold for URLFrontier's clients.
+  std::vector<std::string> client_crawls() const;
+  void list_client_crawl(const std::string& id, bool listed) const;
+
   bool has_seed_list(Key digest) const;
   void note_seed_list(Key digest) const;
   void forget_seed_lists() const;

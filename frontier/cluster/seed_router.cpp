@@ -4,9 +4,6 @@ namespace seine {
 
 std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, SeedSource source,
                                        std::span<const UrlMetadata> metadata) {
-  for (const UrlMetadata& each : metadata) {
-    if (!each.queue.empty()) throw std::logic_error("in a cluster, a URL cannot name its queue");
-  }
   const std::scoped_lock one_at_a_time(offering_);
   const Candidates judged = node_.rules.judge_seeds(seeds, source);
   std::unique_lock lock(mutex_);
@@ -48,6 +45,13 @@ std::vector<Verdict> SeedRouter::offer(std::span<const std::string_view> seeds, 
   for (const Candidates::Item& item : judged.items)
     verdicts.push_back(item.verdict == Verdict::accepted && *state++ ? Verdict::seen : item.verdict);
   return verdicts;
+}
+
+void SeedRouter::widen_scope(std::span<const std::string_view> seeds) {
+  const std::scoped_lock one_at_a_time(offering_);
+  const std::string additions = node_.rules.judge_seeds(seeds, SeedSource::list).scope_additions;
+  if (!additions.empty())
+    node_.outage.retry([&] { scope_chunks_ = node_.crawl.registry().add_to_scope(additions, false); });
 }
 
 void SeedRouter::post(const std::map<std::uint32_t, LinkMessage>& messages) {
@@ -95,7 +99,7 @@ SeedRouter::State SeedRouter::state() {
   const std::scoped_lock lock(mutex_);
   const bool more_coming = reading_first_seeds_ || offer_under_way_;
   widening_ &= more_coming || sender_.undelivered_bytes() > 0;
-  return {more_coming || first_seeds_unfinished_ || !sender_.empty(), widening_, batches_};
+  return {more_coming || first_seeds_unfinished_ || !sender_.empty(), widening_, batches_ + calls_};
 }
 
 }  // namespace seine

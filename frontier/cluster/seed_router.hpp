@@ -29,6 +29,13 @@ class SeedRouter {
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
                              std::span<const UrlMetadata>);
   void forget(std::span<const std::string> canonical_urls) { post(node_.crawl.forgetting(canonical_urls)); }
+  // For seeds and links that reach their partitions by a call. The first stores the wider scope, and the
+  // second says that an earlier snapshot is no proof of the crawl's end.
+  void widen_scope(std::span<const std::string_view> seeds);
+  void note_offer() {
+    const std::scoped_lock lock(mutex_);
+    ++calls_;
+  }
   // Until then, more seeds are taken to be coming.
   void end_first_seeds() { reading_first_seeds_ = false; }
 
@@ -64,6 +71,7 @@ class SeedRouter {
   bool offer_under_way_ = false;
   bool widening_ = false;
   std::uint64_t batches_ = 0;
+  std::uint64_t calls_ = 0;
   std::vector<Key> lists_;
 };
 

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "frontier/admission/patterns.hpp"
-#include "frontier/library/lease_service.hpp"
+#include "frontier/service/lease_service.hpp"
 #include "storage/rocks_store.hpp"
 
 namespace seine {
@@ -98,7 +98,8 @@ class Frontier::Impl {
       : claim(folder),
         store(open_rocks_store(claim.path() / "state")),
         runtime(*store, clock, std::move(options), nullptr),
-        service(runtime) {}
+        dispatcher(runtime),
+        service(dispatcher) {}
   Impl(const Impl&) = delete;
   ~Impl() {
     try {
@@ -112,6 +113,7 @@ class Frontier::Impl {
   SystemClock clock;
   std::unique_ptr<Store> store;
   Runtime runtime;
+  Dispatcher dispatcher;
   LeaseService service;
 };
 
@@ -128,11 +130,10 @@ std::vector<Frontier::Verdict> Frontier::offer(const std::vector<Url>& urls) {
   constexpr std::size_t urls_per_batch = 10'000;
   std::vector<Verdict> verdicts;
   for (std::size_t first = 0; first < urls.size(); first += urls_per_batch) {
-    const SeedsWithMetadata seeds({&urls[first], std::min(urls_per_batch, urls.size() - first)});
-    for (const seine::Verdict verdict : impl_->runtime.offer(seeds.texts, SeedSource::list, seeds.metadata))
+    for (const seine::Verdict verdict :
+         impl_->service.offer({&urls[first], std::min(urls_per_batch, urls.size() - first)}))
       verdicts.push_back(verdict_on_seed(verdict));
   }
-  impl_->runtime.sync();
   return verdicts;
 }
 
@@ -143,6 +144,11 @@ Frontier::Leases Frontier::lease(std::size_t most, Duration lifetime) {
 
 std::vector<Frontier::Receipt> Frontier::complete(const std::vector<Result>& results) {
   return impl_->service.complete(results);
+}
+
+std::vector<bool> Frontier::extend(const std::vector<std::string>& tokens, Duration lifetime) {
+  require(lifetime > 0s && lifetime <= LeaseService::longest_lease, "a lifetime must be from 1 ms to a day");
+  return impl_->service.extend(tokens, lifetime);
 }
 
 Frontier::Stats Frontier::stats() const {

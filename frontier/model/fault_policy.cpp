@@ -34,6 +34,7 @@ constexpr std::array<FaultPolicy, fault_count> policies = {{
     {Fault::bad_sitemap,        "bad_sitemap",        Retry::nothing,  0,             Silence::none,   true},
     {Fault::unwanted_type,      "unwanted_type",      Retry::nothing,  0,             Silence::none,   true},
     {Fault::excluded,           "excluded",           Retry::nothing,  0,             Silence::none,   false},
+    {Fault::removed,            "removed",            Retry::nothing,  0,             Silence::none,   false},
 }};
 // clang-format on
 
@@ -49,7 +50,7 @@ static_assert(in_order());
 
 const FaultPolicy& policy_for(Fault fault) { return policies.at(static_cast<std::size_t>(fault)); }
 
-bool is_error(Fault fault) { return fault > Fault::private_address && fault != Fault::excluded; }
+bool is_error(Fault fault) { return fault > Fault::private_address && fault < Fault::excluded; }
 
 Fault fault_of_status(int status) {
   if (status == 429 || status == 503) return Fault::overloaded;

@@ -47,6 +47,9 @@ struct Lease {
   Validators validators;       // set for a conditional request
   Time earlier_fetch;          // when those were given
   ArchivePlace earlier_place;  // and where that answer lies
+  bool is_revisit = false;     // the URL has had a page before
+  ArchivePlace unread_copy;    // that page, if its digest is not known
+  std::int8_t boost = 0;
   // If it may end, the client asks it before the request and during the transfer. Once it no longer holds,
   // the outcome is deferred, and `cut_off`.
   std::shared_ptr<Ownership> ownership;
@@ -86,10 +89,17 @@ struct Outcome {
   bool logged = false;   // an earlier run has written its line, and its skips
   std::string refresh;   // where a meta refresh or a Refresh header leads, in canonical form
   bool has_header_links = false;
+  std::uint64_t digest = 0;          // of what it says; 0 if it is not whole, or nobody has asked
+  std::uint64_t earlier_digest = 0;  // of the lease's `unread_copy`
 
   // About robots.txt.
   std::string robots_rules;             // kept for the client, and not read
   std::optional<Duration> crawl_delay;  // where robots.txt is not leased, a page's outcome may have it
+
+  // What an outside client can tell, on its way to another node.
+  void fields(auto& io) {
+    io(status, fault, detail, address, response_time, retry_after, elapsed, type, bytes, crawl_delay);
+  }
 };
 
 // A fetch that an earlier run has made, as its log and its archive tell of it.

@@ -57,6 +57,12 @@ class LinkList {
     metadata_.push_back(std::move(metadata));
     add(text, kind);
   }
+  // The document says when the target of this link was last changed.
+  void set_modified(std::size_t index, Time time) {
+    modified_.resize(std::max(modified_.size(), index + 1));
+    modified_[index] = time;
+  }
+
   void clear() {
     base.clear();
     nofollow = is_page = false;
@@ -65,6 +71,7 @@ class LinkList {
     texts_.clear();
     spans_.clear();
     metadata_.clear();
+    modified_.clear();
   }
   // Each link is resolved against the base, and queued with its document's URL. Where those are long, a
   // megabyte of short links would become gigabytes. Drops the links past 64 MiB, and returns whether it did.
@@ -93,6 +100,9 @@ class LinkList {
     return index < metadata_.size() ? &metadata_[index] : nullptr;
   }
 
+  // Zero if the document does not say.
+  Time modified(std::size_t index) const { return index < modified_.size() ? modified_[index] : Time(); }
+
  private:
   struct Span {
     std::size_t start;
@@ -102,7 +112,8 @@ class LinkList {
   };
   std::string texts_;
   std::vector<Span> spans_;
-  std::vector<UrlMetadata> metadata_;  // up to the last link that has one
+  std::vector<UrlMetadata> metadata_;  // these two up to the last link that has one
+  std::vector<Time> modified_;
 };
 
 }  // namespace seine

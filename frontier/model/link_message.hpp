@@ -18,8 +18,10 @@ struct MessageUrl {
   TrapState trap_state;
   UrlMetadata metadata;
   bool is_invalid = false;  // a seed that has no canonical form, as it was given
+  Time modified;
+  double cash = 0;
 
-  void fields(auto& io) { io(url, depth, kind, trap_state, metadata, is_invalid); }
+  void fields(auto& io) { io(url, depth, kind, trap_state, metadata, is_invalid, modified, cash); }
 };
 
 struct LinkMessage {

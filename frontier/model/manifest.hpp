@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "frontier/model/records.hpp"
 #include "frontier/stats/skip_examples.hpp"
 #include "frontier/stats/stats.hpp"
 #include "storage/store.hpp"
@@ -68,6 +69,33 @@ enum class Rescan : std::uint8_t {
   all,       // and the others are to be fetched again
 };
 
+// Between two visits of a URL in a continuous crawl.
+struct RevisitBounds {
+  Duration least{};  // zero: the crawl is not continuous
+  Duration most{};
+
+  bool is_set() const { return least > Duration(); }
+  bool operator==(const RevisitBounds&) const = default;
+  void fields(auto& io) { io(least, most); }
+};
+
+// The URLs of all hosts that wait for their next visit. An entry's target is the whole URL.
+struct RevisitSchedule : QueueRecord {
+  RevisitBounds bounds;  // within which every settled URL is scheduled, if they are set
+
+  void fields(auto& io) { io(lanes, queued, bounds); }
+};
+
+// Of a crawl whose clients choose the queues.
+struct ClientQueueTotals {
+  bool in_use = false;
+  std::uint64_t queues = 0;       // that hold a URL
+  std::uint64_t active = 0;       // that hold an unfinished one
+  std::optional<Duration> delay;  // of the queues that have none of their own
+
+  void fields(auto& io) { io(in_use, queues, active, delay); }
+};
+
 struct Manifest {
   std::uint32_t version = crawl_format_version;
   std::uint64_t seed = 0;  // of every hash in this crawl
@@ -98,12 +126,16 @@ struct Manifest {
   bool depths_may_shrink = false;  // wider rules may lead to a known URL by a shorter way
   std::uint64_t seed_problem_count = 0;
   std::vector<SetAside> set_aside;  // the first few families
+  RevisitSchedule revisits;
+  ClientQueueTotals client_queues;
+
+  std::uint64_t hosts_in_use() const { return client_queues.in_use ? client_queues.queues : hosts; }
 
   void fields(auto& io) {
     io(version, seed, stopped_cleanly, last_recovery, stats, filter, backlog, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, probe_origins, seed_problems, seed_lists, journal_mark,
        skip_examples, unused, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink,
-       seed_problem_count, set_aside);
+       seed_problem_count, set_aside, revisits, client_queues);
   }
 };
 

@@ -10,6 +10,7 @@ FrontierOptions options_of_last_run(const Store& store, const Manifest& manifest
   options.filter = manifest.filter.settings;
   options.budgets.sites = manifest.budgets;
   options.audit_share = manifest.stats.filter.audit_share;
+  options.revisits = manifest.revisits.bounds;
   return options;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +20,7 @@ namespace seine {
 class Blocklist;
 
 struct RuleOptions : RuleSettings {
-  const Blocklist* blocklist = nullptr;
+  std::shared_ptr<const Blocklist> blocklist;  // may be null
 };
 
 // Which skipped links go to the journal.
@@ -26,6 +28,7 @@ enum class SkipLog : std::uint8_t { none, without_repeats, all };
 
 struct PolitenessOptions {
   Duration delay = std::chrono::seconds(1);
+  std::map<std::string, Duration, std::less<>> host_delays;  // in place of that, by host with or without port
   Duration max_crawl_delay = std::chrono::seconds(60);
   std::uint32_t per_host = 1;
   std::uint32_t per_address = 4;
@@ -38,6 +41,21 @@ struct PolitenessOptions {
   // The fetching is done by other people's programs. They need not tell a host's address, they may die with
   // a lease, and their failures say nothing of one shared network.
   bool outside_clients = false;
+};
+
+struct PatternWeight {
+  static constexpr int highest = 50;  // and its negative is the lowest
+
+  std::string pattern;
+  int weight = 0;
+};
+
+// Which of a host's URLs comes first. Without these it is the shallowest.
+struct OrderOptions {
+  bool by_importance = false;
+  std::vector<PatternWeight> weights;  // those that match add up
+
+  bool is_breadth_first() const { return !by_importance && weights.empty(); }
 };
 
 // 0 for no limit.
@@ -57,12 +75,16 @@ struct FrontierLimits {
   std::size_t cache_bytes = 4 << 20;                    // of queue heads and robots.txt rules
   std::uint64_t keys_between_filter_saves = 2'000'000;  // or an eighth of all keys, if that is more
   unsigned filter_shards = 256;                         // a freeze rebuilds one at a time
+  std::size_t ranked_urls = 1 << 20;                    // whose importance is kept in memory
 };
 
 struct FrontierOptions {
   RuleOptions rules;
   PolitenessOptions politeness;
   Budgets budgets;
+  OrderOptions order;
+  RevisitBounds revisits;
+  bool client_queues = false;  // see frontier/scheduler/client_queues.hpp
   FilterSettings filter;
   double audit_share = 1.0 / 64;
   SkipLog skip_log = SkipLog::none;

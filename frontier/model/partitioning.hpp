@@ -19,6 +19,14 @@ inline std::uint32_t partition_of(UrlView url, Fingerprinter fingerprint, std::u
   return static_cast<std::uint32_t>(fingerprint(registered_domain(url.name())).high % partitions);
 }
 
+inline std::uint32_t partition_of_host(std::string_view authority, Fingerprinter fingerprint,
+                                       std::uint32_t partitions) {
+  return partition_of(UrlView("http://" + std::string(authority) + '/'), fingerprint, partitions);
+}
+
+// A lease's id has its partition from this bit up.
+constexpr int lease_id_partition_shift = 54;
+
 // A host's id has its partition from this bit up, so that ids differ across the crawl.
 constexpr int host_id_partition_shift = 40;
 

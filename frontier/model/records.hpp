@@ -44,23 +44,30 @@ struct TrapState {
   bool depth_first = false;  // it is a variant, and its host has had many
   bool comes_next = false;   // a URL of its domain has just moved to it
   ReferrerPolicy referrer_policy = ReferrerPolicy::unset;
+  bool found_later = false;  // the way began at a page's second or later visit
 
   static constexpr bool defaults_to_zeros = true;
   bool operator==(const TrapState&) const = default;
   void fields(auto& io) {
     io(families[0], families[1], families[2], hops, cookie, asset, comes_next, referrer_policy, fruitless,
-       families[3], variants, depth_first);
+       families[3], variants, depth_first, found_later);
   }
 };
 
 // Why a URL that was settled is in a queue again.
-enum class Revisit : std::uint8_t { no, forgotten, if_changed, with_cookie };
+enum class Revisit : std::uint8_t {
+  no,
+  forgotten,
+  if_changed,
+  with_cookie,
+  scheduled,  // by a continuous crawl. The URL stays settled until its turn comes
+};
 
 // What a client gave with a URL, and gets back with each lease of it.
 struct UrlMetadata {
   std::int8_t priority = 0;  // among its queue's URLs, the highest first
   std::string text;
-  std::string queue;  // the key of its queue; empty for that of its host
+  std::string queue;  // the key of its queue, where the client chooses that
   Time due;           // it is not leased before then
 
   static constexpr bool defaults_to_zeros = true;
@@ -68,14 +75,10 @@ struct UrlMetadata {
   void fields(auto& io) { io(priority, text, queue, due); }
 };
 
-inline std::string_view queue_key(UrlView url, const UrlMetadata& metadata) {
-  return metadata.queue.empty() ? url.authority() : metadata.queue;
-}
-
 // A URL in its queue.
 struct QueueEntry {
   bool secure = false;
-  std::string target;  // path and query; with the host before them, if the URL names its queue
+  std::string target;  // path and query; in a client's queue, the URL's fingerprint
   std::uint32_t depth = 0;
   std::string via;  // the page that linked it; empty for a seed
   TrapState trap_state;
@@ -86,19 +89,16 @@ struct QueueEntry {
   Time not_before;
   UrlMetadata metadata;
   std::uint32_t expiries = 0;    // attempts whose lease ran out, which cost no retry
-  std::uint32_t generation = 0;  // how often the URL was rescheduled
+  std::uint32_t generation = 0;  // tells it from the URL's cancelled entries
+  std::int8_t boost = 0;         // added to its priority, for its importance and its weight
 
   std::uint64_t lease = 0;  // not stored: no lease outlasts the process
 
-  bool names_its_queue() const { return !metadata.queue.empty(); }
-  std::string_view target_of(UrlView url) const {
-    return names_its_queue() ? url.text().substr(url.secure() ? 8 : 7) : url.target();
-  }
-  bool is(UrlView url) const { return secure == url.secure() && target == target_of(url); }
+  bool is(UrlView url) const { return secure == url.secure() && target == url.target(); }
   std::uint32_t failures() const { return attempts - expiries; }
   void fields(auto& io) {
     io(secure, target, depth, via, trap_state, sitemap, revisit, attempts, last_status, not_before, metadata,
-       expiries, generation);
+       expiries, generation, boost);
   }
 };
 
@@ -141,6 +141,23 @@ struct GoodCopy {
   void fields(auto& io) { io(status, time, type, bytes, archive, whole); }
 };
 
+// How a page has changed from visit to visit. A crawl that visits each URL once keeps none of it.
+struct PageHistory {
+  std::uint64_t digest = 0;  // of what it says; 0 if that is not known
+  Time appeared;             // its first good answer, once a later visit has been made
+  Time changed;              // when it was last found changed, gone or back
+  // The rest is for a continuous crawl.
+  Duration interval{};
+  Time due;                   // of its next visit; zero if none is scheduled
+  Duration watched{};         // the time in which it had `changes`
+  std::uint32_t changes = 0;  // in hundredths, since older ones count less
+  Time announced;             // the last change that a sitemap told of
+
+  static constexpr bool defaults_to_zeros = true;
+  bool operator==(const PageHistory&) const = default;
+  void fields(auto& io) { io(digest, appeared, changed, interval, due, watched, changes, announced); }
+};
+
 // Every accepted URL has one, under its fingerprint. Until the URL is first settled it has only what
 // is needed to find and to replace its entry: its text is in the queue, and is not worth storing twice.
 struct UrlRecord {
@@ -167,12 +184,15 @@ struct UrlRecord {
   Time given_up_until;        // if it was settled with no request, since its host was given up
   bool has_header_links = false;
   Refund refund = Refund::none;
-  std::uint32_t generation = 0;  // that of its entry
+  std::uint32_t generation = 0;  // these two as in its entry
+  std::int8_t boost = 0;
+  Time created;  // only in a client's queue
+  PageHistory history;
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
        revisited_with_cookie, metadata, location, trap_state, last_good, leads_to, seed_problem, detail,
-       given_up_until, has_header_links, refund, generation);
+       given_up_until, has_header_links, refund, generation, boost, created, history);
   }
 };
 
@@ -254,6 +274,8 @@ struct HostErrors {
 struct QueueSettings {
   std::optional<Duration> delay;  // between its requests, in place of the crawl's
   Time blocked_until;             // also by Retry-After, and while it is parked
+  bool paused = false;
+  std::uint64_t limit = 0;  // of a client's queue: the URLs that may be completed, or 0 for any number
 };
 
 // URLs that share one delay. By default they are those of one host.
@@ -264,12 +286,17 @@ struct QueueRecord : QueueSettings {
   std::vector<Lane> lanes;       // in the order that they are served
   std::vector<QueueEntry> held;  // taken from a lane and not settled yet
   std::uint64_t queued = 0;      // entries in lanes
-  std::uint64_t cancelled = 0;   // those of them whose URL was rescheduled
+  std::uint64_t cancelled = 0;   // those of them whose URL has moved or was deleted
+  bool revisited_last = false;   // so a new URL has the next turn
+  // Only in a client's queue.
+  std::uint64_t leased = 0;
+  std::uint32_t generation = 0;  // of its newest entry
 
   std::string url_of(const QueueEntry& entry) const {
     std::string url = entry.secure ? "https://" : "http://";
-    return std::move((entry.names_its_queue() ? url : url += name) += entry.target);
+    return std::move((url += name) += entry.target);
   }
+  std::uint64_t unfinished() const { return queued - cancelled + leased; }
 };
 
 // A queue, and what is known of the server behind it.
@@ -295,7 +322,7 @@ struct HostRecord : QueueRecord {
   void fields(auto& io) {
     io(name, id, state, lanes, held, queued, trusted, taken, address, last_contact, blocked_until,
        crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect, wake_at,
-       errors, cancelled, delay);
+       errors, cancelled, delay, paused, limit, revisited_last, leased, generation);
   }
 };
 

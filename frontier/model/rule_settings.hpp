@@ -2,12 +2,16 @@
 // a URL out. The order of `fields` and of the enum is the format: add at the end only.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/time.hpp"
+#include "storage/key.hpp"
 
 namespace seine {
 
@@ -52,5 +56,24 @@ struct RuleSettings {
        keep_session_ids);
   }
 };
+
+// The exclusions that an operator has added or removed during a run. They outrank the flags of later runs.
+struct ExcludeChanges {
+  Time time;  // of the last change
+  std::vector<std::string> added;
+  std::vector<std::string> removed;
+
+  std::vector<std::string> applied_to(std::vector<std::string> patterns) const {
+    std::erase_if(patterns, [&](const std::string& pattern) {
+      return std::ranges::count(added, pattern) + std::ranges::count(removed, pattern) > 0;
+    });
+    patterns.insert(patterns.end(), added.begin(), added.end());
+    return patterns;
+  }
+
+  void fields(auto& io) { io(time, added, removed); }
+};
+
+constexpr Key exclude_changes_key{1, 0};  // in Table::settings
 
 }  // namespace seine

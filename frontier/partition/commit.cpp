@@ -29,6 +29,7 @@ Commit::Commit(PartitionState& state, std::unique_lock<std::mutex> committing)
   if (messages_) state.buffer.write(Table::outbox, {messages_->number, 0}, *messages_);
   manifest.stats.filter = state.seen_set_stats();
   state.manifest_changed = false;
+  ++state.commits_sealed;
   manifest_ = manifest;
   // That list is in memory only, so the next run would have to scan all pages.
   if (!state.lifecycle.shallower_pages().empty())
@@ -78,6 +79,7 @@ void Commit::finish() {
   if (const auto& slot = state_->options.slot; slot && messages_) slot->post(std::move(*messages_));
   std::unique_lock lock(state_->mutex);
   state_->manifest.journal_mark = std::move(manifest_.journal_mark);
+  ++state_->commits_made;
   const Batch committed = state_->buffer.release();
   lock.unlock();
   committing_.unlock();

@@ -35,13 +35,13 @@ void trace(Key via, const Evidence& evidence, Explanation& into) {
 // For a URL that was not fetched: its robots.txt, and if it is queued, its place.
 void ask_host(const Evidence& evidence, Explanation& into) {
   const UrlView url(into.url);
-  const auto host =
-      read<HostRecord>(evidence, Table::hosts, evidence.fingerprint(queue_key(url, into.record.metadata)));
+  const auto host = read<HostRecord>(evidence, Table::hosts, evidence.fingerprint(url.authority()));
   if (!host) return;
   into.robots_rules = evidence.read(Table::robots, RobotsCache::rules_key(*host, url.secure())).value_or("");
   if (into.finding != Explanation::Finding::accepted || into.record.state != UrlState::queued) return;
   if (UrlQueues::held(*host, url) != nullptr) into.place = Explanation::Place::taken;
   if (host->state == HostState::over_budget) into.wait = HostWait::budget;
+  if (host->paused) into.wait = HostWait::paused;
 }
 
 // A freeze ends most of the filter's mistakes, so only a link on record proves an earlier one.
@@ -103,14 +103,25 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
   return result;
 }
 
+Explanation explain_client_url(std::string_view url, const Store& store, Fingerprinter fingerprint) {
+  Explanation result{.url = std::string(url), .in_client_queues = true};
+  if (const auto bytes = store.get(Table::urls, fingerprint(url))) {
+    result.finding = Explanation::Finding::accepted;
+    result.record = decode<UrlRecord>(*bytes);
+    if (store.get(Table::leases, fingerprint(url))) result.place = Explanation::Place::in_flight;
+  }
+  return result;
+}
+
 Explanation explain(std::string_view absolute_url, const Store& store, const Manifest& manifest) {
   return explain(absolute_url, store, store, manifest, nullptr);
 }
 
 Explanation explain(std::string_view absolute_url, const Store& whole, const Store& home,
                     const Manifest& manifest, const Rules* rules) {
-  const FrontierOptions options = options_of_last_run(home, manifest);
   const Fingerprinter fingerprint(manifest.seed);
+  if (manifest.client_queues.in_use) return explain_client_url(absolute_url, whole, fingerprint);
+  const FrontierOptions options = options_of_last_run(home, manifest);
   std::optional<Rules> stored;
   if (rules == nullptr) {
     rules = &stored.emplace(options.rules, fingerprint);

@@ -43,6 +43,7 @@ struct Explanation {
   // If never linked: the filter may well have lost some URLs, and nothing shows that this is none of them.
   bool may_be_lost = false;
   bool rules_have_changed = false;
+  bool in_client_queues = false;  // so `url` is the text that was asked for
 };
 
 // What an explanation draws on, in a running crawl or a stored one.
@@ -58,6 +59,8 @@ struct Evidence {
 };
 
 Explanation explain(std::string_view absolute_url, const Evidence&);
+// In a crawl whose clients choose the queues. It reads the store alone.
+Explanation explain_client_url(std::string_view url, const Store&, Fingerprinter);
 // As of the store's last commit, by the rules of its last run. It writes nothing.
 Explanation explain(std::string_view absolute_url, const Store&, const Manifest&);
 // The same in a cluster. `home` is the URL's partition, and the manifest is its. `rules` may be null.

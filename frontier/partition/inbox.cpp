@@ -6,13 +6,20 @@ namespace {
 void receive_links(PartitionState& state, const LinkMessage& message) {
   Candidates candidates;
   for (const MessageUrl& link : message.urls) {
-    state.rules.add_judged(link.url, {.depth = link.depth, .trap_state = link.trap_state, .kind = link.kind},
+    state.rules.add_judged(link.url,
+                           {.depth = link.depth,
+                            .trap_state = link.trap_state,
+                            .kind = link.kind,
+                            .metadata = &link.metadata,
+                            .modified = link.modified,
+                            .cash = static_cast<float>(link.cash)},
                            state.checks, candidates);
   }
   state.admit(candidates, [&] {
     state.enqueue(candidates, message.via, state.options.skip_log);
     for (const Candidates::Item& item : candidates.items) state.revisit_with_cookie(item, {}, 0);
   });
+  state.note_modified(candidates);
 }
 
 }  // namespace

@@ -23,13 +23,15 @@ void Outbox::add(const Foreign& foreign, Candidates& candidates, std::string_vie
   for (const auto& [partition, item] : foreign) {
     // A redirect to a known URL may have it fetched again, with a cookie.
     if (std::exchange(sent_[item.fingerprint.low % sent_.size()], item.fingerprint) == item.fingerprint &&
-        item.kind != LinkKind::redirect) {
+        item.kind != LinkKind::redirect && item.modified == Time()) {
       ++candidates.stats.verdicts[Verdict::seen];
       continue;
     }
     LinkMessage& message = messages[partition];
     message.via = via;
-    message.urls.push_back({std::string(candidates.url(item)), item.depth, item.kind, item.trap_state});
+    message.urls.push_back({std::string(candidates.url(item)), item.depth, item.kind, item.trap_state,
+                            item.metadata != nullptr ? *item.metadata : UrlMetadata(), false, item.modified,
+                            item.cash});
   }
   batcher_.add(messages);
 }

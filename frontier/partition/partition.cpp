@@ -111,11 +111,11 @@ Partition::Partition(Store& store, const Clock& clock, FrontierOptions options, 
   // The store has to say that a run is under way before that run contacts any host.
   commit_mark(state_);
   adopt_budgets(state_);
+  adopt_revisit_bounds(state_);
 }
 
 std::vector<Verdict> Partition::offer(std::span<const std::string_view> seeds, SeedSource source,
                                       std::span<const UrlMetadata> metadata) {
-  for (const UrlMetadata& each : metadata) state_.check(each);
   Candidates candidates = state_.failure.guard([&] { return state_.rules.judge_seeds(seeds, source); });
   for (std::size_t i = 0; i < metadata.size(); ++i) candidates.items.at(i).metadata = &metadata[i];
   state_.admit(candidates, [&] {
@@ -169,7 +169,6 @@ void Partition::release(const Lease& lease, const Outcome& outcome) {
 }
 
 bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
-  for (std::size_t i = 0; links.metadata(i) != nullptr; ++i) state_.check(*links.metadata(i));
   const auto drop_earlier_links = [&] {
     if (!state_.options.slot && replaces_outlinks(outcome))
       clear_outlinks(state_.buffer, state_.fingerprinter(lease.url));
@@ -188,6 +187,7 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
 
   Referrer page{UrlView(lease.url), lease.depth, lease.trap_state, lease.kind, outcome.status / 100 == 3};
   page.trap_state.cookie |= outcome.set_cookie;
+  page.trap_state.found_later |= lease.is_revisit;
   Candidates candidates;
   state_.failure.guard([&] {
     note_seed_redirect(state_, lease, outcome);
@@ -197,6 +197,11 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
                                 candidates);
   });
   if (links.empty()) return true;
+  if (state_.options.order.by_importance) {
+    state_.locked([&] {
+      state_.importance.share_cash(page.url, state_.fingerprinter(lease.url), lease.boost, candidates);
+    });
+  }
   const Outbox::Foreign foreign =
       state_.failure.guard([&] { return state_.outbox.divert(candidates, page.url); });
   state_.admit(candidates, [&] {
@@ -204,13 +209,15 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
     drop_earlier_links();
     state_.lifecycle.note_set_aside(candidates);
     // It was fetched out of turn, so a later page may have a shorter way to its links.
-    if (lease.trap_state.depth_first && candidates.stats.verdicts[Verdict::accepted] > 0)
+    if ((lease.trap_state.depth_first || !state_.options.order.is_breadth_first()) &&
+        candidates.stats.verdicts[Verdict::accepted] > 0)
       expect_shorter_ways(state_);
     state_.enqueue(candidates, lease.url, outcome.logged ? SkipLog::none : state_.options.skip_log);
     state_.scheduler.finish(lease.id, outcome, state_.clock.now(), refund_for(page.url, candidates));
     follow_up_redirect(state_, lease, outcome, candidates);
     if (lease.kind == LeaseKind::robots) keep_sitemaps(state_, lease, links);
   });
+  state_.note_modified(candidates);
   return true;
 }
 
@@ -231,29 +238,21 @@ std::optional<UrlState> Partition::forget(std::string_view canonical_url) {
   });
 }
 
-bool Partition::reschedule(UrlView url, UrlMetadata metadata) {
-  state_.check(metadata);
-  return state_.locked([&] {
-    const std::array<Host*, 2> queues = state_.lifecycle.reschedule(url, std::move(metadata));
-    if (queues[0] == nullptr) return false;
-    for (Host* host : queues) state_.scheduler.reconsider(*host);
-    return true;
-  });
-}
-
-void Partition::configure_queue(std::string_view key, const std::function<void(QueueSettings&)>& change) {
-  if (key.empty()) throw std::invalid_argument("a queue's key cannot be empty");
-  state_.locked([&] {
-    Host& host = state_.hosts.find_or_add(key, false);
-    change(host.record);
-    state_.hosts.touch(host);
-    state_.scheduler.reconsider(host);
-  });
-}
-
 BatchFill Partition::batch_fill() {
   const std::scoped_lock lock(state_.mutex);
   return state_.batch_fill();
+}
+
+std::uint64_t Partition::next_commit() {
+  return state_.locked([&] {
+    state_.manifest_changed = true;
+    return state_.commits_sealed + 1;
+  });
+}
+
+bool Partition::has_made(std::uint64_t commit) {
+  const std::scoped_lock after_any_under_way(state_.committing);
+  return state_.locked([&] { return state_.commits_made >= commit; });
 }
 
 void Partition::stop() {

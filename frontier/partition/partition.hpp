@@ -35,19 +35,16 @@ class Partition {
 
   // Queues a settled URL again. Returns the state it had; nothing if it was never accepted.
   std::optional<UrlState> forget(std::string_view canonical_url);
-  // Gives a queued or settled URL a new queue, priority and due time. False if it is unknown or leased.
-  // It starts afresh: with all its retries, and if it was never settled, without its trap state. A failed
-  // attempt that it has had stays charged to its old queue's budget.
-  bool reschedule(UrlView, UrlMetadata);
-  // Makes the queue if there is none.
-  void configure_queue(std::string_view key, const std::function<void(QueueSettings&)>& change);
-
   BatchFill batch_fill();
+  // The number of the commit that will hold all changes so far, and whether that one has been made.
+  std::uint64_t next_commit();
+  bool has_made(std::uint64_t commit);
   // Takes back the leases that are out, so that the next commit is that of a clean stop.
   void stop();
   // Stops and commits, so that the next run need not wait or replay.
   void close();
 
+  std::uint32_t number() const { return state_.options.slot ? state_.options.slot->partition : 0; }
   const CrawlReader& reader() const { return reader_; }
   // For the functions beside this header: commit, inbox, replay, requeue and rescan.
   PartitionState& state() { return state_; }

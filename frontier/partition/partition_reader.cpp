@@ -8,7 +8,7 @@ Progress PartitionReader::progress() const {
   progress.counters = progress.stats = state_.manifest.stats;
   progress.counters += state_.manifest.withdrawn;
   progress.stats.filter = state_.seen_set_stats();
-  progress.hosts = state_.manifest.hosts;
+  progress.hosts = state_.manifest.hosts_in_use();
   progress.active_hosts = state_.hosts.active();
   progress.network_down = state_.scheduler.network_down();
   progress.seed_problems = state_.manifest.seed_problems;
@@ -21,16 +21,19 @@ Progress PartitionReader::progress() const {
 std::optional<HostReport> PartitionReader::report_host(std::string_view name) const {
   const Key key = state_.fingerprinter(name);
   const std::scoped_lock lock(state_.mutex);
-  if (const Host* host = state_.hosts.resident(key))
-    return state_.scheduler.report(*host, state_.clock.now());
-  auto record = state_.buffer.read<HostRecord>(Table::hosts, key);
+  const Host* resident = state_.hosts.resident(key);
+  if (resident != nullptr && !state_.client_queues)
+    return state_.scheduler.report(*resident, state_.clock.now());
+  auto record = resident != nullptr ? resident->record : state_.buffer.read<HostRecord>(Table::hosts, key);
   if (!record) return {};
+  if (!record->delay) record->delay = state_.manifest.client_queues.delay;
   return state_.scheduler.report(Host{key, std::move(*record)}, state_.clock.now());
 }
 
 void PartitionReader::scan_hosts(const std::function<void(const HostReport&)>& visit) const {
   state_.store.scan(Table::hosts, [&](Key key, std::string_view bytes) {
     const Host stored{key, decode<HostRecord>(bytes)};
+    if (state_.client_queues && stored.record.unfinished() + stored.record.fetched == 0) return;
     if (stored.record.state != HostState::active) {
       visit(state_.scheduler.report(stored, state_.clock.now()));
     } else if (const auto live = report_host(stored.record.name)) {
@@ -40,6 +43,7 @@ void PartitionReader::scan_hosts(const std::function<void(const HostReport&)>& v
 }
 
 Explanation PartitionReader::explain(std::string_view absolute_url) const {
+  if (state_.client_queues) return explain_client_url(absolute_url, state_.store, state_.fingerprinter);
   const auto read = [&](Table table, Key key) {
     const std::scoped_lock lock(state_.mutex);
     return state_.buffer.get(table, key);
@@ -62,7 +66,7 @@ Explanation PartitionReader::explain(std::string_view absolute_url) const {
 // The host in memory is ahead of its record, and knows which URLs are leased.
 void PartitionReader::explain_wait(Explanation& queued) const {
   const UrlView url(queued.url);
-  const std::string_view key = queue_key(url, queued.record.metadata);
+  const std::string_view key = url.authority();
   if (const auto report = report_host(key)) queued.wait = report->wait;
   const std::scoped_lock lock(state_.mutex);
   const Host* host = state_.hosts.resident(state_.fingerprinter(key));

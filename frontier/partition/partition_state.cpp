@@ -14,6 +14,12 @@ Manifest opening_manifest(const Store& store, const FrontierOptions& options, Ti
   if (auto manifest = read_manifest(store)) {
     if (options.rules.scope == ScopeKind::prefix && manifest->has_seeds_without_prefix)
       throw PrefixScopeUnavailable();
+    if (manifest->client_queues.in_use != options.client_queues) {
+      throw std::invalid_argument(
+          options.client_queues
+              ? "this directory holds another kind of crawl"
+              : "this directory holds a crawl of URLFrontier's interface, which only its server can change");
+    }
     // The last owner in a cluster may have been at a host just now, whatever its own clock recorded.
     if (!std::exchange(manifest->stopped_cleanly, false) || options.slot) manifest->last_recovery = now;
     manifest->version = crawl_format_version;  // each version so far only adds fields to the one before
@@ -22,7 +28,8 @@ Manifest opening_manifest(const Store& store, const FrontierOptions& options, Ti
   return {.seed = options.seed.value_or(random_word()),
           .stopped_cleanly = false,
           .filter = {options.filter},
-          .budgets = options.budgets.sites};
+          .budgets = options.budgets.sites,
+          .client_queues = {.in_use = options.client_queues}};
 }
 
 }  // namespace
@@ -34,19 +41,19 @@ PartitionState::PartitionState(Store& its_store, const Clock& its_clock, Frontie
       journal(its_journal),
       options(std::move(its_options)),
       manifest(opening_manifest(store, options, clock.now())),
-      buffer(store, options.limits.cache_bytes),
-      hosts(buffer, manifest, options),
-      queues(buffer, clock),
-      lifecycle(buffer, manifest, hosts, queues),
-      scheduler(
-          options, manifest, buffer, hosts, queues, lifecycle,
-          [this](UrlView url) { return rules.judge_lists(url) != Verdict::accepted; }, clock.now()),
-      outbox(options.slot, Fingerprinter(manifest.seed)),
       fingerprinter(manifest.seed),
       own_rules(options.slot ? nullptr
                              : std::make_unique<Rules>(options.rules, fingerprinter,
                                                        options.skip_log != SkipLog::none)),
       rules(options.slot ? *options.slot->rules : *own_rules),
+      buffer(store, options.limits.cache_bytes),
+      hosts(buffer, manifest, options),
+      queues(buffer, clock),
+      revisits(manifest.revisits, options.revisits, hosts, queues),
+      lifecycle(buffer, manifest, hosts, queues, revisits),
+      scheduler(options, manifest, buffer, hosts, queues, revisits, lifecycle, rules, clock.now()),
+      importance(options.order, options.limits.ranked_urls),
+      outbox(options.slot, fingerprinter),
       checks{[this](UrlView url) { return locked([&] { return hosts.is_one_too_many(url); }); },
              [this](Key fingerprint) { return seen.has(fingerprint); },
              [this](Key fingerprint) {
@@ -55,6 +62,10 @@ PartitionState::PartitionState(Store& its_store, const Clock& its_clock, Frontie
       seen(open_filter(start), store, options.audit_share, options.notify, [this] { commit(*this); }) {
   store.scan(Table::scope, [&](Key, std::string_view additions) { rules.restore_scope(additions); });
   for (Host* host : hosts.restore_active(store)) scheduler.reconsider(*host);
+  if (auto changes = buffer.read<ExcludeChanges>(Table::settings, exclude_changes_key))
+    rules.set_exclude_changes(std::move(*changes));
+  if (options.client_queues)
+    client_queues.emplace(options, store, manifest, buffer, hosts, queues, clock.now());
 }
 
 std::unique_ptr<detail::FreezingFilter> PartitionState::open_filter(FilterStart start) {
@@ -80,12 +91,33 @@ Candidates PartitionState::judge_links(const Referrer& page, const LinkList& lin
   return candidates;
 }
 
-void PartitionState::check(const UrlMetadata& metadata) const {
-  if (!metadata.queue.empty() && (options.politeness.robots || options.slot))
-    throw std::logic_error("a URL can name its queue only in a single partition that leases no robots.txt");
+void PartitionState::note_modified(const Candidates& links) {
+  if (!options.revisits.is_set()) return;
+  std::vector<Key> keys;
+  std::vector<Time> times;
+  // A page that was modified earlier has had its visit since.
+  const Time oldest = clock.now() - options.revisits.most;
+  for (const Candidates::Item& item : links.items) {
+    if (item.verdict != Verdict::seen || item.modified == Time() || item.modified < oldest) continue;
+    keys.push_back(item.fingerprint);
+    times.push_back(item.modified);
+  }
+  constexpr std::size_t keys_per_lock = 500;
+  for (std::size_t first = 0; first < keys.size(); first += keys_per_lock) {
+    const auto some = std::span(keys).subspan(first, std::min(keys_per_lock, keys.size() - first));
+    locked([&] {
+      const auto prefetched = buffer.prefetch(Table::urls, {some.begin(), some.end()});
+      for (std::size_t i = first; i < first + some.size(); ++i) {
+        auto record = decode<UrlRecord>(buffer.get(Table::urls, keys[i], prefetched).value_or(""));
+        if (!Revisits::is_news(record, times[i])) continue;
+        revisits.bring_forward(record, times[i]);
+        buffer.write(Table::urls, keys[i], record);
+      }
+    });
+  }
 }
 
-void PartitionState::enqueue(const Candidates& candidates, std::string_view via, SkipLog log) {
+void PartitionState::enqueue(Candidates& candidates, std::string_view via, SkipLog log) {
   manifest.stats.links += candidates.stats;
   manifest_changed = true;
   const Key via_fingerprint = via.empty() ? Key() : fingerprinter(via);
@@ -98,13 +130,21 @@ void PartitionState::enqueue(const Candidates& candidates, std::string_view via,
     }
   }
 
+  if (!options.order.is_breadth_first()) {
+    for (Candidates::Item& item : candidates.items) {
+      if (item.verdict != Verdict::accepted && item.verdict != Verdict::seen) continue;
+      // A seed that is given again brings no new cash.
+      if (via.empty() && item.verdict == Verdict::accepted) item.cash = 1;
+      const UrlView url(candidates.url(item));
+      if (importance.receive(url, item)) lifecycle.promote(url, item.fingerprint, item.boost);
+    }
+  }
   // The hosts are found first, so that the cache misses on their records overlap.
   std::vector<std::pair<const Candidates::Item*, Host*>> accepted;
   std::string_view last;
   for (const Candidates::Item& item : candidates.items) {
     if (item.verdict != Verdict::accepted) continue;
-    const UrlView url(candidates.url(item));
-    const std::string_view name = item.metadata != nullptr ? queue_key(url, *item.metadata) : url.authority();
+    const std::string_view name = UrlView(candidates.url(item)).authority();
     Host* host =
         std::exchange(last, name) == name ? accepted.back().second : &hosts.find_or_add(name, !via.empty());
     for (const void* part :
@@ -116,7 +156,8 @@ void PartitionState::enqueue(const Candidates& candidates, std::string_view via,
   for (const auto& [item, host] : accepted) __builtin_prefetch(host->record.lanes.data());
   for (std::size_t i = 0; i < accepted.size(); ++i) {
     const auto [item, host] = accepted[i];
-    lifecycle.accept(*host, UrlView(candidates.url(*item)), *item, via, via_fingerprint);
+    lifecycle.accept(*host, UrlView(candidates.url(*item)), *item, via, via_fingerprint,
+                     options.order.by_importance);
     if (i + 1 == accepted.size() || accepted[i + 1].second != host) scheduler.reconsider(*host);
   }
 }

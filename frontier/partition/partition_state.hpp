@@ -12,9 +12,11 @@
 
 #include "base/failure_latch.hpp"
 #include "frontier/admission/filter_files.hpp"
+#include "frontier/admission/importance.hpp"
 #include "frontier/admission/seen_set.hpp"
 #include "frontier/model/journal.hpp"
 #include "frontier/partition/outbox.hpp"
+#include "frontier/scheduler/client_queues.hpp"
 #include "frontier/scheduler/scheduler.hpp"
 
 namespace seine {
@@ -50,11 +52,11 @@ struct PartitionState {
   // Runs `expect` under the lock, and reads what it lists into the cache without the lock.
   void read_ahead(const std::function<void(WriteBuffer::ReadAhead&)>& expect);
   Candidates judge_links(const Referrer&, const LinkList&) const;
-  // Throws std::logic_error if it names a queue, and these options need queues to be hosts.
-  void check(const UrlMetadata&) const;
+  // Brings forward the revisits of those links that their sitemap says have changed.
+  void note_modified(const Candidates&);
 
   // The caller of these locks.
-  void enqueue(const Candidates&, std::string_view via, SkipLog);
+  void enqueue(Candidates&, std::string_view via, SkipLog);
   bool requeue(Key fingerprint, Revisit);
   void revisit_with_cookie(const Candidates::Item& link, Key from, std::uint32_t hops);
   // The host may have a private address.
@@ -68,21 +70,26 @@ struct PartitionState {
   const FrontierOptions options;
   FailureLatch failure;
 
-  std::mutex mutex;  // guards this block
+  std::mutex mutex;  // guards this block, but for the fingerprinter and the rules
   Manifest manifest;
+  const Fingerprinter fingerprinter;
+  const std::unique_ptr<Rules> own_rules;  // null if the slot has them
+  Rules& rules;
   bool manifest_changed = false;
+  std::uint64_t commits_sealed = 0;  // in this run
+  std::uint64_t commits_made = 0;
   std::uint64_t unsaved_keys = 0;  // in the log, and in no saved filter
   bool filter_rebuilt = false;
   WriteBuffer buffer;
   HostTable hosts;
   UrlQueues queues;
+  Revisits revisits;
   UrlLifecycle lifecycle;
   Scheduler scheduler;
+  Importance importance;
+  std::optional<ClientQueues> client_queues;  // then the scheduler has nothing to do
   Outbox outbox;
 
-  const Fingerprinter fingerprinter;
-  const std::unique_ptr<Rules> own_rules;  // null if the slot has them
-  Rules& rules;
   const Rules::Checks checks;
   SeenSet seen;
 

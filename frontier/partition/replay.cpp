@@ -51,7 +51,7 @@ std::optional<Lease> lease_past_page(PartitionState& state, const PastFetch& fet
     if (fetch.unchanged && record->status / 100 != 2) return {};  // the page that it confirms is lost
     const UrlView url(fetch.url);
     const std::uint32_t depth = record->depth;
-    Host& host = state.hosts.find_or_add(queue_key(url, record->metadata), false);
+    Host& host = state.hosts.find_or_add(url.authority(), false);
     if (record->state != UrlState::queued)
       state.lifecycle.requeue_held(host, fingerprint, std::move(*record), Revisit::if_changed);
     return state.scheduler.lease_past_page(host, url, depth, fetch.time);

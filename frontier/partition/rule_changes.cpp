@@ -154,10 +154,30 @@ void offer_cut_links(PartitionState& state, const RuleSettings& before) {
 
 }  // namespace
 
+RuleSettings rules_in_force(const PartitionState& state) {
+  RuleSettings rules = state.options.rules;
+  const auto lists = state.rules.lists();
+  rules.exclude = lists->exclude;
+  if (lists->blocklist) rules.blocklist_digest = lists->blocklist->digest();
+  return rules;
+}
+
+void note_changed_lists(PartitionState& state) {
+  const RuleSettings now = rules_in_force(state);
+  const RuleSettings before = state.buffer.read<RuleSettings>(Table::settings, {}).value_or(now);
+  Manifest& manifest = state.manifest;
+  if (lets_more_links_in(before, now, manifest.stats.links) && !state.options.slot && now.downloads.known) {
+    manifest.rescan = Rescan::all;
+    manifest.depths_may_shrink |= now.max_depth.has_value();
+  } else {
+    manifest.rules_have_changed = true;
+  }
+  state.buffer.write(Table::settings, {}, now);
+}
+
 // The new rules are stored last, so a run that follows a crash in between does the rest.
 void adopt_rules(PartitionState& state) {
-  RuleSettings now = state.options.rules;
-  if (const Blocklist* blocklist = state.options.rules.blocklist) now.blocklist_digest = blocklist->digest();
+  const RuleSettings now = rules_in_force(state);
   if (const auto before = state.buffer.read<RuleSettings>(Table::settings, {})) {
     const bool wider = lets_more_links_in(*before, now, state.manifest.stats.links);
     Rescan rescan = Rescan::none;
@@ -181,6 +201,24 @@ void adopt_rules(PartitionState& state) {
     if (!state.options.slot) offer_cut_links(state, *before);
   }
   state.buffer.write<RuleSettings>(Table::settings, {}, now);
+}
+
+void adopt_revisit_bounds(PartitionState& state) {
+  const RevisitBounds bounds = state.options.revisits;
+  if (state.manifest.revisits.bounds == bounds) return;
+  if (bounds.is_set()) {
+    // The scan sees only what is committed.
+    commit(state);
+    state.store.scan(Table::urls, [&](Key fingerprint, std::string_view bytes) {
+      auto record = decode<UrlRecord>(bytes);
+      if (record.state == UrlState::queued) return;
+      state.revisits.schedule(record);
+      state.buffer.write(Table::urls, fingerprint, record);
+      commit_if_full(state);
+    });
+  }
+  state.manifest.revisits.bounds = bounds;
+  state.manifest_changed = true;
 }
 
 void adopt_budgets(PartitionState& state) {

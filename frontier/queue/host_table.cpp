@@ -17,9 +17,16 @@ struct Sleep {
   // What that time was worked out with.
   Duration delay{};
   Duration max_crawl_delay{};
+  std::uint64_t other_delays = 0;
 
-  void fields(auto& io) { io(until, delay, max_crawl_delay); }
+  void fields(auto& io) { io(until, delay, max_crawl_delay, other_delays); }
 };
+
+std::uint64_t digest_of_other_delays(const PolitenessOptions& options, const Manifest& manifest) {
+  std::uint64_t digest = manifest.client_queues.delay.value_or(Duration(-1)).count() + 1;
+  for (const auto& [host, delay] : options.host_delays) digest += Fingerprinter(delay.count())(host).low;
+  return digest;
+}
 
 Host& required(Host* host) {
   if (host == nullptr) throw std::runtime_error("the store is damaged: a host's record is missing");
@@ -38,8 +45,9 @@ std::vector<Host*> HostTable::restore_active(const Store& store) {
     if (bytes.empty()) return keys.push_back(key);
     const auto sleep = decode<Sleep>(bytes);
     const PolitenessOptions& now = options_.politeness;
-    const bool still_right = now.delay >= sleep.delay && now.max_crawl_delay >= sleep.max_crawl_delay;
-    wake_times_.emplace(still_right ? sleep.until : Time(), key);
+    const bool still_right = now.delay >= sleep.delay && now.max_crawl_delay >= sleep.max_crawl_delay &&
+                             sleep.other_delays == digest_of_other_delays(now, manifest_);
+    add_wake_time(still_right ? sleep.until : Time(), key);
     ++sleeping_;
   });
   std::vector<Host*> hosts;
@@ -104,6 +112,10 @@ void HostTable::expect(std::string_view name, WriteBuffer::ReadAhead& ahead) con
     buffer_.expect(Table::domains, domain, ahead);
 }
 
+void HostTable::expect_record(std::string_view name, WriteBuffer::ReadAhead& ahead) const {
+  if (const Key key = fingerprint_(name); !resident_.contains(key)) buffer_.expect(Table::hosts, key, ahead);
+}
+
 std::vector<const Host*> HostTable::expect_backlog(std::size_t most, WriteBuffer::ReadAhead& ahead) {
   std::vector<const Host*> hosts(
       std::min<std::uint64_t>(most, manifest_.backlog.end - manifest_.backlog.first));
@@ -132,6 +144,7 @@ void HostTable::set_state(Host& host, HostState state) {
   host.turn = 0;
   if (before == HostState::active || before == HostState::sleeping) {
     --(before == HostState::active ? active_ : sleeping_);
+    if (host.record.wake_at != Time()) drop_wake_time(host);
     host.record.wake_at = {};
     buffer_.erase(Table::active, host.key);
   }
@@ -147,28 +160,61 @@ void HostTable::put_to_sleep(Host& host, Time until) {
   set_state(host, HostState::sleeping);
   host.record.wake_at = until;
   buffer_.write(Table::active, host.key,
-                Sleep{until, options_.politeness.delay, options_.politeness.max_crawl_delay});
-  wake_times_.emplace(until, host.key);
+                Sleep{until, options_.politeness.delay, options_.politeness.max_crawl_delay,
+                      digest_of_other_delays(options_.politeness, manifest_)});
+  add_wake_time(until, host.key);
   ++sleeping_;
 }
 
-void HostTable::wake(Time now) {
-  constexpr int most_at_a_time = 500;  // bounds how long the lock is held
-  for (int i = 0; i < most_at_a_time && !wake_times_.empty() && wake_times_.top().first <= now; ++i) {
-    const auto [time, key] = wake_times_.top();
-    wake_times_.pop();
+void HostTable::add_wake_time(Time time, Key key) {
+  wake_times_.emplace_back(time, key);
+  std::push_heap(wake_times_.begin(), wake_times_.end(), std::greater());
+}
+
+// A queue that sleeps until next month may be woken every second, and would leave a stale time each time.
+void HostTable::drop_wake_time(const Host& host) {
+  constexpr std::size_t least_worth_it = 1024;
+  stale_wake_times_.emplace_back(host.record.wake_at, host.key);
+  if (stale_wake_times_.size() < std::max(least_worth_it, sleeping_)) return;
+  std::sort(wake_times_.begin(), wake_times_.end());
+  std::sort(stale_wake_times_.begin(), stale_wake_times_.end());
+  std::vector<WakeTime> rest;  // sorted, and so a heap
+  std::set_difference(wake_times_.begin(), wake_times_.end(), stale_wake_times_.begin(),
+                      stale_wake_times_.end(), std::back_inserter(rest));
+  wake_times_ = std::move(rest);
+  stale_wake_times_.clear();
+}
+
+void HostTable::wake(Time now, std::size_t most) {
+  for (; most > 0 && !wake_times_.empty() && wake_times_.front().first <= now; --most) {
+    std::pop_heap(wake_times_.begin(), wake_times_.end(), std::greater());
+    const auto [time, key] = wake_times_.back();
+    wake_times_.pop_back();
     Host& host = required(find(key));
-    if (host.record.state == HostState::sleeping && (time == host.record.wake_at || time == Time()))
-      set_state(host, HostState::waiting);
+    if (host.record.state != HostState::sleeping || (time != host.record.wake_at && time != Time())) continue;
+    host.record.wake_at = {};
+    set_state(host, HostState::waiting);
   }
 }
 
-Host* HostTable::activate_next() {
-  if (!any_waiting() || is_full()) return nullptr;
+void HostTable::end_all_sleep() {
+  for (WakeTime& wake_time : wake_times_) wake_time.first = {};
+  std::make_heap(wake_times_.begin(), wake_times_.end(), std::greater());
+  stale_wake_times_.clear();
+}
+
+Host& HostTable::take_next() {
   const Key ticket{manifest_.backlog.first++, 0};
   const auto& place = buffer_.get_cached(Table::backlog, ticket);
   Host& host = required(place ? find(decode<BacklogEntry>(*place).host) : nullptr);
   buffer_.erase(Table::backlog, ticket);
+  set_state(host, HostState::idle);
+  return host;
+}
+
+Host* HostTable::activate_next() {
+  if (!any_waiting() || is_full()) return nullptr;
+  Host& host = take_next();
   set_state(host, HostState::active);
   return &host;
 }

@@ -11,7 +11,6 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <memory>
-#include <queue>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +40,8 @@ class HostTable {
   Host& find_or_add_target(UrlView);
   // Lists what `find_or_add` and `charge` would have to read for this name.
   void expect(std::string_view name, WriteBuffer::ReadAhead&) const;
+  // The same for `find` alone.
+  void expect_record(std::string_view name, WriteBuffer::ReadAhead&) const;
   // The first hosts of the backlog, as far as they can be had without a read. It lists what the others need
   // next, and puts null in their place.
   std::vector<const Host*> expect_backlog(std::size_t most, WriteBuffer::ReadAhead&);
@@ -49,6 +50,8 @@ class HostTable {
   void touch(Host&);
 
   void set_state(Host&, HostState);
+  // Takes the first host off the backlog, which has one, and leaves it idle.
+  Host& take_next();
   // Makes the first host of the backlog active. Null if there is none, or no room for it.
   Host* activate_next();
   bool any_waiting() const { return manifest_.backlog.first != manifest_.backlog.end; }
@@ -56,10 +59,12 @@ class HostTable {
   bool is_full() const { return active_ >= options_.limits.active_hosts; }
 
   void put_to_sleep(Host&, Time until);
-  // Puts some of the hosts whose time has come in the backlog.
-  void wake(Time now);
+  // Puts some of the hosts whose time has come in the backlog. The limit bounds how long the lock is held.
+  void wake(Time now, std::size_t most = 500);
+  // Brings the time of all to now, since what they waited for may have become shorter.
+  void end_all_sleep();
   // No host wakes before this.
-  Time next_wake() const { return sleeping_ == 0 ? never : wake_times_.top().first; }
+  Time next_wake() const { return sleeping_ == 0 ? never : wake_times_.front().first; }
   std::size_t sleeping() const { return sleeping_; }
 
   bool within_budget(const Host&) const;
@@ -71,6 +76,8 @@ class HostTable {
 
  private:
   Host& add(Key, HostRecord);
+  void add_wake_time(Time, Key);
+  void drop_wake_time(const Host&);
   Key domain_key(std::string_view authority) const;
   // Valid until the next call. Whoever changes it writes it to the write buffer.
   DomainRecord& domain(Key) const;
@@ -87,7 +94,8 @@ class HostTable {
   std::size_t sleeping_ = 0;
   // One for each sleeping host, and stale ones of hosts that were woken early.
   using WakeTime = std::pair<Time, Key>;
-  std::priority_queue<WakeTime, std::vector<WakeTime>, std::greater<>> wake_times_;
+  std::vector<WakeTime> wake_times_;        // a heap, with the earliest first
+  std::vector<WakeTime> stale_wake_times_;  // some of those, to be taken out together
 };
 
 }  // namespace seine

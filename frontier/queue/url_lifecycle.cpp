@@ -28,6 +28,8 @@ std::uint64_t UrlStats::*dropped_count(Fault fault) {
       return &UrlStats::dropped_as_private;
     case Fault::excluded:
       return &UrlStats::dropped_as_excluded;
+    case Fault::removed:
+      return &UrlStats::removed;
     default:
       return nullptr;
   }
@@ -80,29 +82,42 @@ void remove_held(Host& host, QueueEntry& entry) {
 
 }  // namespace
 
-UrlLifecycle::UrlLifecycle(WriteBuffer& buffer, Manifest& manifest, HostTable& hosts, UrlQueues& queues)
-    : buffer_(buffer), manifest_(manifest), hosts_(hosts), queues_(queues), fingerprint_(manifest.seed) {
+UrlLifecycle::UrlLifecycle(WriteBuffer& buffer, Manifest& manifest, HostTable& hosts, UrlQueues& queues,
+                           Revisits& revisits)
+    : buffer_(buffer),
+      manifest_(manifest),
+      hosts_(hosts),
+      queues_(queues),
+      revisits_(revisits),
+      fingerprint_(manifest.seed) {
   UrlStats& urls = manifest_.stats.urls;
   urls.queued += std::exchange(urls.in_flight, 0);  // no lease outlasts the process
 }
 
 void UrlLifecycle::accept(Host& host, UrlView url, const Candidates::Item& item, std::string_view via,
-                          Key via_fingerprint) {
+                          Key via_fingerprint, bool may_move) {
   scratch_.secure = url.secure();
   scratch_.depth = item.depth;
   scratch_.via = via;
   scratch_.trap_state = item.trap_state;
   scratch_.sitemap = item.kind == LinkKind::sitemap;
   scratch_.metadata = item.metadata != nullptr ? *item.metadata : UrlMetadata();
-  scratch_.target = scratch_.target_of(url);
+  scratch_.target = url.target();
+  scratch_.boost = item.boost;
+  scratch_.generation = may_move ? 1 : 0;
   queues_.push(host.record, scratch_);
   hosts_.touch(host);
-  if (scratch_.sitemap || scratch_.names_its_queue()) {
+  if (may_move) {
+    buffer_.put_new_url(item.fingerprint, encode(UrlRecord{.depth = item.depth,
+                                                           .via = via_fingerprint,
+                                                           .sitemap = scratch_.sitemap,
+                                                           .metadata = scratch_.metadata,
+                                                           .trap_state = item.trap_state,
+                                                           .generation = scratch_.generation,
+                                                           .boost = item.boost}));
+  } else if (scratch_.sitemap) {
     buffer_.write(Table::urls, item.fingerprint,
-                  UrlRecord{.depth = item.depth,
-                            .via = via_fingerprint,
-                            .sitemap = scratch_.sitemap,
-                            .metadata = {.queue = scratch_.metadata.queue}});
+                  UrlRecord{.depth = item.depth, .via = via_fingerprint, .sitemap = true});
   } else {
     buffer_.put_new_url(item.fingerprint, encode(NewUrlRecord{item.depth, via_fingerprint}));
   }
@@ -210,6 +225,11 @@ void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome,
     hosts_.charge(host, -1);
     hosts_.charge(host, +1, settled.refund);
   }
+  // The test for cookies belongs to the first visit, and a URL that was dropped has had none.
+  const bool is_first_visit =
+      settled.url.empty() || entry.revisit == Revisit::with_cookie ||
+      (settled.status == 0 && dropped_count(settled.fault) != nullptr && !revisits_.bounds().is_set());
+  const auto earlier = is_first_visit ? std::nullopt : std::optional<EarlierVisit>(settled);
   keep_last_good(settled, outcome, unchanged);
   // Without any answer, the record keeps that of an earlier visit, which a later 304 may confirm.
   const std::uint16_t status = outcome.status != 0 ? outcome.status : entry.last_status;
@@ -240,10 +260,12 @@ void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome,
   settled.sitemap = entry.sitemap;
   settled.metadata = entry.metadata;
   settled.generation = entry.generation;
+  settled.boost = entry.boost;
   settled.trap_state = entry.trap_state;
   settled.revisited_with_cookie = entry.revisit == Revisit::with_cookie;
+  note_visit(settled, earlier, outcome);
   const bool answered = settled.state == UrlState::fetched;
-  if (stands_for_seed(entry) && (!answered || status >= 400))
+  if (stands_for_seed(entry) && outcome.fault != Fault::removed && (!answered || status >= 400))
     note_seed_problem(settled, {url, outcome.fault, outcome.detail, answered ? status : std::uint16_t{0}});
   buffer_.write(Table::urls, fingerprint, settled);
 
@@ -260,12 +282,32 @@ void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome,
   hosts_.touch(host);
 }
 
+void UrlLifecycle::note_visit(UrlRecord& settled, const std::optional<EarlierVisit>& earlier,
+                              const Outcome& outcome) {
+  if (earlier) {
+    const bool changed = note_changes(settled, *earlier, outcome);
+    if (outcome.status != 0) ++manifest_.stats.revisits.made;
+    if (changed) ++manifest_.stats.revisits.changed;
+    if (const RevisitBounds bounds = revisits_.bounds(); bounds.is_set())
+      adapt_interval(settled.history, std::max(settled.time - earlier->time, Duration()), changed, bounds);
+  } else {
+    settled.history.digest = outcome.digest;
+  }
+  revisits_.schedule(settled);
+}
+
 void UrlLifecycle::retry(Host& host, QueueEntry& entry, const Outcome& outcome, Duration wait, Time now) {
   report(host.record.url_of(entry), entry, outcome, true, now);
   ++entry.attempts;
   if (outcome.fault == Fault::lease_expired) ++entry.expiries;
   if (outcome.status != 0) entry.last_status = outcome.status;
   hosts_.touch(host);
+  // Moving it would give it its attempts back.
+  if (auto known =
+          entry.attempts == 1 && entry.generation != 0 ? record(host.record.url_of(entry)) : std::nullopt) {
+    known->boost = INT8_MAX;
+    buffer_.write(Table::urls, fingerprint_(host.record.url_of(entry)), *known);
+  }
   if (wait == Duration()) return;
   entry.not_before = now + wait;
   queues_.push(host.record, entry);
@@ -278,7 +320,7 @@ Host* UrlLifecycle::requeue(Key fingerprint, Revisit why) {
   if (why == Revisit::with_cookie && known->revisited_with_cookie) return nullptr;
 
   const UrlView url(known->url);
-  Host& host = hosts_.find_or_add(queue_key(url, known->metadata), false);
+  Host& host = hosts_.find_or_add(url.authority(), false);
   unsettle(host, fingerprint, *known);
   queues_.push(host.record, entry_for(url, *known, why));
   return &host;
@@ -290,31 +332,35 @@ QueueEntry& UrlLifecycle::requeue_held(Host& host, Key fingerprint, UrlRecord kn
   return host.record.held.emplace_back(entry_for(UrlView(known.url), known, why));
 }
 
-std::array<Host*, 2> UrlLifecycle::reschedule(UrlView url, UrlMetadata metadata) {
-  const Key fingerprint = fingerprint_(url.text());
+QueueEntry* UrlLifecycle::begin_revisit(Host& host, QueueEntry& entry, bool postponed, Time now) {
+  const Key fingerprint = fingerprint_(host.record.url_of(entry));
+  UrlRecord known = record(fingerprint).value();
+  const bool stands = Revisits::stands(entry, known);
+  remove_held(host, entry);
+  if (!stands) return nullptr;
+  if (!postponed && revisits_.bounds().is_set())
+    return &requeue_held(host, fingerprint, std::move(known), Revisit::if_changed);
+  revisits_.schedule(known, now);
+  buffer_.write(Table::urls, fingerprint, known);
+  return nullptr;
+}
+
+void UrlLifecycle::promote(UrlView url, Key fingerprint, std::int8_t boost) {
   auto known = record(fingerprint);
-  if (!known) return {};
-  const Revisit why = known->url.empty() ? Revisit::no : Revisit::if_changed;
-  Host& from = hosts_.find_or_add(queue_key(url, known->metadata), false);
-  const auto held = std::ranges::find_if(from.record.held, [&](const auto& entry) { return entry.is(url); });
-  if (known->state != UrlState::queued) {
-    unsettle(from, fingerprint, *known);
-  } else if (held == from.record.held.end()) {
-    queues_.cancel(from.record, entry_for(url, *known, why));
-  } else if (held->lease == 0) {
-    hosts_.charge(from, -1);
-    remove_held(from, *held);
-  } else {
-    return {};
-  }
-  ++known->generation;
-  known->metadata = std::move(metadata);
+  // Only a record that was made to move has a generation.
+  if (!known || !known->url.empty() || known->generation == 0 || known->boost >= boost ||
+      known->trap_state.depth_first)
+    return;
+  Host& host = hosts_.find_or_add(url.authority(), false);
+  if (UrlQueues::held(host.record, url) != nullptr) return;
+  QueueEntry entry = entry_for(url, *known, Revisit::no);
+  const QueueEntry earlier = entry;
+  entry.generation = ++known->generation;
+  entry.boost = known->boost = boost;
+  queues_.push(host.record, entry);
+  queues_.cancel(host.record, earlier);
   buffer_.write(Table::urls, fingerprint, *known);
-  Host& to = hosts_.find_or_add(queue_key(url, known->metadata), false);
-  queues_.push(to.record, entry_for(url, *known, why));
-  hosts_.touch(from);
-  hosts_.touch(to);
-  return {&from, &to};
+  hosts_.touch(host);
 }
 
 void UrlLifecycle::unsettle(Host& host, Key fingerprint, UrlRecord& known) {
@@ -332,19 +378,19 @@ void UrlLifecycle::unsettle(Host& host, Key fingerprint, UrlRecord& known) {
 
 QueueEntry UrlLifecycle::entry_for(UrlView url, const UrlRecord& known, Revisit why) const {
   const auto via = known.via == Key() ? std::nullopt : record(known.via);
-  QueueEntry entry{.secure = url.secure(),
-                   .depth = known.depth,
-                   .via = via ? via->url : std::string(),
-                   .trap_state = why == Revisit::with_cookie
-                                     ? TrapState{.asset = known.trap_state.asset,
-                                                 .referrer_policy = known.trap_state.referrer_policy}
-                                     : known.trap_state,
-                   .sitemap = known.sitemap,
-                   .revisit = why,
-                   .metadata = known.metadata,
-                   .generation = known.generation};
-  entry.target = entry.target_of(url);
-  return entry;
+  return {.secure = url.secure(),
+          .target = std::string(url.target()),
+          .depth = known.depth,
+          .via = via ? via->url : std::string(),
+          .trap_state = why == Revisit::with_cookie
+                            ? TrapState{.asset = known.trap_state.asset,
+                                        .referrer_policy = known.trap_state.referrer_policy}
+                            : known.trap_state,
+          .sitemap = known.sitemap,
+          .revisit = why,
+          .metadata = known.metadata,
+          .generation = known.generation,
+          .boost = known.boost};
 }
 
 void UrlLifecycle::shorten_way(Key fingerprint, std::uint32_t depth, Key via) {

@@ -7,7 +7,9 @@
 
 #include "frontier/admission/rules.hpp"
 #include "frontier/model/journal.hpp"
+#include "frontier/model/page_history.hpp"
 #include "frontier/queue/host_table.hpp"
+#include "frontier/queue/revisits.hpp"
 #include "frontier/queue/url_queues.hpp"
 
 namespace seine {
@@ -25,9 +27,11 @@ class UrlLifecycle {
     std::size_t settled = 0;
   };
 
-  UrlLifecycle(WriteBuffer&, Manifest&, HostTable&, UrlQueues&);
+  UrlLifecycle(WriteBuffer&, Manifest&, HostTable&, UrlQueues&, Revisits&);
 
-  void accept(Host&, UrlView, const Candidates::Item&, std::string_view via, Key via_fingerprint);
+  // `may_move`: the record keeps all that `promote` needs.
+  void accept(Host&, UrlView, const Candidates::Item&, std::string_view via, Key via_fingerprint,
+              bool may_move);
 
   // Keeps what is wanted of the candidates that were not accepted.
   void note_skips(const Candidates&, std::string_view via, Key via_fingerprint, SkipLog);
@@ -37,6 +41,9 @@ class UrlLifecycle {
   std::optional<Refusal> set_aside_link(Key fingerprint) const;
   // The URL has been accepted after all. If a link to it was set aside, that now counts as a repeat.
   void drop_set_aside(Key fingerprint);
+
+  // For a URL that is stored by another way than `accept`.
+  void note_accepted(Key fingerprint) { pending_.accepted.push_back(fingerprint); }
 
   void start(QueueEntry&, std::uint64_t lease);
   void stop(QueueEntry&);
@@ -49,9 +56,12 @@ class UrlLifecycle {
   Host* requeue(Key fingerprint, Revisit);
   // The same, but the entry is held at once, ahead of its host's queue.
   QueueEntry& requeue_held(Host&, Key fingerprint, UrlRecord, Revisit);
-  // Gives a known URL new metadata, and so a new place, whether it is queued or settled. Returns the queue
-  // that had it and the one that has it. Both are null if it is unknown or leased.
-  std::array<Host*, 2> reschedule(UrlView, UrlMetadata);
+  // The held entry is a scheduled revisit. Returns the URL's own entry in its place, or null if the revisit
+  // is not to be made. One that is `postponed` gets another time.
+  QueueEntry* begin_revisit(Host&, QueueEntry&, bool postponed, Time now);
+  // Moves a URL that waits for its first visit ahead, if this boost is higher than the one that it has.
+  void promote(UrlView, Key fingerprint, std::int8_t boost);
+
   // A link leads to a known URL. If that is a shorter way than the known one, it takes its place.
   void shorten_way(Key fingerprint, std::uint32_t depth, Key via);
   // The pages whose depth has shrunk since their links were read, so that more of those may be in reach.
@@ -74,6 +84,7 @@ class UrlLifecycle {
 
  private:
   void unsettle(Host&, Key fingerprint, UrlRecord&);
+  void note_visit(UrlRecord&, const std::optional<EarlierVisit>&, const Outcome&);
   QueueEntry entry_for(UrlView, const UrlRecord&, Revisit) const;
   void note_seed_problem(UrlRecord&, SeedProblem);
   void drop_seed_problem(UrlRecord&);
@@ -83,6 +94,7 @@ class UrlLifecycle {
   Manifest& manifest_;
   HostTable& hosts_;
   UrlQueues& queues_;
+  Revisits& revisits_;
   Fingerprinter fingerprint_;
   Pending pending_;
   std::deque<Key> shallower_pages_;

@@ -15,6 +15,7 @@ constexpr std::size_t most_passed_over = 128;
 
 // A rank is a class in its top byte, and a depth below. Classes under 126 count failed attempts.
 constexpr std::uint32_t deepest_rank = (1 << 24) - 1;
+constexpr std::uint32_t revisit_rank = 125U << 24 | 1;
 constexpr std::uint32_t redirected = 126U << 24;
 constexpr std::uint32_t variant = 127U << 24;
 constexpr std::uint32_t untried_rank = 128U << 24;
@@ -28,10 +29,16 @@ std::uint32_t rank_of_depth(std::uint32_t depth) { return untried_rank | std::mi
 std::uint32_t rank_of(const QueueEntry& entry) {
   if (entry.attempts > 0) return std::min(entry.failures(), 125U) << 24;
   const TrapState& trap_state = entry.trap_state;
+  if (entry.revisit == Revisit::scheduled) return revisit_rank;
   if (entry.revisit != Revisit::no) return rank_of_depth(entry.depth);
   if (trap_state.comes_next) return redirected;
   if (!trap_state.depth_first || entry.metadata.priority != 0) return rank_of_depth(entry.depth);
   return variant | (deepest_rank - std::min(trap_state.variants, deepest_rank));
+}
+
+std::int8_t priority_of(const QueueEntry& entry) {
+  if (entry.attempts > 0) return 0;
+  return static_cast<std::int8_t>(std::clamp(entry.metadata.priority + entry.boost, INT8_MIN, INT8_MAX));
 }
 
 Lane timer_lane(Time due, Time now) {
@@ -73,9 +80,7 @@ bool is_free(const QueueEntry& entry) { return entry.lease == 0; }
 }  // namespace
 
 void UrlQueues::push(QueueRecord& queue, const QueueEntry& entry) {
-  Lane wanted{.rank = rank_of(entry),
-              .not_before = entry.not_before,
-              .priority = entry.attempts == 0 ? entry.metadata.priority : std::int8_t{0}};
+  Lane wanted{.rank = rank_of(entry), .not_before = entry.not_before, .priority = priority_of(entry)};
   if (const Time due = entry.metadata.due; due != Time() && entry.attempts == 0) {
     if (const Time now = clock_.now(); due > now) wanted = timer_lane(due, now);
   }
@@ -131,14 +136,26 @@ UrlQueues::Next UrlQueues::next(QueueRecord& queue, Reach reach, Time now) {
       held != queue.held.end()) {
     return {&*held};
   }
-  advance_timers(queue, now);
-  for (std::size_t lane = 0; lane < queue.lanes.size() && queue.lanes[lane].rank < timer_rank; ++lane) {
-    if (!within(queue.lanes[lane], reach)) continue;
-    if (auto entry = pop(queue, lane, now)) {
+  std::optional<QueueEntry> entry = pop_due(queue, reach, now);
+  if (!entry) return {};
+  const bool first_try = entry->attempts == 0 && entry->revisit != Revisit::scheduled;
+  return {&queue.held.emplace_back(std::move(*entry)), first_try};
+}
+
+std::optional<QueueEntry> UrlQueues::pop_due(QueueRecord& queue, Reach reach, Time now) {
+  if (now != never) advance_timers(queue, now);
+  // After a revisit, the first pass leaves the revisits out.
+  for (int pass = queue.revisited_last ? 0 : 1; pass < 2; ++pass) {
+    for (std::size_t index = 0; index < queue.lanes.size(); ++index) {
+      const Lane& lane = queue.lanes[index];
+      if (lane.rank >= timer_rank && now != never) break;
+      if (!within(lane, reach) || (pass == 0 && lane.rank == revisit_rank)) continue;
+      std::optional<QueueEntry> entry = pop(queue, index, now);
+      if (!entry) continue;
       if (drop_if_cancelled(queue, *entry)) return {};
       drop_lanes_if_all_cancelled(queue);
-      const bool first_try = entry->attempts == 0;
-      return {&queue.held.emplace_back(std::move(*entry)), first_try};
+      queue.revisited_last = entry->revisit == Revisit::scheduled;
+      return entry;
     }
   }
   return {};
@@ -172,6 +189,7 @@ UrlQueues::Next UrlQueues::take(QueueRecord& queue, UrlView url, std::uint32_t d
   for (const bool everywhere : {false, true}) {
     for (std::size_t index = 0; index < queue.lanes.size(); ++index) {
       const Lane& lane = queue.lanes[index];
+      if (lane.rank == revisit_rank) continue;
       if (!everywhere && lane.rank >= untried_rank && lane.rank != rank_of_depth(depth)) continue;
       if (const auto found = search(queue, lane, url, everywhere ? SIZE_MAX : 4 * most_passed_over)) {
         QueueEntry& entry = queue.held.emplace_back(remove(queue, index, *found));
@@ -255,6 +273,7 @@ void UrlQueues::for_each(const Store& store, const QueueRecord& queue,
   for (const QueueEntry& entry : queue.held) visit(entry);
   QueueEntry entry;
   for (const Lane& lane : queue.lanes) {
+    if (lane.rank == revisit_rank) continue;
     for (std::uint32_t number = lane.first_chunk; number != lane.end_chunk; ++number) {
       const std::size_t offset = number == lane.first_chunk ? lane.offset : 0;
       const auto chunk = store.get(Table::queues, chunk_key(queue, lane, number));

@@ -1,7 +1,8 @@
 // The URLs of each queue, on disk, breadth first.
 //
 // A queue is a few lanes: one for each number of failed attempts, one for the targets of redirects, some that
-// take the variants of fruitless pages depth first, and then one for each priority and depth. A back-off
+// take the variants of fruitless pages depth first, and then one for each priority and depth. The revisits
+// of a continuous crawl have one too, which takes turns with the others. A back-off
 // depends on the number of attempts alone, so every lane is first in, first out. A lane is a run of numbered
 // chunks, read by exact key from a cursor in the queue's record: nothing ever scans, so what was deleted
 // costs nothing. An entry that has left its lane is held in that record until it is settled.
@@ -41,6 +42,9 @@ class UrlQueues {
     bool first_try = false;       // it has just left a lane of untried URLs
   };
   Next next(QueueRecord&, Reach, Time now);
+  // The same for a caller that keeps track of the entry itself. Call it again while `due` has come: it moves
+  // only some entries out of timer lanes at a time. With `never` it takes them whether they are due or not.
+  std::optional<QueueEntry> pop_due(QueueRecord&, Reach, Time now);
   // Takes one URL out of its turn, as `next` would. It is quick for one that is near the head of its lane.
   Next take(QueueRecord&, UrlView, std::uint32_t depth);
   // Lists the chunks that `next` will read first.
@@ -48,7 +52,7 @@ class UrlQueues {
 
   // Null if the URL is still in its lane.
   static const QueueEntry* held(const QueueRecord&, UrlView);
-  // Visits all that a committed queue has in its lanes or holds.
+  // Visits the queued URLs that a committed queue has in its lanes or holds.
   static void for_each(const Store&, const QueueRecord&, const std::function<void(const QueueEntry&)>& visit);
 
  private:

@@ -22,6 +22,7 @@ class OwnedPartition : public Ownership {
     return partition;
   }
   bool is_open() const { return open_ && !is_lost(); }
+  bool is_open_as(std::uint32_t number) const { return is_open() && partition_->number() == number; }
 
   // Runs `work` on the partition, if it is open. A store that is lost meanwhile may leave the partition half
   // changed. That is harmless, since it commits nothing more.
@@ -54,6 +55,14 @@ class PartitionSet {
     const std::scoped_lock lock(mutex_);
     return list_;
   }
+  // Null unless it is open.
+  std::shared_ptr<OwnedPartition> find(std::uint32_t number) const {
+    for (const auto all = list(); const auto& owned : *all) {
+      if (owned->is_open_as(number)) return owned;
+    }
+    return nullptr;
+  }
+
   void add(std::shared_ptr<OwnedPartition> owned) {
     OwnedList longer = *list();
     longer.push_back(std::move(owned));

@@ -1,4 +1,4 @@
-// The two things in which a cluster differs from one machine. Any thread may call any method.
+// The three things in which a cluster differs from one machine. Any thread may call any method.
 #pragma once
 
 #include "frontier/runtime/owned_partition.hpp"
@@ -47,6 +47,39 @@ class Router {
   // Whether a seed of any run has the URL's host, with or without "www.". An https seed stands for no http
   // URL.
   virtual bool has_seed_at(UrlView) const = 0;
+};
+
+// How a call reaches the node that owns its partition. A node is named by its id, and this one by "".
+class Peers {
+ public:
+  using Answer = std::function<std::string(std::string_view request)>;
+
+  virtual ~Peers() = default;
+
+  virtual std::uint32_t partitions() const = 0;
+  virtual Fingerprinter fingerprinter() const = 0;
+  // Those that all partitions of this node share.
+  virtual Rules& rules() = 0;
+  // To read what a partition has committed.
+  virtual const Store& store(std::uint32_t partition) const = 0;
+
+  virtual std::vector<std::string> nodes() const { return {""}; }
+  // As of a moment ago. Nothing if it had no owner.
+  virtual std::optional<std::string> owner_of(std::uint32_t /*partition*/) const { return ""; }
+  // How long a partition may be without an owner.
+  virtual Duration patience() const { return {}; }
+
+  // Nothing if the node does not answer. It may have run the call all the same.
+  virtual std::optional<std::string> ask(const std::string& /*node*/, const std::string& /*request*/) {
+    return {};
+  }
+  // Once this returns, the function before it is not running. With an empty one, no call is answered.
+  virtual void answer_with(const Answer&) {}
+
+  // For seeds that go straight to their partitions: lets every node know that links may lead to their hosts.
+  virtual void widen_scope(std::span<const std::string_view> /*seeds*/) {}
+  // Before a call that offers seeds or links. It learns of the seeds that other nodes were given.
+  virtual void expect_links() {}
 };
 
 }  // namespace seine

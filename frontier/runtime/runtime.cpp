@@ -27,12 +27,13 @@ Runtime::Runtime(Store& store, const Clock& clock, FrontierOptions options, Jour
   const auto owned = std::make_shared<OwnedPartition>();
   single_machine_ = std::make_unique<SingleMachine>(owned->open(store, clock, std::move(options), journal));
   partitions_.add(owned);
-  start(*single_machine_, *single_machine_, single_commit_interval);
+  start(*single_machine_, *single_machine_, *single_machine_, single_commit_interval);
 }
 
 Runtime::~Runtime() = default;
 
-void Runtime::start(Assignor& assignor, Router& router, Duration commit_interval) {
+void Runtime::start(Assignor& assignor, Router& router, Peers& peers, Duration commit_interval) {
+  peers_ = &peers;
   assignor_ = &assignor;
   router_ = &router;
   committer_.emplace(partitions_, journal_, assignor, router);
@@ -104,15 +105,10 @@ bool Runtime::complete(const Lease& lease, const Outcome& outcome, const LinkLis
   return taken;
 }
 
-std::optional<Lease> Runtime::find_lease(std::uint64_t id) {
-  for (const auto partitions = partitions_.list(); const auto& owned : *partitions) {
-    std::optional<Lease> lease;
-    owned->with_partition([&](Partition& partition) { lease = partition.find_lease(id); });
-    if (!lease) continue;
-    lease->ownership = owned;
-    return lease;
-  }
-  return {};
+std::optional<Lease> Runtime::find_lease(Partition& partition, std::uint64_t id) {
+  std::optional<Lease> lease = partition.find_lease(id);
+  if (lease) lease->ownership = partitions_.find(partition.number());
+  return lease && lease->ownership ? lease : std::nullopt;
 }
 
 void Runtime::sync() {

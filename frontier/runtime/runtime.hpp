@@ -27,7 +27,7 @@ class Runtime {
   void release(const Lease&, const Outcome&);
   bool complete(const Lease&, const Outcome&, const LinkList&);
 
-  std::optional<Lease> find_lease(std::uint64_t id);
+  std::optional<Lease> find_lease(Partition&, std::uint64_t id);
   UrlStates forget(std::span<const std::string> canonical_urls) { return router_->forget(canonical_urls); }
   // Returns once what was offered or forgotten is durable, and on one machine all else too. It starts a
   // commit at once, which those who wait share.
@@ -41,6 +41,7 @@ class Runtime {
   Time now() const { return clock_.now(); }
   const CrawlReader& reader() const { return assignor_->reader(); }
   Router& router() { return *router_; }
+  Peers& peers() { return *peers_; }
   // Its store is out of reach, and `offer`, `forget` and `sync` would wait until it is back.
   bool waits_for_store() const { return assignor_->waits_for_store(); }
   // For what only one machine can do. Null in a cluster.
@@ -51,7 +52,7 @@ class Runtime {
   void close();
 
   // For the plug-ins. They have to last until `stop`, which ends the threads as a crash does.
-  void start(Assignor&, Router&, Duration commit_interval);
+  void start(Assignor&, Router&, Peers&, Duration commit_interval);
   void stop();
   PartitionSet& partitions() { return partitions_; }
   Committer& committer() { return *committer_; }
@@ -70,6 +71,7 @@ class Runtime {
   std::unique_ptr<SingleMachine> single_machine_;
   Assignor* assignor_ = nullptr;
   Router* router_ = nullptr;
+  Peers* peers_ = nullptr;
   std::optional<Committer> committer_;
   std::atomic<std::size_t> next_first_ = 0;  // which partition is asked for leases first
   std::atomic<std::uint64_t> fetched_ = 0;

@@ -6,8 +6,8 @@
 
 namespace seine {
 
-// Both plug-ins for a crawl that is all in one partition, which is always owned and gets every link.
-class SingleMachine final : public Assignor, public Router {
+// The plug-ins for a crawl that is all in one partition, which is always owned and gets every link.
+class SingleMachine final : public Assignor, public Router, public Peers {
  public:
   explicit SingleMachine(Partition& partition) : partition_(partition), state_(partition.state()) {}
 
@@ -42,6 +42,11 @@ class SingleMachine final : public Assignor, public Router {
     });
   }
   bool has_seed_at(UrlView url) const override { return state_.rules.has_seed_at(url); }
+
+  std::uint32_t partitions() const override { return 1; }
+  Fingerprinter fingerprinter() const override { return state_.fingerprinter; }
+  Rules& rules() override { return state_.rules; }
+  const Store& store(std::uint32_t) const override { return state_.store; }
 
   Partition& partition() { return partition_; }
 

@@ -25,10 +25,12 @@ enum class HostWait : std::uint8_t {
   budget,    // its own or its domain's
   given_up,  // its URLs fail with no request
   done,      // it has nothing queued
+  paused,
+  not_due,  // a client has given all its URLs a later time
 };
-constexpr std::array<std::string_view, 14> host_wait_names = {
-    "fetching", "ready",   "delay",   "crawl_delay", "slow",   "overloaded", "retry_after",
-    "parked",   "retries", "address", "in_line",     "budget", "given_up",   "done"};
+constexpr std::array<std::string_view, 16> host_wait_names = {
+    "fetching", "ready",   "delay",   "crawl_delay", "slow",     "overloaded", "retry_after", "parked",
+    "retries",  "address", "in_line", "budget",      "given_up", "done",       "paused",      "not_due"};
 
 struct HostReport {
   std::string name;
@@ -42,6 +44,8 @@ struct HostReport {
   HostWait wait = HostWait::done;
   Time until = never;  // where the wait has a known end
   HostErrors errors;
+  bool paused = false;
+  bool has_own_delay = false;  // which an operator has set
 
   std::uint64_t urls_with_errors() const { return failed + errors.client + errors.server + errors.other; }
 };

@@ -21,8 +21,17 @@ constexpr Duration time_given_up = 1h;
 
 }  // namespace
 
+Duration Politeness::least_delay(const HostRecord& host) const {
+  if (host.delay || options_.host_delays.empty()) return host.delay.value_or(options_.delay);
+  for (const std::string_view name : {std::string_view(host.name), UrlView::name_of(host.name)}) {
+    if (const auto found = options_.host_delays.find(name); found != options_.host_delays.end())
+      return found->second;
+  }
+  return options_.delay;
+}
+
 Duration Politeness::delay(const HostRecord& host) const {
-  const Duration least = host.delay.value_or(options_.delay);
+  const Duration least = least_delay(host);
   const Duration for_slowness =
       least == 0s ? 0s : std::min(host.response_time * delay_per_response_time, longest_delay_for_slowness);
   return std::max({least, std::min(host.crawl_delay, options_.max_crawl_delay), for_slowness}) +
@@ -39,7 +48,7 @@ HostWait Politeness::reason_to_wait(const HostRecord& host, Time now) const {
     return host.http.failures + host.https.failures > 0 ? HostWait::parked : HostWait::retry_after;
   }
   if (host.slowdown > 0s) return HostWait::overloaded;
-  if (delay(host) == host.delay.value_or(options_.delay)) return HostWait::delay;
+  if (delay(host) == least_delay(host)) return HostWait::delay;
   return delay(host) <= host.crawl_delay ? HostWait::crawl_delay : HostWait::slow;
 }
 

@@ -39,6 +39,7 @@ class Politeness {
   static void reset_failures(Host&);
 
  private:
+  Duration least_delay(const HostRecord&) const;
   static void give_up(Host&, bool secure, const Outcome&, Time now);
 
   const PolitenessOptions& options_;

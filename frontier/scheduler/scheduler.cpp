@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "frontier/model/last_good.hpp"
+
 namespace seine {
 namespace {
 
@@ -21,6 +23,7 @@ void describe(const Host& host, const QueueEntry& entry, Lease& lease) {
   lease.depth = entry.depth;
   lease.trap_state = entry.trap_state;
   lease.metadata = entry.metadata;
+  lease.boost = entry.boost;
 }
 
 // The failure that the host was given up for belongs to a URL that was tried, and to no other.
@@ -37,14 +40,15 @@ Outcome outcome_without_request(const GivenUp& reason, bool untried) {
 }  // namespace
 
 Scheduler::Scheduler(const FrontierOptions& options, Manifest& manifest, WriteBuffer& buffer,
-                     HostTable& hosts, UrlQueues& queues, UrlLifecycle& lifecycle, ListCheck is_listed,
-                     Time now)
+                     HostTable& hosts, UrlQueues& queues, Revisits& revisits, UrlLifecycle& lifecycle,
+                     const Rules& rules, Time now)
     : options_(options),
       stats_(manifest.stats),
       hosts_(hosts),
       queues_(queues),
+      revisits_(revisits),
       lifecycle_(lifecycle),
-      is_listed_(std::move(is_listed)),
+      rules_(rules),
       politeness_(options.politeness, manifest.last_recovery),
       robots_(buffer, options.politeness.robots_agent),
       own_network_(manifest.probe_origins, options),
@@ -53,7 +57,7 @@ Scheduler::Scheduler(const FrontierOptions& options, Manifest& manifest, WriteBu
         return !slot || partition_of(UrlView(origin + '/'), fingerprint, slot->partitions) == slot->partition;
       }),
       ready_(options.politeness.per_address, options.slot ? options.slot->addresses : nullptr),
-      last_lease_(std::uint64_t{options.slot ? options.slot->partition : 0} << 54 |
+      last_lease_(std::uint64_t{options.slot ? options.slot->partition : 0} << lease_id_partition_shift |
                   now.time_since_epoch().count()) {
   if (options.slot) network_.add_probe_origins(manifest.probe_origins);
 }
@@ -92,7 +96,7 @@ bool Scheduler::turn_is_over(const Host& host) const {
 
 Time Scheduler::next_lease_at(const Host& host) const {
   const bool busy = host.robots_leased || host.transfers >= politeness_.most_transfers(host.record);
-  if (busy || turn_is_over(host)) return never;
+  if (busy || host.record.paused || turn_is_over(host)) return never;
   return std::max({UrlQueues::due(host.record, reach(host)), politeness_.ready_at(host), host.reserved_until,
                    host.record.robots_redirect.not_before});
 }
@@ -104,15 +108,16 @@ bool Scheduler::within_budgets() const {
 }
 
 bool Scheduler::is_excluded(const Host& host, const QueueEntry& entry) const {
-  const RuleOptions& rules = options_.rules;
-  if (rules.exclude.empty() && rules.blocklist == nullptr) return false;
+  const auto lists = rules_.lists();
+  if (lists->exclude.empty() && !lists->blocklist) return false;
   const std::string url = host.record.url_of(entry);
-  return is_listed_(UrlView(url));
+  return lists->judge(UrlView(url)) != Verdict::accepted;
 }
 
 Leases Scheduler::lease(std::size_t most, Time deadline, Time now) {
   expire(now);
   hosts_.wake(now);
+  revisits_.release(now, [this](Host& host) { reconsider(host); });
   Leases out;
   const auto has_work = [&] {
     return within_budgets() && (hosts_.active() + hosts_.sleeping() > 0 || hosts_.any_waiting());
@@ -138,13 +143,14 @@ Leases Scheduler::lease(std::size_t most, Time deadline, Time now) {
   }
 
   out.any_out = !active_leases_.empty();
-  out.finished = active_leases_.empty() && !has_work();
+  out.finished = active_leases_.empty() && !has_work() && !(revisits_.bounds().is_set() && within_budgets());
   if (has_work()) {
     const bool more_to_start = hosts_.any_waiting() && !backlog_is_stuck;
     out.ask_again = network_.down() ? network_.next_probe()
                     : more_to_start ? now
                                     : std::min(ready_.next_time(), hosts_.next_wake());
   }
+  out.ask_again = std::min(out.ask_again, revisits_.next_due());
   if (!deadlines_.empty()) out.ask_again = std::min(out.ask_again, deadlines_.begin()->first);
   return out;
 }
@@ -213,8 +219,11 @@ std::optional<Lease> Scheduler::find(std::uint64_t id) const {
 }
 
 void Scheduler::serve(Host& host, Time deadline, Time now, Leases& out) {
-  const auto [entry, first_try] = queues_.next(host.record, reach(host), now);
+  auto [entry, first_try] = queues_.next(host.record, reach(host), now);
   hosts_.touch(host);
+  // A page that is excluded now keeps its last answer.
+  if (entry != nullptr && entry->revisit == Revisit::scheduled)
+    entry = lifecycle_.begin_revisit(host, *entry, is_excluded(host, *entry), now);
   if (entry == nullptr) return;
   if (first_try) hosts_.charge(host, +1);
 
@@ -224,8 +233,7 @@ void Scheduler::serve(Host& host, Time deadline, Time now, Leases& out) {
                       now);
     return;
   }
-  if (const GivenUp* reason = Politeness::given_up(host, entry->secure, now);
-      reason != nullptr && !entry->names_its_queue()) {
+  if (const GivenUp* reason = Politeness::given_up(host, entry->secure, now)) {
     lifecycle_.settle(host, *entry, outcome_without_request(*reason, first_try), now);
     return;
   }
@@ -249,7 +257,7 @@ Host& Scheduler::target_of(Host& host, bool secure, bool robots) {
 // The guest's robots.txt redirects to the target, whose delay and limit hold for that request too. If the
 // target is not ready, the guest is told when to come back.
 bool Scheduler::takes_turn_at(Host& target, Host& guest, Time now) {
-  const bool busy = target.transfers >= politeness_.most_transfers(target.record);
+  const bool busy = target.record.paused || target.transfers >= politeness_.most_transfers(target.record);
   const Time ready = std::max(politeness_.ready_at(target), busy ? now + between_turns : now);
   if (ready == now) return true;
 
@@ -268,15 +276,18 @@ bool Scheduler::takes_turn_at(Host& target, Host& guest, Time now) {
 void Scheduler::grant_page(Host& host, QueueEntry& entry, Time deadline, Time now, Leases& out) {
   Lease& lease = grant(host, entry.secure, false, deadline, now, out);
   lifecycle_.start(entry, lease.id);
-  ActiveLease& active = active_leases_.at(lease.id);
-  active.first_attempt = entry.failures() == 0;
-  active.names_its_queue = entry.names_its_queue();
+  active_leases_.at(lease.id).first_attempt = entry.failures() == 0;
   describe(host, entry, lease);
   lease.via = lifecycle_.page_before(entry);
   lease.robots_rules = robots_.rules(host, entry.secure);
-  if (entry.revisit != Revisit::if_changed) return;
+  if (entry.revisit != Revisit::no) describe_earlier_visit(entry, lease);
+}
+
+void Scheduler::describe_earlier_visit(const QueueEntry& entry, Lease& lease) const {
   UrlRecord earlier = lifecycle_.record(lease.url).value();
-  if (earlier.status / 100 != 2) return;
+  lease.is_revisit = EarlierVisit(earlier).page_time != Time();
+  if (lease.is_revisit && earlier.history.digest == 0) lease.unread_copy = best_copy(earlier);
+  if (entry.revisit != Revisit::if_changed || earlier.status / 100 != 2) return;
   lease.validators = std::move(earlier.validators);
   lease.earlier_fetch = earlier.time;
   lease.earlier_place = earlier.archive;
@@ -286,7 +297,7 @@ void Scheduler::probe(const std::string& origin, Time deadline, Time now, Leases
   const std::string root = origin + '/';
   const UrlView url(root);
   Host* host = hosts_.find(url.authority());
-  if (host == nullptr || host->leases > 0 || politeness_.ready_at(*host) > now ||
+  if (host == nullptr || host->leases > 0 || host->record.paused || politeness_.ready_at(*host) > now ||
       RobotsCache::is_elsewhere(*host, url.secure()) || !ready_.has_room(host->record.address)) {
     return;
   }

@@ -20,11 +20,8 @@ namespace seine {
 // ready queue, in the backlog, asleep, over budget, or nowhere until one of its leases returns.
 class Scheduler {
  public:
-  // Says whether an exclusion or the blocklist names a URL, which an earlier run may have accepted.
-  using ListCheck = std::function<bool(UrlView)>;
-
-  Scheduler(const FrontierOptions&, Manifest&, WriteBuffer&, HostTable&, UrlQueues&, UrlLifecycle&, ListCheck,
-            Time now);
+  Scheduler(const FrontierOptions&, Manifest&, WriteBuffer&, HostTable&, UrlQueues&, Revisits&, UrlLifecycle&,
+            const Rules&, Time now);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -46,6 +43,10 @@ class Scheduler {
   bool claim(std::uint64_t lease, const Outcome&, Time now);
   // Ends a claimed lease: its URL is settled, or is tried again.
   void finish(std::uint64_t lease, const Outcome&, Time now, Refund = Refund::none);
+  // Gives a lease a new deadline. False if it is not out any more.
+  bool extend(std::uint64_t lease, Time deadline, Time now);
+  // Settles up to so many of the URLs that the host has queued as removed. Returns how many.
+  std::size_t remove_queued(Host&, std::size_t most, Time now);
   // Takes back every lease that is not claimed, at no cost to its URL.
   void recall(Time now);
 
@@ -60,7 +61,6 @@ class Scheduler {
     bool robots = false;
     bool secure = false;
     bool first_attempt = true;
-    bool names_its_queue = false;  // so its failure says nothing about the queue's other URLs
     std::string address;
     Time start;
     Time start_before;  // the host's `last_start` until then
@@ -83,6 +83,7 @@ class Scheduler {
   void serve(Host&, Time deadline, Time now, Leases&);
   Host& target_of(Host&, bool secure, bool robots);
   bool takes_turn_at(Host& target, Host& guest, Time now);
+  void describe_earlier_visit(const QueueEntry&, Lease&) const;
   void grant_page(Host&, QueueEntry&, Time deadline, Time now, Leases&);
   void probe(const std::string& origin, Time deadline, Time now, Leases&);
   Lease& grant(Host&, bool secure, bool robots, Time deadline, Time now, Leases&);
@@ -99,8 +100,9 @@ class Scheduler {
   const Stats& stats_;
   HostTable& hosts_;
   UrlQueues& queues_;
+  Revisits& revisits_;
   UrlLifecycle& lifecycle_;
-  const ListCheck is_listed_;
+  const Rules& rules_;
   Politeness politeness_;
   RobotsCache robots_;
   NetworkMonitor own_network_;  // in a cluster it only keeps the probe origins, for the next owner

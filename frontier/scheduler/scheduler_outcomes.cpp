@@ -64,8 +64,8 @@ void Scheduler::note_outcome(ActiveLease& active, const Outcome& outcome, Time n
       seen.fault = Fault::robots_unavailable;
     }
     // The blocklist holds for this request too. A site whose rules cannot be read is left alone.
-    if (const Blocklist* blocklist = options_.rules.blocklist;
-        blocklist != nullptr && !seen.location.empty() && blocklist->blocks(UrlView(seen.location))) {
+    if (const auto blocklist = rules_.lists()->blocklist;
+        blocklist && !seen.location.empty() && blocklist->blocks(UrlView(seen.location))) {
       seen.fault = Fault::robots_unavailable;
       seen.detail = "robots.txt redirects to a blocklisted URL";
     }
@@ -76,7 +76,7 @@ void Scheduler::note_outcome(ActiveLease& active, const Outcome& outcome, Time n
     }
   } else if (outcome.status != 0) {
     politeness_.note_answer(host, active.secure, outcome, counts, now);
-  } else if (counts && !active.names_its_queue &&
+  } else if (counts &&
              (policy.retry == Retry::origin || (policy.retry == Retry::url && active.first_attempt))) {
     note_failure(host, active.secure, outcome, policy.retry == Retry::origin, now);
   }
@@ -122,8 +122,7 @@ void Scheduler::finish(std::uint64_t lease, const Outcome& outcome, Time now, Re
     const std::uint32_t failures = outcome.fault == Fault::lease_expired ? entry.expiries : entry.failures();
     if (active.past && outcome.status == 0 && retry != Retry::for_free) {
       lifecycle_.settle(host, entry, outcome, now);  // only the last of such tries is replayed
-    } else if (active.excused || retry == Retry::for_free ||
-               (retry == Retry::origin && !active.names_its_queue)) {
+    } else if (active.excused || retry == Retry::for_free || retry == Retry::origin) {
       // It stays held, and is next.
     } else if (failures < politeness_.retries_for(outcome.fault)) {
       const Duration wait = retry == Retry::at_once ? Duration() : politeness_.back_off(failures + 1);
@@ -142,6 +141,33 @@ void Scheduler::expire(Time now) {
     claim(lease, expired, now);
     finish(lease, expired, now);
   }
+}
+
+bool Scheduler::extend(std::uint64_t lease, Time deadline, Time now) {
+  expire(now);
+  const auto found = active_leases_.find(lease);
+  if (found == active_leases_.end() || found->second.claimed) return false;
+  deadlines_.erase({std::exchange(found->second.deadline, deadline), lease});
+  deadlines_.emplace(deadline, lease);
+  return true;
+}
+
+std::size_t Scheduler::remove_queued(Host& host, std::size_t most, Time now) {
+  std::size_t removed = 0;
+  for (; most > 0 && UrlQueues::due(host.record, UINT32_MAX) != never; --most) {
+    const auto [entry, first_try] = queues_.next(host.record, UINT32_MAX, never);
+    if (entry == nullptr) continue;
+    if (entry->revisit == Revisit::scheduled) {
+      lifecycle_.begin_revisit(host, *entry, true, now);
+      continue;
+    }
+    if (first_try) hosts_.charge(host, +1);
+    lifecycle_.settle(host, *entry, {.fault = Fault::removed}, now);
+    ++removed;
+  }
+  hosts_.touch(host);
+  reconsider(host);
+  return removed;
 }
 
 void Scheduler::recall(Time now) {

@@ -10,18 +10,22 @@ HostReport figures_of(const HostRecord& record, const Politeness& politeness) {
   return {.name = record.name,
           .address = record.address,
           .queued = record.queued - record.cancelled,
+          .in_flight = record.leased,
           .fetched = record.fetched,
           .failed = record.failed,
           .response_time = record.response_time,
           .delay = politeness.delay(record),
-          .errors = record.errors};
+          .errors = record.errors,
+          .paused = record.paused,
+          .has_own_delay = record.delay.has_value()};
 }
 
 std::pair<HostWait, Time> wait_of_sleeper(const HostRecord& record, const Politeness& politeness, Time now) {
   if (record.wake_at <= now) return {HostWait::in_line, never};
   if (politeness.ready_at(Host{{}, record}) >= record.wake_at)
     return {politeness.reason_to_wait(record, now), record.wake_at};
-  if (UrlQueues::due(record, UINT32_MAX) > now) return {HostWait::retries, record.wake_at};
+  if (UrlQueues::due(record, UINT32_MAX) > now)
+    return {record.generation != 0 ? HostWait::not_due : HostWait::retries, record.wake_at};
   return {HostWait::address, never};
 }
 
@@ -32,13 +36,17 @@ HostReport report_stored_host(const HostRecord& record, const PolitenessOptions&
   HostReport report = figures_of(record, politeness);
   report.queued += record.held.size();
   const Time polite = politeness.ready_at(Host{{}, record});
-  if (record.state == HostState::sleeping) {
+  if (record.paused) {
+    report.wait = HostWait::paused;
+  } else if (record.state == HostState::sleeping) {
     std::tie(report.wait, report.until) = wait_of_sleeper(record, politeness, now);
   } else if (record.state == HostState::active) {
     report.wait = polite > now ? politeness.reason_to_wait(record, now) : HostWait::ready;
     report.until = polite > now ? polite : never;
   } else if (record.state != HostState::idle) {
     report.wait = record.state == HostState::waiting ? HostWait::in_line : HostWait::budget;
+  } else if (record.leased > 0) {
+    report.wait = HostWait::fetching;
   }
   return report;
 }
@@ -53,6 +61,7 @@ HostReport Scheduler::report(const Host& host, Time now) const {
 
 std::pair<HostWait, Time> Scheduler::wait_of(const Host& host, Time now) const {
   const HostRecord& record = host.record;
+  if (record.paused) return {HostWait::paused, never};
   if (record.state == HostState::waiting) return {HostWait::in_line, never};
   if (record.state == HostState::over_budget) return {HostWait::budget, never};
   if (record.state == HostState::sleeping) return wait_of_sleeper(record, politeness_, now);
@@ -60,7 +69,8 @@ std::pair<HostWait, Time> Scheduler::wait_of(const Host& host, Time now) const {
     if (const GivenUp* reason = Politeness::given_up(host, secure, now))
       return {HostWait::given_up, reason->until};
   }
-  if (record.state == HostState::idle) return {HostWait::done, never};
+  if (record.state == HostState::idle)
+    return {record.leased > 0 ? HostWait::fetching : HostWait::done, never};
   if (host.waits_for_address) return {HostWait::address, never};
   if (host.leases > 0 && next_lease_at(host) == never) return {HostWait::fetching, never};
 

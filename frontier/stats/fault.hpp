@@ -37,7 +37,9 @@ enum class Fault : std::uint8_t {
   unwanted_type,
   // No request was made: --exclude or the blocklist has come to name the URL since it was accepted.
   excluded,
+  // No request was made: an operator has dropped its host's queue, or a client has deleted it.
+  removed,
 };
-constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::excluded) + 1;
+constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::removed) + 1;
 
 }  // namespace seine

@@ -101,8 +101,11 @@ struct UrlStats {
   std::uint64_t dropped_by_robots = 0;
   std::uint64_t dropped_as_private = 0;
   std::uint64_t dropped_as_excluded = 0;
+  std::uint64_t removed = 0;
 
-  std::uint64_t dropped() const { return dropped_by_robots + dropped_as_private + dropped_as_excluded; }
+  std::uint64_t dropped() const {
+    return dropped_by_robots + dropped_as_private + dropped_as_excluded + removed;
+  }
   void operator+=(const UrlStats& other) {
     queued += other.queued;
     in_flight += other.in_flight;
@@ -111,9 +114,11 @@ struct UrlStats {
     dropped_by_robots += other.dropped_by_robots;
     dropped_as_private += other.dropped_as_private;
     dropped_as_excluded += other.dropped_as_excluded;
+    removed += other.removed;
   }
   void fields(auto& io) {
-    io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private, dropped_as_excluded);
+    io(queued, in_flight, fetched, failed, dropped_by_robots, dropped_as_private, dropped_as_excluded,
+       removed);
   }
 };
 
@@ -159,6 +164,14 @@ struct SeenSetStats {
   }
 };
 
+// Later visits of URLs that were settled.
+struct RevisitStats {
+  std::uint64_t made = 0;
+  std::uint64_t changed = 0;
+
+  void fields(auto& io) { io(made, changed); }
+};
+
 struct Stats {
   LinkStats links;
   UrlStats urls;
@@ -167,6 +180,7 @@ struct Stats {
   Counts<int, 6> statuses;            // of the fetched URLs, by first digit; 0 stands for 600 and above
   std::uint64_t bytes = 0;            // of all bodies, as sent
   ResponseTimes response_times;
+  RevisitStats revisits;
 
   // Of all but the filter.
   void operator+=(const Stats& other) {
@@ -176,8 +190,10 @@ struct Stats {
     statuses += other.statuses;
     bytes += other.bytes;
     response_times += other.response_times;
+    revisits.made += other.revisits.made;
+    revisits.changed += other.revisits.changed;
   }
-  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times); }
+  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times, revisits); }
 };
 
 }  // namespace seine

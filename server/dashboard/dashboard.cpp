@@ -32,19 +32,29 @@ Dashboard::Dashboard(LiveCrawl crawl, std::unique_ptr<HttpServer> server, Warn w
       server_(std::move(server)) {
   load_history();
   take_sample();
-  if (server_) {
-    Routes routes = api_routes(crawl_, hosts_);
-    const auto page = [](const HttpRequest&) { return HttpReply{live_page(), "text/html; charset=utf-8"}; };
-    routes.push_back({"GET", "/", page, true});
-    routes.insert(routes.end(), crawl_.more_routes.begin(), crawl_.more_routes.end());
-    routes.push_back(openapi_route(routes));
-    routes.push_back(
-        {"GET", "/dashboard.json", [this](const HttpRequest& request) { return answer_page_poll(request); }});
-    routes.push_back({"POST", "/dashboard/seeds",
-                      [this](const HttpRequest& request) { return add_pasted_seeds(crawl_, request); }});
-    server_->serve(std::move(routes));
-  }
+  routes_ = api_routes(crawl_, hosts_);
+  const Route poll{"GET", "/dashboard.json",
+                   [this](const HttpRequest& request) { return answer_page_poll(request); }};
+  if (server_) serve(poll);
+  routes_.push_back(poll);
   thread_ = std::thread([this] { monitor(); });
+}
+
+void Dashboard::serve(const Route& poll) {
+  Routes routes;
+  for (const Route& route : routes_) {
+    const bool reads_one_crawl =
+        route.path == "/v1/stats" || route.path == "/v1/hosts" || route.path == "/v1/explain";
+    routes.push_back(reads_one_crawl ? with_choice_of_crawl(crawl_, route) : route);
+  }
+  const auto page = [](const HttpRequest&) { return HttpReply{live_page(), "text/html; charset=utf-8"}; };
+  routes.push_back({"GET", "/", page, true});
+  routes.insert(routes.end(), crawl_.more_routes.begin(), crawl_.more_routes.end());
+  routes.push_back(openapi_route(routes));
+  routes.push_back(with_choice_of_crawl(crawl_, poll));
+  routes.push_back({"POST", "/dashboard/seeds",
+                    [this](const HttpRequest& request) { return add_pasted_seeds(crawl_, request); }});
+  server_->serve(std::move(routes));
 }
 
 Dashboard::~Dashboard() {
@@ -63,6 +73,7 @@ void Dashboard::close() {
   save_history();
   write_report(host_scan_at_stop);
 
+  if (!server_) return;
   lock.lock();
   changed_.wait_until(lock, SteadyClock::time_point(page_expected_until_),
                       [&] { return page_expected_until_ == SteadyClock::time_point(); });
@@ -116,7 +127,9 @@ void Dashboard::monitor() {
 bool Dashboard::take_sample() {
   const std::scoped_lock lock(mutex_);
   const bool idle = crawl_.control.state() == RunState::idle;
-  const Stats stats = crawl_.progress().stats;
+  const Progress progress = crawl_.progress();
+  Stats stats = progress.stats;
+  stats.urls.fetched = progress.counters.urls.fetched;  // with the revisits, which are work too
   // A night of waiting for seeds would squeeze the crawl into a corner of its charts.
   const auto is_unchanged = [&](const Sample& last) {
     return last.fetched == stats.urls.fetched && last.failed == stats.urls.failed &&
@@ -156,7 +169,8 @@ void Dashboard::write(const std::filesystem::path& path, const std::function<std
 HttpReply Dashboard::answer_page_poll(const HttpRequest& request) {
   // A page that hears of the end will get no further answer, so this one has to be final.
   std::unique_lock lock(mutex_);
-  if (has_ended(crawl_.control.state())) changed_.wait(lock, [&] { return closing_; });
+  if (has_ended(crawl_.control.state()) && crawl_.kind != RunKind::client_queues)
+    changed_.wait(lock, [&] { return closing_; });
   const bool last = closing_;
   page_expected_until_ = last ? SteadyClock::time_point() : SteadyClock::now() + longest_gap_between_polls;
   lock.unlock();

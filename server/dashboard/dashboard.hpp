@@ -32,10 +32,15 @@ class Dashboard {
   // Call once the run has ended. Writes both files, and lets a page that is open learn of the end.
   void close();
 
+  // For a server that holds this crawl beside its own.
+  const LiveCrawl& crawl() const { return crawl_; }
+  const Routes& routes() const { return routes_; }
+
  private:
   using SteadyClock = std::chrono::steady_clock;
 
   std::filesystem::path history_file() const { return crawl_.folder / "state" / "history.json"; }
+  void serve(const Route& poll);
   void load_history();
   void monitor();
   // True if the crawl idles, with the figures of the sample before.
@@ -51,6 +56,7 @@ class Dashboard {
   const Warn warn_;
   const DashboardTimes times_;
   HostIndex hosts_;
+  Routes routes_;
   bool warned_ = false;
 
   mutable std::mutex mutex_;  // guards this block

@@ -6,6 +6,7 @@ namespace seine {
 namespace {
 
 StatusBanner idle_notice(const LiveCrawl& crawl, const Stats& stats) {
+  if (crawl.kind == RunKind::client_queues) return {"Idle"};
   const std::string reached = "The crawl has reached " + spent_budget(crawl.budgets, stats);
   const bool takes_no_more = !spent_crawl_budget(crawl.budgets, stats).empty();
   if (stats.urls.queued > 0 && (takes_no_more || crawl.budgets.sites != SiteBudgets()))

@@ -153,6 +153,8 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
   all["name"] = directory_name(crawl.folder);
   all["time"] = rfc_3339(crawl.frontier.now());
   all["stats"] = stats_object(progress, state);
+  all["crawls"] = crawl_ids(crawl);
+  all["client_queues"] = crawl.kind == RunKind::client_queues;
   all["ended"] = has_ended(state);
   all["state_label"] = notice.label;
   all["notice"] = notice.text;

@@ -8,7 +8,7 @@
 #include "base/ascii.hpp"
 #include "base/parse_number.hpp"
 #include "crawler/seeds/seed_reader.hpp"
-#include "frontier/library/lease_service.hpp"
+#include "frontier/service/lease_service.hpp"
 #include "frontier/url/canonical.hpp"
 #include "server/http/known_keys.hpp"
 #include "server/http/metrics.hpp"
@@ -36,24 +36,32 @@ std::vector<Frontier::Url> urls_in(const HttpRequest& request, BatchReply& reply
   return urls;
 }
 
-void change(const LiveCrawl& crawl, const std::function<void()>& work) {
-  if (crawl.control.change(work)) return;
+void change_with_store(const LiveCrawl& crawl, const std::function<void()>& work) {
+  if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
+  change_unless_ended(crawl.control, crawl.frontier, work);
+}
+
+void change(RunControl& control, const std::function<void()>& work) {
+  if (control.change(work)) return;
   // An interrupted run resumes when it is started again.
-  if (crawl.control.state() == RunState::interrupted) throw HttpError(503, "the server is stopping");
+  if (control.state() == RunState::interrupted) throw HttpError(503, "the server is stopping");
   throw HttpError(409, "the crawl has ended");
 }
 
 HttpReply add_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   BatchReply reply;
   const std::vector<Frontier::Url> urls = urls_in(request, reply);
-  const SeedsWithMetadata seeds(urls);
   // As from a seed file: a name that turns out to be a private address stays refused. A service's URLs come
   // from programs, whose stream would never let a dead host be given up.
-  const SeedSource source = crawl.kind == RunKind::service ? SeedSource::list : SeedSource::person;
-  change_durably(crawl, [&] {
-    for (const Verdict verdict : crawl.frontier.offer(seeds.texts, source, seeds.metadata))
-      reply.add(name_of(verdict));
-  });
+  std::vector<Verdict> verdicts;
+  if (crawl.service != nullptr) {
+    change_with_store(crawl, [&] { verdicts = crawl.service->offer(urls); });
+  } else {
+    const SeedsWithMetadata seeds(urls);
+    change_durably(crawl,
+                   [&] { verdicts = crawl.frontier.offer(seeds.texts, SeedSource::person, seeds.metadata); });
+  }
+  for (const Verdict verdict : verdicts) reply.add(name_of(verdict));
   return std::move(reply).reply();
 }
 
@@ -80,7 +88,11 @@ HttpReply set_paused(const LiveCrawl& crawl, const HttpRequest& request, bool pa
   const json::value body = ascii::trim(request.body).empty() ? json::value() : parse_body(request.body);
   if (!body.is_null() && !body.is_object()) throw HttpError(400, "the body must be empty, or {}");
   refuse_unknown_keys(body, {}, "the body");
-  change(crawl, [&] { crawl.control.pause(paused); });
+  using Change = calls::NodeState::Change;
+  change(crawl.control, [&] {
+    if (crawl.dispatcher == nullptr) return crawl.control.pause(paused);
+    crawl.dispatcher->on_each(calls::NodeState{paused ? Change::pause : Change::resume});
+  });
   return {json::serialize(json::object{{"state", name_of(crawl.run_status().state)}})};
 }
 
@@ -89,8 +101,8 @@ HttpReply explain_url(const LiveCrawl& crawl, const HttpRequest& request) {
   const std::string typed = request.parameter("url").value_or("");
   if (typed.empty())
     throw HttpError(400, "the url parameter is required, as in /v1/explain?url=https%3A%2F%2Fexample.org%2F");
-  return {explanation_json(crawl.frontier.reader().explain(seed_url(typed).value_or(typed)),
-                           crawl.hold(crawl.run_status()))};
+  const std::string url = crawl.kind == RunKind::client_queues ? typed : seed_url(typed).value_or(typed);
+  return {explanation_json(crawl.frontier.reader().explain(url), crawl.hold(crawl.run_status()))};
 }
 
 std::size_t count_parameter(const HttpRequest& request, const char* name, std::size_t default_count,
@@ -121,21 +133,26 @@ HostQuery host_query(const HttpRequest& request) {
 
 }  // namespace
 
-void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
-  if (crawl.control.disk_is_low()) throw HttpError(507, "the disk is nearly full");
+void change_unless_ended(RunControl& control, const Runtime& frontier, const std::function<void()>& work) {
   const auto refuse_without_store = [&] {
-    if (crawl.frontier.waits_for_store())
+    if (frontier.waits_for_store())
       throw HttpError(503, "the cluster's Redis is not accepting writes. Retry later");
   };
   refuse_without_store();
-  change(crawl, [&] {
+  change(control, [&] {
     try {
       work();
-      crawl.frontier.sync();
     } catch (const std::exception&) {
       refuse_without_store();
       throw;
     }
+  });
+}
+
+void change_durably(const LiveCrawl& crawl, const std::function<void()>& work) {
+  change_with_store(crawl, [&] {
+    work();
+    crawl.frontier.sync();
   });
 }
 
@@ -153,7 +170,7 @@ json::object hosts_object(const HostPage& page, const LiveCrawl& crawl, const Ru
   for (const HostReport& host : page.hosts) {
     json::object& row = hosts.emplace_back(json::object()).get_object();
     row["host"] = host.name;
-    row["unicode_host"] = unicode_host(host.name);
+    row["unicode_host"] = crawl.kind == RunKind::client_queues ? host.name : unicode_host(host.name);
     row["address"] = host.address.empty() ? json::value() : json::value(host.address);
     row["queued"] = host.queued;
     row["in_flight"] = host.in_flight;
@@ -165,6 +182,8 @@ json::object hosts_object(const HostPage& page, const LiveCrawl& crawl, const Ru
     row["timeouts"] = host.errors.timeouts;
     row["response_time"] = seconds(host.response_time);
     row["delay"] = seconds(host.delay);
+    row["own_delay"] = host.has_own_delay;
+    row["paused"] = host.paused;
     row["wait"] = host_wait_names[static_cast<std::size_t>(host.wait)];
     row["wait_left"] =
         host.until == never ? json::value() : json::value(seconds(std::max(host.until, now) - now));
@@ -179,6 +198,31 @@ json::object hosts_object(const HostPage& page, const LiveCrawl& crawl, const Ru
           {"matching", page.matching}};
 }
 
+json::array crawl_ids(const LiveCrawl& crawl) {
+  json::array ids;
+  for (const auto& other : crawl.other_crawls()) ids.emplace_back(other->id);
+  return ids;
+}
+
+Route with_choice_of_crawl(const LiveCrawl& crawl, Route route) {
+  route.answer = [&crawl, own = std::move(route.answer)](const HttpRequest& request) {
+    const auto id = request.parameter("crawl");
+    if (!id) return own(request);
+    HttpRequest rest = request;
+    rest.query.clear();
+    for (std::string_view query = request.query; !query.empty();) {
+      if (const std::string_view pair = ascii::take_until(query, '&');
+          pair != "crawl" && !pair.starts_with("crawl="))
+        rest.query.append(pair) += '&';
+    }
+    for (const auto& other : crawl.other_crawls()) {
+      if (other->id == *id) return std::ranges::find(other->routes, request.path, &Route::path)->answer(rest);
+    }
+    throw HttpError(404, "there is no such crawl. GET /v1/crawls lists them");
+  };
+  return route;
+}
+
 Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
   const auto stats = [&](const HttpRequest& request) {
     refuse_unknown_parameters(request, {});
@@ -189,10 +233,15 @@ Routes api_routes(const LiveCrawl& crawl, HostIndex& hosts) {
     const HostPage page = hosts.query(host_query(request));
     return HttpReply{json::serialize(hosts_object(page, crawl, crawl.run_status()))};
   };
+  const auto list_crawls = [&](const HttpRequest& request) {
+    refuse_unknown_parameters(request, {});
+    return HttpReply{json::serialize(json::object{{"crawls", crawl_ids(crawl)}})};
+  };
   const auto health = [](const HttpRequest&) { return HttpReply{"ok\n", "text/plain"}; };
   return {
       {"GET", "/v1/stats", stats},
       {"GET", "/v1/hosts", list_hosts},
+      {"GET", "/v1/crawls", list_crawls},
       {"GET", "/v1/explain", [&](const HttpRequest& request) { return explain_url(crawl, request); }},
       {"POST", "/v1/urls", [&](const HttpRequest& request) { return add_urls(crawl, request); }},
       {"POST", "/v1/forget", [&](const HttpRequest& request) { return forget_urls(crawl, request); }},

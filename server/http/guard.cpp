@@ -14,11 +14,6 @@ bool is_own_origin(const HttpRequest& request) {
          ascii::same(request.origin, "https://" + request.host);
 }
 
-bool has_token(std::string_view authorization, std::string_view token) {
-  if (!ascii::same(ascii::take_until(authorization, ' '), "Bearer")) return false;
-  return is_token(ascii::trim(authorization), token);
-}
-
 }  // namespace
 
 void check_access(const HttpRequest& request, std::string_view token, bool route_is_open) {
@@ -30,7 +25,7 @@ void check_access(const HttpRequest& request, std::string_view token, bool route
   if ((!request.origin.empty() && !is_own_origin(request)) || (from_elsewhere && !route_is_open)) {
     throw HttpError(403, "cross-site requests are not allowed");
   }
-  if (!token.empty() && !route_is_open && !has_token(request.authorization, token)) {
+  if (!token.empty() && !route_is_open && !has_bearer_token(request.authorization, token)) {
     throw HttpError(401, "the token is missing or incorrect. Send it as Authorization: Bearer TOKEN");
   }
 }

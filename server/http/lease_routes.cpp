@@ -7,7 +7,7 @@
 
 #include "base/quantities.hpp"
 #include "server/http/known_keys.hpp"
-#include "server/http/request_json.hpp"
+#include "server/http/members.hpp"
 
 namespace seine {
 namespace {
@@ -21,46 +21,6 @@ constexpr std::size_t most_leased_bytes = 2 << 20;
 constexpr std::size_t most_links = 500'000;
 constexpr Frontier::Duration wait_while_held = 1s;
 constexpr std::array<std::string_view, 3> receipt_names = {"completed", "stale", "invalid"};
-
-// The members of one object. Each getter throws std::invalid_argument for one of another type.
-class Members {
- public:
-  explicit Members(const json::value& value) : object_(value.if_object()) {
-    if (object_ == nullptr) throw std::invalid_argument("it must be an object");
-  }
-
-  bool has(const char* key) const { return member(*object_, key) != nullptr; }
-  std::string text(const char* key) const {
-    if (has(key) && !object_->at(key).is_string()) refuse(key, "a string");
-    return has(key) ? std::string(object_->at(key).get_string()) : "";
-  }
-  const json::array* list(const char* key) const {
-    if (has(key) && !object_->at(key).is_array()) refuse(key, "a list");
-    return has(key) ? &object_->at(key).get_array() : nullptr;
-  }
-  std::optional<std::uint64_t> count(const char* key, std::uint64_t most) const {
-    if (!has(key)) return {};
-    boost::system::error_code error;
-    const auto number = object_->at(key).to_number<std::uint64_t>(error);
-    if (error || number > most) refuse(key, "a whole number from 0 to " + show_count(most));
-    return number;
-  }
-  // A year at most, which is more than any use of it allows.
-  std::optional<Frontier::Duration> seconds(const char* key) const {
-    if (!has(key)) return {};
-    boost::system::error_code error;
-    const std::chrono::duration<double> time(object_->at(key).to_number<double>(error));
-    if (error || time < 0s) refuse(key, "a number of seconds, 0 or more");
-    return std::chrono::round<Frontier::Duration>(std::min<decltype(time)>(time, std::chrono::years(1)));
-  }
-
- private:
-  [[noreturn]] static void refuse(const char* key, const std::string& wanted) {
-    throw std::invalid_argument(key + (" must be " + wanted));
-  }
-
-  const json::object* object_;
-};
 
 // What came by HTTP is JSON text. The library takes any bytes, and those go out as a string.
 std::string metadata_json(const std::string& stored) {
@@ -87,6 +47,37 @@ void unless_ended(RunControl& control, const std::function<void()>& work) {
   if (!control.unless_ended(work)) throw HttpError(503, "the server is stopping");
 }
 
+void check_lifetime(Frontier::Duration lifetime) {
+  if (lifetime == 0s || lifetime > LeaseService::longest_lease)
+    throw HttpError(400, "seconds must be from 0.001 to 86,400");
+}
+
+HttpReply extend(LeaseService& service, RunControl& control, const HttpRequest& request) {
+  refuse_unknown_parameters(request, {});
+  const json::value body = parse_body(request.body);
+  refuse_unknown_keys(body, {"leases", "seconds"}, "the body");
+  std::vector<std::string> tokens;
+  Frontier::Duration lifetime{};
+  try {
+    const Members asked(body);
+    lifetime = asked.seconds("seconds").value_or(default_lifetime);
+    const json::array* leases = asked.list("leases");
+    if (leases == nullptr || !std::ranges::all_of(*leases, &json::value::is_string))
+      throw std::invalid_argument("leases must be a list of strings");
+    if (leases->size() > most_in_a_batch)
+      throw HttpError(413, "a request may have at most " + show_count(most_in_a_batch) + " leases");
+    for (const json::value& token : *leases) tokens.emplace_back(token.get_string());
+  } catch (const std::invalid_argument& error) {
+    throw HttpError(400, error.what() + std::string(R"(. Example body: {"leases": ["..."], "seconds": 60})"));
+  }
+  check_lifetime(lifetime);
+  BatchReply reply;
+  unless_ended(control, [&] {
+    for (const bool is_out : service.extend(tokens, lifetime)) reply.add(is_out ? "extended" : "stale");
+  });
+  return std::move(reply).reply();
+}
+
 HttpReply lease(LeaseService& service, RunControl& control, const HttpRequest& request) {
   refuse_unknown_parameters(request, {});
   const json::value body = request.body.empty() ? json::object() : parse_body(request.body);
@@ -100,9 +91,7 @@ HttpReply lease(LeaseService& service, RunControl& control, const HttpRequest& r
   } catch (const std::invalid_argument& error) {
     throw HttpError(400, error.what() + std::string(R"(. Example body: {"max": 100, "seconds": 60})"));
   }
-  if (lifetime == 0s || lifetime > LeaseService::longest_lease)
-    throw HttpError(400, "seconds must be from 0.001 to 86,400");
-
+  check_lifetime(lifetime);
   Frontier::Leases given{.wait = wait_while_held};
   unless_ended(control, [&] {
     const RunState state = control.state();
@@ -180,9 +169,11 @@ HttpReply complete(LeaseService& service, RunControl& control, const HttpRequest
 }  // namespace
 
 Routes lease_routes(LeaseService& service, RunControl& control) {
-  return {{"POST", "/v1/lease", [&](const HttpRequest& request) { return lease(service, control, request); }},
-          {"POST", "/v1/complete",
-           [&](const HttpRequest& request) { return complete(service, control, request); }}};
+  return {
+      {"POST", "/v1/lease", [&](const HttpRequest& request) { return lease(service, control, request); }},
+      {"POST", "/v1/extend", [&](const HttpRequest& request) { return extend(service, control, request); }},
+      {"POST", "/v1/complete",
+       [&](const HttpRequest& request) { return complete(service, control, request); }}};
 }
 
 }  // namespace seine

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "frontier/runtime/runtime.hpp"
+#include "frontier/service/lease_service.hpp"
 #include "server/http/host_index.hpp"
 #include "server/http/message.hpp"
 #include "server/http/run_control.hpp"
@@ -16,7 +16,17 @@ struct RunStatus {
   Progress progress;
 };
 
-enum class RunKind : std::uint8_t { crawl, demo, service };
+enum class RunKind : std::uint8_t { crawl, demo, service, client_queues };
+
+struct LiveCrawl;
+
+// A crawl of URLFrontier's interface that the same server holds.
+struct OtherCrawl {
+  std::string id;
+  const LiveCrawl& crawl;
+  const Routes& routes;
+};
+using OtherCrawls = std::vector<std::shared_ptr<const OtherCrawl>>;
 
 // What the routes and the dashboard know of a crawl under way.
 struct LiveCrawl {
@@ -29,6 +39,9 @@ struct LiveCrawl {
   Routes more_routes;                 // public ones, beside those that every crawl has
   RunKind kind = RunKind::crawl;
   Budgets budgets;
+  Dispatcher* dispatcher = nullptr;  // these two only in a service
+  LeaseService* service = nullptr;
+  std::function<OtherCrawls()> other_crawls = [] { return OtherCrawls(); };
 
   Progress progress() const { return frontier.reader().progress(); }
   RunStatus run_status() const {
@@ -46,7 +59,7 @@ struct LiveCrawl {
     if (now.state == RunState::disk_low) return Hold::disk_low;
     if (now.state == RunState::network_down) return Hold::network_down;
     if (now.state == RunState::redis_down) return Hold::redis_down;
-    return kind == RunKind::service ? Hold::workers : Hold::none;
+    return kind >= RunKind::service ? Hold::workers : Hold::none;
   }
   const CrawlReader& hosts() const { return frontier.reader(); }
 };

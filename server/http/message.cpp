@@ -4,6 +4,7 @@
 #include <boost/url/url.hpp>
 
 #include "base/quantities.hpp"
+#include "storage/store.hpp"
 
 namespace seine {
 
@@ -25,6 +26,18 @@ HttpReply error_reply(int status, std::string_view why) {
   const std::string text = printable(why);
   return {.body = "{\"error\":" + boost::json::serialize(boost::json::string_view(text)) + '}',
           .status = status};
+}
+
+HttpReply reply_of(const Route& route, const HttpRequest& request) {
+  try {
+    return route.answer(request);
+  } catch (const HttpError& error) {
+    return error_reply(error.status, error.what());
+  } catch (const StoreUnavailable& error) {
+    return error_reply(503, error.what());
+  } catch (const std::exception& error) {
+    return error_reply(500, error.what());
+  }
 }
 
 }  // namespace seine

@@ -48,6 +48,9 @@ struct Route {
   // An open route tells nothing of the crawl, so it needs no token, and other sites may link to it.
   bool open = false;
 };
+// What the route answers, or the refusal that it throws.
+HttpReply reply_of(const Route&, const HttpRequest&);
+
 using Routes = std::vector<Route>;
 
 }  // namespace seine

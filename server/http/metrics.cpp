@@ -21,6 +21,9 @@ class Scrape {
  public:
   explicit Scrape(Peaks& peaks) : peaks_(peaks) {}
 
+  // The values that follow get this as their label `crawl`.
+  void set_crawl(std::string id) { crawl_ = std::move(id); }
+
   Scrape& counter(const char* name, const char* help) {
     return begin(name, help, prometheus::MetricType::Counter);
   }
@@ -28,10 +31,13 @@ class Scrape {
     return begin(name, help, prometheus::MetricType::Gauge);
   }
   Scrape& is(auto value, std::string_view label = {}, std::string_view label_value = {}) {
-    prometheus::MetricFamily& family = families_.back();
+    prometheus::MetricFamily& family = families_[current_];
     prometheus::ClientMetric& metric = family.metric.emplace_back();
+    if (!crawl_.empty()) metric.label.push_back({"crawl", crawl_});
     if (!label.empty()) metric.label.push_back({std::string(label), std::string(label_value)});
-    if (family.type == prometheus::MetricType::Counter) {
+    if (family.type == prometheus::MetricType::Counter && !crawl_.empty()) {
+      metric.counter.value = static_cast<double>(value);  // such a crawl may be deleted, and begun again
+    } else if (family.type == prometheus::MetricType::Counter) {
       double& peak = peaks_[family.name + ' ' + std::string(label_value)];
       metric.counter.value = peak = std::max(peak, static_cast<double>(value));
     } else {
@@ -42,14 +48,14 @@ class Scrape {
 
   // For what begins at zero again when it is made anew, as Prometheus expects of a counter.
   void is_resettable(double value, std::vector<prometheus::ClientMetric::Label> labels) {
-    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+    prometheus::ClientMetric& metric = families_[current_].metric.emplace_back();
     metric.label = std::move(labels);
     metric.counter.value = metric.gauge.value = value;
   }
 
   void histogram(const char* name, const char* help, const ResponseTimes& times) {
     begin(name, help, prometheus::MetricType::Histogram);
-    auto& histogram = families_.back().metric.emplace_back().histogram;
+    auto& histogram = families_[current_].metric.emplace_back().histogram;
     histogram.sample_sum = std::chrono::duration<double>(times.sum).count();
     for (std::size_t i = 0; i < times.counts.size(); ++i) {
       histogram.sample_count += times.counts[i];
@@ -63,12 +69,15 @@ class Scrape {
 
  private:
   Scrape& begin(const char* name, const char* help, prometheus::MetricType type) {
-    families_.push_back({name, help, type});
+    current_ = std::ranges::find(families_, name, &prometheus::MetricFamily::name) - families_.begin();
+    if (current_ == families_.size()) families_.push_back({name, help, type});
     return *this;
   }
 
   Peaks& peaks_;
   std::vector<prometheus::MetricFamily> families_;
+  std::size_t current_ = 0;
+  std::string crawl_;
 };
 
 void add_links_and_urls(Scrape& scrape, const Progress& progress) {
@@ -81,6 +90,7 @@ void add_links_and_urls(Scrape& scrape, const Progress& progress) {
   for (std::size_t i = 1; i < verdict_names.size(); ++i)
     scrape.is(verdicts.values[i], "reason", verdict_names[i]);
 
+  scrape.gauge("seine_hosts", "Hosts with at least one accepted URL.").is(progress.hosts);
   const UrlStats& urls = progress.counters.urls;
   scrape.gauge("seine_urls_queued", "URLs waiting to be fetched.").is(progress.stats.urls.queued);
   scrape.gauge("seine_urls_in_flight", "URLs that are being fetched.").is(progress.stats.urls.in_flight);
@@ -89,7 +99,8 @@ void add_links_and_urls(Scrape& scrape, const Progress& progress) {
   scrape.counter("seine_urls_dropped_total", "Accepted URLs that are not allowed to be fetched, by reason.")
       .is(urls.dropped_by_robots, "reason", "robots")
       .is(urls.dropped_as_private, "reason", "private_address")
-      .is(urls.dropped_as_excluded, "reason", "excluded");
+      .is(urls.dropped_as_excluded, "reason", "excluded")
+      .is(urls.removed, "reason", "removed");
 }
 
 void add_responses(Scrape& scrape, const Stats& stats) {
@@ -101,6 +112,10 @@ void add_responses(Scrape& scrape, const Stats& stats) {
     const auto fault = static_cast<Fault>(i);
     if (is_error(fault)) scrape.is(stats.faults[fault], "kind", policy_for(fault).name);
   }
+  scrape.counter("seine_revisits_total", "Responses for URLs that had been visited before.")
+      .is(stats.revisits.made);
+  scrape.counter("seine_changes_total", "Revisits that found a page new, changed or gone.")
+      .is(stats.revisits.changed);
   scrape.counter("seine_downloaded_bytes_total", "Bytes of response bodies, before decompression.")
       .is(stats.bytes);
   scrape.histogram("seine_response_seconds", "Time until the first byte of a response.",
@@ -172,7 +187,6 @@ void add_run(Scrape& scrape, const LiveCrawl& crawl, RunState state, const Progr
   scrape.gauge("seine_build_info", "The version of seine, as a label.").is(1, "version", SEINE_VERSION);
   scrape.gauge("seine_state", "1 for the state that the crawl is in.");
   for (const std::string_view name : run_state_names) scrape.is(name == name_of(state), "state", name);
-  scrape.gauge("seine_hosts", "Hosts with at least one accepted URL.").is(progress.hosts);
   scrape.gauge("seine_hosts_active", "Hosts that are being crawled.").is(progress.active_hosts);
   scrape.gauge("seine_disk_free_bytes", "Free space on the crawl directory's disk.")
       .is(std::filesystem::space(crawl.folder).available);
@@ -205,6 +219,12 @@ Route metrics_route(const LiveCrawl& crawl) {
     add_filter(scrape, progress, crawl.filter_memory_limit);
     if (crawl.named_filters) add_named_filters(scrape, crawl.named_filters());
     add_run(scrape, crawl, state, progress);
+    for (const auto& other : crawl.other_crawls()) {
+      const Progress its = other->crawl.progress();
+      scrape.set_crawl(other->id);
+      add_links_and_urls(scrape, its);
+      add_filter(scrape, its, other->crawl.filter_memory_limit);
+    }
     return HttpReply{scrape.text(), "text/plain; version=0.0.4; charset=utf-8"};
   };
   return {"GET", "/metrics", answer};

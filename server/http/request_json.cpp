@@ -10,7 +10,7 @@
 #include <cmath>
 
 #include "base/quantities.hpp"
-#include "frontier/library/lease_service.hpp"
+#include "frontier/service/lease_service.hpp"
 #include "server/http/known_keys.hpp"
 
 namespace seine {

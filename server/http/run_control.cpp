@@ -50,7 +50,8 @@ void RunControl::on_hold(std::function<void(bool)> hold) {
 }
 
 void RunControl::notify_hold() {
-  if (hold_) hold_(paused_ || state_ == RunState::disk_low || has_ended(state_));
+  if (hold_)
+    hold_(paused_ || state_ == RunState::starting || state_ == RunState::disk_low || has_ended(state_));
 }
 
 bool RunControl::change(const std::function<void()>& work) {

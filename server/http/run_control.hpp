@@ -11,7 +11,7 @@
 namespace seine {
 
 enum class RunState : std::uint8_t {
-  starting,  // reading its seeds
+  starting,  // reading its seeds, or the links of its archive
   running,
   paused,
   disk_low,

@@ -65,16 +65,6 @@ HttpRequest request_of(const http::request_header<>& head) {
           .authorization = head[http::field::authorization]};
 }
 
-HttpReply answer(const Route& route, const HttpRequest& request) {
-  try {
-    return route.answer(request);
-  } catch (const HttpError& error) {
-    return error_reply(error.status, error.what());
-  } catch (const std::exception& error) {
-    return error_reply(500, error.what());
-  }
-}
-
 // It reads no request until the last reply has left, so a client that does not read holds one reply.
 class Connection final : public ServerConnection, public std::enable_shared_from_this<Connection> {
  public:
@@ -88,7 +78,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
     parser_->body_limit(service_.limits.body_bytes);
     head_only_ = false;
     enter(Phase::reading, service_.limits.head);
-    http::async_read_header(socket_, buffer_, *parser_, then(&Connection::admit));
+    http::async_read_header(stream_, buffer_, *parser_, then(&Connection::admit));
   }
 
   void close() override {
@@ -198,7 +188,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
     if (const std::size_t size = parser_->get().body().size(); size > held_ && !hold_within_limit(size))
       return refuse_as_busy();
     if (parser_->is_done()) return dispatch();
-    http::async_read_some(socket_, buffer_, *parser_, then(&Connection::read_body));
+    http::async_read_some(stream_, buffer_, *parser_, then(&Connection::read_body));
   }
 
   void dispatch() {
@@ -207,7 +197,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
     request_.body = std::move(parser_->get().body());
     asio::post(service_.workers, [self = shared_from_this(),
                                   busy = asio::make_work_guard(listener_.loop())]() mutable {
-      HttpReply reply = answer(*self->route_, self->request_);
+      HttpReply reply = reply_of(*self->route_, self->request_);
       // Handed over, so that only the listener's thread ever destroys a connection.
       asio::post(busy.get_executor(), [owner = std::move(self), made = std::move(reply)]() mutable {
         owner->send(std::move(made));
@@ -227,7 +217,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
   }
 
   void write(void (Connection::*next)()) {
-    asio::async_write(socket_, std::array{asio::buffer(head_), asio::buffer(body_)}, then(next));
+    asio::async_write(stream_, std::array{asio::buffer(head_), asio::buffer(body_)}, then(next));
   }
 
   void wait_for_next() {
@@ -237,7 +227,12 @@ class Connection final : public ServerConnection, public std::enable_shared_from
     body_.shrink_to_fit();
     if (buffer_.size() > 0) return read_head();
     enter(Phase::reading, service_.limits.idle);
-    socket_.async_wait(tcp::socket::wait_read, then(&Connection::read_head));
+    constexpr std::size_t usual_head_bytes = 1024;
+    stream_.async_read_some(buffer_.prepare(std::min(usual_head_bytes, buffer_.max_size())),
+                            [self = shared_from_this()](error_code error, std::size_t bytes) {
+                              self->buffer_.commit(bytes);
+                              if (!error) self->read_head();
+                            });
   }
 
   // Closing with bytes unread would reset the connection, and the client might lose the reply.
@@ -269,8 +264,11 @@ class Connection final : public ServerConnection, public std::enable_shared_from
 
 }  // namespace
 
-HttpServer::HttpServer(const ListenAddress& address, std::string token, HttpLimits limits)
-    : service_(new HttpService{std::move(token), limits}), address_(service_->listener.bind(address)) {}
+HttpServer::HttpServer(const ListenAddress& address, std::string token, HttpLimits limits,
+                       std::shared_ptr<const TlsIdentity> tls)
+    : scheme_(tls ? "https://" : "http://"),
+      service_(new HttpService{std::move(token), limits, {}, 0, Listener(std::move(tls))}),
+      address_(service_->listener.bind(address)) {}
 
 HttpServer::~HttpServer() { service_->listener.stop(); }
 

@@ -6,6 +6,7 @@
 
 #include "server/http/message.hpp"
 #include "server/listen_address.hpp"
+#include "server/tls_identity.hpp"
 
 namespace seine {
 
@@ -30,7 +31,8 @@ struct HttpService;
 class HttpServer {
  public:
   // Takes the port, or throws std::runtime_error. Clients wait until `serve`. `token` may be empty.
-  HttpServer(const ListenAddress&, std::string token, HttpLimits = {});
+  HttpServer(const ListenAddress&, std::string token, HttpLimits = {},
+             std::shared_ptr<const TlsIdentity> = nullptr);
   // Waits for the routes that are running, and gives their replies a second to leave.
   ~HttpServer();
 
@@ -38,8 +40,10 @@ class HttpServer {
   void serve(Routes);
   // With the port that it got.
   const ListenAddress& address() const { return address_; }
+  std::string url() const { return scheme_ + address_.authority() + '/'; }
 
  private:
+  const char* scheme_;
   std::unique_ptr<HttpService> service_;
   ListenAddress address_;
 };

@@ -98,7 +98,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
   void read() {
     reading_ = true;
     const std::span<char> space = buffers_.input_space();
-    socket_.async_read_some(
+    stream_.async_read_some(
         asio::buffer(space.data(), space.size()),
         [self = shared_from_this()](error_code error, std::size_t bytes) { self->on_read(error, bytes); });
   }
@@ -127,7 +127,7 @@ class Connection final : public ServerConnection, public std::enable_shared_from
 
   void write() {
     writing_ = true;
-    socket_.async_write_some(
+    stream_.async_write_some(
         asio::buffer(buffers_.output()),
         [self = shared_from_this()](error_code error, std::size_t bytes) { self->on_written(error, bytes); });
   }
@@ -180,8 +180,8 @@ void Clients::on_store_progress() {
   for (const auto& connection : std::exchange(awaiting_store, {})) connection->on_store_progress();
 }
 
-Server::Server(const ListenAddress& address)
-    : listener_(std::make_unique<Listener>()), address_(listener_->bind(address)) {}
+Server::Server(const ListenAddress& address, std::shared_ptr<const TlsIdentity> tls)
+    : listener_(std::make_unique<Listener>(std::move(tls))), address_(listener_->bind(address)) {}
 
 Server::~Server() { listener_->stop(); }
 

@@ -6,6 +6,7 @@
 #include "server/listen_address.hpp"
 #include "server/resp/filter_report.hpp"
 #include "server/resp/limits.hpp"
+#include "server/tls_identity.hpp"
 
 namespace seine {
 class Listener;
@@ -30,7 +31,7 @@ struct ServerOptions {
 class Server {
  public:
   // Takes the port, or throws std::runtime_error. Clients wait until `serve`.
-  explicit Server(const ListenAddress&);
+  explicit Server(const ListenAddress&, std::shared_ptr<const TlsIdentity> = nullptr);
   // Gives the replies that are due a second to leave.
   ~Server();
 

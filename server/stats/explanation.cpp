@@ -83,6 +83,7 @@ std::string dropped_text(const Explanation& found) {
   if (fault == Fault::private_address)
     return "its host has a private address. To allow that, use --allow-private.";
   if (fault == Fault::excluded) return "it was excluded or blocklisted while it was queued.";
+  if (fault == Fault::removed) return "its host's queue was dropped. To queue it again, use `seine forget`.";
   if (fault == Fault::robots_unavailable) return "its host's robots.txt was unavailable.";
   const std::string rule = robots_verdict(found).rule;
   return rule.empty() ? "robots.txt disallows it." : "robots.txt says \"" + rule + "\".";
@@ -104,6 +105,26 @@ std::string accepted_text(const Explanation& found, Hold hold) {
 std::string redirect_text(const UrlRecord& record) {
   if (record.leads_to.empty() || record.status >= 400) return {};
   return (record.status / 100 == 3 ? "\nIt redirects to " : "\nIt refreshes to ") + record.leads_to;
+}
+
+std::string history_text(const UrlRecord& record) {
+  const PageHistory& history = record.history;
+  std::string text =
+      history.changed == Time() ? "" : "\nThe last change was found at " + rfc_3339(history.changed) + '.';
+  if (history.due != Time() && record.state != UrlState::queued)
+    text += "\nIn a continuous crawl, its next visit is due at " + rfc_3339(history.due) + '.';
+  return text;
+}
+
+std::string client_url_text(const Explanation& found) {
+  const UrlRecord& record = found.record;
+  if (found.finding != Finding::accepted)
+    return "Unknown: no client has put exactly this URL, or it was deleted.";
+  const std::string queue = "\nIt is in the queue " + printable(record.metadata.queue) +
+                            ", and was first put at " + rfc_3339(record.created) + '.';
+  if (record.state == UrlState::fetched) return "Completed at " + rfc_3339(record.time) + '.' + queue;
+  if (found.place == Explanation::Place::in_flight) return "Being fetched: a client has taken it." + queue;
+  return "Queued: it can be fetched from " + rfc_3339(record.metadata.due) + '.' + queue;
 }
 
 std::string refusal_text(const Refusal& refusal) {
@@ -140,7 +161,8 @@ std::string kept_out_text(const Explanation& found) {
 }
 
 std::string finding_text(const Explanation& found, Hold hold) {
-  if (found.finding == Finding::accepted) return accepted_text(found, hold) + redirect_text(found.record);
+  if (found.finding == Finding::accepted)
+    return accepted_text(found, hold) + redirect_text(found.record) + history_text(found.record);
   if (found.finding == Finding::false_positive) {
     return (found.was_met
                 ? "Wrongly skipped: a page links to it, but the filter mistook it for a duplicate.\n"
@@ -177,7 +199,7 @@ std::string explanation_label(const Explanation& found, Hold hold) {
   }
   if (!robots_verdict(found).allowed) return "disallowed by robots.txt";
   if (found.finding == Finding::false_positive) return "wrongly skipped, if linked";
-  if (found.finding == Finding::never_linked) return "never linked";
+  if (found.finding == Finding::never_linked) return found.in_client_queues ? "unknown" : "never linked";
   if (found.record.state != UrlState::queued) return std::string(name_of(found.record.state));
   if (found.place == Explanation::Place::in_flight) return "being fetched";
   return is_held_by_budget(found, hold) ? "held back by a limit" : "queued";
@@ -208,6 +230,7 @@ std::string later_visit_text(const UrlRecord& record) {
 }
 
 std::string explanation_text(const Explanation& found, Hold hold) {
+  if (found.in_client_queues) return printable(found.url) + '\n' + client_url_text(found) + '\n';
   std::string text = (found.url.empty() ? "" : found.url + '\n') + finding_text(found, hold) + '\n';
   if (found.path.empty() && found.path_is_whole) {
     return found.finding == Finding::accepted ? text + "It is a seed.\n" : text;
@@ -219,11 +242,15 @@ std::string explanation_text(const Explanation& found, Hold hold) {
 
 std::string explanation_json(const Explanation& found, Hold hold) {
   json::object all{{"url", nullptr}, {"state", state_of(found)}};
-  if (!found.url.empty()) all["url"] = found.url;
+  if (!found.url.empty()) all["url"] = printable(found.url);
   if (const UrlRecord& record = found.record; found.finding == Finding::accepted) {
     all["depth"] = record.depth;
     if (record.state != UrlState::queued) all["time"] = rfc_3339(record.time);
-    if (record.state == UrlState::fetched) {
+    if (const Time due = found.in_client_queues ? record.metadata.due : record.history.due; due != Time())
+      all["due"] = rfc_3339(due);
+    if (record.history.changed != Time()) all["changed"] = rfc_3339(record.history.changed);
+    if (found.in_client_queues) all["queue"] = record.metadata.queue;
+    if (record.state == UrlState::fetched && !found.in_client_queues) {
       all["status"] = record.status;
       all["type"] = record.type;
       all["bytes"] = record.bytes;

@@ -61,10 +61,12 @@ json::object stats_object(const Stats& stats) {
                              {"failed", urls.failed},
                              {"dropped", json::object{{"robots", urls.dropped_by_robots},
                                                       {"private_address", urls.dropped_as_private},
-                                                      {"excluded", urls.dropped_as_excluded}}}};
+                                                      {"excluded", urls.dropped_as_excluded},
+                                                      {"removed", urls.removed}}}};
   all["statuses"] = statuses;
   all["errors"] = errors;
   all["bytes"] = stats.bytes;
+  all["revisits"] = json::object{{"made", stats.revisits.made}, {"changed", stats.revisits.changed}};
   all["filter"] = json::object{{"keys", filter.keys},
                                {"layers", filter.layers},
                                {"bytes", filter.bytes},

@@ -55,7 +55,8 @@ constexpr std::array<std::string_view, fault_count> fault_words = {"no error",
                                                                    "too many links",
                                                                    "invalid sitemap",
                                                                    "not one of --types",
-                                                                   "excluded or blocklisted"};
+                                                                   "excluded or blocklisted",
+                                                                   "removed on request"};
 static_assert(!fault_words.back().empty());
 
 // In the order of Trap.
@@ -102,8 +103,8 @@ StatEntries url_entries(const Stats& stats) {
       {"robots", "disallowed by robots.txt", urls.dropped_by_robots - without_robots},
       {"robots_unavailable", "not fetched because robots.txt was unavailable", without_robots},
       {"private_address", "on private addresses", urls.dropped_as_private, "urls.dropped.private_address"},
-      {"excluded", "excluded or blocklisted while queued", urls.dropped_as_excluded,
-       "urls.dropped.excluded"}};
+      {"excluded", "excluded or blocklisted while queued", urls.dropped_as_excluded, "urls.dropped.excluded"},
+      {"removed", "removed on request", urls.removed, "urls.dropped.removed"}};
 }
 
 StatEntries skip_entries(const Stats& stats) {

@@ -106,6 +106,10 @@ std::string stats_text(const Stats& stats) {
   std::string text = tally_line("URLs", urls) + tally_line("Status", status_entries(stats)) +
                      tally_line("Errors", error_entries(stats));
 
+  if (stats.revisits.made > 0) {
+    text += row("Revisits", show_count(stats.revisits.made) + " made, " + show_count(stats.revisits.changed) +
+                                " found a change");
+  }
   const auto& verdicts = stats.links.verdicts;
   const std::uint64_t accepted = verdicts[Verdict::accepted];
   text += fmt::format("  Links    {} found: {} accepted, {} skipped\n", show_count(verdicts.total()),

@@ -18,7 +18,9 @@ constexpr std::array<std::string_view, host_wait_names.size()> wait_words = {
     "waiting behind other hosts",
     "reached its page limit",
     "given up after repeated failures",
-    "nothing queued"};
+    "nothing queued",
+    "paused",
+    "its URLs are not due yet"};
 
 constexpr std::array<std::string_view, hold_names.size()> hold_words = {"",
                                                                         "seeds are being read",
@@ -36,7 +38,9 @@ Hold hold_on(HostWait wait, Hold of_run) {
   // A host that is ready would have gone to any worker that asked.
   if (of_run == Hold::workers)
     return wait == HostWait::ready || wait == HostWait::in_line ? of_run : Hold::none;
-  if (wait == HostWait::done || wait == HostWait::budget || wait == HostWait::given_up) return Hold::none;
+  if (wait == HostWait::done || wait == HostWait::budget || wait == HostWait::given_up ||
+      wait == HostWait::paused)
+    return Hold::none;
   return wait == HostWait::fetching && of_run != Hold::ended ? Hold::none : of_run;
 }
 

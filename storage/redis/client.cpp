@@ -72,6 +72,8 @@ struct RedisClient::PendingCall {
 
   void send(RedisConnection& connection) const {
     if (asking) connection.send(std::array<std::string_view, 1>{"ASKING"});
+    if (call.script == nullptr)
+      return connection.send(std::vector<std::string_view>(call.args.begin(), call.args.end()));
     const std::string key_count = std::to_string(call.keys.size());
     std::vector<std::string_view> words = {
         with_source ? "EVAL" : "EVALSHA", with_source ? call.script->source : call.script->digest, key_count};

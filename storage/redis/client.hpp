@@ -23,8 +23,8 @@ struct RedisScript {
 };
 
 struct RedisCall {
-  const RedisScript* script = nullptr;
-  std::vector<std::string> keys;  // at least one, and all with one hash tag
+  const RedisScript* script = nullptr;  // null: `args` are a whole command, which `keys` only route
+  std::vector<std::string> keys;        // at least one, and all with one hash tag
   std::vector<std::string> args;
 };
 

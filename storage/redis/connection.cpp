@@ -32,6 +32,7 @@ RedisConnection::RedisConnection(const RedisServer& server, const RedisAddress& 
       context_(redisConnectWithTimeout(server.host.c_str(), server.port, connect_timeout), redisFree) {
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || redisSetTimeout(context_.get(), reply_timeout) != REDIS_OK) fail();
+  if (login.tls) tls_.emplace(context_->fd, server, login);
   log_in(login);
 
   if (const std::string policy = info("maxmemory_policy"); policy.starts_with("allkeys")) {
@@ -67,15 +68,29 @@ void RedisConnection::send(std::span<const std::string_view> words) {
     starts.push_back(word.empty() ? "" : word.data());
     lengths.push_back(word.size());
   }
-  if (redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), starts.data(), lengths.data()) !=
-      REDIS_OK) {
+  char* command = nullptr;
+  const auto length =
+      redisFormatCommandArgv(&command, static_cast<int>(words.size()), starts.data(), lengths.data());
+  if (length < 0) throw std::bad_alloc();
+  const std::unique_ptr<char, decltype(&redisFreeCommand)> owned(command, redisFreeCommand);
+  if (tls_) {
+    unsent_.append(command, length);
+  } else if (redisAppendFormattedCommand(context_.get(), command, length) != REDIS_OK) {
     fail();
   }
 }
 
 RedisReply RedisConnection::receive() {
   void* raw = nullptr;
-  if (redisGetReply(context_.get(), &raw) != REDIS_OK) fail();
+  if (tls_) {
+    tls_->write(std::exchange(unsent_, {}));
+    for (std::array<char, 16 << 10> piece;
+         redisGetReplyFromReader(context_.get(), &raw) == REDIS_OK && raw == nullptr;)
+      redisReaderFeed(context_->reader, piece.data(), tls_->read_some(piece));
+  } else {
+    redisGetReply(context_.get(), &raw);
+  }
+  if (raw == nullptr) fail();
   const std::unique_ptr<void, decltype(&freeReplyObject)> reply(raw, freeReplyObject);
   return converted(*static_cast<const redisReply*>(raw));
 }

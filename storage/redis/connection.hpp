@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "storage/redis/address.hpp"
+#include "storage/redis/tls_session.hpp"
 #include "storage/store.hpp"
 
 struct redisContext;
@@ -44,6 +44,8 @@ class RedisConnection {
 
   std::string name_;
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
+  std::optional<RedisTlsSession> tls_;  // then hiredis only formats and parses
+  std::string unsent_;
   std::string info_;
 };
 

@@ -21,7 +21,7 @@ struct RedisKeys {
   std::string of(std::uint32_t partition, Table table) const {
     constexpr std::array<std::string_view, table_count> names = {
         "urls", "queues",   "hosts",    "domains", "robots", "line",     "active", "scope",
-        "log",  "refusals", "settings", "outbox",  "inbox",  "sitemaps", "",       "outlinks"};
+        "log",  "refusals", "settings", "outbox",  "inbox",  "sitemaps", "leases", "outlinks"};
     return of(partition, names[static_cast<std::size_t>(table)]);
   }
 };

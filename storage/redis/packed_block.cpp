@@ -23,8 +23,6 @@ struct StoredBlock {
   void fields(auto& io) { io(tags, lengths, keys, values); }
 };
 
-std::string_view bytes_of_key(const Key& key) { return {reinterpret_cast<const char*>(&key), sizeof key}; }
-
 using RecordView = std::pair<std::string_view, std::string_view>;
 
 std::string member_of(std::string_view bound, std::span<const RecordView> records,
@@ -35,7 +33,7 @@ std::string member_of(std::string_view bound, std::span<const RecordView> record
   std::string text;
   for (const auto& [field, value] : records) {
     const std::optional<Key> derived = key_of ? key_of(value) : std::nullopt;
-    const bool needs_key = !derived || bytes_of_key(*derived) != field;
+    const bool needs_key = !derived || derived->bytes() != field;
     if (needs_key) block.keys += field;
     block.tags += field.substr(field_bytes - 2);
     block.lengths.push_back(static_cast<std::uint32_t>(2 * value.size() + (needs_key ? 1 : 0)));
@@ -81,7 +79,7 @@ PackedBlock::PackedBlock(std::string_view member, const KeyOfRecord& key_of)
     } else {
       const std::optional<Key> derived = key_of ? key_of(value(i)) : std::nullopt;
       require_sound(derived.has_value());
-      fields_ += bytes_of_key(derived.value_or(Key()));
+      fields_ += derived.value_or(Key()).bytes();
     }
   }
 }

@@ -21,18 +21,11 @@ constexpr std::int64_t data_lost_reply = -3;
 
 std::string field_of(Table table, Key key) {
   if (table == Table::inbox) return std::to_string(key.high) + '-' + std::to_string(key.low);
-  return {reinterpret_cast<const char*>(&key), sizeof key};
+  return std::string(key.bytes());
 }
 
 std::string piece_of(const fs::path& file, std::size_t number) {
   return file.filename().string() + ':' + std::to_string(number);
-}
-
-Key key_of(std::string_view field) {
-  Key key;
-  if (field.size() != sizeof key) throw std::runtime_error("the crawl's keys in Redis are damaged");
-  std::memcpy(static_cast<void*>(&key), field.data(), sizeof key);
-  return key;
 }
 
 bool never_shrinks(Table table) { return table == Table::hosts || table == Table::domains; }
@@ -241,13 +234,13 @@ void RedisStore::scan(Table table, const Visitor& visit) const {
   };
   boost::unordered_flat_set<Key> visited;  // HSCAN repeats fields of a hash that has shrunk
   const auto visit_recent = [&](const std::string& field, const std::string& value) {
-    const Key key = key_of(field);
+    const Key key = Key::from_bytes(field);
     const bool is_first_visit = never_shrinks(table) || visited.insert(key).second;
     if (is_first_visit && (table != Table::urls || value != erased_record)) visit(key, value);
     return true;
   };
   const auto visit_packed = [&](std::string_view field, std::string_view value) {
-    if (!visited.contains(key_of(field))) visit(key_of(field), value);
+    if (!visited.contains(Key::from_bytes(field))) visit(Key::from_bytes(field), value);
   };
   scan_hash(table, visit_recent, require_one_server);
   if (table == Table::urls) scan_packed(visit_packed, require_one_server);

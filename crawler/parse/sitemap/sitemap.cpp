@@ -121,7 +121,7 @@ SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs me
   to_utf8.append(piece, text);
 
   std::string_view start = text;
-  std::unique_ptr<SitemapReader> reader = open_xml_sitemap(start, met_as != MetAs::link, findings);
+  std::unique_ptr<SitemapReader> reader = open_xml_sitemap(start, findings);
   const bool announced = met_as == MetAs::sitemap;
   const bool may_be_list = announced || (met_as == MetAs::seed && is_absolute_link(ascii::trim(start)));
   if (!reader && (!may_be_list || is_markup(start))) return SitemapResult::not_a_sitemap;
@@ -136,7 +136,9 @@ SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs me
   }
   findings.note(pieces.ending());
   if (pieces.ending() == SitemapResult::whole) reader->finish(text);
-  return findings.finish();
+  const SitemapResult result = findings.finish();
+  return result == SitemapResult::damaged && findings.is_feed && met_as == MetAs::link ? SitemapResult::whole
+                                                                                       : result;
 }
 
 }  // namespace seine

@@ -20,10 +20,11 @@ enum class SitemapResult { whole, not_a_sitemap, damaged, too_large, too_many_li
 enum class MetAs {
   sitemap,  // any form will do
   seed,     // text is one only if it begins with a URL
-  link,     // only a urlset or an index is one: no feed, and no text
+  link,     // text is none, and damage to a feed is not reported
 };
 
-// Replaces `out` with the links: LinkKind::sitemap those of an index, LinkKind::page all others.
+// Replaces `out` with the links: LinkKind::sitemap those of an index, LinkKind::page all others, each with
+// its <lastmod> or <updated>.
 // Whatever the result, `out` holds every link that could be read. The form is told from the bytes, which
 // are inflated and parsed a piece at a time. No entity is expanded, and nothing outside is opened.
 SitemapResult find_sitemap_links(std::string_view bytes, LinkList& out, MetAs = MetAs::sitemap);

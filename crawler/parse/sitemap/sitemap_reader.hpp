@@ -46,6 +46,10 @@ class SitemapFindings {
 
   bool past_a_limit() const { return result_ >= SitemapResult::too_large; }
   bool empty() const { return links_.empty(); }
+  std::size_t size() const { return links_.size(); }
+  void set_modified(std::size_t index, Time time) { links_.set_modified(index, time); }
+
+  bool is_feed = false;
 
  private:
   static std::size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
@@ -66,9 +70,8 @@ class SitemapReader {
   virtual void finish(std::string_view rest) = 0;
 };
 
-// Looks for the root element of a sitemap, or `also_feeds`, in the start of a document, past any junk.
+// Looks for the root element of a sitemap or a feed in the start of a document, past any junk.
 // If there is one, takes all before it from `text` and returns a reader for the rest; else null.
-std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, bool also_feeds,
-                                                SitemapFindings& findings);
+std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, SitemapFindings& findings);
 
 }  // namespace seine

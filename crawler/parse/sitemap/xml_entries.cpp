@@ -50,6 +50,8 @@ void XmlEntries::open(std::string_view name, const char** attributes) {
     field_ = Field::other;
     has_link_ = false;
     fallback_link_.clear();
+    first_link_ = findings_.size();
+    modified_.clear();
   }
 }
 
@@ -62,6 +64,12 @@ bool XmlEntries::follows_unclosed_entry(std::string_view name) const {
 
 void XmlEntries::end_entry() {
   if (!has_link_ && is_absolute_link(fallback_link_)) findings_.add(fallback_link_, kind_);
+  const std::string_view date = ascii::trim(modified_);
+  if (const auto time = parse_rfc_3339(date); time && findings_.size() > first_link_) {
+    // A date alone may stand for any time of that day.
+    const bool has_time = date.find(':') != ascii::npos;
+    findings_.set_modified(first_link_, *time + std::chrono::days(has_time ? 0 : 1));
+  }
   entry_depth_ = 0;
 }
 
@@ -72,6 +80,7 @@ XmlEntries::Field XmlEntries::open_field(std::string_view name, const char** att
     findings_.add_alternate(attribute(attributes, "href"));
   // Another prefix marks an extension, such as <image:loc> or <atom:link>.
   if (!prefix_of(name).empty() && prefix_of(name) != entry_prefix_) return Field::other;
+  if (is_named(name, form_ == XmlForm::atom ? "updated" : "lastmod")) return Field::modified;
   if (form_ == XmlForm::atom) {
     // RFC 4287 section 4.2.7.2
     if (is_named(name, "link") && attribute(attributes, "rel", "alternate") == "alternate") {
@@ -89,7 +98,7 @@ void XmlEntries::text(std::string_view piece) {
   if (depth_ == entry_depth_) {
     gather(piece, fallback_link_);
   } else if (depth_ == entry_depth_ + 1 && field_ != Field::other) {
-    gather(piece, field_ == Field::link ? link_ : fallback_link_);
+    gather(piece, field_ == Field::link ? link_ : field_ == Field::modified ? modified_ : fallback_link_);
   }
 }
 

@@ -33,7 +33,7 @@ class XmlEntries {
   bool root_ended() const { return root_ended_; }
 
  private:
-  enum class Field { other, link, fallback_link };
+  enum class Field { other, link, fallback_link, modified };
   Field open_field(std::string_view name, const char** attributes);
   bool follows_unclosed_entry(std::string_view name) const;
   void end_entry();
@@ -50,6 +50,8 @@ class XmlEntries {
   // Stands in for a missing link: the text of the entry itself, or an RSS item's <guid>.
   std::string fallback_link_;
   bool has_link_ = false;
+  std::size_t first_link_ = 0;  // of the entry, among the findings
+  std::string modified_;
 };
 
 }  // namespace seine

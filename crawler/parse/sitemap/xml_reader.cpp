@@ -206,8 +206,7 @@ class XmlReader : public SitemapReader {
 
 }  // namespace
 
-std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, bool also_feeds,
-                                                SitemapFindings& findings) {
+std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, SitemapFindings& findings) {
   bool declares_entities = false;
   for (std::size_t at = text.find('<'); at != npos; at = text.find('<', at)) {
     const std::string_view tag = text.substr(at++);
@@ -221,7 +220,7 @@ std::unique_ptr<SitemapReader> open_xml_sitemap(std::string_view& text, bool als
                ascii::starts_with(tag, "<!doctype html")) {
       break;
     } else if (const std::optional<XmlForm> form = form_of_root(name)) {
-      if (!also_feeds && (form == XmlForm::rss || form == XmlForm::atom)) break;
+      findings.is_feed = form == XmlForm::rss || form == XmlForm::atom;
       text = tag;
       return std::make_unique<XmlReader>(*form, name, declares_entities, findings);
     }

@@ -155,6 +155,9 @@ class Frontier {
   // Returns at once, with up to `most` URLs whose hosts may be asked now. One that is not completed within
   // `lifetime` is handed out again. Throws std::invalid_argument unless that is from 1 ms to a day.
   Leases lease(std::size_t most, Duration lifetime = std::chrono::seconds(60));
+  // Lets each lease run for `lifetime` from now, and says whether it was still out. Throws as `lease` does.
+  std::vector<bool> extend(const std::vector<std::string>& tokens, Duration lifetime);
+
   // Settles each URL, or queues it for another try, in one write with its links.
   std::vector<Receipt> complete(const std::vector<Result>& results);
 

@@ -1,7 +1,7 @@
 // What became of one URL.
 import {byId, element, failure, onSubmit} from "./dom.js";
 import {capitalised} from "./format.js";
-import {ask} from "./server.js";
+import {ask, crawlQuery} from "./server.js";
 
 const urlTints = {
   fetched: "fetched", queued: "queued", failed: "failed", dropped: "dropped", skipped: "skipped",
@@ -13,7 +13,7 @@ export const explanationNodes = ({state, label, text}) =>
   [element("span", `pill ${urlTints[state] || "other"}`, capitalised(label)), element("pre", "", text)];
 
 export const explanationOf = (url) =>
-  ask(`v1/explain?${new URLSearchParams({url})}`).then(explanationNodes, (error) => [failure(error)]);
+  ask(`v1/explain?${crawlQuery({url})}`).then(explanationNodes, (error) => [failure(error)]);
 
 export function setUpExplain() {
   onSubmit("explain", async () => {

@@ -1,7 +1,8 @@
 // The table of hosts. It holds one page: the server sorts and searches, or a report's own list does.
 import {byId, dot, element, setChildren, setText} from "./dom.js";
 import {capitalised, showCount, showCounted, showSeconds} from "./format.js";
-import {ask} from "./server.js";
+import {ask, crawlQuery} from "./server.js";
+import {steerButton} from "./steering.js";
 import {keepInAddress, keptInAddress} from "./view.js";
 
 const hostsPerPage = 12;
@@ -11,7 +12,8 @@ const mostOffset = 100000;
 const hostWaits = {
   fetching: "fetched", ready: "fetched", delay: "queued", crawl_delay: "queued", slow: "skipped",
   overloaded: "skipped", retry_after: "skipped", parked: "failed", retries: "skipped", address: "queued",
-  in_line: "queued", budget: "dropped", given_up: "failed", done: "other",
+  in_line: "queued", budget: "dropped", given_up: "failed", done: "other", paused: "skipped",
+  not_due: "queued",
 };
 
 const remark = (text, kind = "quiet") => element("small", kind, text);
@@ -32,9 +34,10 @@ function responseCell({response_time: time, timeouts}) {
   return [time > 0 ? showSeconds(time) : "–", ...timedOut];
 }
 
-function waitCell({wait, wait_left: left, wait_text: words, held_by: hold}) {
+function waitCell({host, paused, wait, wait_left: left, wait_text: words, held_by: hold}) {
   const rest = left > 0 && !hold ? ` · ${showSeconds(left)} left` : "";
-  return [dot(hold ? "other" : hostWaits[wait]), capitalised(words), element("span", "quiet", rest)];
+  return [steerButton(host, paused), dot(hold ? "other" : hostWaits[wait]), capitalised(words),
+    element("span", "quiet", rest)];
 }
 
 // Each is a way to sort /v1/hosts, a heading, and a cell's content.
@@ -100,7 +103,7 @@ export async function refreshHosts() {
   const search = byId("host-search").value.trim().toLowerCase().replace(/^https?:\/\/|\/.*/g, "");
   if (heldHosts) return showHostPage(pageOfHeld(search));
   const sort = sortParameter();
-  const query = new URLSearchParams({search, sort, offset: view.offset, limit: hostsPerPage});
+  const query = crawlQuery({search, sort, offset: view.offset, limit: hostsPerPage});
   // The poll for the figures is what tells of a lost connection.
   const page = await ask(`v1/hosts?${query}`).catch(() => null);
   if (page && request === lastHostRequest) showHostPage(page);

@@ -1,6 +1,7 @@
 // Where the figures come from, and what state the crawl is in.
 import {showStats} from "./stats.js";
 import {drawCharts} from "./charts.js";
+import {chooseCrawl, setUpCrawls, showCrawls} from "./crawls.js";
 import {byId, ignoreSecondClicks, onSubmit, remember, remembered, setText} from "./dom.js";
 import {setUpExamples, showExamples} from "./examples.js";
 import {setUpExplain} from "./explain.js";
@@ -10,7 +11,8 @@ import {holdHosts, refreshHosts, setUpHosts} from "./hosts.js";
 import {filterSearch, setUpNamedFilters, showNamedFilters} from "./named_filters.js";
 import {showNodes} from "./nodes.js";
 import {setUpSeeds} from "./seeds.js";
-import {ask, hasToken, setToken} from "./server.js";
+import {ask, crawlQuery, hasToken, setToken} from "./server.js";
+import {refreshExcludes, setUpSteering} from "./steering.js";
 import {keepInAddress, keptInAddress} from "./view.js";
 
 const pollMs = 1000;
@@ -44,6 +46,7 @@ function showFigures(figures, live) {
   setText("pause", figures.stats.state === "paused" ? "Resume" : "Pause");
   setText("seed-problems", figures.seed_problems);
   byId("seed-problems").hidden = !figures.seed_problems;
+  showCrawls(figures, live);
   showStats(figures);
   showExamples(figures, live);
   showFilter(figures);
@@ -73,15 +76,16 @@ function showLostConnection(error) {
 async function keepHostsFresh() {
   if (hostsUnderWay || document.hidden) return;
   hostsUnderWay = true;
-  await refreshHosts().finally(() => { hostsUnderWay = false; });
+  await Promise.all([refreshHosts(), refreshExcludes()]).finally(() => { hostsUnderWay = false; });
 }
 
 async function poll() {
   const request = ++lastPoll;
-  const path = `dashboard.json?${new URLSearchParams({filters: filterSearch()})}`;
+  const path = `dashboard.json?${crawlQuery({filters: filterSearch()})}`;
   const [figures, error] = await ask(path).then((reply) => [reply], (why) => [null, why]);
   if (request !== lastPoll) return;
   if (error && error.status === 401) return askForToken();
+  if (error && error.status === 404 && keptInAddress("crawl")) return chooseCrawl("");
   // After an end it goes on, more slowly, so that the page follows the next run.
   setTimeout(() => request === lastPoll && poll(), hasEnded() ? 3 * pollMs : pollMs);
   if (error) return hasEnded() ? undefined : showLostConnection(error);
@@ -148,6 +152,8 @@ setUpHosts();
 setUpNamedFilters(() => reportFigures || poll());
 setUpExplain();
 setUpSeeds();
+setUpSteering();
+setUpCrawls();
 ignoreSecondClicks(byId("pause"));
 byId("pause").addEventListener("click", togglePause);
 byId("control-dismiss").addEventListener("click", () => { byId("control-problem").hidden = true; });

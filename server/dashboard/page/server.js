@@ -1,5 +1,6 @@
 // Requests to the crawl. Paths start from the page's own, so it also works under a proxy's prefix.
 import {remember, remembered} from "./dom.js";
+import {keptInAddress} from "./view.js";
 
 const timeoutMs = 10000;
 // The page is the server's root, whether or not a proxy's prefix ends with a slash.
@@ -14,6 +15,12 @@ export function setToken(given) {
 }
 
 export const hasToken = () => Boolean(token);
+
+// The query for a route that reads one crawl, with the crawl that the reader has chosen.
+export function crawlQuery(parameters) {
+  const crawl = keptInAddress("crawl");
+  return new URLSearchParams(crawl ? {...parameters, crawl} : parameters);
+}
 
 // A POST if there is a body. What it throws has a `status` if the server answered.
 export async function ask(path, body) {

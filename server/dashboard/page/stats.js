@@ -12,7 +12,7 @@ const entryTints = {
   "queued": "queued", "failed": "failed", "robots": "dropped", "robots_unavailable": "block",
   "2xx": "fetched", "3xx": "queued", "4xx": "skipped", "5xx": "failed",
 };
-const shownOnlyIfAny = ["robots_unavailable", "private_address", "excluded"];
+const shownOnlyIfAny = ["robots_unavailable", "private_address", "excluded", "removed"];
 const workingStates = ["running", "starting"];
 
 const entryTint = (name) => entryTints[name] || "other";
@@ -53,9 +53,12 @@ function fillStack(id, entries) {
   }));
 }
 
-function showHeadline({stats, history: saved, ended}) {
+function showHeadline({stats, history: saved, ended, client_queues: clientQueues}) {
   const {links, urls} = stats;
-  setText("fetched-note", `${showBytes(stats.bytes)} · ${showCounted(stats.hosts, "host")} known`);
+  const {made, changed} = stats.revisits;
+  const revisits = made > 0 ? ` · ${showCounted(made, "revisit")}, ${showCount(changed)} changed` : "";
+  setText("fetched-note", clientQueues ? `in ${showCounted(stats.hosts, "queue")}`
+    : `${showBytes(stats.bytes)} · ${showCounted(stats.hosts, "host")} known${revisits}`);
   setText("skipped", showCount(links.offered - links.accepted));
   setText("skipped-note", `${showShare(links.offered - links.accepted, links.offered)} of all links`);
   setText("queued-note", `${showCount(urls.in_flight)} being fetched`);

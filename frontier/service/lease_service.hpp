@@ -4,7 +4,7 @@
 
 #include <seine/frontier.hpp>
 
-#include "frontier/runtime/runtime.hpp"
+#include "frontier/service/dispatcher.hpp"
 
 namespace seine {
 
@@ -13,17 +13,23 @@ class LeaseService {
  public:
   static constexpr Frontier::Duration longest_lease = std::chrono::hours(24);
 
-  explicit LeaseService(Runtime&);
+  explicit LeaseService(Dispatcher&);
+
+  std::vector<Verdict> offer(std::span<const Frontier::Url>);
 
   // It gives no more once their URLs and metadata come to `most_bytes`.
   Frontier::Leases lease(std::size_t most, Frontier::Duration lifetime, std::size_t most_bytes = SIZE_MAX);
   std::vector<Frontier::Receipt> complete(std::span<const Frontier::Result>);
+  // Says of each whether it was still out.
+  std::vector<bool> extend(std::span<const std::string> tokens, Frontier::Duration lifetime);
 
  private:
-  Frontier::Receipt complete_one(const Frontier::Result&, LinkList& scratch);
+  // Nothing if it names no lease of this frontier.
+  std::optional<std::uint64_t> id_in(std::string_view token) const;
 
-  Runtime& frontier_;
-  // Begins each token. It is random, so no token of another run or another directory names a lease here.
+  Dispatcher& dispatcher_;
+  // Begins each token, so that no token of another run or another crawl names a lease here. The servers of a
+  // cluster share it, since their ids never repeat.
   const std::string run_;
 };
 

@@ -1,0 +1,30 @@
+// The choice among the server's own crawl and those of its URLFrontier clients.
+import {byId, element, setChildren} from "./dom.js";
+import {keepInAddress, keptInAddress} from "./view.js";
+
+// Loading the page anew leaves nothing of the other crawl in it.
+export function chooseCrawl(id) {
+  keepInAddress({crawl: id, own: id ? "" : "1", hosts: "", offset: ""});
+  location.reload();
+}
+
+function crawlOption(id, label) {
+  const option = element("option", "", label);
+  option.value = id;
+  return option;
+}
+
+export function showCrawls({crawls, stats, client_queues: clientQueues}, live) {
+  document.body.classList.toggle("client-queues", clientQueues);
+  const chosen = keptInAddress("crawl") || "";
+  byId("crawl").hidden = !live || crawls.length === 0;
+  if (byId("crawl").hidden) return;
+  // A server that only URLFrontier clients use has nothing of its own to show.
+  if (!chosen && !keptInAddress("own") && stats.links.offered === 0) return chooseCrawl(crawls[0]);
+  setChildren(byId("crawl"), [crawlOption("", "HTTP API"), ...crawls.map((id) => crawlOption(id, `gRPC: ${id}`))]);
+  byId("crawl").value = chosen;
+}
+
+export function setUpCrawls() {
+  byId("crawl").addEventListener("change", ({target}) => chooseCrawl(target.value));
+}

@@ -1,0 +1,317 @@
+// URLFrontier's calls, each on a thread of gRPC's.
+#include <grpcpp/grpcpp.h>
+
+#include <future>
+
+#include "server/grpc/grpc_server.hpp"
+#include "server/grpc/module/put_stream.hpp"
+
+namespace seine {
+namespace {
+
+namespace api = urlfrontier;
+using namespace std::chrono_literals;
+using grpc::Status;
+using grpc::StatusCode;
+using Context = grpc::ServerContext;
+
+constexpr std::uint32_t usual_page_size = 100;
+constexpr std::uint32_t most_queues_listed = 100'000;
+constexpr Duration usual_lease = 30s;
+constexpr std::uint64_t most_leased_bytes = 64 << 20;
+constexpr int longest_message = 16 << 20;
+constexpr int unread_bytes_per_stream = 1 << 20;
+constexpr int most_calls = 1024;  // at a time
+
+struct UrlNotFound : std::exception {};
+
+const std::string& required_key(const std::string& key) {
+  if (key.empty() || key.size() > ClientUrl::longest_key)
+    throw std::invalid_argument("the key must have from 1 to 255 bytes");
+  return key;
+}
+
+std::uint64_t or_any(std::uint32_t most) { return most == 0 ? UINT32_MAX : most; }
+
+class Service final : public api::URLFrontier::Service {
+ public:
+  explicit Service(const GrpcOptions& options) : admits_(options.admits) {}
+
+  // Null if the server stops before it has begun.
+  void begin(CrawlDirectory* directory) {
+    if (!std::exchange(has_begun_, true)) beginning_.set_value(directory);
+  }
+
+  Status PutURLs(Context* context, grpc::ServerReaderWriter<api::AckMessage, api::URLItem>* stream) override {
+    return answer(context, [&](CrawlDirectory& crawls) { run_put_stream(crawls, *context, *stream); });
+  }
+
+  Status PutDiscovered(Context* context,
+                       grpc::ServerReaderWriter<api::BatchAck, api::DiscoveredBatch>* stream) override {
+    return answer(context, [&](CrawlDirectory& crawls) { run_put_stream(crawls, *context, *stream); });
+  }
+
+  Status GetURLs(Context* context, const api::GetParams* asked,
+                 grpc::ServerWriter<api::URLInfo>* stream) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      const std::chrono::seconds lifetime(asked->delay_requestable());
+      ClientLeases wanted{asked->key(), or_any(asked->max_urls_per_queue()),
+                          lifetime == 0s ? usual_lease : lifetime, or_any(asked->max_queues()),
+                          most_leased_bytes};
+      const std::vector<std::string> ids =
+          asked->has_crawlid() ? std::vector{crawl_id(asked->crawlid())} : crawls.ids();
+      // The crawls take turns in being first.
+      const std::size_t first = asked->has_crawlid() ? 0 : turn_++;
+      api::URLInfo info;
+      for (std::size_t i = 0; i < ids.size() && !wanted.is_full(); ++i) {
+        const std::string& id = ids[(first + i) % ids.size()];
+        if (const auto crawl = crawls.find(id)) crawl->lease(wanted);
+        for (ClientUrl& url : std::exchange(wanted.urls, {})) {
+          fill(info, std::move(url), id);
+          if (!stream->Write(info, grpc::WriteOptions().set_buffer_hint())) return;
+        }
+      }
+    });
+  }
+
+  Status SetDelay(Context* context, const api::QueueDelayParams* asked, api::Empty*) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      if (!asked->key().empty()) required_key(asked->key());
+      crawls.open(crawl_id(asked->crawlid()))
+          ->set_delay(asked->key(), std::chrono::seconds(asked->delay_requestable()));
+    });
+  }
+
+  Status BlockQueueUntil(Context* context, const api::BlockQueueParams* asked, api::Empty*) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      const std::string& key = required_key(asked->key());
+      crawls.open(crawl_id(asked->crawlid()))->block_until(key, time_of(asked->time()));
+    });
+  }
+
+  Status SetCrawlLimit(Context* context, const api::CrawlLimitParams* asked, api::Empty*) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      const std::string& key = required_key(asked->key());
+      crawls.open(crawl_id(asked->crawlid()))->set_limit(key, asked->limit());
+    });
+  }
+
+  Status GetStats(Context* context, const api::QueueWithinCrawlParams* asked, api::Stats* stats) override {
+    QueueCounts counts;
+    Status status = answer(context, asked->crawlid(),
+                           [&](ClientCrawl& crawl) { counts = crawl.counts(asked->key(), asked->local()); });
+    stats->set_size(counts.unfinished);
+    stats->set_inprocess(static_cast<std::uint32_t>(counts.leased));
+    stats->set_numberofqueues(counts.queues);
+    stats->set_crawlid(crawl_id(asked->crawlid()));
+    (*stats->mutable_counts())["completed"] = counts.completed;
+    (*stats->mutable_counts())["active_queues"] = counts.active_queues;
+    return status;
+  }
+
+  Status GetURLStatus(Context* context, const api::URLStatusRequest* asked, api::URLItem* item) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      const auto crawl = crawls.find(crawl_id(asked->crawlid()));
+      std::optional<ClientUrl> url = crawl ? crawl->find({asked->url(), asked->key()}) : std::nullopt;
+      if (!url) throw UrlNotFound();
+      fill(*item, std::move(*url), crawl_id(asked->crawlid()));
+    });
+  }
+
+  Status ListCrawls(Context* context, const api::Local*, api::StringList* list) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      for (std::string& id : crawls.ids()) list->add_values(std::move(id));
+    });
+  }
+
+  Status ListQueues(Context* context, const api::Pagination* asked, api::QueueList* list) override {
+    list->set_start(asked->start());
+    list->set_crawlid(crawl_id(asked->crawlid()));
+    return answer(context, asked->crawlid(), [&](ClientCrawl& crawl) {
+      const std::uint32_t size = asked->size() == 0 ? usual_page_size : asked->size();
+      std::uint64_t met = 0;
+      const std::uint64_t end = std::uint64_t{asked->start()} + size;
+      crawl.list_queues(asked->include_inactive(), asked->local(), [&](std::string key) {
+        if (met++ >= asked->start() && met <= end) list->add_values(std::move(key));
+        if (list->values_size() > int{most_queues_listed})
+          throw std::length_error("a page may have at most 100,000 queues");
+        return met <= end;
+      });
+      list->set_size(list->values_size());
+      // Counting the rest of the active ones would mean reading them all.
+      list->set_total(met <= end                  ? met
+                      : asked->include_inactive() ? crawl.counts("", asked->local()).queues
+                                                  : 0);
+    });
+  }
+
+  Status ListURLs(Context* context, const api::ListUrlParams* asked,
+                  grpc::ServerWriter<api::URLItem>* stream) override {
+    return answer(context, asked->crawlid(), [&](ClientCrawl& crawl) {
+      const std::uint64_t end =
+          std::uint64_t{asked->start()} + (asked->size() == 0 ? usual_page_size : asked->size());
+      std::uint64_t met = 0;
+      api::URLItem item;
+      crawl.list_urls({asked->key(), asked->filter(), asked->ignorecase(), asked->local()},
+                      [&](ClientUrl url) {
+                        if (met++ < asked->start()) return true;
+                        fill(item, std::move(url), crawl_id(asked->crawlid()));
+                        return stream->Write(item, grpc::WriteOptions().set_buffer_hint()) && met < end;
+                      });
+    });
+  }
+
+  Status CountURLs(Context* context, const api::CountUrlParams* asked, api::Long* count) override {
+    return answer(context, asked->crawlid(), [&](ClientCrawl& crawl) {
+      if (asked->filter().empty()) {
+        const QueueCounts counts = crawl.counts(asked->key(), asked->local());
+        return count->set_value(counts.unfinished + counts.completed);
+      }
+      crawl.list_urls({asked->key(), asked->filter(), asked->ignorecase(), asked->local()},
+                      [&](const ClientUrl&) {
+                        count->set_value(count->value() + 1);
+                        return true;
+                      });
+    });
+  }
+
+  Status DeleteCrawl(Context* context, const api::DeleteCrawlMessage* asked, api::Long* count) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      count->set_value(crawls.remove(crawl_id(asked->value()), asked->local()));
+    });
+  }
+
+  Status DeleteQueue(Context* context, const api::QueueWithinCrawlParams* asked, api::Long* count) override {
+    return answer(context, asked->crawlid(), [&](ClientCrawl& crawl) {
+      // No queue has the empty key.
+      if (!asked->key().empty()) count->set_value(crawl.delete_queue(asked->key()));
+    });
+  }
+
+  Status PurgeURLs(Context* context, const api::PurgeUrlParams* asked, api::Long* count) override {
+    constexpr std::uint32_t older_than_any = 1'000'000;
+    return answer(context, asked->crawlid(), [&](ClientCrawl& crawl) {
+      count->set_value(crawl.purge(asked->key(), std::chrono::days(std::min(asked->days(), older_than_any))));
+    });
+  }
+
+  Status ListNodes(Context* context, const api::Empty*, api::StringList* list) override {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      for (std::string& address : crawls.node_addresses()) list->add_values(std::move(address));
+    });
+  }
+
+  Status SetActive(Context* context, const api::Active* asked, api::Empty*) override {
+    return answer(context,
+                  [&](CrawlDirectory& crawls) { crawls.set_active(asked->state(), asked->local()); });
+  }
+
+  Status GetActive(Context* context, const api::Local* asked, api::Boolean* active) override {
+    return answer(context,
+                  [&](CrawlDirectory& crawls) { active->set_state(crawls.is_active(asked->local())); });
+  }
+
+  Status SetLogLevel(Context* context, const api::LogLevelParams* asked, api::Empty*) override {
+    using Level = CrawlDirectory::LogLevel;
+    return answer(context, [&](CrawlDirectory& crawls) {
+      crawls.set_log_level(asked->level() == api::LogLevelParams::ERROR  ? Level::error
+                           : asked->level() == api::LogLevelParams::WARN ? Level::warning
+                                                                         : Level::info);
+    });
+  }
+
+ private:
+  Status answer(Context* context, const std::function<void(CrawlDirectory&)>& work) const try {
+    const auto header = context->client_metadata().find("authorization");
+    const grpc::string_ref given = header == context->client_metadata().end() ? "" : header->second;
+    if (!admits_(context->peer(), {given.data(), given.size()})) {
+      return {
+          StatusCode::UNAUTHENTICATED,
+          "the token is missing or incorrect. Send it as authorization: Bearer TOKEN, or add the client's "
+          "address to --grpc-allow"};
+    }
+    CrawlDirectory* crawls = directory_.get();
+    if (crawls == nullptr) return {StatusCode::UNAVAILABLE, "the server is stopping"};
+    work(*crawls);
+    return Status::OK;
+  } catch (const UrlNotFound&) {
+    return {StatusCode::NOT_FOUND, "the crawl does not have this URL"};
+  } catch (const std::invalid_argument& error) {
+    return {StatusCode::INVALID_ARGUMENT, error.what()};
+  } catch (const std::length_error& error) {
+    return {StatusCode::RESOURCE_EXHAUSTED, error.what()};
+  } catch (const StoreUnavailable& error) {
+    return {StatusCode::UNAVAILABLE, error.what()};
+  } catch (const std::exception& error) {
+    return {StatusCode::INTERNAL, error.what()};
+  }
+
+  // A crawl that does not exist is empty, so there is nothing to do.
+  Status answer(Context* context, const std::string& id,
+                const std::function<void(ClientCrawl&)>& work) const {
+    return answer(context, [&](CrawlDirectory& crawls) {
+      if (const auto crawl = crawls.find(crawl_id(id))) work(*crawl);
+    });
+  }
+
+  const decltype(GrpcOptions::admits) admits_;
+  bool has_begun_ = false;
+  std::promise<CrawlDirectory*> beginning_;
+  const std::shared_future<CrawlDirectory*> directory_ = beginning_.get_future();
+  std::atomic<std::size_t> turn_ = 0;
+};
+
+std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsIdentity* tls) {
+  if (tls == nullptr) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({tls->key, tls->certificates});
+  return grpc::SslServerCredentials(options);
+}
+
+class Server final : public GrpcServer {
+ public:
+  explicit Server(const GrpcOptions& options) : service_(options) {
+    grpc::ServerBuilder builder;
+    builder.AddListeningPort(options.authority, credentials_of(options.tls.get()), &port_);
+    // A second server on the same port would get half of the connections.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    // A fixed window, since gRPC would widen it for as long as a client sends fast.
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, unread_bytes_per_stream);
+    // A stream stays open for hours. Its client may ping, and one that has vanished is noticed.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 300'000);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 120'000);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+    builder.SetMaxReceiveMessageSize(longest_message);
+    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(most_calls));
+    // Without spare threads, each call would start one.
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 8);
+    server_ = builder.RegisterService(&service_).BuildAndStart();
+  }
+
+  ~Server() override {
+    service_.begin(nullptr);
+    if (server_) server_->Shutdown(std::chrono::system_clock::now() + 1s);
+  }
+
+  bool is_listening() const { return server_ != nullptr; }
+  std::uint16_t port() const override { return static_cast<std::uint16_t>(port_); }
+  void serve(CrawlDirectory& directory) override { service_.begin(&directory); }
+
+ private:
+  Service service_;
+  int port_ = 0;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace
+
+[[gnu::visibility("default")]] GrpcServer* seine_new_grpc_server(const GrpcOptions& options) {
+  // Any client could fill the log, or break one that is JSON.
+  setenv("GRPC_VERBOSITY", "NONE", 0);
+  google::protobuf::SetLogHandler(nullptr);
+  auto server = std::make_unique<Server>(options);
+  return server->is_listening() ? server.release() : nullptr;
+}
+
+}  // namespace seine
