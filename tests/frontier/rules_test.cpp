@@ -93,9 +93,9 @@ TEST_CASE("queued URLs that a later run excludes are dropped, and come back when
   rig.seed({"http://a.test/cart", "http://a.test/page", "http://ads.test/"});
   rig.restart();
   write_file(rig.folder / "list", "ads.test\n");
-  const Blocklist blocklist({rig.folder / "list"}, rig.folder / "index");
+  const auto blocklist = std::make_shared<Blocklist>(std::vector{rig.folder / "list"}, rig.folder / "index");
   rig.options.rules.exclude = {"cart"};
-  rig.options.rules.blocklist = &blocklist;
+  rig.options.rules.blocklist = blocklist;
   CHECK(rig.crawl().urls == Urls{"http://a.test/robots.txt", "http://a.test/page"});
   CHECK(rig.stats().urls.dropped_as_excluded == 2);
   CHECK(rig.stats().urls.queued == 0);
@@ -110,8 +110,8 @@ TEST_CASE("queued URLs that a later run excludes are dropped, and come back when
 TEST_CASE("robots.txt is not followed into the blocklist") {
   Rig rig;
   write_file(rig.folder / "list", "ads.test\n");
-  const Blocklist blocklist({rig.folder / "list"}, rig.folder / "index");
-  rig.options.rules.blocklist = &blocklist;
+  const auto blocklist = std::make_shared<Blocklist>(std::vector{rig.folder / "list"}, rig.folder / "index");
+  rig.options.rules.blocklist = blocklist;
   rig.options.politeness.robots = true;
   rig.options.politeness.retries = 0;
   rig.seed({"http://a.test/"});
@@ -132,10 +132,10 @@ TEST_CASE("a crawl cannot change to a prefix scope") {
 TEST_CASE("every skip is counted, logged and explained by its rule") {
   Rig rig;
   write_file(rig.folder / "list", "http://a.test/ads\n");
-  const Blocklist blocklist({rig.folder / "list"}, rig.folder / "index");
+  const auto blocklist = std::make_shared<Blocklist>(std::vector{rig.folder / "list"}, rig.folder / "index");
   rig.options.rules = {
       {.include = {"test/[a-z]"}, .exclude = {"zip$", "pdf$"}, .strip_parameters = {"sid"}, .max_depth = 1},
-      &blocklist};
+      blocklist};
   rig.options.skip_log = GENERATE(SkipLog::without_repeats, SkipLog::all);
   Answer closed = page({"hidden"});
   closed.links.nofollow = true;

@@ -8,6 +8,7 @@
 #include "crawler/parse/html/header_directives.hpp"
 #include "crawler/parse/html/page_content.hpp"
 #include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/html/text_digest.hpp"
 #include "frontier/admission/link_pattern.hpp"
 #include "frontier/url/canonical.hpp"
 
@@ -65,6 +66,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
   }
   content_of_text(document, page.url);
+  text_digest(document);
   looks_like_html(document);
   is_xhtml_or_svg(document);
   for_each_header_link(document, [](std::string_view, LinkKind) {});

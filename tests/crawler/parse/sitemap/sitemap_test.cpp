@@ -56,6 +56,25 @@ TEST_CASE("feeds give their items") {
                  "<source><link href='/no'/></source></entry></feed>") == Links{"/a?b&c&d"});
 }
 
+TEST_CASE("a link comes with the time of its last change, and a date alone stands for the end of that day") {
+  const auto times_in = [](const std::string& file) {
+    LinkList list;
+    find_sitemap_links(file, list);
+    Links times;
+    for (std::size_t i = 0; i < list.size(); ++i)
+      times.push_back(list.modified(i) == Time() ? "" : rfc_3339(list.modified(i)));
+    return times;
+  };
+  CHECK(times_in(urlset("<url><lastmod> 2026-05-01T14:30+02:00 </lastmod><loc>/a</loc></url>" + entry("/b") +
+                        "<url><loc>/c</loc><lastmod>2026-05-01</lastmod></url>"
+                        "<url><lastmod>2026-01-01</lastmod></url>"
+                        "<url><loc>/d</loc><lastmod>yesterday</lastmod></url>")) ==
+        Links{"2026-05-01T12:30:00.000Z", "", "2026-05-02T00:00:00.000Z", ""});
+  CHECK(times_in("<feed><updated>2026-01-01T00:00:00Z</updated><entry><link href='/a'/></entry>"
+                 "<entry><link href='/b'/><updated>2026-05-01T01:02:03Z</updated></entry></feed>") ==
+        Links{"", "2026-05-01T01:02:03.000Z"});
+}
+
 TEST_CASE("a text list gives its URLs") {
   CHECK(links_of("\xEF\xBB\xBFhttp://a.test/1\r\n\r\n# note\n  HTTPS://a.test/2?a&amp;b \rhttp://a.test/3") ==
         Links{"http://a.test/1", "HTTPS://a.test/2?a&amp;b", "http://a.test/3"});
@@ -150,7 +169,7 @@ TEST_CASE("what was not announced as a sitemap has to be plainer") {
   };
   CHECK(taken_as(urlset(entry("/a"))) == std::vector{MetAs::sitemap, MetAs::seed, MetAs::link});
   CHECK(taken_as("<sitemapindex/>") == std::vector{MetAs::sitemap, MetAs::seed, MetAs::link});
-  CHECK(taken_as("<feed/>") == std::vector{MetAs::sitemap, MetAs::seed});
+  CHECK(taken_as("<feed/>") == std::vector{MetAs::sitemap, MetAs::seed, MetAs::link});
   CHECK(taken_as("http://a.test/") == std::vector{MetAs::sitemap, MetAs::seed});
   CHECK(taken_as("Our pages\nhttp://a.test/") == std::vector{MetAs::sitemap});
   CHECK(taken_as("<!DOCTYPE book [<!ENTITY e 'x'>]><book/>").empty());

@@ -1,0 +1,5 @@
+if(SEINE_GRPC)
+  add_executable(grpc_client grpc_client.cpp)
+  target_include_directories(grpc_client PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(grpc_client PRIVATE seine_urlfrontier)
+endif()
