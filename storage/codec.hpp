@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "base/time.hpp"
@@ -199,9 +200,12 @@ class Decoder {
 
 template <class Record>
 std::string encode(const Record& record) {
-  std::string bytes;
+  // A string that grew from nothing would be allocated several times, and end up to twice too large.
+  constexpr std::size_t most_bytes_kept = 16 << 10;
+  thread_local std::string bytes;
+  bytes.clear();
   Encoder(bytes).record(record);
-  return bytes;
+  return bytes.capacity() <= most_bytes_kept ? bytes : std::exchange(bytes, {});
 }
 
 template <class Record>

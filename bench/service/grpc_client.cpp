@@ -1,12 +1,15 @@
 // The load for grpc_bench.py, against any URLFrontier server on loopback. Each form prints one figure.
 //
-//   grpc_client PORT put URLS QUEUES BATCH   new URLs a second; a batch of 1 is PutURLs, and more
-//   PutDiscovered grpc_client PORT get CALLS               microseconds for the median GetURLs of 10 queues
-//   with 1 URL each
+//   grpc_client PORT put URLS QUEUES BATCH STREAMS
+//     new URLs a second; a batch of 1 goes by PutURLs, and a larger one by PutDiscovered
+//   grpc_client PORT get CALLS
+//     microseconds for the median GetURLs of 10 queues with 1 URL each
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <future>
 #include <thread>
 
 #include "bench/frontier/workload.hpp"
@@ -20,6 +23,14 @@ using Stub = api::URLFrontier::Stub;
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::runtime_error(otherwise);
+}
+
+std::unique_ptr<Stub> connect(const std::string& port) {
+  grpc::ChannelArguments settings;
+  settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  settings.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  return api::URLFrontier::NewStub(
+      grpc::CreateCustomChannel("ipv4:127.0.0.1:" + port, grpc::InsecureChannelCredentials(), settings));
 }
 
 std::uint64_t accepted_in(const api::AckMessage& ack) { return ack.status() == api::AckMessage::OK ? 1 : 0; }
@@ -46,9 +57,12 @@ std::uint64_t stream_all(grpc::ClientReaderWriter<Request, Reply>& stream, std::
   return accepted;
 }
 
-double put(Stub& stub, std::uint64_t urls, std::uint64_t queues, std::uint64_t batch) {
-  const seine::bench::Urls make_url;
+// Puts the URLs with the numbers from `first` on.
+void put_share(Stub& stub, std::uint64_t first, std::uint64_t urls, std::uint64_t queues,
+               std::uint64_t batch) {
+  static const seine::bench::Urls make_url;
   const auto fill = [&](api::URLInfo& info, std::uint64_t number) {
+    number += first;
     info.set_url(make_url(number % queues, number));
     info.set_key("host" + std::to_string(number % queues) + ".example");
   };
@@ -60,13 +74,24 @@ double put(Stub& stub, std::uint64_t urls, std::uint64_t queues, std::uint64_t b
     for (std::uint64_t i = 0; i < batch; ++i) fill(*items.add_items(), number * batch + i);
   };
   grpc::ClientContext context;
-  std::uint64_t accepted = 0;
-  const double seconds = seconds_for([&] {
-    accepted = batch == 1 ? stream_all(*stub.PutURLs(&context), urls, fill_item)
-                          : stream_all(*stub.PutDiscovered(&context), urls / batch, fill_batch);
-  });
+  const std::uint64_t accepted = batch == 1
+                                     ? stream_all(*stub.PutURLs(&context), urls, fill_item)
+                                     : stream_all(*stub.PutDiscovered(&context), urls / batch, fill_batch);
   require(accepted == urls, "not every URL was accepted");
-  return static_cast<double>(urls) / seconds;
+}
+
+// Each stream has a connection of its own, as each of a crawler's workers has.
+double put(const std::string& port, std::uint64_t urls, std::uint64_t queues, std::uint64_t batch,
+           std::uint64_t streams) {
+  return static_cast<double>(urls) / seconds_for([&] {
+           std::vector<std::future<void>> shares;
+           for (std::uint64_t first = 0; first < urls; first += urls / streams) {
+             shares.push_back(std::async(std::launch::async, [&, first] {
+               put_share(*connect(port), first, urls / streams, queues, batch);
+             }));
+           }
+           for (std::future<void>& share : shares) share.get();
+         });
 }
 
 double get(Stub& stub, std::uint64_t calls) {
@@ -93,12 +118,9 @@ double get(Stub& stub, std::uint64_t calls) {
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   const auto number = [&](std::size_t index) { return std::stoull(words.at(index)); };
-  grpc::ChannelArguments settings;
-  settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto stub = api::URLFrontier::NewStub(grpc::CreateCustomChannel(
-      "ipv4:127.0.0.1:" + words.at(0), grpc::InsecureChannelCredentials(), settings));
-  std::printf("%.0f\n",
-              words.at(1) == "put" ? put(*stub, number(2), number(3), number(4)) : get(*stub, number(2)));
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  std::printf("%.0f\n", words.at(1) == "put" ? put(words[0], number(2), number(3), number(4), number(5))
+                                             : get(*connect(words[0]), number(2)));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "grpc_client: %s\n", error.what());

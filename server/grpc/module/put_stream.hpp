@@ -103,6 +103,8 @@ class PutBatch {
 template <class Reply, class Request>
 void run_put_stream(CrawlDirectory& directory, grpc::ServerContext& context,
                     grpc::ServerReaderWriter<Reply, Request>& stream) {
+  // An ack that is held back to save a system call would wait for ever if it carried the headers.
+  stream.SendInitialMetadata();
   std::mutex mutex;  // guards the next three
   PutBatch waiting;
   bool has_read_all = false;
@@ -127,10 +129,14 @@ void run_put_stream(CrawlDirectory& directory, grpc::ServerContext& context,
     changed.notify_one();
   });
 
-  for (Request request; stream.Read(&request);) {
+  // A message's parts would otherwise be allocated anew each time.
+  std::vector<char> memory(64 << 10);
+  for (google::protobuf::Arena arena(memory.data(), memory.size());; arena.Reset()) {
+    auto* request = google::protobuf::Arena::CreateMessage<Request>(&arena);
+    if (!stream.Read(request)) break;
     std::unique_lock lock(mutex);
     if (waiting.empty()) changed.notify_one();
-    waiting.add(request);
+    waiting.add(*request);
     changed.wait(lock, [&] { return !waiting.is_full() || has_stopped; });
     if (has_stopped) break;
   }

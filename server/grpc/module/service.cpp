@@ -1,4 +1,5 @@
 // URLFrontier's calls, each on a thread of gRPC's.
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include <future>
@@ -33,6 +34,25 @@ const std::string& required_key(const std::string& key) {
 
 std::uint64_t or_any(std::uint32_t most) { return most == 0 ? UINT32_MAX : most; }
 
+// Lets a reply's messages leave together. The first carries the headers, and would wait for ever if it were
+// held.
+template <class Message>
+class BufferedWriter {
+ public:
+  explicit BufferedWriter(grpc::ServerWriter<Message>& stream) : stream_(stream) {}
+
+  // False if the client is gone.
+  bool write(const Message& message) {
+    const bool written = stream_.Write(message, options_);
+    options_.set_buffer_hint();
+    return written;
+  }
+
+ private:
+  grpc::ServerWriter<Message>& stream_;
+  grpc::WriteOptions options_;
+};
+
 class Service final : public api::URLFrontier::Service {
  public:
   explicit Service(const GrpcOptions& options) : admits_(options.admits) {}
@@ -63,12 +83,13 @@ class Service final : public api::URLFrontier::Service {
       // The crawls take turns in being first.
       const std::size_t first = asked->has_crawlid() ? 0 : turn_++;
       api::URLInfo info;
+      BufferedWriter writer(*stream);
       for (std::size_t i = 0; i < ids.size() && !wanted.is_full(); ++i) {
         const std::string& id = ids[(first + i) % ids.size()];
         if (const auto crawl = crawls.find(id)) crawl->lease(wanted);
         for (ClientUrl& url : std::exchange(wanted.urls, {})) {
           fill(info, std::move(url), id);
-          if (!stream->Write(info, grpc::WriteOptions().set_buffer_hint())) return;
+          if (!writer.write(info)) return;
         }
       }
     });
@@ -152,11 +173,12 @@ class Service final : public api::URLFrontier::Service {
           std::uint64_t{asked->start()} + (asked->size() == 0 ? usual_page_size : asked->size());
       std::uint64_t met = 0;
       api::URLItem item;
+      BufferedWriter writer(*stream);
       crawl.list_urls({asked->key(), asked->filter(), asked->ignorecase(), asked->local()},
                       [&](ClientUrl url) {
                         if (met++ < asked->start()) return true;
                         fill(item, std::move(url), crawl_id(asked->crawlid()));
-                        return stream->Write(item, grpc::WriteOptions().set_buffer_hint()) && met < end;
+                        return writer.write(item) && met < end;
                       });
     });
   }
@@ -310,6 +332,8 @@ class Server final : public GrpcServer {
   // Any client could fill the log, or break one that is JSON.
   setenv("GRPC_VERBOSITY", "NONE", 0);
   google::protobuf::SetLogHandler(nullptr);
+  // Debian's Abseil has this aid to debugging on, at a cost to every message.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   auto server = std::make_unique<Server>(options);
   return server->is_listening() ? server.release() : nullptr;
 }
