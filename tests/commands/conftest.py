@@ -13,6 +13,7 @@ from selenium.webdriver.chrome.service import Service
 import python_package
 import redises
 import spiders
+import urlfrontier
 import webs
 from listening import Listening
 from redis_serving import FilterServer
@@ -84,6 +85,15 @@ def running():
 def listening(running, tmp_path):
     """listening(url, "--stay") starts a listening.Listening."""
     return lambda *args, **options: running(Listening(tmp_path, *args, **options))
+
+
+@pytest.fixture
+def grpc_server(listening, running):
+    """grpc_server("--delay", 5) starts `seine serve`, and gives its Listening and an urlfrontier.Client."""
+    def start(*args, **options):
+        service = listening("--grpc-listen", 0, *args, command="serve", **options)
+        return service, running(urlfrontier.Client(service, **options))
+    return start
 
 
 @pytest.fixture

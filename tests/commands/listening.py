@@ -5,6 +5,7 @@ import http.client
 import json
 import re
 import signal
+import ssl
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -26,7 +27,8 @@ class Answer:
 class Listening(contextlib.AbstractContextManager):
     """Runs a crawl into cwd/crawl on a free port, without delays or retries unless `args` say so."""
 
-    def __init__(self, cwd, *args, command="crawl", token=None):
+    def __init__(self, cwd, *args, command="crawl", token=None, ca_file=None):
+        self._tls = ca_file and ssl.create_default_context(cafile=ca_file)
         self.folder = cwd / "crawl"
         self._log = Path(tempfile.mkdtemp(dir=cwd)) / "log"
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -37,11 +39,11 @@ class Listening(contextlib.AbstractContextManager):
             self.process = subprocess.Popen(list(map(str, line)), cwd=cwd, stdin=subprocess.DEVNULL,
                                             stdout=sink, stderr=sink)
         self.port = int(wait_until(self._port))
-        self.url = f"http://127.0.0.1:{self.port}/"
+        self.url = f"{'https' if ca_file else 'http'}://127.0.0.1:{self.port}/"
 
     def _port(self):
         ended = self.process.poll() is not None
-        found = re.search(r"dashboard is at http://127\.0\.0\.1:(\d+)/", self.output())
+        found = re.search(r"dashboard is at https?://127\.0\.0\.1:(\d+)/", self.output())
         assert found or not ended, self.output()
         return found and found[1]
 
@@ -59,7 +61,9 @@ class Listening(contextlib.AbstractContextManager):
     def ask(self, method, target, body=None, **headers):
         """A header is given as Sec_Fetch_Site="none", and left out with None."""
         headers = {**self._headers, **{name.replace("_", "-"): value for name, value in headers.items()}}
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=20)) as client:
+        client = (http.client.HTTPSConnection("127.0.0.1", self.port, timeout=40, context=self._tls)
+                  if self._tls else http.client.HTTPConnection("127.0.0.1", self.port, timeout=40))
+        with contextlib.closing(client):
             client.request(method, target, body, {name: value for name, value in headers.items() if value})
             reply = client.getresponse()
             return Answer(reply.status, reply.headers, reply.read())

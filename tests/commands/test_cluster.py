@@ -409,7 +409,6 @@ def test_an_eviction_policy_that_could_drop_keys_is_refused(seine, redis_server,
     "flags, words",
     [
         (["--cluster", "127.0.0.1:1", "--name", "a"], "expected redis://HOST:PORT"),
-        (["--cluster", "rediss://127.0.0.1:1", "--name", "a"], "TLS"),
         (["--cluster", "redis://127.0.0.1:1"], "needs a --name"),
         (["--cluster", "redis://127.0.0.1:1", "--name", "a}b"], "ASCII letters"),
         (

@@ -325,7 +325,7 @@ def test_a_wrong_call_makes_no_folder(seine, tmp_path, args, words):
 
 def test_a_crawl_hands_out_no_leases(listening):
     crawl = listening("--stay")
-    for target in ["/v1/lease", "/v1/complete"]:
+    for target in ["/v1/lease", "/v1/extend", "/v1/complete"]:
         assert crawl.ask("POST", target).status == 404
         assert target not in crawl.get("/v1/openapi.json")["paths"]
 
@@ -360,8 +360,9 @@ def closed(schema):
             **{key.removeprefix("x-extensible-"): closed(value) for key, value in schema.items()}}
 
 
-def test_the_openapi_document_describes_the_real_routes(serve):
-    service = serve("--token", "sesame", token="sesame")
+def test_the_openapi_document_describes_the_real_routes(serve, tmp_path):
+    (tmp_path / "blocked.txt").write_text("ads.test\n")
+    service = serve("--token", "sesame", "--blocklist", "blocked.txt", token="sesame")
     # What is served has an entry for each route that the server has, and for no other.
     document = service.get("/v1/openapi.json")
     assert document["paths"] == json.loads((TOP / "server/http/openapi.json").read_text())["paths"]
@@ -377,7 +378,11 @@ def test_the_openapi_document_describes_the_real_routes(serve):
         if body is not None:
             check(body, operation["requestBody"]["content"])
         answer = service.ask(method.upper(), path + query, body and json.dumps(body))
-        content = operation["responses"][str(answer.status)]["content"]
+        response = operation["responses"][str(answer.status)]
+        if "$ref" in response:
+            response = document["components"]["responses"][response["$ref"].rpartition("/")[2]]
+        content = response["content"]
+        assert answer.status == 200, answer.body
         assert list(content) == [answer.headers.get_content_type()]
         stranger = service.ask(method.upper(), path, Authorization=None)
         assert stranger.status == (200 if operation.get("security") == [] else 401)
@@ -390,6 +395,8 @@ def test_the_openapi_document_describes_the_real_routes(serve):
     call("post", "/v1/urls", {"urls": [{"url": A, "priority": 1, "metadata": [1]}, A, "x",
                                        {"url": A, "metadata": "m" * 2000}]})
     [item] = call("post", "/v1/lease", {"max": 1, "seconds": 60})["urls"]
+    assert call("post", "/v1/extend", {"leases": [item["lease"], "x"], "seconds": 90}) == {
+        "results": ["extended", "stale"]}
     result = {"lease": item["lease"], "status": 301, "error": "", "links": ["/b"], "location": "/c",
               "address": "192.0.2.1", "retry_after": 1, "crawl_delay": 1, "response_time": 0.1, "type": "a/b",
               "bytes": 1}
@@ -401,6 +408,11 @@ def test_the_openapi_document_describes_the_real_routes(serve):
     for sort in document["paths"]["/v1/hosts"]["get"]["parameters"][1]["schema"]["enum"]:
         assert call("get", "/v1/hosts", query="?search=a&offset=0&limit=1000&sort=" + sort)["total"] == 1
     call("post", "/v1/forget", {"urls": [A, A + "z", "x"]})
+    call("post", "/v1/hosts/delay", {"host": "a.test", "seconds": 1.5})
+    for action in ["pause", "resume", "drop", "retry"]:
+        call("post", "/v1/hosts/" + action, {"host": "a.test"})
+    for action in ["add", "remove"]:
+        call("post", "/v1/excludes/" + action, {"pattern": "cart"})
     for method, path in sorted(untried):
         call(method, path)
 
