@@ -63,6 +63,10 @@ bool stop_requested() { return requested; }
 
 std::size_t connections_that_fit(std::size_t wanted) { return std::min(require_files() / 4, wanted); }
 
+std::size_t stores_that_fit(std::size_t wanted) {
+  return std::clamp<std::size_t>(require_files() / 4 / least_files_per_store, 1, wanted);
+}
+
 std::size_t transfers_that_fit(std::size_t wanted) {
   const std::size_t files = require_files();
   const std::size_t left = files - stores * std::max(files / 4, least_files_per_store) - other_files;

@@ -20,6 +20,7 @@ bool stop_requested();
 // How many of the wanted the limit on open files has room for. They throw if it is too low for a crawl
 // folder.
 std::size_t connections_that_fit(std::size_t wanted);  // of a server's clients
+std::size_t stores_that_fit(std::size_t wanted);       // beside the crawl's own
 std::size_t transfers_that_fit(std::size_t wanted);
 // By its cores, and by its memory or that of its container.
 std::size_t transfers_the_machine_bears(std::size_t threads);

@@ -243,7 +243,7 @@ class Run {
     while (!stop_requested() && !out_of_time()) {
       const bool finished = crawler.wait_until_finished(watch_interval);
       if (rescanner_) rescan(crawler);
-      if (settings_.continuous) note_revisits();
+      if (settings_.continuous && !finished) note_revisits();
       const bool is_idle = finished && try_idle_or_end(settings_.stay);
       if (is_idle && !settings_.stay) return Ending::finished;
       if (!is_idle) control_.set_state(working_state());

@@ -96,6 +96,10 @@ void Steerer::start() {
       console_.warn("--exclude " + pattern +
                     " was removed during an earlier run. To restore it, use `seine steer`.");
   }
+  if (const std::uint64_t paused = crawl_.frontier().reader().progress().paused_hosts) {
+    console_.warn("The crawl waits for " + show_counted(paused, "paused host") +
+                  ". To resume one, use `seine steer DIR resume HOST`.");
+  }
   thread_ = std::thread([this] {
     for (std::unique_lock lock(mutex_); !stopped_.wait_for(lock, 200ms, [&] { return stopping_; });) {
       try {

@@ -99,11 +99,25 @@ void ClientCrawls::follow_cluster() {
   }
 }
 
+void ClientCrawls::close_unlisted() {
+  const std::scoped_lock one_at_a_time(changing_);
+  for (auto entry = unlisted_.begin(); entry != unlisted_.end();) {
+    if (entry->second.use_count() > 1) {
+      ++entry;
+      continue;
+    }
+    const CrawlFolder folder = entry->second->stored.folder();
+    unlisted_.extract(entry++).mapped()->close();
+    std::filesystem::remove_all(folder.path);
+  }
+}
+
 bool ClientCrawls::watch() {
   if (const Time now = own_.frontier().now(); now >= next_look_ && !own_.frontier().waits_for_store()) {
     next_look_ = now + 500ms;
     try {
       follow_cluster();
+      close_unlisted();
     } catch (const StoreUnavailable&) {  // NOLINT(bugprone-empty-catch): the next look tries again
     }
   }
@@ -152,7 +166,7 @@ std::shared_ptr<ClientCrawl> ClientCrawls::open(const std::string& id) {
     const std::scoped_lock one_at_a_time(changing_);
     if (!listed(id) && all_listed().size() >= settings_.grpc.crawls)
       throw std::length_error("the server has its " + show_counted(settings_.grpc.crawls, "crawl") +
-                              ". Delete one, or raise --grpc-crawls");
+                              ". Delete one, or raise --grpc-crawls and the limit on open files");
     crawl = start(id);
     if (own_.cluster() != nullptr) own_.cluster()->registry().list_client_crawl(id, true);
   }
@@ -228,9 +242,8 @@ void ClientCrawls::set_active(bool active, bool local) {
 }
 
 bool ClientCrawls::is_active(bool local) {
-  return !own_.dispatcher()
-              .on_each(calls::NodeState{}, local ? Dispatcher::Reach::local : Dispatcher::Reach::available)
-              .any_paused;
+  const auto reach = local ? Dispatcher::Reach::local : Dispatcher::Reach::available;
+  return own_.dispatcher().on_each(calls::NodeState{}, reach).paused == 0;
 }
 
 std::vector<std::string> ClientCrawls::node_addresses() {

@@ -42,6 +42,7 @@ class ClientCrawls final : public CrawlDirectory {
   Crawls all_listed() const;
   std::shared_ptr<Crawl> start(const std::string& id);
   void follow_cluster();
+  void close_unlisted();
   std::uint64_t remove_folder(const std::string& id);
   void warn_now_and_then(const std::string&);
 
@@ -53,10 +54,11 @@ class ClientCrawls final : public CrawlDirectory {
   Time next_look_;  // at the cluster's list; only `watch` uses it
   std::atomic<Time> next_warning_{};
 
-  std::mutex changing_;       // held while a crawl is opened or deleted, and taken before `mutex_`
+  std::mutex changing_;  // held while a crawl is opened or deleted, and taken before `mutex_`
+  Crawls unlisted_;      // deleted in a cluster, but perhaps still in use by a call
+
   mutable std::mutex mutex_;  // guards this block
   Crawls listed_;
-  Crawls unlisted_;  // deleted in a cluster. They run on, empty, since another server may begin them again
 };
 
 }  // namespace seine

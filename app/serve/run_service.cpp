@@ -26,6 +26,8 @@ HttpLimits limits_for_workers() {
   return {.body_bytes = 16 << 20, .workers = 16, .connections = connections_that_fit(1024)};
 }
 
+constexpr std::size_t most_grpc_connections = 1024;
+
 class Service {
  public:
   Service(CrawlSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {
@@ -55,8 +57,9 @@ class Service {
       http_ = std::make_unique<HttpServer>(*settings_.listen, settings_.token, limits_for_workers(), tls_);
     if (settings_.redis.listen) redis_.emplace(*settings_.redis.listen, tls_);
     if (!settings_.grpc.listen) return;
-    grpc_ = start_grpc_server(*settings_.grpc.listen, tls_, settings_.token, settings_.grpc.allowed);
-    settings_.grpc.listen->port = grpc_->port();
+    settings_.grpc.listen =
+        grpc_.emplace(*settings_.grpc.listen, tls_, settings_.token, settings_.grpc.allowed).address();
+    settings_.grpc.crawls = stores_that_fit(settings_.grpc.crawls);
   }
 
   NodeHooks hooks() {
@@ -86,9 +89,18 @@ class Service {
     crawl_.emplace(CrawlFolder{settings_.dir}, settings_, console_, hooks());
     saved_->save(console_);
     control_.persist_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
+    if (!settings_.resume) adopt_pause_of_cluster();
     leases_.emplace(crawl_->dispatcher());
     steerer_.emplace(*crawl_, settings_, control_, console_).start();
     if (grpc_) client_crawls_.emplace(*crawl_, settings_, control_, hooks(), console_);
+  }
+
+  // The others may have been paused or resumed since this server last ran.
+  void adopt_pause_of_cluster() {
+    const auto all = crawl_->dispatcher().on_each(calls::NodeState{}, Dispatcher::Reach::available);
+    const std::size_t others = all.addresses.size() - 1;
+    const std::size_t paused = all.paused - (control_.is_paused() ? 1 : 0);
+    if (others > 0 && (paused == 0 || paused == others)) control_.pause(paused > 0);
   }
 
   void serve_filters(resp::Server& server) {
@@ -121,7 +133,7 @@ class Service {
       console_.info("This is a server of the frontier " + settings_.cluster.name + " on " + redis->url() +
                     ". It answers for all.");
     if (grpc_) {
-      grpc_->serve(*client_crawls_);
+      grpc_->serve(*client_crawls_, connections_that_fit(2 * most_grpc_connections) / 2);
       console_.info("URLFrontier's gRPC interface is at " + settings_.grpc.listen->authority() + ", with " +
                     show_counted(client_crawls_->views().size(), "crawl"));
     }
@@ -169,7 +181,7 @@ class Service {
   std::optional<LeaseService> leases_;
   std::optional<Steerer> steerer_;
   std::optional<ClientCrawls> client_crawls_;
-  std::unique_ptr<GrpcServer> grpc_;
+  std::optional<GrpcServer> grpc_;
   std::optional<Dashboard> dashboard_;
 };
 

@@ -38,8 +38,9 @@ class Links(HTMLParser):
 def crawl(build: Path, seed: str, order: str) -> list[str]:
     """The HTML pages, in the order of their requests."""
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([build / "seine", "crawl", seed, "--dir", folder, "--order", order, "--quiet", "--no-warc",
-                        "--proxy", "", "--delay", "0"], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([
+            build / "seine", "crawl", seed, "--dir", folder, "--order", order, "--quiet", "--no-warc",
+            "--proxy", "", "--delay", "0"], check=True, stdout=subprocess.DEVNULL)
         lines = map(json.loads, Path(folder, "crawl.jsonl").read_text().splitlines())
         return [line["url"] for line in lines if line.get("status") == 200 and line["url"].endswith(".html")]
 

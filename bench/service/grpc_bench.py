@@ -76,7 +76,8 @@ def main() -> None:
     for call, urls, batch in (("PutURLs", 1_000_000, 1), ("PutDiscovered", 2_000_000, 100)):
         for streams in (1, 4):
             rate, ours, theirs, peak = medians([put(urls, batch, streams) for _ in range(ROUNDS)])
-            print(f"| {call} | {streams} | {rate:,.0f} | {ours:.1f} | {theirs:.1f} | {peak:.0f} MB |", flush=True)
+            print(f"| {call} | {streams} | {rate:,.0f} | {ours:.1f} | {theirs:.1f} | {peak:.0f} MB |",
+                  flush=True)
     print("\n| Queues | µs per GetURLs: right after the load | Once the server is idle |")
     for queues in (10, 1_000_000):
         at_once, later = medians([get(queues) for _ in range(ROUNDS)])

@@ -83,6 +83,7 @@ Progress ClusterSnapshot::progress(const MemberList& members) const {
     whole.counters += part.withdrawn;
     add(whole.layers, part.layers);
     whole.hosts += part.hosts_in_use();
+    whole.paused_hosts += part.paused_hosts;
     whole.active_hosts += state.active_hosts;
     whole.seed_problem_count += part.seed_problem_count;
     for (const SeedProblem& problem : part.seed_problems) {

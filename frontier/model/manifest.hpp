@@ -128,6 +128,7 @@ struct Manifest {
   std::vector<SetAside> set_aside;  // the first few families
   RevisitSchedule revisits;
   ClientQueueTotals client_queues;
+  std::uint64_t paused_hosts = 0;
 
   std::uint64_t hosts_in_use() const { return client_queues.in_use ? client_queues.queues : hosts; }
 
@@ -135,7 +136,7 @@ struct Manifest {
     io(version, seed, stopped_cleanly, last_recovery, stats, filter, backlog, hosts, scope_chunks,
        has_seeds_without_prefix, budgets, probe_origins, seed_problems, seed_lists, journal_mark,
        skip_examples, unused, rules_have_changed, next_batch, layers, withdrawn, rescan, depths_may_shrink,
-       seed_problem_count, set_aside, revisits, client_queues);
+       seed_problem_count, set_aside, revisits, client_queues, paused_hosts);
   }
 };
 

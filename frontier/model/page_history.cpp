@@ -7,7 +7,8 @@
 
 namespace seine {
 
-EarlierVisit::EarlierVisit(const UrlRecord& record) : time(record.time), was_gone(is_gone(record)) {
+EarlierVisit::EarlierVisit(const UrlRecord& record)
+    : time(record.time), was_gone(record.history.gone || is_gone(record)) {
   if (record.last_good.status != 0) {
     page_time = record.last_good.time;
     page_bytes = record.last_good.bytes;
@@ -20,9 +21,8 @@ EarlierVisit::EarlierVisit(const UrlRecord& record) : time(record.time), was_gon
 bool note_changes(UrlRecord& record, const EarlierVisit& earlier, const Outcome& outcome) {
   PageHistory& history = record.history;
   const bool had_page = earlier.page_time != Time();
-  bool changed = had_page ? is_gone(record) != earlier.was_gone : outcome.status / 100 == 2;
-  // A failure after a 404 does not bring the page back.
-  if (earlier.was_gone && outcome.status / 100 != 2) changed = false;
+  history.gone = is_gone(record) || (earlier.was_gone && outcome.status / 100 != 2);
+  bool changed = had_page ? history.gone != earlier.was_gone : outcome.status / 100 == 2;
   if (history.appeared == Time()) history.appeared = had_page || !changed ? earlier.page_time : record.time;
   if (outcome.digest != 0) {
     const std::uint64_t before = history.digest != 0 ? history.digest : outcome.earlier_digest;
@@ -62,7 +62,7 @@ std::optional<DatedChange> change_of(const UrlRecord& record, std::optional<Time
   const PageHistory& history = record.history;
   const Time page_time = EarlierVisit(record).page_time;
   if (page_time == Time()) return {};
-  if (is_gone(record)) {
+  if (EarlierVisit(record).was_gone) {
     const Time found = history.changed != Time() ? history.changed : record.time;
     return found >= since ? std::optional(DatedChange{PageChange::gone, found}) : std::nullopt;
   }

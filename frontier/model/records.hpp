@@ -152,10 +152,11 @@ struct PageHistory {
   Duration watched{};         // the time in which it had `changes`
   std::uint32_t changes = 0;  // in hundredths, since older ones count less
   Time announced;             // the last change that a sitemap told of
+  bool gone = false;          // an error since then has not brought it back
 
   static constexpr bool defaults_to_zeros = true;
   bool operator==(const PageHistory&) const = default;
-  void fields(auto& io) { io(digest, appeared, changed, interval, due, watched, changes, announced); }
+  void fields(auto& io) { io(digest, appeared, changed, interval, due, watched, changes, announced, gone); }
 };
 
 // Every accepted URL has one, under its fingerprint. Until the URL is first settled it has only what
@@ -287,7 +288,9 @@ struct QueueRecord : QueueSettings {
   std::vector<QueueEntry> held;  // taken from a lane and not settled yet
   std::uint64_t queued = 0;      // entries in lanes
   std::uint64_t cancelled = 0;   // those of them whose URL has moved or was deleted
+  std::uint64_t revisits = 0;    // those that are scheduled revisits, whose URLs count as settled
   bool revisited_last = false;   // so a new URL has the next turn
+  Time retry_after;              // how much of the block the server has asked for
   // Only in a client's queue.
   std::uint64_t leased = 0;
   std::uint32_t generation = 0;  // of its newest entry
@@ -322,7 +325,7 @@ struct HostRecord : QueueRecord {
   void fields(auto& io) {
     io(name, id, state, lanes, held, queued, trusted, taken, address, last_contact, blocked_until,
        crawl_delay, response_time, slowdown, refusals, http, https, fetched, failed, robots_redirect, wake_at,
-       errors, cancelled, delay, paused, limit, revisited_last, leased, generation);
+       errors, cancelled, delay, paused, limit, revisited_last, leased, generation, revisits, retry_after);
   }
 };
 

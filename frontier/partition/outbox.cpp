@@ -21,17 +21,22 @@ Outbox::Foreign Outbox::divert(Candidates& candidates, UrlView page) const {
 void Outbox::add(const Foreign& foreign, Candidates& candidates, std::string_view via) {
   std::map<std::uint32_t, LinkMessage> messages;
   for (const auto& [partition, item] : foreign) {
-    // A redirect to a known URL may have it fetched again, with a cookie.
-    if (std::exchange(sent_[item.fingerprint.low % sent_.size()], item.fingerprint) == item.fingerprint &&
-        item.kind != LinkKind::redirect && item.modified == Time()) {
+    SentLink& sent = sent_[item.fingerprint.low % sent_.size()];
+    const bool is_repeat = sent.fingerprint == item.fingerprint;
+    if (!is_repeat) sent = {item.fingerprint};
+    sent.cash_held += item.cash;
+    // A redirect to a known URL may have it fetched again, with a cookie. Cash travels once it adds a half.
+    if (is_repeat && item.kind != LinkKind::redirect && item.modified == Time() &&
+        sent.cash_held <= sent.cash_sent / 2) {
       ++candidates.stats.verdicts[Verdict::seen];
       continue;
     }
+    sent.cash_sent += sent.cash_held;
     LinkMessage& message = messages[partition];
     message.via = via;
     message.urls.push_back({std::string(candidates.url(item)), item.depth, item.kind, item.trap_state,
                             item.metadata != nullptr ? *item.metadata : UrlMetadata(), false, item.modified,
-                            item.cash});
+                            std::exchange(sent.cash_held, 0.0F)});
   }
   batcher_.add(messages);
 }

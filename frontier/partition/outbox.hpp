@@ -27,7 +27,12 @@ class Outbox {
   Fingerprinter fingerprint_;
   MessageBatcher batcher_;
   // Sent lately. A link that every page of a site has is a repeat here, and need not travel to learn that.
-  std::vector<Key> sent_;
+  struct SentLink {
+    Key fingerprint;
+    float cash_sent = 0;
+    float cash_held = 0;  // of the repeats since
+  };
+  std::vector<SentLink> sent_;
 };
 
 }  // namespace seine

@@ -187,7 +187,6 @@ bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkL
 
   Referrer page{UrlView(lease.url), lease.depth, lease.trap_state, lease.kind, outcome.status / 100 == 3};
   page.trap_state.cookie |= outcome.set_cookie;
-  page.trap_state.found_later |= lease.is_revisit;
   Candidates candidates;
   state_.failure.guard([&] {
     note_seed_redirect(state_, lease, outcome);

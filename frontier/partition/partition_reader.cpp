@@ -9,6 +9,7 @@ Progress PartitionReader::progress() const {
   progress.counters += state_.manifest.withdrawn;
   progress.stats.filter = state_.seen_set_stats();
   progress.hosts = state_.manifest.hosts_in_use();
+  progress.paused_hosts = state_.manifest.paused_hosts;
   progress.active_hosts = state_.hosts.active();
   progress.network_down = state_.scheduler.network_down();
   progress.seed_problems = state_.manifest.seed_problems;

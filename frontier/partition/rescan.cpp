@@ -77,6 +77,7 @@ void replace_link_stats(PartitionState& state, LinkStats recount, std::uint64_t 
 
 Rescanned rescan_if_needed(PartitionState& state, StoredPages& stored) {
   if (state.locked([&] { return state.manifest.rescan == Rescan::none; })) return {};
+  const auto lists = state.rules.lists();
   commit(state);
   const bool or_requeue = state.locked([&] { return state.manifest.rescan == Rescan::all; });
   const std::uint64_t accepted_before =
@@ -109,6 +110,8 @@ Rescanned rescan_if_needed(PartitionState& state, StoredPages& stored) {
   });
 
   state.locked([&] {
+    // An operator has changed them meanwhile, so the first pages were scanned by the wrong ones.
+    if (state.rules.lists() != lists) return;
     if (result.requeued + result.left_out == 0) replace_link_stats(state, recount, accepted_before - seeds);
     state.manifest.rescan = Rescan::none;
     state.manifest_changed = true;

@@ -47,7 +47,8 @@ std::vector<Host*> HostTable::restore_active(const Store& store) {
     const PolitenessOptions& now = options_.politeness;
     const bool still_right = now.delay >= sleep.delay && now.max_crawl_delay >= sleep.max_crawl_delay &&
                              sleep.other_delays == digest_of_other_delays(now, manifest_);
-    add_wake_time(still_right ? sleep.until : Time(), key);
+    add_wake_time(sleep.until, key);
+    if (!still_right) add_wake_time({}, key);
     ++sleeping_;
   });
   std::vector<Host*> hosts;
@@ -192,15 +193,16 @@ void HostTable::wake(Time now, std::size_t most) {
     wake_times_.pop_back();
     Host& host = required(find(key));
     if (host.record.state != HostState::sleeping || (time != host.record.wake_at && time != Time())) continue;
-    host.record.wake_at = {};
+    if (time != Time()) host.record.wake_at = {};  // or its own time is still in the heap, and now stale
     set_state(host, HostState::waiting);
   }
 }
 
 void HostTable::end_all_sleep() {
-  for (WakeTime& wake_time : wake_times_) wake_time.first = {};
+  std::erase_if(wake_times_, [](const WakeTime& wake_time) { return wake_time.first == Time(); });
+  for (std::size_t i = 0, count = wake_times_.size(); i < count; ++i)
+    wake_times_.push_back({Time(), wake_times_[i].second});
   std::make_heap(wake_times_.begin(), wake_times_.end(), std::greater());
-  stale_wake_times_.clear();
 }
 
 Host& HostTable::take_next() {

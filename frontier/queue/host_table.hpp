@@ -92,7 +92,8 @@ class HostTable {
   boost::unordered_flat_set<Key> crowded_domains_;                // found to be at their limit in this run
   std::size_t active_ = 0;
   std::size_t sleeping_ = 0;
-  // One for each sleeping host, and stale ones of hosts that were woken early.
+  // One for each sleeping host, and stale ones of hosts that were woken early. A second one with the time
+  // zero ends a host's sleep, however long that is.
   using WakeTime = std::pair<Time, Key>;
   std::vector<WakeTime> wake_times_;        // a heap, with the earliest first
   std::vector<WakeTime> stale_wake_times_;  // some of those, to be taken out together

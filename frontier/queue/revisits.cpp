@@ -3,8 +3,10 @@
 namespace seine {
 
 void Revisits::schedule(UrlRecord& record, std::optional<Time> from) {
-  // robots.txt may change its mind. The other reasons to drop a URL are the operator's.
-  const bool is_ruled_out = record.fault == Fault::private_address || record.fault >= Fault::excluded;
+  // robots.txt may change its mind. The other reasons to drop a URL are the operator's, and end the visits
+  // only of one that has never had an answer.
+  const bool is_ruled_out =
+      record.status == 0 && (record.fault == Fault::private_address || record.fault >= Fault::excluded);
   if (!bounds_.is_set() || is_ruled_out) {
     record.history.due = {};
     return;

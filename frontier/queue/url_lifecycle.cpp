@@ -338,6 +338,8 @@ QueueEntry* UrlLifecycle::begin_revisit(Host& host, QueueEntry& entry, bool post
   const bool stands = Revisits::stands(entry, known);
   remove_held(host, entry);
   if (!stands) return nullptr;
+  // A URL that was dropped has not been charged to the budgets yet.
+  postponed |= known.state == UrlState::dropped && !hosts_.within_budget(host);
   if (!postponed && revisits_.bounds().is_set())
     return &requeue_held(host, fingerprint, std::move(known), Revisit::if_changed);
   revisits_.schedule(known, now);

@@ -99,6 +99,7 @@ void UrlQueues::append(QueueRecord& queue, Lane& lane, const QueueEntry& entry) 
     buffer_.put(Table::queues, chunk_key(queue, lane, lane.end_chunk++), scratch_);
   }
   ++queue.queued;
+  if (lane.rank == revisit_rank) ++queue.revisits;
 }
 
 void UrlQueues::cancel(QueueRecord& queue, const QueueEntry& entry) {
@@ -249,6 +250,7 @@ std::optional<QueueEntry> UrlQueues::pop(QueueRecord& queue, std::size_t index, 
   if (entry.not_before > now) return {};
 
   --queue.queued;
+  if (lane.rank == revisit_rank) --queue.revisits;
   lane.offset = static_cast<std::uint32_t>(chunk.size() - decoder.remaining());
   if (decoder.remaining() == 0) {
     buffer_.erase(Table::queues, key);

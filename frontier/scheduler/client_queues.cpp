@@ -46,9 +46,9 @@ ClientQueues::ClientQueues(const FrontierOptions& options, const Store& store, M
     // The statistics have already taken every lease back.
     --manifest_.stats.urls.queued;
     ++manifest_.stats.urls.in_flight;
-    leases_[fingerprint] = decode<ActiveLease>(bytes);
-    give_back(fingerprint, now);
+    deadlines_.emplace((leases_[fingerprint] = decode<ActiveLease>(bytes)).deadline, fingerprint);
   });
+  expire(now);
 }
 
 template <class Work>

@@ -2,8 +2,9 @@
 // has these has no others. No rule applies, and a URL is the text that was sent. The caller locks.
 //
 // 1. A URL's record has its text, its key, its metadata and its time. Its entry has only its fingerprint.
-// 2. An unfinished URL is either in its queue's lanes or in the table of leases. So a restart, which ends all
-//    leases, finds each.
+// 2. An unfinished URL is either in its queue's lanes or in the table of leases. So a lease outlasts a
+// restart, and
+//    a partition's move to another server.
 // 3. A queue that may have a URL to give is in the backlog, so the queues take turns. One that has to wait
 //    sleeps. A lease therefore costs the same however many queues there are.
 #pragma once
@@ -62,7 +63,6 @@ struct QueueCounts {
 
 class ClientQueues {
  public:
-  // Queues again what was leased at the store's last commit.
   ClientQueues(const FrontierOptions&, const Store&, Manifest&, WriteBuffer&, HostTable&, UrlQueues&,
                Time now);
 
@@ -90,7 +90,7 @@ class ClientQueues {
     std::uint32_t generation = 0;
     Time deadline;
 
-    void fields(auto& io) { io(queue, generation); }
+    void fields(auto& io) { io(queue, generation, deadline); }
   };
 
   // Runs `work`, and then brings the totals and the queue's place up to date.

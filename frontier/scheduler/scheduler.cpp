@@ -286,6 +286,7 @@ void Scheduler::grant_page(Host& host, QueueEntry& entry, Time deadline, Time no
 void Scheduler::describe_earlier_visit(const QueueEntry& entry, Lease& lease) const {
   UrlRecord earlier = lifecycle_.record(lease.url).value();
   lease.is_revisit = EarlierVisit(earlier).page_time != Time();
+  lease.trap_state.found_later |= lease.is_revisit || entry.revisit == Revisit::if_changed;
   if (lease.is_revisit && earlier.history.digest == 0) lease.unread_copy = best_copy(earlier);
   if (entry.revisit != Revisit::if_changed || earlier.status / 100 != 2) return;
   lease.validators = std::move(earlier.validators);

@@ -40,7 +40,10 @@ void Scheduler::note_outcome(ActiveLease& active, const Outcome& outcome, Time n
   const bool elsewhere = &target != &host;
   if (!outcome.address.empty()) target.record.address = outcome.address;
   if (outcome.fault == Fault::timeout || outcome.fault == Fault::too_slow) ++target.record.errors.timeouts;
-  if (outcome.retry_after) Politeness::hold(target.record, *outcome.retry_after, now);
+  if (outcome.retry_after) {
+    Politeness::hold(target.record, *outcome.retry_after, now);
+    target.record.retry_after = std::min(target.record.blocked_until, now + *outcome.retry_after);
+  }
   if (elsewhere && outcome.status != 0)
     politeness_.note_answer(target, UrlView(host.record.robots_redirect.url).secure(), outcome, true, now);
   if (outcome.crawl_delay && !active.robots) host.record.crawl_delay = *outcome.crawl_delay;

@@ -9,7 +9,7 @@ namespace {
 HostReport figures_of(const HostRecord& record, const Politeness& politeness) {
   return {.name = record.name,
           .address = record.address,
-          .queued = record.queued - record.cancelled,
+          .queued = record.queued - record.cancelled - record.revisits,
           .in_flight = record.leased,
           .fetched = record.fetched,
           .failed = record.failed,

@@ -131,10 +131,12 @@ void ConfigureQueue::run(const CallContext&, Partition& partition) {
           key, [&](QueueSettings& queue) { set(queue, *this); }, state.clock.now());
     }
     Host& host = state.hosts.find_or_add(key, false);
+    state.manifest.paused_hosts -= host.record.paused ? 1 : 0;
     set(host.record, *this);
+    state.manifest.paused_hosts += host.record.paused ? 1 : 0;
     if (setting == Setting::failures) {
       // A Retry-After still holds, but not the wait after a failure.
-      if (host.record.http.failures + host.record.https.failures > 0) host.record.blocked_until = {};
+      host.record.blocked_until = std::min(host.record.blocked_until, host.record.retry_after);
       Politeness::reset_failures(host);
     }
     state.hosts.touch(host);
@@ -182,7 +184,7 @@ void ChangeExclude::run(const CallContext&, Partition& partition) {
 
 void NodeState::run(const CallContext& context) {
   if (change != Change::none) context.hooks.pause(change == Change::pause);
-  any_paused |= context.hooks.is_paused();
+  paused += context.hooks.is_paused() ? 1 : 0;
   addresses.push_back(context.hooks.address());
 }
 

@@ -131,11 +131,11 @@ struct ChangeExclude {
 struct NodeState {
   enum class Change : std::uint8_t { none, pause, resume };
   Change change = Change::none;
-  bool any_paused = false;
-  std::vector<std::string> addresses;
+  std::uint64_t paused = 0;
+  std::vector<std::string> addresses;  // one for each node
 
   void run(const CallContext&);
-  void fields(auto& io) { io(change, any_paused, addresses); }
+  void fields(auto& io) { io(change, paused, addresses); }
 };
 
 // The rest are for a crawl whose clients choose the queues.

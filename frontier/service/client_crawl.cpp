@@ -19,8 +19,8 @@ class DispatchedCrawl final : public ClientCrawl {
     if (peers_.partitions() == 1) {
       puts[0].urls = std::move(urls);
     } else {
-      for (std::size_t i = 0; i < urls.size(); ++i)
-        puts[partitions[i] = partition_of(urls[i].key_or_host())].urls.push_back(std::move(urls[i]));
+      partitions = partitions_of(urls);
+      for (std::size_t i = 0; i < urls.size(); ++i) puts[partitions[i]].urls.push_back(std::move(urls[i]));
     }
     dispatcher_.on_own(puts);
     std::vector<Ack> acks;
@@ -80,7 +80,9 @@ class DispatchedCrawl final : public ClientCrawl {
   void list_urls(const UrlSelection& selection, const std::function<bool(ClientUrl)>& visit) override {
     const std::string part = selection.ignores_case ? ascii::lower(selection.part) : selection.part;
     if (!selection.key.empty() && counts(selection.key, false).queues == 0) return;
+    std::uint64_t records = 0;
     scan(Table::urls, selection.key, selection.local, [&](std::string_view bytes) {
+      if (++records % 4096 == 0 && selection.is_cancelled()) return false;
       ClientUrl url = ClientUrl::of(decode<UrlRecord>(bytes));
       if (!selection.key.empty() && url.key != selection.key) return true;
       if ((selection.ignores_case ? ascii::lower(url.url).find(part) : url.url.find(part)) ==
@@ -121,6 +123,34 @@ class DispatchedCrawl final : public ClientCrawl {
 
   std::uint32_t partition_of(std::string_view key) const {
     return static_cast<std::uint32_t>(peers_.fingerprinter()(key).high % peers_.partitions());
+  }
+
+  // A known URL without a key stays in the queue that has it, which may be any.
+  std::vector<std::uint32_t> partitions_of(const std::vector<ClientUrl>& urls) const {
+    std::vector<std::uint32_t> partitions;
+    std::map<std::uint32_t, std::vector<std::size_t>> keyless;
+    for (const ClientUrl& url : urls) {
+      partitions.push_back(partition_of(url.key_or_host()));
+      if (url.known && url.key.empty()) keyless[partitions.back()].push_back(partitions.size() - 1);
+    }
+    // Takes those that the partition has off the list.
+    const auto look_in = [&](std::uint32_t partition, std::vector<std::size_t>& indexes) {
+      std::vector<Key> keys;
+      for (const std::size_t index : indexes) keys.push_back(peers_.fingerprinter()(urls[index].url));
+      const auto records = peers_.store(partition).get_many(Table::urls, keys);
+      for (std::size_t i = 0; i < records.size(); ++i) {
+        if (records[i]) partitions[std::exchange(indexes[i], SIZE_MAX)] = partition;
+      }
+      std::erase(indexes, SIZE_MAX);
+    };
+    std::vector<std::size_t> elsewhere;
+    for (auto& [partition, indexes] : keyless) {
+      look_in(partition, indexes);
+      elsewhere.insert(elsewhere.end(), indexes.begin(), indexes.end());
+    }
+    for (std::uint32_t partition = 0; partition < peers_.partitions() && !elsewhere.empty(); ++partition)
+      look_in(partition, elsewhere);
+    return partitions;
   }
 
   std::vector<std::uint32_t> partitions_with(const std::string& key, bool local) const {

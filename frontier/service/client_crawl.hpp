@@ -16,6 +16,7 @@ struct UrlSelection {
   std::string part;  // that the URL has to contain
   bool ignores_case = false;
   bool local = false;
+  std::function<bool()> is_cancelled = [] { return false; };  // is asked now and then
 };
 
 class ClientCrawl {

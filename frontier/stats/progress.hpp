@@ -28,6 +28,7 @@ struct Progress {
   std::vector<LayerStats> layers;  // of the filter, oldest first
   std::uint64_t hosts = 0;
   std::size_t active_hosts = 0;
+  std::uint64_t paused_hosts = 0;
   bool network_down = false;
   std::vector<SeedProblem> seed_problems;  // the first few
   std::uint64_t seed_problem_count = 0;

@@ -87,4 +87,5 @@ def test_a_wrong_call_changes_nothing(seine, server, tmp_path, source, target, w
     (tmp_path / "used/file").write_text("mine")
     before = sorted(tmp_path.rglob("*"))
     result = seine("backup", source, target)
-    assert result.returncode == 2 and words in result.stderr.decode() and sorted(tmp_path.rglob("*")) == before
+    assert result.returncode == 2 and words in result.stderr.decode()
+    assert sorted(tmp_path.rglob("*")) == before

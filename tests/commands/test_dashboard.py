@@ -6,8 +6,10 @@ import signal
 
 import pytest
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 
 from fetching import Crawl
+from urlfrontier import discovered
 from webs import Reply, free_port, page, wait_until
 
 MARKUP = "</script><img id=planted src=x onerror=document.title='planted'><!--"
@@ -292,3 +294,43 @@ def test_a_web_page_cannot_send_commands_to_the_filters(chromium, filter_server,
     assert client.dbsize() == 0
     chromium.get("about:blank")
     chromium.get_log("browser")
+
+
+def test_a_host_and_the_excludes_are_steered_from_the_page(tab, listening, server):
+    site = server({"/": page("/a", "/b", "/c")}, default="a")
+    crawl = listening(site.url(), "--stay", "--delay", 1000)
+    tab.open(crawl.url)
+    tab.host_row(site.host)
+    tab.click("#hosts .steer")
+    tab.click("#steer-pause")
+    tab.wait_for("#steer-result", "Paused " + site.host)
+    tab.find("#steer-delay").send_keys("0", Keys.ENTER)
+    tab.wait_for("#steer-result", "The delay of")
+    tab.click("[data-action=close]")
+    wait_until(lambda: "Paused" in tab.host_row(site.host)[-1])
+
+    tab.find("#exclude-pattern").send_keys(MARKUP + "|/b", Keys.ENTER)
+    tab.wait_for("#excludes", MARKUP)
+    tab.click("#hosts .steer")
+    tab.click("#steer-pause")
+    crawl.wait_for("idle", 3)
+    tab.click("[data-action=close]")
+    tab.click("#excludes button")
+    crawl.wait_for("idle", 4)
+    assert site.targets() == ["/", "/a", "/c", "/b"] and tab.texts("#planted") == []
+    tab.click("#reload-blocklist")
+    tab.wait_for("#exclude-result", "no --blocklist")
+
+
+def test_a_urlfrontier_crawl_can_be_chosen(tab, grpc_server):
+    service, client = grpc_server()
+    client.put(discovered("first", key="one"), discovered("second", key=MARKUP, crawlID="news & more"))
+    tab.driver.get(service.url)
+    wait_until(lambda: tab.hosts() == ["one"])
+    assert tab.texts("#hosts .steer") == [] and "Queues" in tab.text("h2")
+    tab.wait_for("#crawl", "news")
+    Select(tab.find("#crawl")).select_by_visible_text("gRPC: news & more")
+    wait_until(lambda: tab.hosts() == [MARKUP])
+    tab.assert_figures_are(service.get("/v1/stats?crawl=news+%26+more"))
+    client.DeleteCrawl(value="news & more")
+    wait_until(lambda: tab.hosts() == [] and "HTTP API" in tab.text("#crawl"))

@@ -20,8 +20,10 @@ def servers(redis_server, running, tmp_path):
         for _ in range(count):
             folder = tmp_path / f"server{len(started)}"
             folder.mkdir()
-            started.append(running(Listening(folder, "--cluster", redis.url, "--name", "test", "--partitions", 8,
-                                             "--node-timeout", 3, "--grpc-listen", 0, command="serve")))
+            started.append(
+                running(
+                    Listening(folder, "--cluster", redis.url, "--name", "test", "--partitions", 8,
+                              "--node-timeout", 3, "--grpc-listen", 0, command="serve")))
         return started[-count:]
     yield start
     for service in started:
@@ -110,7 +112,8 @@ def test_each_call_answers_for_the_whole_cluster(servers, running):
     assert one.put_batches(urls) == [OK] * 100
     wait_until_shared(services[0], 2, "?crawl=DEFAULT")
     wait_until(lambda: 0 < one.CountURLs(local=True).value == 100 - other.CountURLs(local=True).value < 100)
-    assert len(other.ListQueues().values) == 20 and other.GetURLStatus(url=urls[7]).known.info.key == "h7.test"
+    assert len(other.ListQueues().values) == 20
+    assert other.GetURLStatus(url=urls[7]).known.info.key == "h7.test"
     other.SetActive(state=False)
     assert not one.GetActive(local=True).state and one.get() == []
     other.SetActive(state=True)
@@ -123,3 +126,26 @@ def test_each_call_answers_for_the_whole_cluster(servers, running):
     assert one.DeleteCrawl().value == 80 and other.ListCrawls().values == []
     assert other.put_batches(urls) == [OK] * 100 and one.get() == sorted(urls)
     assert [service.stop() for service in services] == [0, 0]
+
+
+def test_a_server_that_joins_keeps_the_leases_and_the_pause(servers, running):
+    [first] = servers(1)
+    one = running(Client(first))
+    urls = [f"http://h{n}.test/" for n in range(40)]
+    assert one.put(*(discovered(url, key="key of " + url) for url in urls)) == [OK] * 40
+    assert len(one.get(max_queues=30, delay_requestable=1000)) == 30
+    one.SetActive(state=False)
+    [second] = servers(1)
+    other = running(Client(second))
+    wait_until_shared(second, 2, "?crawl=DEFAULT")
+    assert other.GetStats().inProcess == 30 and other.get() == []
+    one.SetActive(state=True, local=True)
+    assert other.get() == []
+    other.SetActive(state=True)
+    assert len(other.get()) == 10
+    assert other.put(*map(known, urls)) == [OK] * 40
+    stats = one.GetStats()
+    assert (stats.size, stats.counts["completed"], stats.numberOfQueues) == (0, 40, 40)
+    one.DeleteCrawl()
+    wait_until(lambda: not any((service.folder / "crawls/DEFAULT").exists() for service in (first, second)))
+    assert other.put_batches(urls) == [OK] * 40 and len(one.ListQueues().values) == 40

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import pytest
 from crawling import CRAWL, succeeded, totals
@@ -32,16 +33,19 @@ def test_a_delay_and_a_pause_hold_at_once_and_after_a_kill(listening, server, st
 
     crawl = listening("--stay", slow.url("/more"))
     rows = [host_row(crawl, site) for site in (slow, paused)]
-    assert [(row["delay"], row["own_delay"], row["paused"]) for row in rows] == [(500, True, False), (0, True, True)]
+    assert [(row["delay"], row["own_delay"], row["paused"]) for row in rows] == [(500, True, False),
+                                                                                 (0, True, True)]
     assert "paused" in crawl.get("/v1/explain?url=" + paused.url())["text"]
     assert len(slow.targets()) == 7 and paused.targets() == []
+    wait_until(lambda: "waits for 1 paused host" in crawl.output())
     steer("delay", slow.host, "default")
     crawl.post("/v1/hosts/resume", host=paused.host)
     crawl.wait_for("idle", 15)
 
 
 def test_a_dropped_queue_is_counted_and_can_be_forgotten(listening, server, seine, steer):
-    site = server({"/": lambda _: crawl.post("/v1/hosts/pause", host=site.host) and page(*PAGES)}, default="a")
+    site = server({"/": lambda _: crawl.post("/v1/hosts/pause", host=site.host) and page(*PAGES)},
+                  default="a")
     crawl = listening("--stay")
     crawl.post("/v1/urls", urls=[site.url()])
     wait_until(lambda: crawl.stats()["urls"]["queued"] == 6)
@@ -85,7 +89,20 @@ def test_an_exclude_ends_a_trap_and_its_removal_finds_the_skipped_links(listenin
     totals(seine)
 
 
-def test_the_blocklist_is_read_again_and_a_missing_one_leaves_the_old(listening, server, seine, steer, tmp_path):
+def test_excludes_that_are_removed_during_a_rescan_are_not_missed(listening, server):
+    marks = "abcdef"
+    site = server({"/": page(*(f"/only-{mark}" for mark in marks), *(f"/{n}" for n in range(60)))},
+                  default=lambda request: request.target + page("/").body * 20_000)
+    crawl = listening("--stay", site.url(), *(f"--exclude=only-{mark}" for mark in marks))
+    crawl.wait_for("idle", 61)
+    for mark in marks:
+        crawl.post("/v1/excludes/remove", pattern="only-" + mark)
+        time.sleep(0.1)
+    crawl.wait_for("idle", 61 + len(marks))
+
+
+def test_the_blocklist_is_read_again_and_a_missing_one_leaves_the_old(listening, server, seine, steer,
+                                                                      tmp_path):
     site = server({"/": page("/a")}, default="a")
     blocklist = tmp_path / "blocked.txt"
     blocklist.write_text(site.url("/a") + "\n")
@@ -104,17 +121,19 @@ def test_wrong_requests_change_nothing(listening, seine):
     service = listening(command="serve")
     service.post("/v1/urls", urls=["http://a.test/"])
     for path, body, status in [("hosts/pause", {}, 400), ("hosts/pause", {"host": "b.test"}, 404),
-                               ("hosts/pause", {"host": 1}, 400), ("hosts/drop", {"host": "a.test", "all": 1}, 400),
+                               ("hosts/pause", {"host": 1}, 400),
+                               ("hosts/drop", {"host": "a.test", "all": 1}, 400),
                                ("hosts/delay", {"host": "a.test", "seconds": -1}, 400),
                                ("hosts/delay", {"host": "a.test", "seconds": 1e6}, 400),
-                               ("excludes/add", {"pattern": "("}, 400), ("excludes/add", {"pattern": ""}, 400),
+                               ("excludes/add", {"pattern": "("}, 400),
+                               ("excludes/add", {"pattern": ""}, 400),
                                ("excludes/add", {"pattern": "a" * 9000}, 400),
                                ("excludes/remove", {"pattern": "a"}, 400), ("blocklist/reload", {}, 400)]:
         assert service.ask("POST", "/v1/" + path, json.dumps(body)).status == status, (path, body)
     for running in (True, False):
         for args, words in [(["slow", "a.test"], "not an action"), (["delay", "a.test"], "HOST SECONDS"),
-                            (["delay", "a.test", "soon"], "soon"), (["pause", "www.a.test"], "no host www.a.test"),
-                            (["exclude", "("], "(")]:
+                            (["delay", "a.test", "soon"], "soon"),
+                            (["pause", "www.a.test"], "no host www.a.test"), (["exclude", "("], "(")]:
             result = seine("steer", "crawl", *args)
             assert result.returncode == 2 and words in result.stderr.decode(), (running, args)
         if running:
@@ -136,5 +155,5 @@ def test_the_config_file_gives_one_host_another_delay(listening, server, tmp_pat
     (["--weight", "/[0-4]$=-1", "--weight", "/0$=+5"], "/ /0 /5 /popular")])
 def test_the_order_decides_what_a_budget_gets(server, seine, flags, fetched):
     site = server({"/": page(*PAGES), "/popular": "a"}, default=page("/popular"))
-    succeeded(seine(*CRAWL, site.url(), "--max-pages", 4, *flags))
+    succeeded(seine(*CRAWL, site.url(), "--max-pages", 4, "--delay", 0.3, *flags))
     assert site.targets() == fetched.split()

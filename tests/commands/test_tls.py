@@ -73,7 +73,8 @@ def test_a_cluster_reaches_redis_over_tls_only_if_each_trusts_the_other(seine, s
     def crawl(url):
         return seine(*CRAWL, site.url(), "--cluster", url, "--name", "test", "--partitions", 2)
     trust, identity = "?ssl_ca_certs=ca.pem", "&ssl_certfile=server.pem&ssl_keyfile=server.key"
-    for url, words in [(f"127.0.0.1:{port}", "not trusted"), (f"127.0.0.1:{port}{trust}", "client certificate"),
+    for url, words in [(f"127.0.0.1:{port}", "not trusted"),
+                       (f"127.0.0.1:{port}{trust}", "client certificate"),
                        (f"127.0.0.2:{port}{trust}{identity}", "mismatch"),
                        (f"127.0.0.1:{port}?ssl_ca_certs=none.pem", "none.pem"),
                        (f"127.0.0.1:{port}?ssl_cert_reqs=none", "can only name files")]:

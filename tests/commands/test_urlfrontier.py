@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from crawling import succeeded
+from crawling import Background, succeeded
 from urlfrontier import FAIL, OK, SKIPPED, Client, Spout, code_of, discovered, known, tree
 from webs import wait_until
 
@@ -19,7 +19,8 @@ A, B = "http://a.test/", "http://b.test/"
 def test_a_url_comes_back_as_it_was_sent_with_all_its_metadata(grpc_server):
     _, client = grpc_server()
     odd = "HTTP://User@Bücher.TEST:80/a/../b c?utm_source=x#part"
-    metadata = {"depth": {"values": ["1"]}, "path": {"values": ["b", "", "a", "b", "é\n"]}, "": {"values": []}}
+    metadata = {
+        "depth": {"values": ["1"]}, "path": {"values": ["b", "", "a", "b", "é\n"]}, "": {"values": []}}
     acks = list(client.PutURLs([{**discovered(odd, metadata=metadata), "ID": "mine"}, discovered(odd),
                                 discovered("ftp://a.test/x"), discovered("urn:isbn:1", key="books"),
                                 discovered("no host"), discovered(""), {}, discovered(A + "x" * 70_000),
@@ -36,7 +37,8 @@ def test_a_url_comes_back_as_it_was_sent_with_all_its_metadata(grpc_server):
 def test_a_known_url_is_completed_or_comes_due_again(grpc_server):
     _, client = grpc_server()
     now = int(time.time())
-    assert client.put(discovered(A), discovered(B), known(A + "done"), known(A + "later", now + 1000)) == [OK] * 4
+    items = [discovered(A), discovered(B), known(A + "done"), known(A + "later", now + 1000)]
+    assert client.put(*items) == [OK] * 4
     assert client.get() == [A, B] and client.get() == []
     stats = client.GetStats()
     assert (stats.size, stats.inProcess, stats.numberOfQueues) == (3, 2, 2)
@@ -71,7 +73,8 @@ def test_delays_blocks_limits_and_the_pause_last_across_a_kill(grpc_server):
     assert not client.GetActive().state and service.stats()["state"] == "paused"
     assert client.put(discovered("http://free/3")) == [OK] and client.get() == []
     client.SetActive(state=True)
-    assert client.get(key="blocked") == [] and client.get(key="free", max_urls_per_queue=1) == ["http://free/1"]
+    assert client.get(key="blocked") == []
+    assert client.get(key="free", max_urls_per_queue=1) == ["http://free/1"]
     assert client.get() == ["http://free/2", "http://free/3"]
     assert sorted(client.ListQueues().values) == ["delayed", "free", "limited"]
     client.SetDelay(key="delayed")
@@ -87,17 +90,20 @@ def test_urls_and_queues_are_listed_counted_and_deleted(grpc_server):
     assert client.put_batches(urls + urls[:1]) == [OK] * 360 + [SKIPPED]
     client.put(*map(known, urls[::120]))
     pages = [client.ListQueues(start=start, include_inactive=True) for start in (0, 100, 200)]
-    assert [(page.start, page.size, page.total) for page in pages] == [(0, 100, 120), (100, 20, 120), (200, 0, 120)]
+    assert [(page.start, page.size, page.total) for page in pages] == [(0, 100, 120), (100, 20, 120),
+                                                                       (200, 0, 120)]
     assert len({key for page in pages for key in page.values}) == 120
     assert len(client.ListQueues(size=1000).values) == 119
     assert sorted(url for start in range(0, 400, 100) for url in client.listed(start=start)) == sorted(urls)
     assert sorted(client.listed(key="h0.test")) == sorted(urls[::120])
-    assert client.listed(filter="page359") == [] and client.listed(filter="page359", ignoreCase=True) == urls[-1:]
+    assert client.listed(filter="page359") == []
+    assert client.listed(filter="page359", ignoreCase=True) == urls[-1:]
     assert [client.CountURLs(**asked).value for asked in ({}, {"key": "h1.test"}, {"filter": "Page35"},
                                                           {"crawlID": "other"})] == [360, 3, 11, 0]
 
     assert client.get(key="h1.test", max_urls_per_queue=1) == urls[1:2]
-    assert [client.DeleteQueue(key=key).value for key in ("h0.test", "h1.test", "h1.test", "")] == [3, 3, 0, 0]
+    assert [client.DeleteQueue(key=key).value
+            for key in ("h0.test", "h1.test", "h1.test", "")] == [3, 3, 0, 0]
     assert client.put_batches(urls[:3]) == [OK, OK, SKIPPED]
     assert [client.PurgeURLs(**asked).value for asked in ({"days": 1}, {"key": "h2.test"}, {})] == [0, 3, 353]
     assert client.GetStats().numberOfQueues == 0 and client.put_batches(urls) == [OK] * 360
@@ -181,8 +187,37 @@ def test_a_client_that_reads_no_acks_is_held_back_in_flat_memory(grpc_server):
     assert int(status.split("VmHWM:")[1].split()[0]) < 250_000
     assert {ack.status for ack in itertools.islice(stream, 2000)} == {OK}
     stream.cancel()
-    assert code_of(lambda: client.put(discovered(A, key="k" * 17_000_000))) == "RESOURCE_EXHAUSTED"
+    assert code_of(lambda: client.put(discovered(A, key="k" * 5_000_000))) == "RESOURCE_EXHAUSTED"
     assert client.put(discovered(B)) == [OK]
+
+
+def test_a_message_that_cannot_be_taken_ends_its_stream_with_an_error(grpc_server):
+    _, client = grpc_server()
+    items = [b"\n\x13\n\x11\n\x0fhttp://a.test/" + last for last in (b"1", b"\xe9", b"3")]
+    acks = client.channel.stream_stream("/urlfrontier.URLFrontier/PutURLs")(iter(items), 20)
+    assert next(acks) and code_of(lambda: next(acks)) == "INVALID_ARGUMENT"
+    acks = client.channel.stream_stream("/urlfrontier.URLFrontier/PutDiscovered")(iter([b"\x12\0" * 10**6]),
+                                                                                  20)
+    assert code_of(lambda: next(acks)) == "INVALID_ARGUMENT" and "100,000" in acks.details()
+    assert client.listed() == [A + "1"]
+
+
+def test_connections_and_crawls_leave_the_stores_their_files(running, tmp_path):
+    def start():
+        service = running(Background(tmp_path, "serve", "--dir", "crawl", "--grpc-listen", 0,
+                                     launcher=["prlimit", "--nofile=400"]))
+        wait_until(lambda: "gRPC interface" in service.output() or service.has_ended())
+        return service, running(Client(service))
+    service, client = start()
+    assert client.put(discovered(A, crawlID="first")) == [OK]
+    idle = [socket.create_connection(("127.0.0.1", int(client.address.split(":")[1]))) for _ in range(450)]
+    assert client.put(*(discovered(A, crawlID=str(n)) for n in range(40))).count(OK) == 4
+    for connection in idle:
+        connection.close()
+    wait_until(lambda: code_of(running(Client(service)).GetStats) == "OK")
+    service.process.kill()
+    service.wait()
+    assert len(start()[1].ListCrawls().values) == 5
 
 
 def test_the_token_covers_grpc_but_for_the_networks_that_are_allowed(grpc_server, running, seine):

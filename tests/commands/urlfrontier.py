@@ -44,7 +44,7 @@ def code_of(call):
 class Client(contextlib.AbstractContextManager):
     """Of a listening.Listening with --grpc-listen. client.GetStats(key="a") makes a call.
 
-    A call that streams its requests takes an iterable of dicts. One that streams its replies gives an iterator.
+    A call takes an iterable of dicts if it streams its requests, and gives one if it streams its replies.
     """
 
     def __init__(self, service, token=None, ca_file=None):
@@ -52,11 +52,12 @@ class Client(contextlib.AbstractContextManager):
         self._headers = [("authorization", f"Bearer {token}")] if token else []
         options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
         target = "ipv4:" + self.address
-        self._channel = (grpc.secure_channel(target, grpc.ssl_channel_credentials(ca_file.read_bytes()), options)
-                         if ca_file else grpc.insecure_channel(target, options))
+        trust = ca_file and grpc.ssl_channel_credentials(ca_file.read_bytes())
+        self.channel = (grpc.secure_channel(target, trust, options) if trust
+                        else grpc.insecure_channel(target, options))
 
     def __exit__(self, *_):
-        self._channel.close()
+        self.channel.close()
 
     def __getattr__(self, name):
         methods, classes = _protocol()
@@ -64,8 +65,8 @@ class Client(contextlib.AbstractContextManager):
         request, reply = classes[method.input_type[1:]], classes[method.output_type[1:]]
         kind = "_".join("stream" if is_stream else "unary"
                         for is_stream in (method.client_streaming, method.server_streaming))
-        call = getattr(self._channel, kind)(f"/urlfrontier.URLFrontier/{name}", request.SerializeToString,
-                                            reply.FromString)
+        call = getattr(self.channel, kind)(f"/urlfrontier.URLFrontier/{name}", request.SerializeToString,
+                                           reply.FromString)
 
         def message(fields):
             return json_format.ParseDict(fields, request())

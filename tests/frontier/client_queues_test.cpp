@@ -128,7 +128,6 @@ TEST_CASE("a client's queues follow a plain model through puts, leases, blocks, 
     } else {
       rig.dispatcher().runtime().sync();
       rig.crash();
-      for (auto& [name, url] : model.urls) url.leased_until = {};
     }
     check_counts(rig, model);
   }
@@ -177,6 +176,23 @@ TEST_CASE("a shorter default delay holds at once for queues that are waiting, bu
     rig.crash();
   }
   CHECK(rig.leased() == Urls{"a1"});
+}
+
+TEST_CASE("a queue that a new default delay has woken early is woken again at its own time") {
+  ClientRig rig;
+  const Time due = rig.clock.now() + 5s;
+  rig->put({{"later", "q", "", true, due}});
+  rig->set_delay("", 0s);
+  rig->put({{"now", "q"}});
+  CHECK(rig.leased() == Urls{"now"});
+  // So many stale times are taken out of the heap.
+  std::vector<ClientUrl> others;
+  for (const std::string& key : numbered("other", 1100)) {
+    for (const auto wait : {2h, 1h, 3h}) others.push_back({key, key, "", true, due + wait});
+  }
+  rig->put(others);
+  rig.clock.advance(5s);
+  CHECK(rig.leased() == Urls{"later"});
 }
 
 TEST_CASE("a purge deletes the URLs that were first put long enough ago") {

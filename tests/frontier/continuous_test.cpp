@@ -123,11 +123,39 @@ TEST_CASE("a page that fails or is gone is still visited, and its return is a ch
   rig.options.politeness.retries = 0;
   rig.seed({"http://a.test/"});
   std::vector<std::uint64_t> changes;
-  for (const Answer& answer : {version(1), status(500), version(1), status(404), status(404), version(1)}) {
+  for (const Answer& answer :
+       {version(1), status(500), version(1), status(404), status(500), status(404), version(1)}) {
     rig.complete(rig.next().value(), answer);
     changes.push_back(rig.stats().revisits.changed);
   }
-  CHECK(changes == std::vector<std::uint64_t>{0, 0, 0, 1, 1, 2});
+  CHECK(changes == std::vector<std::uint64_t>{0, 0, 0, 1, 1, 1, 2});
+}
+
+TEST_CASE("a page that was dropped once is visited again, and one that never had an answer is not") {
+  ContinuousRig rig;
+  rig.seed({"http://a.test/"});
+  rig.crawl(web_of({}), 1);
+  rig.seed({"http://b.test/"});
+  const Visits visits = rig.crawl([](const Lease&) { return failure(Fault::private_address); }, 4);
+  CHECK(visits.urls == Urls{"http://b.test/", "http://a.test/", "http://a.test/", "http://a.test/"});
+}
+
+TEST_CASE("URLs that robots.txt had kept out stay within their host's budget") {
+  ContinuousRig rig;
+  rig.options.budgets.sites.per_host = 3;
+  rig.seed(numbered("http://a.test/", 10));
+  rig.crawl([](const Lease&) { return failure(Fault::robots); }, 10);
+  const Urls urls = rig.crawl(web_of({}), 20).urls;
+  CHECK(std::set(urls.begin(), urls.end()).size() == 3);
+}
+
+TEST_CASE("a host's revisits that are due do not count as queued") {
+  ContinuousRig rig;
+  rig.seed(numbered("http://a.test/", 5));
+  rig.crawl(web_of({}), 5);
+  rig.clock.time += 2h;
+  rig.crawl(web_of({}), 1);
+  CHECK(rig->reader().report_host("a.test")->queued == 0);
 }
 
 TEST_CASE("for as many requests, pages are fresher than with a fixed interval") {

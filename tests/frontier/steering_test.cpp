@@ -80,6 +80,18 @@ TEST_CASE("retrying a host queues its failures, and nothing else") {
   CHECK(rig.steer().retry_failures("a.test") == 0);
 }
 
+TEST_CASE("retrying a host ends its wait after a failure, but not its Retry-After") {
+  SteeredRig rig;
+  rig.offer({"http://a.test/"});
+  Frontier::Result failed{.token = rig.service().lease(1, 1min).leases.at(0).token,
+                          .error = Frontier::Error::connect};
+  if (GENERATE(false, true)) failed.retry_after = 10min;
+  rig.service().complete({&failed, 1});
+  CHECK(rig.fetch().empty());
+  rig.steer().retry_failures("a.test");
+  CHECK(rig.fetch().size() == (failed.retry_after ? 0 : 1));
+}
+
 TEST_CASE("a change to the excludes holds for queued URLs, and outranks the flags of the next run") {
   SteeredRig rig;
   rig.options.rules.exclude = {"flag"};

@@ -21,7 +21,8 @@ export function showCrawls({crawls, stats, client_queues: clientQueues}, live) {
   if (byId("crawl").hidden) return;
   // A server that only URLFrontier clients use has nothing of its own to show.
   if (!chosen && !keptInAddress("own") && stats.links.offered === 0) return chooseCrawl(crawls[0]);
-  setChildren(byId("crawl"), [crawlOption("", "HTTP API"), ...crawls.map((id) => crawlOption(id, `gRPC: ${id}`))]);
+  const others = crawls.map((id) => crawlOption(id, `gRPC: ${id}`));
+  setChildren(byId("crawl"), [crawlOption("", "HTTP API"), ...others]);
   byId("crawl").value = chosen;
 }
 

@@ -77,5 +77,6 @@ export function setUpSteering() {
     steer("v1/hosts/delay", {host: steeredHost, seconds: value ? Number(value) : null}, "steer-result");
   });
   onSubmit("exclude", () => changeExclude("add", byId("exclude-pattern").value));
-  byId("reload-blocklist").addEventListener("click", () => steer("v1/blocklist/reload", {}, "exclude-result"));
+  byId("reload-blocklist").addEventListener("click",
+    () => steer("v1/blocklist/reload", {}, "exclude-result"));
 }

@@ -3,6 +3,8 @@
 // HTTP/2's flow control holds back a client that is faster than the disk, or that does not read its acks.
 #pragma once
 
+#include <google/protobuf/wire_format_lite.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -12,6 +14,27 @@
 #include "urlfrontier.grpc.pb.h"
 
 namespace seine {
+
+template <class Reply>
+using PutStream = grpc::ServerReaderWriter<Reply, grpc::ByteBuffer>;
+
+// Null if it is sound. An empty URL takes two bytes to send, and hundreds to hold, so they are counted first.
+inline const char* parse_put(const grpc::ByteBuffer& buffer, google::protobuf::Message& request) {
+  constexpr std::size_t most_fields = 100'001;  // with the ID
+  grpc::Slice bytes;
+  if (!buffer.TrySingleSlice(&bytes).ok()) buffer.DumpToSingleSlice(&bytes);
+  const auto size = static_cast<int>(bytes.size());
+  if (bytes.size() > most_fields) {
+    google::protobuf::io::CodedInputStream input(bytes.begin(), size);
+    for (std::size_t fields = 1; const std::uint32_t tag = input.ReadTag(); ++fields) {
+      if (fields > most_fields) return "a batch may have at most 100,000 URLs";
+      if (!google::protobuf::internal::WireFormatLite::SkipField(&input, tag)) break;
+    }
+  }
+  return request.ParseFromArray(bytes.begin(), size)
+             ? nullptr
+             : "a message is malformed, or has text that is not UTF-8";
+}
 
 // The messages that were read since the last batch.
 class PutBatch {
@@ -39,8 +62,8 @@ class PutBatch {
   }
 
   // False if the client is gone.
-  template <class Reply, class Request>
-  bool acknowledge(grpc::ServerReaderWriter<Reply, Request>& stream) {
+  template <class Reply>
+  bool acknowledge(PutStream<Reply>& stream) {
     Reply reply;
     auto next = order_.begin();
     for (Message& message : messages_) {
@@ -100,9 +123,9 @@ class PutBatch {
   std::size_t bytes_ = 0;
 };
 
-template <class Reply, class Request>
-void run_put_stream(CrawlDirectory& directory, grpc::ServerContext& context,
-                    grpc::ServerReaderWriter<Reply, Request>& stream) {
+// Throws std::invalid_argument for a message that it cannot take, once those before it have their acks.
+template <class Request, class Reply>
+void run_put_stream(CrawlDirectory& directory, grpc::ServerContext& context, PutStream<Reply>& stream) {
   // An ack that is held back to save a system call would wait for ever if it carried the headers.
   stream.SendInitialMetadata();
   std::mutex mutex;  // guards the next three
@@ -131,9 +154,11 @@ void run_put_stream(CrawlDirectory& directory, grpc::ServerContext& context,
 
   // A message's parts would otherwise be allocated anew each time.
   std::vector<char> memory(64 << 10);
-  for (google::protobuf::Arena arena(memory.data(), memory.size());; arena.Reset()) {
+  const char* flaw = nullptr;
+  grpc::ByteBuffer bytes;
+  for (google::protobuf::Arena arena(memory.data(), memory.size()); stream.Read(&bytes); arena.Reset()) {
     auto* request = google::protobuf::Arena::CreateMessage<Request>(&arena);
-    if (!stream.Read(request)) break;
+    if (flaw = parse_put(bytes, *request); flaw != nullptr) break;
     std::unique_lock lock(mutex);
     if (waiting.empty()) changed.notify_one();
     waiting.add(*request);
@@ -145,6 +170,7 @@ void run_put_stream(CrawlDirectory& directory, grpc::ServerContext& context,
   changed.notify_one();
   lock.unlock();
   writer.join();
+  if (flaw != nullptr) throw std::invalid_argument(flaw);
 }
 
 }  // namespace seine

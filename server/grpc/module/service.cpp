@@ -1,11 +1,10 @@
 // URLFrontier's calls, each on a thread of gRPC's.
 #include <absl/synchronization/mutex.h>
+#include <grpc/support/log.h>
 #include <grpcpp/grpcpp.h>
 
-#include <future>
-
-#include "server/grpc/grpc_server.hpp"
 #include "server/grpc/module/put_stream.hpp"
+#include "server/grpc/module_interface.hpp"
 
 namespace seine {
 namespace {
@@ -20,7 +19,7 @@ constexpr std::uint32_t usual_page_size = 100;
 constexpr std::uint32_t most_queues_listed = 100'000;
 constexpr Duration usual_lease = 30s;
 constexpr std::uint64_t most_leased_bytes = 64 << 20;
-constexpr int longest_message = 16 << 20;
+constexpr int longest_message = 4 << 20;
 constexpr int unread_bytes_per_stream = 1 << 20;
 constexpr int most_calls = 1024;  // at a time
 
@@ -33,6 +32,11 @@ const std::string& required_key(const std::string& key) {
 }
 
 std::uint64_t or_any(std::uint32_t most) { return most == 0 ? UINT32_MAX : most; }
+
+UrlSelection selection_of(const auto& asked, const Context& context) {
+  return {asked.key(), asked.filter(), asked.ignorecase(), asked.local(),
+          [&] { return context.IsCancelled(); }};
+}
 
 // Lets a reply's messages leave together. The first carries the headers, and would wait for ever if it were
 // held.
@@ -55,25 +59,16 @@ class BufferedWriter {
 
 class Service final : public api::URLFrontier::Service {
  public:
-  explicit Service(const GrpcOptions& options) : admits_(options.admits) {}
-
-  // Null if the server stops before it has begun.
-  void begin(CrawlDirectory* directory) {
-    if (!std::exchange(has_begun_, true)) beginning_.set_value(directory);
-  }
-
-  Status PutURLs(Context* context, grpc::ServerReaderWriter<api::AckMessage, api::URLItem>* stream) override {
-    return answer(context, [&](CrawlDirectory& crawls) { run_put_stream(crawls, *context, *stream); });
-  }
-
-  Status PutDiscovered(Context* context,
-                       grpc::ServerReaderWriter<api::BatchAck, api::DiscoveredBatch>* stream) override {
-    return answer(context, [&](CrawlDirectory& crawls) { run_put_stream(crawls, *context, *stream); });
+  Service(const GrpcOptions& options, CrawlDirectory& directory)
+      : admits_(options.admits), directory_(directory) {
+    serve_puts<api::URLItem, api::AckMessage>("PutURLs");
+    serve_puts<api::DiscoveredBatch, api::BatchAck>("PutDiscovered");
   }
 
   Status GetURLs(Context* context, const api::GetParams* asked,
                  grpc::ServerWriter<api::URLInfo>* stream) override {
     return answer(context, [&](CrawlDirectory& crawls) {
+      if (!crawls.is_active(true)) return;
       const std::chrono::seconds lifetime(asked->delay_requestable());
       ClientLeases wanted{asked->key(), or_any(asked->max_urls_per_queue()),
                           lifetime == 0s ? usual_lease : lifetime, or_any(asked->max_queues()),
@@ -174,12 +169,11 @@ class Service final : public api::URLFrontier::Service {
       std::uint64_t met = 0;
       api::URLItem item;
       BufferedWriter writer(*stream);
-      crawl.list_urls({asked->key(), asked->filter(), asked->ignorecase(), asked->local()},
-                      [&](ClientUrl url) {
-                        if (met++ < asked->start()) return true;
-                        fill(item, std::move(url), crawl_id(asked->crawlid()));
-                        return writer.write(item) && met < end;
-                      });
+      crawl.list_urls(selection_of(*asked, *context), [&](ClientUrl url) {
+        if (met++ < asked->start()) return true;
+        fill(item, std::move(url), crawl_id(asked->crawlid()));
+        return writer.write(item) && met < end;
+      });
     });
   }
 
@@ -189,11 +183,10 @@ class Service final : public api::URLFrontier::Service {
         const QueueCounts counts = crawl.counts(asked->key(), asked->local());
         return count->set_value(counts.unfinished + counts.completed);
       }
-      crawl.list_urls({asked->key(), asked->filter(), asked->ignorecase(), asked->local()},
-                      [&](const ClientUrl&) {
-                        count->set_value(count->value() + 1);
-                        return true;
-                      });
+      crawl.list_urls(selection_of(*asked, *context), [&](const ClientUrl&) {
+        count->set_value(count->value() + 1);
+        return true;
+      });
     });
   }
 
@@ -243,6 +236,17 @@ class Service final : public api::URLFrontier::Service {
   }
 
  private:
+  // As bytes, since gRPC would take a message that does not parse for the end of its stream.
+  template <class Request, class Reply>
+  void serve_puts(const char* method) {
+    const auto run = [](Service* service, Context* context, PutStream<Reply>* stream) {
+      return service->answer(
+          context, [&](CrawlDirectory& crawls) { run_put_stream<Request>(crawls, *context, *stream); });
+    };
+    MarkMethodStreamed(Request::descriptor()->file()->service(0)->FindMethodByName(method)->index(),
+                       new grpc::internal::BidiStreamingHandler<Service, grpc::ByteBuffer, Reply>(run, this));
+  }
+
   Status answer(Context* context, const std::function<void(CrawlDirectory&)>& work) const try {
     const auto header = context->client_metadata().find("authorization");
     const grpc::string_ref given = header == context->client_metadata().end() ? "" : header->second;
@@ -252,9 +256,7 @@ class Service final : public api::URLFrontier::Service {
           "the token is missing or incorrect. Send it as authorization: Bearer TOKEN, or add the client's "
           "address to --grpc-allow"};
     }
-    CrawlDirectory* crawls = directory_.get();
-    if (crawls == nullptr) return {StatusCode::UNAVAILABLE, "the server is stopping"};
-    work(*crawls);
+    work(directory_);
     return Status::OK;
   } catch (const UrlNotFound&) {
     return {StatusCode::NOT_FOUND, "the crawl does not have this URL"};
@@ -277,9 +279,7 @@ class Service final : public api::URLFrontier::Service {
   }
 
   const decltype(GrpcOptions::admits) admits_;
-  bool has_begun_ = false;
-  std::promise<CrawlDirectory*> beginning_;
-  const std::shared_future<CrawlDirectory*> directory_ = beginning_.get_future();
+  CrawlDirectory& directory_;
   std::atomic<std::size_t> turn_ = 0;
 };
 
@@ -290,13 +290,16 @@ std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsIdentity* tls) 
   return grpc::SslServerCredentials(options);
 }
 
-class Server final : public GrpcServer {
+class Server final : public GrpcService {
  public:
-  explicit Server(const GrpcOptions& options) : service_(options) {
+  Server(const GrpcOptions& options, CrawlDirectory& directory) : service_(options, directory) {
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(options.authority, credentials_of(options.tls.get()), &port_);
-    // A second server on the same port would get half of the connections.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        credentials_of(options.tls.get()));
+    // A client connects again by itself for its next call.
+    builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 300'000);
     // A fixed window, since gRPC would widen it for as long as a client sends fast.
     builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, unread_bytes_per_stream);
@@ -309,33 +312,32 @@ class Server final : public GrpcServer {
     // Without spare threads, each call would start one.
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 8);
     server_ = builder.RegisterService(&service_).BuildAndStart();
+    if (!server_) throw std::runtime_error("gRPC does not start");
   }
 
-  ~Server() override {
-    service_.begin(nullptr);
-    if (server_) server_->Shutdown(std::chrono::system_clock::now() + 1s);
-  }
+  ~Server() override { server_->Shutdown(std::chrono::system_clock::now() + 1s); }
 
-  bool is_listening() const { return server_ != nullptr; }
-  std::uint16_t port() const override { return static_cast<std::uint16_t>(port_); }
-  void serve(CrawlDirectory& directory) override { service_.begin(&directory); }
+  void take_connection(int socket) override {
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection{.fd = socket};
+    acceptor_->HandleNewConnection(&connection);
+  }
 
  private:
   Service service_;
-  int port_ = 0;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
 };
 
 }  // namespace
 
-[[gnu::visibility("default")]] GrpcServer* seine_new_grpc_server(const GrpcOptions& options) {
-  // Any client could fill the log, or break one that is JSON.
-  setenv("GRPC_VERBOSITY", "NONE", 0);
+[[gnu::visibility("default")]] GrpcService* seine_new_grpc_service(const GrpcOptions& options,
+                                                                   CrawlDirectory& directory) {
   google::protobuf::SetLogHandler(nullptr);
+  // Any client could fill the log, or break one that is JSON.
+  if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
   // Debian's Abseil has this aid to debugging on, at a cost to every message.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  auto server = std::make_unique<Server>(options);
-  return server->is_listening() ? server.release() : nullptr;
+  return new Server(options, directory);
 }
 
 }  // namespace seine
