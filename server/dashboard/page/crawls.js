@@ -1,5 +1,6 @@
 // The choice among the server's own crawl and those of its URLFrontier clients.
 import {byId, element, setChildren} from "./dom.js";
+import {ask} from "./server.js";
 import {keepInAddress, keptInAddress} from "./view.js";
 
 // Loading the page anew leaves nothing of the other crawl in it.
@@ -14,9 +15,12 @@ function crawlOption(id, label) {
   return option;
 }
 
-export function showCrawls({crawls, stats, client_queues: clientQueues}, live) {
+export async function showCrawls({crawls: listed, stats, client_queues: clientQueues}, live) {
   document.body.classList.toggle("client-queues", clientQueues);
   const chosen = keptInAddress("crawl") || "";
+  // Only the figures of the server's own crawl list the others.
+  const askForCrawls = () => ask("v1/crawls").then((reply) => reply.crawls, () => [chosen]);
+  const crawls = live && chosen ? await askForCrawls() : listed;
   byId("crawl").hidden = !live || crawls.length === 0;
   if (byId("crawl").hidden) return;
   // A server that only URLFrontier clients use has nothing of its own to show.
