@@ -60,6 +60,7 @@ void stats(const FolderCall& call) {
   const Progress progress = crawl.cluster != nullptr
                                 ? crawl.cluster->snapshot().progress(crawl.cluster->registry().members())
                                 : Progress{.stats = crawl.manifest.stats,
+                                           .paused_hosts = crawl.manifest.paused_hosts,
                                            .seed_problems = crawl.manifest.seed_problems,
                                            .seed_problem_count = crawl.manifest.seed_problem_count,
                                            .set_aside = crawl.manifest.set_aside};

@@ -180,7 +180,7 @@ void check_backup(const CrawlFolder& source, const fs::path& target) {
   const StoredCrawl is_a_crawl(source.path);
   if (target.empty() || (fs::exists(target) && (!fs::is_directory(target) || !fs::is_empty(target))))
     throw UsageError('"' + printable(target.string()) +
-                     "\" is in use. The backup needs a new or empty directory");
+                     "\" is not empty. The backup needs a new or empty directory");
   if (*fs::weakly_canonical(fs::absolute(target)).lexically_relative(fs::canonical(source.path)).begin() !=
       "..")
     throw UsageError("the backup cannot lie inside the crawl's directory");

@@ -22,8 +22,9 @@ std::atomic<bool> requested = false;
 std::atomic<bool> prints_message = false;
 
 void on_signal(int number) {
-  // A terminal that closes sends SIGHUP twice, from the shell and from the kernel.
-  if (gently && (!requested.exchange(true) || number == SIGHUP)) return;
+  // A terminal that closes sends SIGHUP twice, from the shell and from the kernel. `timeout` does the
+  // same with SIGTERM.
+  if (gently && (!requested.exchange(true) || number != SIGINT)) return;
   constexpr std::string_view message = "\nInterrupted. Run the same command again to resume.\n";
   [[maybe_unused]] const auto written =
       ::write(STDERR_FILENO, message.data(), prints_message ? message.size() : 0);

@@ -31,6 +31,8 @@ std::filesystem::path state_of_existing(const std::string& dir) {
   return state;
 }
 
+bool has_had_no_url(const StoredCrawl& crawl) { return crawl.manifest.stats.links.verdicts.total() == 0; }
+
 FrontierOptions unchanged_options(const Store& store) {
   const auto manifest = read_manifest(store);
   FrontierOptions options = manifest ? options_of_last_run(store, *manifest) : FrontierOptions();
@@ -52,16 +54,16 @@ StoredCrawl::StoredCrawl(const std::string& dir) : folder{dir}, node(NodeFile::r
 }
 
 const StoredCrawl& StoredCrawl::with_pages() const {
-  if (manifest.client_queues.in_use)
+  if (manifest.client_queues.in_use || (has_had_no_url(*this) && !client_crawl_ids(folder).empty()))
     throw UsageError(printable(folder.path.string()) +
-                     " holds a URLFrontier crawl. Use its gRPC calls, such as ListURLs");
+                     " holds only URLFrontier crawls. Use their gRPC calls, such as ListURLs");
   return *this;
 }
 
 std::string chosen_crawl(const std::string& dir, const std::string& id) {
   const std::vector<std::string> ids = client_crawl_ids({dir});
   if (id.empty()) {
-    const bool stands_in = ids.size() == 1 && StoredCrawl(dir).manifest.stats.links.verdicts.total() == 0;
+    const bool stands_in = ids.size() == 1 && has_had_no_url(StoredCrawl(dir));
     return stands_in ? client_crawl_folder({dir}, ids.front()).path.string() : dir;
   }
   if (std::ranges::count(ids, id) == 0) {

@@ -14,7 +14,7 @@ struct StoredCrawl {
   // Throws UsageError if `dir` holds no crawl.
   explicit StoredCrawl(const std::string& dir);
 
-  // Throws UsageError for a crawl of URLFrontier's interface, whose URLs are only the client's texts.
+  // Throws UsageError if it has only crawls of URLFrontier's interface, whose URLs are the client's texts.
   const StoredCrawl& with_pages() const;
 
   // A URL that a user typed, as this crawl stores it. Throws UsageError if it is none.

@@ -1,5 +1,6 @@
 #include "app/serve/run_service.hpp"
 
+#include <set>
 #include <thread>
 
 #include "app/crawl/steering_requests.hpp"
@@ -43,8 +44,9 @@ class Service {
     open_folder();
     stop_gently_on_signal();
     start_serving();
-    while (!stop_requested()) {
+    for (unsigned round = 0; !stop_requested(); ++round) {
       watch();
+      if (round % 10 == 0) report_servers_that_left();
       std::this_thread::sleep_for(watch_interval);
     }
     stop_serving();
@@ -113,6 +115,28 @@ class Service {
                   server.address().authority());
   }
 
+  std::string urls_in_all_crawls() const {
+    UrlStats all = crawl_->stats().urls;
+    for (const auto& other : client_crawls_ ? client_crawls_->views() : OtherCrawls()) {
+      const UrlStats urls = other->crawl.progress().stats.urls;
+      all.fetched += urls.fetched;
+      all.queued += urls.queued;
+    }
+    return show_count(all.fetched) + " fetched, " + show_count(all.queued) + " queued";
+  }
+
+  void report_servers_that_left() {
+    if (crawl_->cluster() == nullptr) return;
+    const std::optional<ClusterReport> cluster = crawl_->frontier().reader().progress().cluster;
+    if (!cluster) return;
+    std::set<std::string> present;
+    for (const NodeReport& node : cluster->nodes) present.insert(node.name);
+    for (const std::string& name : std::exchange(servers_, present)) {
+      if (!present.contains(name))
+        console_.info("The server " + name + " has left or died. The others take over its partitions.");
+    }
+  }
+
   void start_serving() {
     if (redis_) serve_filters(*redis_);
     watch();
@@ -126,9 +150,7 @@ class Service {
     live.more_routes.insert(live.more_routes.end(), steerer_->routes().begin(), steerer_->routes().end());
     dashboard_.emplace(std::move(live), std::move(http_),
                        [this](const std::string& why) { console_.warn(why); });
-    const UrlStats urls = crawl_->stats().urls;
-    console_.info("Serving from the directory " + settings_.dir + ": " + show_count(urls.fetched) +
-                  " fetched, " + show_count(urls.queued) + " queued");
+    console_.info("Serving from the directory " + settings_.dir + ": " + urls_in_all_crawls());
     if (const auto& redis = settings_.cluster.redis)
       console_.info("This is a server of the frontier " + settings_.cluster.name + " on " + redis->url() +
                     ". It answers for all.");
@@ -174,6 +196,7 @@ class Service {
   Console& console_;
   std::optional<SavedSettings> saved_;
   RunControl control_;
+  std::set<std::string> servers_;  // of the cluster, when last seen
   std::shared_ptr<const TlsIdentity> tls_;
   std::unique_ptr<HttpServer> http_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;

@@ -21,7 +21,8 @@ toml::table parse_config(const std::string& path) try {
   throw UsageError(
       place_in(path, error.source()) + printable(error.description()) +
       "\nEach line of a TOML file is key = value. Write numbers as 0.5, switches as true or false, lists as "
-      "[\"a\", \"b\"],\nother values in quotes, as \"2h\", and patterns in single quotes, as '\\.pdf$'.");
+      "[\"a\", \"b\"],\nother values in quotes, as \"2h\", and patterns in single quotes, as '\\.pdf$'.\n"
+      "A key with a colon needs quotes too, as \"example.org:8080\".");
 }
 
 // A table stands for a list of NAME=VALUE. A name with dots and no quotes has become tables within tables.

@@ -1,5 +1,7 @@
 #include "server/http/steering_routes.hpp"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <boost/json/serialize.hpp>
 
 #include "base/ascii.hpp"
@@ -71,8 +73,9 @@ Steered set_host_delay(const SteeredCrawl& crawl, const Members& body) {
   const std::optional<Duration> delay = body.seconds("seconds");
   if (delay > std::chrono::hours(24)) throw std::invalid_argument("seconds must be from 0 to 86,400");
   Steering(crawl.dispatcher).set_delay(host, delay);
-  return {delay ? "The delay of " + host + " is now " + show_duration(*delay) + '.'
-                : host + " has the usual delay again."};
+  if (!delay) return {host + " has the usual delay again."};
+  const std::chrono::duration<double> seconds = *delay;
+  return {"The delay of " + host + " is now " + fmt::format("{} s.", seconds.count())};
 }
 
 }  // namespace
@@ -95,7 +98,8 @@ Routes steering_routes(const SteeredCrawl& crawl) {
     return [&crawl, paused](const Members& body) {
       const std::string host = host_in(crawl, body);
       Steering(crawl.dispatcher).set_paused(host, paused);
-      return Steered{(paused ? "Paused " : "Resumed ") + host + '.'};
+      return Steered{(paused ? "Paused " : "Resumed ") + host + '.' +
+                     (!paused && crawl.control.is_paused() ? " The crawl as a whole is still paused." : "")};
     };
   };
   const auto drop = [&crawl](const Members& body) {

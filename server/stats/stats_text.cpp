@@ -153,6 +153,7 @@ std::string limits_text(const Progress& progress) {
   add(stats.faults[Fault::unwanted_type], "Responses not downloaded because of their type (--types)");
   add(stats.faults[Fault::too_many_links], "Pages with too many links to follow them all");
   add(stats.urls.dropped_as_private, "URLs not fetched because their address is private (--allow-private)");
+  add(progress.paused_hosts, "Paused hosts (seine steer)");
   return text;
 }
 

@@ -64,7 +64,10 @@ void RedisTlsSession::fail() const {
                              " requires a client certificate that it trusts. Add ssl_certfile=FILE and "
                              "ssl_keyfile=FILE to the URL's query");
   }
-  throw StoreUnavailable(name_ + " is not responding over TLS");
+  // The alert is lost if the server resets the connection before it is read.
+  const bool is_anonymous = SSL_get_certificate(ssl_.get()) == nullptr;
+  throw StoreUnavailable(name_ + " is not responding over TLS" +
+                         (is_anonymous ? ", or requires a client certificate" : ""));
 }
 
 }  // namespace seine

@@ -79,7 +79,7 @@ def test_a_servers_copy_has_all_that_its_clients_were_told(grpc_server, running,
 
 
 @pytest.mark.parametrize("source, target, words", [
-    ("crawl", "used", "in use"), ("crawl", "used/file", "in use"), ("crawl", "crawl/inner", "inside"),
+    ("crawl", "used", "not empty"), ("crawl", "used/file", "not empty"), ("crawl", "crawl/inner", "inside"),
     ("used", "copy", "crawl")])
 def test_a_wrong_call_changes_nothing(seine, server, tmp_path, source, target, words):
     succeeded(seine(*CRAWL, server({"/": "a"}).url()))

@@ -359,7 +359,7 @@ def test_folders_and_crawls_are_not_mixed_up(seine, server, redis):
     assert f"add --cluster {redis.url} --name test" in refusal(seine(*CRAWL, "--unset", "all"))
     assert "belongs to the crawl test" in refusal(seine(*on(redis, web.url(), "--name", "second")))
     assert "belongs to a cluster node" in refusal(seine("filter", "rebuild", "crawl"))
-    assert "which serve cannot use" in refusal(seine("serve", "--dir", "crawl", "--listen", 0))
+    assert "but this node has serve" in refusal(seine("serve", "--dir", "crawl", "--listen", 0))
 
     redis.cli("del", "seine:{test:all}:crawl")
     assert "no longer in Redis" in refusal(seine(*on(redis, web.url())))

@@ -282,10 +282,10 @@ def test_a_page_that_is_first_met_as_a_sitemap_keeps_its_links(server, tmp_path,
 def test_a_sitemap_that_is_first_met_as_a_link_keeps_its_entries(server, tmp_path, target, kind, pack, args):
     site = server({"/robots.txt": text("Sitemap: /index"), "/": page(target, "/feed"),
                    "/index": Reply(sitemap_index(target), delay=0.1),
-                   "/feed": typed("<rss><item><link>/no</link></item></rss>", "application/xml"),
+                   "/feed": typed("<rss><item><link>/item</link></item></rss>", "application/xml"),
                    target: typed(pack(urlset("/found")), kind)})
     Crawl(tmp_path, site.url(), *args)
-    assert sorted(site.targets()) == ["/", "/feed", "/found", "/index", target]
+    assert sorted(site.targets()) == ["/", "/feed", "/found", "/index", "/item", target]
 
 
 @pytest.mark.parametrize("make", [

@@ -29,7 +29,7 @@ def test_stats(seine, site):
     assert found["links"]["skipped"] == {"seen": 1, "out_of_scope": 1, "too_deep": 1, "excluded": 1,
                                          "blocklisted": 0, "trap": 1, "nofollow": 1, "invalid": 1}
     assert found["urls"] == {"queued": 0, "in_flight": 0, "fetched": 7, "failed": 1,
-                             "dropped": {"robots": 1, "private_address": 0, "excluded": 0}}
+                             "dropped": {"robots": 1, "private_address": 0, "excluded": 0, "removed": 0}}
     assert found["statuses"] == {"2xx": 5, "3xx": 1, "4xx": 1, "5xx": 0, "other": 0}
     assert (found["filter"]["keys"], found["filter"]["error_rate_limit"]) == (9, 1e-6)
     assert found["wrongly_skipped"]["audit_share"] == 1 / 64

@@ -49,7 +49,7 @@ def test_a_killed_crawl_resumes(seine, server, tmp_path, fixture):
     restore(fixture, tmp_path)
     found = totals(seine)
     assert found["urls"] == {"queued": 2, "in_flight": 1, "fetched": 4, "failed": 0,
-                             "dropped": {"robots": 1, "private_address": 0, "excluded": 0}}
+                             "dropped": {"robots": 1, "private_address": 0, "excluded": 0, "removed": 0}}
     assert (found["links"]["offered"], found["filter"]["keys"]) == (11, 8)
     assert succeeded(seine("cat", "crawl", "http://site.test/tagged")) == "kept"
     assert "Disallow: /private" in succeeded(seine("explain", "crawl", "http://site.test/private"))

@@ -267,3 +267,5 @@ def test_the_commands_the_api_and_the_metrics_show_a_chosen_crawl(grpc_server, s
     assert service.stop() == 0
     for command in (["export"], ["forget", "--failed"], ["crawl", A, "--dir"]):
         assert b"URLFrontier" in seine(*command, "crawl/crawls/news").stderr
+    for command in (["export", "crawl"], ["forget", "crawl", A], ["steer", "crawl", "pause", "a.test"]):
+        assert b"only URLFrontier crawls" in seine(*command).stderr
