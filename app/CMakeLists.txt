@@ -1,7 +1,7 @@
 seine_library(seine_app)
 target_link_libraries(seine_app
   PUBLIC seine_server CLI11::CLI11
-  PRIVATE Boost::json CURL::libcurl OpenSSL::Crypto TBB::tbb ICU::uc ZLIB::ZLIB PkgConfig::re2
+  PRIVATE Boost::json CURL::libcurl OpenSSL::Crypto TBB::tbb ICU::uc ZLIB::ZLIB PkgConfig::re2 PkgConfig::zip
     tomlplusplus::tomlplusplus plain::csv)
 
 add_executable(seine main.cpp)

@@ -1,9 +1,9 @@
 // Runs a list through three stages on oneTBB's threads, batch by batch.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <functional>
+#include <vector>
 
 namespace seine {
 
@@ -17,6 +17,8 @@ void run_stages(std::size_t slots, const std::function<bool(std::size_t)>& read,
 template <class Batch>
 class Pipeline {
  public:
+  explicit Pipeline(std::size_t batches_at_once = 8) : slots_(batches_at_once) {}
+
   // `read` fills one batch at a time, and returns false when nothing is left. `transform` works on several at
   // once. `write` gets one at a time, in the order of reading. Each may run on any thread.
   // An exception from a stage drops the batches under way, and is rethrown once every stage has returned.
@@ -36,7 +38,7 @@ class Pipeline {
   struct alignas(64) Slot {
     Batch batch;
   };
-  std::array<Slot, 8> slots_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace seine

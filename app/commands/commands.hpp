@@ -10,9 +10,10 @@ class App;
 
 namespace seine {
 
-void add_run_commands(CLI::App& program);     // crawl, demo and serve
+void add_run_commands(CLI::App& program);     // crawl, demo, serve and check
 void add_folder_commands(CLI::App& program);  // stats, explain, export, cat, forget, backup and repair
 void add_steer_command(CLI::App& program);
+void add_extract_command(CLI::App& program);
 void add_links_command(CLI::App& program);
 void add_robots_command(CLI::App& program);
 void add_dedup_command(CLI::App& program);

@@ -13,6 +13,9 @@
 #include "app/exit.hpp"
 #include "app/export/export.hpp"
 #include "base/quantities.hpp"
+#include "crawler/extract/page.hpp"
+#include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/media_type.hpp"
 #include "crawler/seeds/refused_rows.hpp"
 #include "crawler/seeds/seed_reader.hpp"
 #include "crawler/warc/stored_page.hpp"
@@ -32,6 +35,7 @@ struct FolderCall {
   std::vector<std::string> urls;
   bool json = false;
   bool raw = false;
+  bool markdown = false;
   ExportCall exported;
   ForgetCall forgotten;
 };
@@ -83,7 +87,15 @@ void cat(const FolderCall& call) {
     throw std::runtime_error(url + " is not in the archive: " + why);
   const ArchivePlace& place = best_copy(record);
   StoredPage page = read_page(crawl.folder.archive(), {place.file, place.offset});
-  const bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
+  bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
+  if (call.markdown) {
+    const Format format = format_of(media_type_of(page.content_type));
+    if (format != Format::html && (format != Format::unknown || !looks_like_html(page.body)))
+      throw std::runtime_error(url + " is not an HTML page. Leave out --markdown.");
+    const extract::Page content(page.body, page.content_type, UrlView(url), call.exported.whole);
+    whole &= !content.document.is_cut_short();
+    page.body = content.write(extract::TextFormat::markdown);
+  }
   std::cout << page.body;
   if (record.last_good.archive.stored) {
     std::cerr << "seine: this copy was fetched at " << rfc_3339(record.last_good.time) << ". "
@@ -128,11 +140,13 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
   list("--status", "STATUS", call.statuses, "List only URLs with these HTTP statuses, such as 200,4xx");
   list("--host", "HOST", call.hosts, "List only URLs on these hosts");
   command.add_flag("--broken", call.broken,
-                   "List only broken links and redirect loops, each with a page that links to it");
+                   "List only broken links and redirect loops, with a row for each page that links to one");
   command
       .add_option("--pages", call.pages,
-                  "Also save the pages as files in this new directory (2xx only, unless --status is given)")
+                  "Also save the pages in this new directory, for browsing offline (2xx, or as in --status)")
       ->type_name("DIR");
+  command.add_flag("--keep-links", call.keep_links, "With --pages, leave the links in the files as they are")
+      ->needs("--pages");
   command.add_flag("--seeds", call.seeds, "List the result for each row of the seed lists instead")
       ->excludes("--state", "--status", "--host", "--broken", "--pages");
   command.add_flag("--changes", call.changes, "List the pages that are new, changed or gone instead")
@@ -142,6 +156,28 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
                   "With --changes: since this time in UTC, such as 2026-05-01, or 2d for two days ago")
       ->type_name("TIME")
       ->needs("--changes");
+  command.add_flag("--links", call.links, "List every link instead: from, to, text and rel")
+      ->excludes("--broken", "--pages", "--seeds", "--changes");
+  command
+      .add_option("--markdown", call.markdown,
+                  "Save each page's main content as Markdown in this new directory")
+      ->type_name("DIR")
+      ->excludes("--broken", "--pages", "--seeds", "--changes", "--links");
+  command.add_flag("--text", call.text, "Print each page's main text and metadata as JSON Lines instead")
+      ->excludes("--broken", "--pages", "--seeds", "--changes", "--links", "--markdown");
+  command
+      .add_option("--select", call.selected,
+                  "Like --text, and add a field with the text that a CSS selector finds")
+      ->type_name("NAME=CSS")
+      ->allow_extra_args(false)
+      ->excludes("--broken", "--pages", "--seeds", "--changes", "--links", "--markdown");
+  command.add_flag("--whole", call.whole, "With --text or --markdown, keep the whole of each page");
+  CLI::Option& wacz =
+      *command.add_option("--wacz", call.wacz, "Pack the whole archive into this file, for ReplayWeb.page");
+  for (CLI::Option* other : command.get_options()) {
+    if (other != &wacz && other->nonpositional() && other != command.get_help_ptr()) wacz.excludes(other);
+  }
+  wacz.type_name("FILE");
 }
 
 }  // namespace
@@ -162,13 +198,17 @@ void add_folder_commands(CLI::App& program) {
   }
 
   add_export_flags(add_folder_command(program, "export",
-                                      "List a crawl's URLs as CSV or JSON Lines, or save its pages as files",
+                                      "Export a crawl's URLs, links, text or pages, or pack its archive",
                                       call, export_urls),
                    call->exported);
 
   CLI::App& print = add_folder_command(program, "cat", "Print a page from a crawl's archive", call, cat);
   print.add_option("URL", call->urls, "The URL of the page")->required()->expected(1)->type_name("");
   print.add_flag("--raw", call->raw, "Print the body as the server sent it, without decompressing it");
+  print.add_flag("--markdown", call->markdown, "Print the page's main content as Markdown")
+      ->excludes("--raw");
+  print.add_flag("--whole", call->exported.whole, "With --markdown, keep the whole page")
+      ->needs("--markdown");
 
   CLI::App& again = add_folder_command(
       program, "forget", "Queue known URLs to be fetched again by the next run", call, forget_urls);

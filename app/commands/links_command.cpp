@@ -1,11 +1,9 @@
 #include <CLI/CLI.hpp>
-#include <cstdio>
 #include <iostream>
 #include <system_error>
 
 #include "app/commands/commands.hpp"
-#include "app/exit.hpp"
-#include "base/quantities.hpp"
+#include "app/commands/page_input.hpp"
 #include "crawler/parse/html/page_links.hpp"
 #include "crawler/parse/media_type.hpp"
 #include "crawler/robots/product_token.hpp"
@@ -23,19 +21,6 @@ struct LinksOptions {
   bool assets = false;
 };
 
-// Stops a little past the scan's limit, so that endless input ends too.
-std::string read_document() {
-  std::string bytes;
-  std::array<char, 1 << 16> buffer{};
-  while (bytes.size() <= max_scanned_bytes && std::feof(stdin) == 0) {
-    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), stdin);
-    if (std::ferror(stdin) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot read the page");
-    bytes.append(buffer.data(), count);
-  }
-  return bytes;
-}
-
 void print_canonical(const LinkList& links, const UrlView& base, const ParameterStripper& stripper) {
   std::string url;
   for (std::size_t i = 0; i < links.size(); ++i) {
@@ -48,19 +33,15 @@ void print_canonical(const LinkList& links, const UrlView& base, const Parameter
 }
 
 void run_links(const LinksOptions& options) {
-  const std::optional<std::string> address = canonical_url(options.base);
-  if (!address) {
-    refuse_flag("--base", options.base,
-                "an http or https URL. Give the page's full URL, such as https://example.org/docs/");
-  }
-  const PageContext page{.url = UrlView(*address),
+  const std::string address = page_address(options.base);
+  const PageContext page{.url = UrlView(address),
                          .content_type = options.content_type,
                          .agent = product_token(options.user_agent),
                          .assets = options.assets};
   const auto find_links =
       media_type_of(options.content_type) == "text/css" ? find_css_links : find_html_links;
   LinkList links;
-  const ScanResult result = find_links(read_document(), page, links);
+  const ScanResult result = find_links(read_page_input(max_scanned_bytes), page, links);
   print_canonical(links, links.base.empty() ? page.url : UrlView(links.base), link_stripper(options.rules));
 
   if (links.nofollow)

@@ -37,6 +37,7 @@ void define_program(CLI::App& program) {
   add_run_commands(program);
   add_folder_commands(program);
   add_steer_command(program);
+  add_extract_command(program);
   add_links_command(program);
   add_robots_command(program);
   add_dedup_command(program);

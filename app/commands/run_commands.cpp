@@ -1,14 +1,15 @@
-// `crawl`, `demo` and `serve`, whose flags are in app/settings/flag_table.cpp.
+// `crawl`, `demo`, `serve` and `check`, whose flags are in app/settings/flag_table.cpp.
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <cstdlib>
 #include <filesystem>
 
+#include "app/check/run_check.hpp"
 #include "app/commands/commands.hpp"
 #include "app/crawl/run_crawl.hpp"
 #include "app/serve/run_service.hpp"
 #include "app/settings/flags.hpp"
+#include "app/temporary_folder.hpp"
 #include "base/quantities.hpp"
 #include "crawler/crawl_files.hpp"
 #include "server/simulator/simulator.hpp"
@@ -42,13 +43,6 @@ SimulatedWebOptions demo_web() {
   web.crawl_delay = 150ms;
   web.slow_host_latency = 50ms;
   return web;
-}
-
-std::string new_temporary_folder() {
-  std::string name = std::filesystem::temp_directory_path() / "seine-demo-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
-    throw std::system_error(errno, std::generic_category(), "cannot create " + name);
-  return name;
 }
 
 // CLI11 only collects what is typed, in `settings.given`.
@@ -90,7 +84,8 @@ ExitStatus start_demo(CrawlSettings& settings) {
   // Its seeds are all there is to fetch: the links that lead elsewhere end in .invalid.
   const SimulatedWeb web(demo_web());
   settings.urls = web.seeds();
-  if (settings.dir.empty()) settings.dir = new_temporary_folder();
+  if (settings.dir.empty())
+    settings.dir = new_temporary_folder(std::filesystem::temp_directory_path(), "seine-demo");
   Console console(settings.quiet, settings.log_format);
   console.info("Started a simulated web of " + show_counted(settings.urls.size(), "host") +
                ". The first one is " + settings.urls.front());
@@ -132,6 +127,22 @@ void add_run_commands(CLI::App& program) {
           "Example: seine serve --dir frontier --listen 8080\n"
           "The server fetches nothing itself, so your crawlers must check robots.txt.\n"
           "It runs until Ctrl-C or SIGTERM.\n");
+
+  CLI::App& check =
+      add_run_command(program, "check", "Find the broken links of a site, or of a directory of HTML files",
+                      default_check_settings(), run_check);
+  check.get_option("URL")->description("The site's URL, a directory of HTML files, or a crawl's directory");
+  check.get_option("--scope")->description(
+      "Which pages belong to the site: prefix (default), host or domain");
+  check.get_option("--delay")->description(
+      "Minimum time between requests to a host (default: 1, and 0.1 for the site)");
+  check.get_option("--retries")->description("Retry a failed request up to N times (default: 1)");
+  check.get_option("--retry-wait")->description("Time before the first retry (default: 1)");
+  check.get_option("--timeout")->description("Maximum time for one request (default: 20)");
+  check.footer(
+      "Example: seine check https://example.org/docs/\n"
+      "Exit status: 0 no broken link, 1 broken links, 2 usage error, 3 the site could not be read in "
+      "full.\n");
 }
 
 }  // namespace seine

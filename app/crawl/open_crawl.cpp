@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "app/crawl/notices.hpp"
+#include "app/crawl/page_table.hpp"
 #include "app/exit.hpp"
 #include "base/quantities.hpp"
 #include "crawler/replay.hpp"
@@ -144,7 +145,12 @@ LiveCrawl OpenCrawl::live(RunControl& control, const CrawlSettings& settings, Ru
           .filter_memory_limit = settings.frontier.filter.memory_limit,
           .disk_reserve = disk_.reserve(),
           .kind = kind,
-          .budgets = settings.frontier.budgets};
+          .budgets = settings.frontier.budgets,
+          .list_pages = [this, kind](const PageQuery& query) {
+            if (kind == RunKind::client_queues || frontier_.waits_for_store()) return PageList();
+            return list_pages(membership_ ? static_cast<const Store&>(*cluster()) : *store_,
+                              folder_.archive(), archive_id(), query);
+          }};
 }
 
 void OpenCrawl::close() {

@@ -51,6 +51,7 @@ std::size_t require_files() {
 }  // namespace
 
 void stop_at_once_on_signal(bool print_message) {
+  gently = false;
   prints_message = print_message;
   for (const int number : stop_signals()) std::signal(number, on_signal);
   // Both then show as errors of the write.

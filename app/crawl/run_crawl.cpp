@@ -32,6 +32,7 @@ using namespace std::chrono_literals;
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr auto watch_interval = 100ms;
+constexpr auto patience_of_a_check = 15s;
 constexpr auto grace_for_transfers = 3s;
 constexpr auto grace_for_a_nodes_transfers = 1s;  // the other nodes wait for its partitions
 
@@ -51,8 +52,8 @@ class Run {
  public:
   Run(CrawlSettings settings, Console& console) : settings_(std::move(settings)), console_(console) {}
 
-  ExitStatus run() {
-    stop_at_once_on_signal(settings_.log_format == LogFormat::text);
+  EndedRun run() {
+    stop_at_once_on_signal(settings_.log_format == LogFormat::text && !settings_.is_check);
     prepare();
     if (Partition* partition = crawl_->frontier().single_partition()) {
       rescanner_.emplace(partition->state(), crawl_->folder(), page_reader_).scan_all_if_needed(console_);
@@ -66,9 +67,10 @@ class Run {
     const Duration took = idle_since_.value_or(elapsed());
     dashboard_->close();
     console_.clear_status();
-    return sum_up({ending, took, crawl_->frontier().reader().progress(), crawl_->folder(), saved_->paused()},
-                  settings_, console_);
+    return {ending, took, crawl_->frontier().reader().progress(), crawl_->folder(), saved_->paused()};
   }
+
+  const CrawlSettings& settings() const { return settings_; }
 
  private:
   void prepare() {
@@ -173,10 +175,11 @@ class Run {
     crawl_.emplace(CrawlFolder{dir}, settings_, console_);
     if (saved_->robots_token_has_changed()) requeue_disallowed_urls();
     const Stats stats = crawl_->stats();
-    console_.info(stats.links.verdicts.total() == 0
-                      ? "Crawling into the directory " + dir
-                      : fmt::format("Resuming the crawl in {}: {} fetched, {} queued", dir,
-                                    show_count(stats.urls.fetched), show_count(stats.urls.queued)));
+    if (!settings_.is_check)
+      console_.info(stats.links.verdicts.total() == 0
+                        ? "Crawling into the directory " + dir
+                        : fmt::format("Resuming the crawl in {}: {} fetched, {} queued", dir,
+                                      show_count(stats.urls.fetched), show_count(stats.urls.queued)));
     saved_->save(console_);
     control_.persist_pauses(saved_->paused(), [this](bool paused) { saved_->keep_pause(paused); });
     if (const auto& redis = settings_.cluster.redis)
@@ -228,7 +231,9 @@ class Run {
     const FetchOptions& fetching = settings_.crawler.fetching;
     WorkingProxies proxies{};
     const auto make_fetcher = [&](EventLoop& loop, std::size_t open_connections, Fetcher::Done done) {
-      return make_curl_fetcher(loop, fetching, open_connections, proxies, std::move(done));
+      std::unique_ptr<Fetcher> network = make_curl_fetcher(loop, fetching, open_connections, proxies, done);
+      const auto& wrap = settings_.check.wrap_fetcher;
+      return wrap ? wrap(std::move(network), std::move(done)) : std::move(network);
     };
     const Archiver archiver(crawl_->archive(), fetching, crawl_->archive_id());
     std::vector<const PageProcessor*> processors = {&page_reader_};
@@ -239,7 +244,10 @@ class Run {
     control_.set_state(working_state());
     const RunControl::PauseHook pause_hook(control_, [&](bool hold) { crawler.pause(hold); });
     StatusLine status(console_, crawl_->frontier().reader().progress().counters.urls.fetched);
-    const auto out_of_time = [&] { return settings_.max_time && elapsed() >= *settings_.max_time; };
+    const auto out_of_time = [&] {
+      return (settings_.max_time && elapsed() >= *settings_.max_time) ||
+             (settings_.is_check && has_stalled());
+    };
     while (!stop_requested() && !out_of_time()) {
       const bool finished = crawler.wait_until_finished(watch_interval);
       if (rescanner_) rescan(crawler);
@@ -262,6 +270,18 @@ class Run {
     control_.set_state(RunState::failed);
     crawl_->close();
     throw;
+  }
+
+  // A crawl waits for a host as long as that asks it to, but someone is waiting for a check.
+  bool has_stalled() {
+    const UrlStats urls = crawl_->stats().urls;
+    const std::uint64_t settled = urls.fetched + urls.failed + urls.dropped();
+    if (std::exchange(settled_, settled) != settled || crawl_->frontier().lease(0).any_out)
+      last_work_ = elapsed();
+    const PolitenessOptions& politeness = settings_.frontier.politeness;
+    Duration longest_delay = std::max(politeness.delay, politeness.retry_wait);
+    for (const auto& host : politeness.host_delays) longest_delay = std::max(longest_delay, host.second);
+    return elapsed() - last_work_ > patience_of_a_check + longest_delay;
   }
 
   void rescan(Crawler& crawler) {
@@ -332,13 +352,25 @@ class Run {
   std::optional<Dashboard> dashboard_;
   std::optional<Duration> idle_since_;  // with --stay
   bool told_of_revisits_ = false;
+  std::uint64_t settled_ = 0;  // these two for `has_stalled`
+  Duration last_work_{};
 };
 
 }  // namespace
 
 ExitStatus run_crawl(const CrawlSettings& settings) {
-  return with_console(settings.quiet, settings.log_format,
-                      [&](Console& console) { return Run(settings, console).run(); });
+  return with_console(settings.quiet, settings.log_format, [&](Console& console) {
+    Run run(settings, console);
+    const EndedRun ended = run.run();
+    return sum_up(ended, run.settings(), console);
+  });
+}
+
+bool crawl_for_check(const CrawlSettings& settings) {
+  Console console(settings.quiet);
+  const Ending ending = Run(settings, console).run().ending;
+  stop_at_once_on_signal(false);
+  return ending != Ending::interrupted;
 }
 
 }  // namespace seine

@@ -1,15 +1,17 @@
 #include "app/export/broken_links.hpp"
 
+#include <set>
+
 #include "crawler/parse/media_type.hpp"
 #include "frontier/admission/outlinks.hpp"
 
 namespace seine {
 namespace {
 
-// Whoever fixes a link needs a page. A sitemap or a feed stands in where no page has it.
+// Pages, then sitemaps and feeds, and then nothing.
 int rank_of(const UrlRecord& document) {
   if (document.url.empty()) return 2;
-  const Format format = format_of(document.last_good.status != 0 ? document.last_good.type : document.type);
+  const Format format = format_of(type_of_page(document));
   return format == Format::html || (format != Format::other && !document.sitemap) ? 0 : 1;
 }
 
@@ -23,9 +25,19 @@ BrokenLinks::BrokenLinks(const StoredCrawl& crawl, const UrlRecords& records)
   add_first_sources();
 }
 
-const BrokenLinks::Source* BrokenLinks::source_of(Key fingerprint) const {
-  const auto found = choices_.find(fingerprint);
-  return found == choices_.end() ? nullptr : &found->second.source;
+std::vector<BrokenLinks::Source> BrokenLinks::sources_of(Key fingerprint) const {
+  const auto found = mentions_.find(fingerprint);
+  if (found == mentions_.end()) return {};
+  std::set<std::tuple<int, std::uint32_t, std::string, std::string>> sorted;
+  for (const Mention& mention : found->second) {
+    const UrlRecord document = document_at(mention.document);
+    sorted.emplace(rank_of(document), document.depth, document.url, mention.link->url);
+  }
+  std::vector<Source> sources;
+  for (const auto& [rank, depth, document, link] : sorted) {
+    if (sources.empty() || !document.empty()) sources.push_back({document, link});
+  }
+  return sources;
 }
 
 void BrokenLinks::find_links() {
@@ -56,11 +68,11 @@ void BrokenLinks::add_first_sources() {
   for (const auto& [target, link] : links_) {
     if (link.via == Key() || !has_outlinks(link.via)) {
       consider(link, link.via, document_at(link.via));
-    } else if (!choices_.contains(link.broken)) {
+    } else if (!mentions_.contains(link.broken)) {
       gone.push_back(&link);
     }
   }
-  std::erase_if(gone, [&](const Link* link) { return choices_.contains(link->broken); });
+  std::erase_if(gone, [&](const Link* link) { return mentions_.contains(link->broken); });
   if (gone.empty() || every_page_has_outlinks()) return;
   // A page without a list may have the link, and there is no telling which.
   for (const Link* link : gone) {
@@ -90,15 +102,7 @@ UrlRecord BrokenLinks::document_at(Key key) const {
 
 void BrokenLinks::consider(const Link& link, Key document_key, const UrlRecord& document) {
   // What links the redirect is the source.
-  if (is_redirect(document)) return;
-  const bool is_direct = Fingerprinter(crawl_.manifest.seed)(link.url) == link.broken;
-  Choice choice{{rank_of(document), !is_direct, document_key != link.via, document.depth},
-                {document.url, link.url}};
-  const auto order = [](const Choice& one) {
-    return std::tie(one.rank, one.source.document, one.source.link);
-  };
-  const auto [place, is_first] = choices_.try_emplace(link.broken, choice);
-  if (!is_first && order(choice) < order(place->second)) place->second = std::move(choice);
+  if (!is_redirect(document)) mentions_[link.broken].push_back({document_key, &link});
 }
 
 }  // namespace seine

@@ -3,14 +3,13 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 #include <string>
-#include <tuple>
 
 #include "app/export/url_records.hpp"
 
 namespace seine {
 
-// The broken URLs that something still links, each with the document in which to fix that link. A URL whose
-// redirects never end counts as broken.
+// The broken URLs that something still links, each with the documents in which to fix the links. A URL
+// whose redirects never end counts as broken.
 class BrokenLinks {
  public:
   struct Source {
@@ -20,8 +19,8 @@ class BrokenLinks {
 
   BrokenLinks(const StoredCrawl&, const UrlRecords&);
 
-  // Null if the URL is not broken, or is no longer linked.
-  const Source* source_of(Key fingerprint) const;
+  // Pages come before sitemaps and feeds. None if the URL is not broken, or is no longer linked.
+  std::vector<Source> sources_of(Key fingerprint) const;
 
  private:
   // A URL that is broken, or redirects to one that is.
@@ -30,11 +29,9 @@ class BrokenLinks {
     Key via;  // where it was first found
     Key broken;
   };
-  // The lowest is the best.
-  using Rank = std::tuple<int, bool, bool, std::uint32_t>;
-  struct Choice {
-    Rank rank;
-    Source source;
+  struct Mention {
+    Key document;
+    const Link* link;
   };
 
   void find_links();
@@ -47,8 +44,8 @@ class BrokenLinks {
 
   const StoredCrawl& crawl_;
   const UrlRecords& records_;
-  boost::unordered_flat_map<std::uint64_t, Link> links_;  // by what stands for them among outlinks
-  boost::unordered_flat_map<Key, Choice> choices_;        // by the broken URL
+  boost::unordered_flat_map<std::uint64_t, Link> links_;           // by what stands for them among outlinks
+  boost::unordered_flat_map<Key, std::vector<Mention>> mentions_;  // by the broken URL
 };
 
 }  // namespace seine

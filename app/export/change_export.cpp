@@ -1,6 +1,6 @@
 #include "app/export/change_export.hpp"
 
-#include "app/export/url_records.hpp"
+#include "app/export/page_columns.hpp"
 #include "base/ascii.hpp"
 #include "base/parse_number.hpp"
 #include "base/quantities.hpp"
@@ -34,17 +34,17 @@ void export_changes(const StoredCrawl& crawl, const ExportCall& call, TableWrite
   const std::optional<Time> since = time_since(call.since);
   const std::vector<std::string> hosts = known_hosts(crawl, call.hosts);
   const UrlRecords records(crawl);
-  TableWriter table(out, format, {"url", "change", "time", "status", "type", "location"});
+  PageColumns page_columns(crawl, records);
+  TableWriter table(out, format,
+                    PageColumns::after({"url", "change", "time", "status", "type"}, {"location"}));
   records.for_each([&](Key, const UrlRecord& url) {
     const std::optional<DatedChange> found = url.sitemap ? std::nullopt : change_of(url, since);
     if (!found || (!hosts.empty() && std::ranges::count(hosts, UrlView(url.url).authority()) == 0)) return;
-    const std::vector<TableWriter::Cell> row = {
-        url.url,
-        std::string(page_change_names[static_cast<std::size_t>(found->change)]),
-        rfc_3339(found->time),
-        std::uint64_t{url.status},
-        url.type,
-        records.location_of(url)};
+    std::vector<TableWriter::Cell> row = {
+        url.url, std::string(page_change_names[static_cast<std::size_t>(found->change)]),
+        rfc_3339(found->time), std::uint64_t{url.status}, url.type};
+    page_columns.append_to(row, url);
+    row.emplace_back(records.location_of(url));
     table.write(table.format(row));
   });
   table.finish();

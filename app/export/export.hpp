@@ -10,7 +10,7 @@ namespace seine {
 
 // As the user typed it. An empty list chooses all.
 struct ExportCall {
-  std::string format = "csv";
+  std::string format;
   std::vector<std::string> states;
   std::vector<std::string> statuses;  // "404" or "4xx"
   std::vector<std::string> hosts;
@@ -19,9 +19,16 @@ struct ExportCall {
   bool changes = false;  // the same
   std::string since;
   std::string pages;  // the folder to write them to
+  bool keep_links = false;
+  std::string markdown;  // a folder too
+  bool text = false;
+  bool whole = false;
+  std::vector<std::string> selected;
+  bool links = false;
+  std::string wacz;
 };
 
-// Writes a row for each chosen URL, in no order, or for each seed. Throws UsageError.
-void export_crawl(const StoredCrawl&, const ExportCall&, std::ostream&);
+// Writes a row for each chosen URL, in no order, or whatever else the call asks for. Throws UsageError.
+void export_crawl(const StoredCrawl&, ExportCall, std::ostream&);
 
 }  // namespace seine

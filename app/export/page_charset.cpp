@@ -23,6 +23,11 @@ const html::Encoding* encoding_without_header(std::string_view type, std::string
 
 }  // namespace
 
+bool declares_utf8(std::string_view content_type, std::string_view text) {
+  const html::Encoding* declared = encoding_without_header(media_type_of(content_type), text);
+  return declared != nullptr && declared->family == Family::utf8;
+}
+
 void keep_charset(std::string_view content_type, std::string& body) {
   const std::string type = media_type_of(content_type);
   std::string_view text = body;

@@ -10,4 +10,7 @@ namespace seine {
 // left as it is.
 void keep_charset(std::string_view content_type, std::string& body);
 
+// Whether a file with this text is read as UTF-8 without such a mark.
+bool declares_utf8(std::string_view content_type, std::string_view text);
+
 }  // namespace seine

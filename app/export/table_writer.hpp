@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <ostream>
 #include <span>
@@ -18,6 +19,9 @@ class TableWriter {
   TableWriter(std::ostream&, Format, std::vector<std::string> columns);
 
   std::size_t width() const { return columns_.size(); }
+  std::size_t column(std::string_view name) const {
+    return std::ranges::find(columns_, name) - columns_.begin();
+  }
 
   // The line of a row. Any thread may call it.
   std::string format(std::span<const Cell> row) const;

@@ -3,25 +3,8 @@
 #include <algorithm>
 
 #include "frontier/admission/session_ids.hpp"
-#include "frontier/model/fault_policy.hpp"
-#include "frontier/model/last_good.hpp"
 
 namespace seine {
-
-bool is_redirect(const UrlRecord& url) {
-  const bool stands = url.state == UrlState::fetched || url.state == UrlState::queued;
-  return stands && url.status / 100 == 3 && url.location != Key();
-}
-
-bool is_broken(const UrlRecord& url) {
-  return url.state == UrlState::failed || (url.state == UrlState::fetched && url.status >= 400);
-}
-
-bool has_page(const UrlRecord& url) { return url.status / 100 == 2 || revisit_has_failed(url); }
-
-std::string_view error_of(const UrlRecord& url) {
-  return url.fault == Fault::none ? "" : policy_for(url.fault).name;
-}
 
 UrlRecords::UrlRecords(const StoredCrawl& crawl)
     : store_(*crawl.store),
@@ -74,10 +57,10 @@ RedirectChain UrlRecords::follow(const std::string& url, Refresh refresh) const 
   return chain;
 }
 
-Key UrlRecords::key_of(const std::string& url) const {
-  const std::string stripped = stripper_.stripped(url);
+std::string UrlRecords::as_stored(const std::string& url) const {
+  const std::string stripped = url.empty() ? url : stripper_.stripped(url);
   // It may be a seed, or have been accepted before its parameter was named.
-  return fingerprint_(stripped != url && store_.get(Table::urls, fingerprint_(url)) ? url : stripped);
+  return stripped != url && store_.get(Table::urls, fingerprint_(url)) ? url : stripped;
 }
 
 }  // namespace seine

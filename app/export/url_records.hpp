@@ -5,17 +5,10 @@
 #include <vector>
 
 #include "app/crawl/stored_crawl.hpp"
+#include "frontier/model/url_result.hpp"
 #include "frontier/url/parameter_stripper.hpp"
 
 namespace seine {
-
-bool is_redirect(const UrlRecord&);
-// It got no response, or one with a status from 400 up.
-bool is_broken(const UrlRecord&);
-// It has a page, though a later visit may have failed or may be queued.
-bool has_page(const UrlRecord&);
-// The name of its fault. Empty if it has none.
-std::string_view error_of(const UrlRecord&);
 
 // Where a URL's redirects lead.
 struct RedirectChain {
@@ -42,9 +35,11 @@ class UrlRecords {
   // The target of its redirect or its refresh. Empty if it has neither.
   std::string location_of(const UrlRecord&) const;
   RedirectChain follow(const std::string& url, Refresh) const;
+  // A link without the parameters that the crawl has stripped from it.
+  std::string as_stored(const std::string& url) const;
 
  private:
-  Key key_of(const std::string& url) const;
+  Key key_of(const std::string& url) const { return fingerprint_(as_stored(url)); }
 
   const Store& store_;
   Fingerprinter fingerprint_;

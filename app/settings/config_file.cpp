@@ -65,7 +65,9 @@ Texts arguments(const Flag& flag, const toml::node& value) {
 
 void read_table(const std::string& path, const toml::table& table, CrawlSettings& settings,
                 std::set<std::string>& names) {
-  const std::string command = settings.is_demo ? "demo" : name_of(settings.command);
+  const std::string command = settings.is_check  ? "check"
+                              : settings.is_demo ? "demo"
+                                                 : name_of(settings.command);
   const std::vector<Flag> flags = flags_of(settings);
   for (const auto& [key, value] : table) {
     if (value.is_table() && key.str() == command) {

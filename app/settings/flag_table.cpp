@@ -73,6 +73,13 @@ LogFormat parse_log_format(Text flag, Text text) {
   return ascii::same(text, "json") ? LogFormat::json : LogFormat::text;
 }
 
+CheckFormat parse_check_format(Text flag, Text text) {
+  constexpr std::array<std::string_view, 4> names = {"text", "csv", "json", "junit"};
+  const auto* const found = std::ranges::find(names, ascii::lower(text));
+  if (found == names.end()) refuse_flag(flag, text, "text, csv, json or junit");
+  return static_cast<CheckFormat>(found - names.begin());
+}
+
 double parse_error_rate(Text flag, Text text) {
   const double rate = parse_share(flag, text);
   if (rate <= 0 || rate >= 1) refuse_flag(flag, text, "between 0 and 1");
@@ -172,7 +179,8 @@ std::chrono::milliseconds parse_idle_time(Text flag, Text text) {
 
 // The commands that have a flag, as bits.
 namespace in {
-constexpr unsigned crawl = 1, demo = 2, serve = 4, fetchers = crawl | demo, all = crawl | demo | serve;
+constexpr unsigned crawl = 1, demo = 2, serve = 4, check = 8, fetchers = crawl | demo,
+                   all = crawl | demo | serve;
 }
 
 std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
@@ -193,30 +201,37 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
 
   // clang-format off
   add("Options", {
-    {"urls", crawl, list("", s.urls), "URLs or host names to start from (the seeds)", one_run},
+    {"urls", crawl | check, list("", s.urls), "URLs or host names to start from (the seeds)", one_run},
     {"seeds", crawl, list("FILE", s.seed_lists),
      "Read seeds from a text or CSV file. Use - for standard input", one_run},
     {"dir", all, any_text("DIR", s.dir),
      "Directory for the crawl's data. Run again with the same directory to resume", one_run},
-    {"config", all, any_text("FILE", s.config_file), "Read more flags from a TOML file", one_run},
+    {"config", all | check, any_text("FILE", s.config_file), "Read more flags from a TOML file", one_run},
     {"unset", crawl | serve, list("FLAG", s.unset, Arity::comma_separated),
      "Remove a setting that an earlier run saved, such as 'exclude', or 'all'", one_run},
     {"resume", crawl | serve, sets(s.resume), "Unpause a crawl that was left paused", one_run},
   });
+  add("The check", {
+    {"format", check, parsed("FORMAT", s.check.format, parse_check_format),
+     "Output format: text (default), csv, json or junit", one_run},
+    {"base", check, any_text("URL", s.check.base), "The URL at which the directory will be published", one_run},
+    {"offline", check, sets(s.check.offline), "Do not check links to other hosts", one_run},
+    {"no-fragments", check, sets(s.check.fragments, false), "Do not look for the anchors that links name", one_run},
+  });
   add("What to crawl", {
-    {"scope", all, parsed("KIND", rules.scope, parse_scope),
+    {"scope", all | check, parsed("KIND", rules.scope, parse_scope),
      "Which links to follow:\nhost: those on a seed's host, with or without www (default)\n"
      "domain: those in a seed's domain, including subdomains\nprefix: those below a seed's path\n"
      "any: all links"},
     {"include", all, patterns(rules.include), "Follow only links that match one of these patterns"},
-    {"exclude", all, patterns(rules.exclude), "Skip URLs that match one of these patterns"},
+    {"exclude", all | check, patterns(rules.exclude), "Skip URLs that match one of these patterns"},
     {"blocklist", all, list("FILE", s.blocklists),
      "Never fetch the URLs, hosts or domains in this list or hosts file", files},
-    {"strip-param", all, list("NAME", rules.strip_parameters, Arity::comma_separated),
+    {"strip-param", all | check, list("NAME", rules.strip_parameters, Arity::comma_separated),
      "Remove this query parameter from URLs. 'utm_*' matches a prefix"},
     {"keep-session-ids", all, sets(rules.keep_session_ids),
      "Do not remove session IDs, such as jsessionid, from links"},
-    {"max-depth", all, number(rules.max_depth, 0, billion), "Go at most N links away from a seed"},
+    {"max-depth", all | check, number(rules.max_depth, 0, billion), "Go at most N links away from a seed"},
     {"assets", fetchers, sets(s.crawler.reading.assets),
      "Also fetch images, scripts, media and style sheets"},
     {"types", fetchers, parsed_list("TYPE", fetching.types, Arity::comma_separated, parse_media_type),
@@ -237,49 +252,49 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Longest time between two visits of a URL (default: 30d)"},
   });
   // A limit for the whole crawl is not saved: once reached, it would end every later run at once.
-  add("Limits (the remaining URLs stay queued for a later run)", {
+  add(commands == check ? "Limits" : "Limits (the remaining URLs stay queued for a later run)", {
     {"max-pages", all, number(budgets.pages, 1), "Stop after fetching N URLs in total", one_run},
     {"max-host-pages", all, number(budgets.sites.per_host, 1), "Fetch at most N URLs from each host"},
     {"max-domain-pages", all, number(budgets.sites.per_domain, 1), "Fetch at most N URLs from each domain"},
     {"max-bytes", all, byte_size(budgets.bytes, 1), "Stop after downloading this much, such as 10G", one_run},
-    {"max-time", fetchers, parsed("DURATION", s.max_time, parse_duration),
+    {"max-time", fetchers | check, parsed("DURATION", s.max_time, parse_duration),
      "Stop this run after this much time, such as 2h", one_run},
   });
   add("Politeness", {
-    {"delay", all, seconds(politeness.delay, 0s, 24h),
+    {"delay", all | check, seconds(politeness.delay, 0s, 24h),
      "Minimum time between requests to a host (default: 1)"},
-    {"host-delay", all, host_delays(politeness), "Use another delay for this host"},
+    {"host-delay", all | check, host_delays(politeness), "Use another delay for this host"},
     {"max-crawl-delay", all, seconds(politeness.max_crawl_delay, 0s, 24h),
      "Obey a Crawl-delay in robots.txt up to this long (default: 60)"},
-    {"per-host", all, number(politeness.per_host, 1, 1000),
+    {"per-host", all | check, number(politeness.per_host, 1, 1000),
      "Maximum concurrent requests per host (default: 1)"},
     {"per-ip", all, number(politeness.per_address, 1, 100'000),
      "Maximum concurrent requests per IP address (default: 4, or --per-host if higher)"},
-    {"retries", all, number(politeness.retries, 0, 100), "Retry a failed request up to N times (default: 3)"},
-    {"retry-wait", all, seconds(politeness.retry_wait, 0s, 1h),
+    {"retries", all | check, number(politeness.retries, 0, 100), "Retry a failed request up to N times (default: 3)"},
+    {"retry-wait", all | check, seconds(politeness.retry_wait, 0s, 1h),
      "Time before the first retry. It doubles after each failure (default: 5)"},
-    {"user-agent", fetchers, any_text("TEXT", fetching.user_agent),
+    {"user-agent", fetchers | check, any_text("TEXT", fetching.user_agent),
      "User-Agent to send, and to match in robots.txt (default: seine/" SEINE_VERSION ")"},
   });
   add("Authentication and network", {
-    {"header", fetchers, list("'NAME: VALUE'", s.access.headers),
+    {"header", fetchers | check, list("'NAME: VALUE'", s.access.headers),
      "Send this header to the seeds' hosts. Credentials go only to --auth-host", headers},
-    {"user", fetchers, any_text("NAME:PASSWORD", s.access.user),
+    {"user", fetchers | check, any_text("NAME:PASSWORD", s.access.user),
      "Log in to --auth-host with HTTP basic authentication", secret},
-    {"auth-host", fetchers, any_text("HOST", s.access.auth_host),
+    {"auth-host", fetchers | check, any_text("HOST", s.access.auth_host),
      "The only host that receives credentials (default: the first seed's host)", host},
-    {"cookies", fetchers, any_text("FILE", s.access.cookie_file),
+    {"cookies", fetchers | check, any_text("FILE", s.access.cookie_file),
      "Load cookies from a Netscape cookie file", files},
     {"no-cookies", fetchers, sets(fetching.cookies, false), "Do not store or send cookies"},
-    {"proxy", fetchers, any_text("URL", s.access.proxy),
+    {"proxy", fetchers | check, any_text("URL", s.access.proxy),
      "Use this proxy, or '' for none (default: $http_proxy, $https_proxy, $all_proxy)", proxy},
-    {"ca-file", fetchers, any_text("FILE", fetching.ca_file),
+    {"ca-file", fetchers | check, any_text("FILE", fetching.ca_file),
      "Trust the CA certificates in this file instead of the system's", files},
-    {"resolve", fetchers, list("HOST:PORT:ADDRESS", s.access.resolve),
+    {"resolve", fetchers | check, list("HOST:PORT:ADDRESS", s.access.resolve),
      "Connect to this address for the host and port, without a DNS lookup"},
-    {"dns-servers", fetchers, any_text("ADDRESS[:PORT],...", fetching.dns_servers),
+    {"dns-servers", fetchers | check, any_text("ADDRESS[:PORT],...", fetching.dns_servers),
      "Use these DNS servers instead of the system's"},
-    {"allow-private", fetchers, sets(fetching.allow_private),
+    {"allow-private", fetchers | check, sets(fetching.allow_private),
      "Follow links to loopback and private addresses"},
   });
   add("Output", {
@@ -291,7 +306,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Like --log-skips, but also write duplicates (usually most links)"},
     {"log-format", all, parsed("FORMAT", s.log_format, parse_log_format),
      "Print messages as 'text' (default) or as 'json', one object per line", one_run},
-    {"quiet", all, sets(s.quiet), "Print only warnings and errors", one_run},
+    {"quiet", all | check, sets(s.quiet), "Print only warnings and errors", one_run},
   });
   // An address is not saved, so no port is opened that the command does not name.
   add("Dashboard and API", {
@@ -316,7 +331,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Share of duplicates to verify on disk. With 1, no URL is lost (default: 1/64)"},
   });
   add("Crawler traps (0 means no limit)", {
-    {"max-fruitless", all, number(rules.traps.fruitless, 0, billion),
+    {"max-fruitless", all | check, number(rules.traps.fruitless, 0, billion),
      "Stop following similar links after N pages with nothing new (default: 100)"},
     {"max-subdomains", all, number(rules.traps.subdomains, 0, billion),
      "Follow links to at most N hosts in each domain (default: 1000)"},
@@ -328,9 +343,9 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Maximum concurrent requests in total (default: 256, and more while that is faster)"},
     {"threads", fetchers, number(s.crawler.threads, 1, 256),
      "Number of threads that parse pages (default: one per core, up to 16)"},
-    {"timeout", fetchers, seconds(fetching.timeout, 100ms, 24h),
+    {"timeout", fetchers | check, seconds(fetching.timeout, 100ms, 24h),
      "Maximum time for one request (default: 120)"},
-    {"max-body", fetchers, byte_size(fetching.max_body, 1, 1 << 30),
+    {"max-body", fetchers | check, byte_size(fetching.max_body, 1, 1 << 30),
      "Truncate a response at this size, before and after decompression (default: 32M)"},
     {"disk-reserve", all, byte_size(s.disk_reserve, 0),
      "Pause when less disk space is free (default: 256M, or 10% of a small disk)"},
@@ -370,12 +385,13 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
 
 unsigned command_of(const CrawlSettings& settings) {
   if (settings.command == Command::serve) return in::serve;
+  if (settings.is_check) return in::check;
   return settings.is_demo ? in::demo : in::crawl;
 }
 
 std::optional<Persistence> look_up(std::string_view name, unsigned commands) {
   static CrawlSettings never_set;
-  static const std::vector<Flag> flags = flag_table(never_set, in::all);
+  static const std::vector<Flag> flags = flag_table(never_set, in::all | in::check);
   const auto found = std::ranges::find(flags, name, &Flag::name);
   if (found == flags.end() || (found->commands & commands) == 0) return {};
   return found->persistence;

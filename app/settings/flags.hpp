@@ -1,5 +1,5 @@
-// The flags of `crawl`, `demo` and `serve`. The command line, a config file and a directory's saved settings
-// all give them as text, and one table says how each is parsed, described and saved.
+// The flags of `crawl`, `demo`, `serve` and `check`. The command line, a config file and a directory's saved
+// settings all give them as text, and one table says how each is parsed, described and saved.
 #pragma once
 
 #include <functional>

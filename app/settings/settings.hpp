@@ -55,7 +55,18 @@ struct GrpcSettings {
   std::size_t crawls = 256;
 };
 
-// The settings of one run of `crawl`, `demo` or `serve`.
+enum class CheckFormat : std::uint8_t { text, csv, json, junit };
+
+struct CheckSettings {
+  CheckFormat format = CheckFormat::text;
+  std::string base;
+  bool offline = false;
+  bool fragments = true;
+  // If set, it puts another fetcher before the one for the network.
+  std::function<std::unique_ptr<Fetcher>(std::unique_ptr<Fetcher>, Fetcher::Done)> wrap_fetcher;
+};
+
+// The settings of one run of `crawl`, `demo`, `serve` or `check`.
 struct CrawlSettings {
   Command command = Command::crawl;
   FlagValues given;  // by the command line and the config file, as opposed to saved by an earlier run
@@ -91,6 +102,8 @@ struct CrawlSettings {
   std::string tls_key;
   bool stay = false;
   bool is_demo = false;  // its web ends with the run, so no later run can resume it
+  bool is_check = false;
+  CheckSettings check;
 
   ClusterSettings cluster;
   FilterServerSettings redis;

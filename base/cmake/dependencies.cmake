@@ -19,10 +19,11 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(psl REQUIRED IMPORTED_TARGET libpsl)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-# libcsv ships no package file, hiredis's differs by release, and RocksDB's asks for packages that only its
-# static library needs.
+# libcsv and Modest ship no package file, hiredis's differs by release, and RocksDB's asks for packages that only
+# its static library needs.
 function(seine_find_plain name header)
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
@@ -32,6 +33,7 @@ function(seine_find_plain name header)
 endfunction()
 seine_find_plain(csv csv.h)
 seine_find_plain(hiredis hiredis/hiredis.h)
+seine_find_plain(modest myhtml/api.h)
 seine_find_plain(rocksdb rocksdb/db.h)
 
 find_file(SEINE_CHART_JS NAMES chart.umd.js chart.min.js

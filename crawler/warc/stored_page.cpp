@@ -11,14 +11,20 @@ StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation locati
   WarcRecord record = read_record(folder, location);
   std::string head = record.block.substr(0, head_length(record.block));
   const std::string url = record.field("WARC-Target-URI");
+  std::string date = record.field("WARC-Date");
   if (const std::optional<ArchiveLocation> original = record.original()) {
     const bool not_modified = record.field("WARC-Profile") == not_modified_profile;
     record = read_record(folder, *original);
     if (not_modified) head = record.block.substr(0, head_length(record.block));
   }
   record.block.erase(0, head_length(record.block));
-  return {status_of(head), field_of(head, "Content-Type"), codings_of(url, head, record.block),
-          std::move(record.block), truncation_named(record.field("WARC-Truncated"))};
+  return {status_of(head),
+          field_of(head, "Content-Type"),
+          codings_of(url, head, record.block),
+          std::move(record.block),
+          truncation_named(record.field("WARC-Truncated")),
+          std::move(date),
+          record.field("WARC-Payload-Digest")};
 }
 
 bool decode_page(StoredPage& page) {

@@ -15,6 +15,8 @@ struct StoredPage {
   // As it is stored, with those codings.
   std::string body;
   Truncation truncation = Truncation::none;
+  std::string date;    // the record's WARC-Date
+  std::string digest;  // and its WARC-Payload-Digest
 };
 
 // Reads what `Archive::add` stored, also beside a running crawl. A repeated body is read from its original,

@@ -39,7 +39,8 @@ bool has_both_heads(std::string_view text) {
 }
 
 // Nothing if no record begins there. The gzip checksum vouches only for a record that is read to its end.
-std::optional<WarcRecord> read_member(std::ifstream& file, std::uint64_t offset, Extent extent) {
+std::optional<WarcRecord> read_member(std::ifstream& file, std::uint64_t offset, Extent extent,
+                                      std::size_t least_bytes = 0) {
   constexpr std::size_t longest_heads = 512 << 10;
   const std::size_t step = extent == Extent::heads ? 2 << 10 : 16 << 10;
   file.clear();
@@ -59,13 +60,16 @@ std::optional<WarcRecord> read_member(std::ifstream& file, std::uint64_t offset,
     }
     stop = inflater.inflate(input, step, text);
     if (stop == Inflater::Stop::damaged) return {};
-    if (extent == Extent::heads && (has_both_heads(text) || text.size() > longest_heads)) break;
+    if (extent == Extent::heads && text.size() >= least_bytes &&
+        (has_both_heads(text) || text.size() > longest_heads))
+      break;
   }
   if (!text.starts_with("WARC/1.")) return {};
   WarcRecord record{text.substr(0, head_length(text)), {}};
   if (extent == Extent::heads) {
     const std::string_view block = std::string_view(text).substr(record.header.size());
     if (block != record_end) record.block = block.substr(0, head_length(block));
+    record.body_start = block.substr(record.block.size());
     return record;
   }
   record.stored_length = bytes_read - input.size();
@@ -175,9 +179,10 @@ WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation loca
   return std::move(*record);
 }
 
-std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location) {
+std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location,
+                                      std::size_t least_bytes) {
   std::ifstream file(folder / warc_name(location.file), std::ios::binary);
-  return read_member(file, location.offset, Extent::heads);
+  return read_member(file, location.offset, Extent::heads, least_bytes);
 }
 
 WarcReader::WarcReader(const std::filesystem::path& path) : file_(path, std::ios::binary) {

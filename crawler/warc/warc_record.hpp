@@ -53,6 +53,7 @@ struct WarcRecord {
   std::string header;
   std::string block;
   std::uint64_t stored_length = 0;  // of its gzip member, if it was read whole
+  std::string body_start;           // if it was not
 
   std::string field(std::string_view name) const;
   // Where the response lies that this revisit repeats.
@@ -65,8 +66,10 @@ struct DamagedRecord : std::runtime_error {
 
 // Throws DamagedRecord, or std::system_error if the file cannot be opened. Both name the file.
 WarcRecord read_record(const std::filesystem::path& folder, ArchiveLocation location);
-// A record with only the HTTP head of its block, if one can be read there.
-std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location);
+// A record with only the HTTP head of its block, if one can be read there. It reads about `least_bytes` in
+// all.
+std::optional<WarcRecord> peek_record(const std::filesystem::path& folder, ArchiveLocation location,
+                                      std::size_t least_bytes = 0);
 
 // For a file that may be damaged.
 class WarcReader {

@@ -174,6 +174,11 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
   const std::shared_lock lock(scope_mutex_);
 
   const bool own_host_is_covered = scope_.covers_host(page.url);
+  const bool checks_links = options_.link_check != LinkCheck::no && page.kind == LeaseKind::page;
+  // A site's style sheets often lie outside its part of the host.
+  const bool has_checked_links =
+      checks_links &&
+      (page.has_moved || (own_host_is_covered && (!links.is_page || scope_.covers_path(page.url))));
   const auto listed = lists();
   PassedLinks passed;
 
@@ -186,14 +191,20 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
   const auto judge = [&](const LinkList::Link& link, Candidates::Item& item) {
     const UrlError error = append_link(link.text, base, page, result, item);
     if (error != UrlError::none) return error == UrlError::too_long ? trap(Trap::length) : Verdict::invalid;
-    if (links.nofollow && item.kind == LinkKind::page) return Verdict::nofollow;
+    if (links.nofollow && item.kind == LinkKind::page && !checks_links) return Verdict::nofollow;
     const UrlView url(result.url(item));
     item.trap_state = trap_state_of(link, url, page);
     const bool own_host = url.authority() == page.url.authority();
-    const bool allowed =
-        (own_host ? own_host_is_covered : scope_.covers_host(url)) ||
-        (serves_pages(item, page) && (own_host_is_covered || may_lead_outside(page, links, item, own_host)));
-    if (const Verdict place = judge_place(url, item, page, allowed, *listed); place != Verdict::accepted)
+    const bool host_is_covered = own_host ? own_host_is_covered : scope_.covers_host(url);
+    const auto is_in_scope = [&] {
+      if (checks_links)
+        return has_checked_links && (host_is_covered || options_.link_check == LinkCheck::all);
+      if (!serves_pages(item, page)) return host_is_covered && scope_.covers_path(url);
+      if (options_.link_check == LinkCheck::own_hosts) return host_is_covered;
+      return host_is_covered || own_host_is_covered || may_lead_outside(page, links, item, own_host);
+    };
+    if (!is_in_scope()) return Verdict::out_of_scope;
+    if (const Verdict place = judge_place(url, item, page, *listed); place != Verdict::accepted)
       return place == Verdict::too_deep && checks.was_accepted(fingerprint_(url.text())) ? Verdict::seen
                                                                                          : place;
     if (const auto which = trap_in_hops(item.kind, item.trap_state, options_.traps)) return trap(*which);
@@ -299,7 +310,9 @@ std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string
   const UrlView url(canonical);
   const std::shared_lock lock(scope_mutex_);
   const auto listed = lists();
-  const Verdict verdict = judge_place(url, item, {url}, scope_.covers_host(url), *listed);
+  const Verdict verdict = scope_.covers_host(url) && scope_.covers_path(url)
+                              ? judge_place(url, item, {url}, *listed)
+                              : Verdict::out_of_scope;
   if (verdict == Verdict::accepted) return {};
   if (verdict != Verdict::excluded) return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
   if (const std::string* pattern = listed->patterns.found_in(url.text()))
@@ -324,14 +337,12 @@ UrlError Rules::append_link(std::string_view text, UrlView base, const Referrer&
 }
 
 Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page,
-                           bool host_is_allowed, const Lists& listed) const {
-  const bool serves = serves_pages(item, page);
-  if (!host_is_allowed || (!serves && !scope_.covers_path(url))) return Verdict::out_of_scope;
+                           const Lists& listed) const {
   // Depth counts clicks, and none leads to the sitemaps of robots.txt.
   if (options_.max_depth && (item.depth > *options_.max_depth || page.kind == LeaseKind::robots))
     return Verdict::too_deep;
   // Where a seed redirects to stands for the seed.
-  const bool must_be_included = !serves && item.depth > 0 && !include_.empty();
+  const bool must_be_included = !serves_pages(item, page) && item.depth > 0 && !include_.empty();
   if (must_be_included && include_.found_in(url.text()) == nullptr) return Verdict::excluded;
   return listed.judge(url);
 }

@@ -119,8 +119,8 @@ class Rules {
  private:
   UrlError append_link(std::string_view text, UrlView base, const Referrer&, Candidates&,
                        Candidates::Item&) const;
-  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, bool host_is_allowed,
-                      const Lists&) const;
+  // For a URL in the scope.
+  Verdict judge_place(UrlView, const Candidates::Item&, const Referrer&, const Lists&) const;
   void skip_as_trap(Trap, Candidates::Item&, Candidates&) const;
   void note_skip(std::string_view text, const Candidates::Item&, Trap, bool as_example, Candidates&) const;
   std::string rule_against(UrlView, Verdict) const;

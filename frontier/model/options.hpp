@@ -19,8 +19,12 @@ namespace seine {
 
 class Blocklist;
 
+// A link check also fetches what the site's documents link outside the scope, and goes no further from there.
+enum class LinkCheck : std::uint8_t { no, own_hosts, all };
+
 struct RuleOptions : RuleSettings {
   std::shared_ptr<const Blocklist> blocklist;  // may be null
+  LinkCheck link_check = LinkCheck::no;
 };
 
 // Which skipped links go to the journal.

@@ -136,6 +136,7 @@ class DispatchedCrawl final : public ClientCrawl {
     // Takes those that the partition has off the list.
     const auto look_in = [&](std::uint32_t partition, std::vector<std::size_t>& indexes) {
       std::vector<Key> keys;
+      keys.reserve(indexes.size());
       for (const std::size_t index : indexes) keys.push_back(peers_.fingerprinter()(urls[index].url));
       const auto records = peers_.store(partition).get_many(Table::urls, keys);
       for (std::size_t i = 0; i < records.size(); ++i) {

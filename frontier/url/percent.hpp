@@ -25,6 +25,16 @@ constexpr int escaped_byte(std::string_view text) {
   return high < 0 || low < 0 ? -1 : high * 16 + low;
 }
 
+// As the URL standard writes a fragment.
+inline std::string encode_fragment(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    const bool is_plain = c > ' ' && c < 0x7F && std::string_view("\"<>`").find(c) == std::string_view::npos;
+    is_plain ? result.push_back(c) : append_escape(c, result);
+  }
+  return result;
+}
+
 // A "%" that starts no escape stays.
 inline std::string decode(std::string_view text) {
   std::string result;

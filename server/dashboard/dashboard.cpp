@@ -52,6 +52,9 @@ void Dashboard::serve(const Route& poll) {
   routes.insert(routes.end(), crawl_.more_routes.begin(), crawl_.more_routes.end());
   routes.push_back(openapi_route(routes));
   routes.push_back(with_choice_of_crawl(crawl_, poll));
+  routes.push_back({"GET", "/dashboard/pages", [this](const HttpRequest& request) {
+                      return HttpReply{page_list(crawl_, request.parameter("search").value_or(""))};
+                    }});
   routes.push_back({"POST", "/dashboard/seeds",
                     [this](const HttpRequest& request) { return add_pasted_seeds(crawl_, request); }});
   server_->serve(std::move(routes));

@@ -19,6 +19,9 @@ namespace json = boost::json;
 // page_before_figures and page_after_figures
 #include "dashboard_page.inc"
 
+constexpr std::chrono::milliseconds time_for_pages(100);
+constexpr std::chrono::milliseconds time_for_a_search(1000);
+
 json::array layers_of(const Progress& progress) {
   json::array layers;
   for (const LayerStats& layer : progress.layers) {
@@ -135,6 +138,33 @@ json::object named_filters_of(resp::StoreReport store, const std::string& search
   return all;
 }
 
+json::object pages_of(const LiveCrawl& crawl, const PageQuery& query) {
+  PageList list;
+  try {
+    list = crawl.list_pages(query);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): as for the explanations
+  }
+  const auto part_of = [](const PageList::Part& part) {
+    json::array rows;
+    for (const PageRow& page : part.rows) {
+      json::object& row = rows.emplace_back(json::object()).get_object();
+      row["url"] = page.url;
+      row["status"] = page.status;
+      row["error"] = page.error;
+      row["type"] = page.type;
+      row["bytes"] = page.bytes;
+      row["depth"] = page.depth;
+      row["title"] = page.title;
+      row["via"] = page.via;
+    }
+    return json::object{{"rows", std::move(rows)}, {"matching", part.matching}};
+  };
+  return {{"pages", part_of(list.pages)},
+          {"broken", part_of(list.broken)},
+          {"searched", list.searched},
+          {"whole", list.is_whole}};
+}
+
 std::string directory_name(const std::filesystem::path& folder) {
   // With the slash there is exactly one at the end, whether or not the user typed one.
   return printable(
@@ -171,8 +201,14 @@ std::string page_figures(const LiveCrawl& crawl, const History& history, const H
   if (hosts != nullptr) {
     all["hosts"] = hosts_object(*hosts, crawl, now);
     all["explanations"] = explanations_of(crawl, now);
+    all["page_list"] = pages_of(crawl, {"", time_for_pages});
   }
   return json::serialize(all);
+}
+
+std::string page_list(const LiveCrawl& crawl, std::string_view search) {
+  return json::serialize(
+      pages_of(crawl, {ascii::lower(search), search.empty() ? time_for_pages : time_for_a_search}));
 }
 
 std::string page_with(std::string_view figures) {

@@ -15,6 +15,8 @@ std::string live_page();
 // page.
 std::string page_figures(const LiveCrawl&, const History&, const HostPage* hosts,
                          std::string_view filter_search = {});
+// What it asks for to fill its tables of pages and of broken links.
+std::string page_list(const LiveCrawl&, std::string_view search);
 // The same page with those figures inside, as one file that needs no other.
 std::string page_with(std::string_view figures);
 

@@ -5,6 +5,7 @@
 #include "frontier/service/lease_service.hpp"
 #include "server/http/host_index.hpp"
 #include "server/http/message.hpp"
+#include "server/http/page_list.hpp"
 #include "server/http/run_control.hpp"
 #include "server/resp/filter_report.hpp"
 #include "server/stats/waits.hpp"
@@ -39,6 +40,7 @@ struct LiveCrawl {
   Routes more_routes;                 // public ones, beside those that every crawl has
   RunKind kind = RunKind::crawl;
   Budgets budgets;
+  std::function<PageList(const PageQuery&)> list_pages = [](const PageQuery&) { return PageList(); };
   Dispatcher* dispatcher = nullptr;  // these two only in a service
   LeaseService* service = nullptr;
   std::function<OtherCrawls()> other_crawls = [] { return OtherCrawls(); };

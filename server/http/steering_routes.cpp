@@ -49,7 +49,7 @@ Route steering_route(const SteeredCrawl& crawl, std::string_view path, void (*ch
 }
 
 std::string host_in(const SteeredCrawl& crawl, const Members& body) {
-  const std::string typed = body.text("host");
+  std::string typed = body.text("host");
   if (typed.empty()) throw std::invalid_argument(R"(host is required, as in {"host": "example.org"})");
   const CrawlReader& reader = crawl.dispatcher.runtime().reader();
   // As the table of hosts shows it. A port of 443 would be lost on the way through a URL.

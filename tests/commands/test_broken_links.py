@@ -1,4 +1,4 @@
-"""`seine export --broken` names the links that a site has now, and a page on which to mend each."""
+"""`seine export --broken` names the links that a site has now, and every page on which to mend each."""
 
 import shutil
 from pathlib import Path
@@ -37,7 +37,7 @@ def test_a_link_that_was_removed_is_no_longer_listed(seine, server, flags):
                    "/old": redirect("/lost"), "/mended": redirect("/typo"), "/loop": redirect("/loop")})
     succeeded(seine(*CRAWL, site.url(), *flags))
     assert [row[0] for row in broken(seine, site)] == [
-        "/a", "/b", "/kept", "/loop", "/lost", "/removed", "/shared", "/typo"]
+        "/a", "/b", "/kept", "/loop", "/lost", "/removed", "/shared", "/shared", "/typo"]
 
     site.routes.update({"/": page("/kept", "/mended", "/same", "/emptied"), "/emptied": "no links",
                         "/deleted": Reply(status=410), "/mended": redirect("/same")})
@@ -55,13 +55,16 @@ def test_a_page_whose_revisit_failed_keeps_its_links(seine, server, failure):
     assert ("/gone", "/a", "/gone") in broken(seine, site)
 
 
-def test_a_page_is_named_before_a_sitemap(seine, server):
-    site = server({"/": page("/a"), "/a": page("/b"), "/b": page("/gone", "/old"), "/old": redirect("/lost")})
+def test_every_page_and_sitemap_that_has_the_link_is_named(seine, server):
+    site = server({"/": page("/a"), "/a": page("/b", "/gone"), "/b": page("/gone", "/old"),
+                   "/old": redirect("/lost")})
     entries = "".join(f"<url><loc>{site.url(path)}</loc></url>" for path in ["/gone", "/lost", "/orphan"])
     site.routes["/map.xml"] = Reply(f"<urlset>{entries}</urlset>", headers={"Content-Type": "text/xml"})
     site.routes["/robots.txt"] = text(f"Sitemap: {site.url('/map.xml')}\nSitemap: {site.url('/none.xml')}")
     succeeded(seine(*CRAWL, site.url()))
-    assert broken(seine, site) == [("/gone", "/b", "/gone"), ("/lost", "/b", "/old"),
+    assert broken(seine, site) == [("/gone", "/a", "/gone"), ("/gone", "/b", "/gone"),
+                                   ("/gone", "/map.xml", "/gone"), ("/lost", "/b", "/old"),
+                                   ("/lost", "/map.xml", "/lost"),
                                    ("/none.xml", "/robots.txt", "/none.xml"),
                                    ("/orphan", "/map.xml", "/orphan")]
 

@@ -334,3 +334,25 @@ def test_a_urlfrontier_crawl_can_be_chosen(tab, grpc_server):
     tab.assert_figures_are(service.get("/v1/stats?crawl=news+%26+more"))
     client.DeleteCrawl(value="news & more")
     wait_until(lambda: tab.hosts() == [] and "HTTP API" in tab.text("#crawl"))
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_pages_and_broken_links_can_be_searched(tab, listening, server, tmp_path, is_live):
+    title = MARKUP.replace("<", "&lt;")
+    site = server({"/": page(*(f"/{n}" for n in range(20)), "/gone"), "/gone": Reply(status=404),
+                   "/7": f"<title>Seven {title}</title>"}, default="<title>Other</title>")
+    if is_live:
+        crawl = listening(site.url(), "--stay")
+        crawl.wait_for("idle")
+        tab.open(crawl.url)
+    else:
+        tab.open((Crawl(tmp_path, site.url()).folder / "report.html").as_uri())
+    tab.wait_for("#pages-range", "1 to 12 of 22")
+    assert tab.texts("#broken-rows td") == [site.url("/gone"), "404", site.url()]
+    tab.click("#pages-after")
+    tab.wait_for("#pages-range", "13 to 22 of 22")
+    tab.driver.find_element("id", "page-search").send_keys("seven")
+    tab.wait_for("#pages-range", "1 to 1 of 1")
+    cells = tab.texts("#pages-rows td")
+    assert cells[0].startswith("Seven " + MARKUP) and cells[1:] == ["200", "text/html", "98 B", "1"]
+    assert tab.text("#broken-range") == "None matches"

@@ -1,21 +1,25 @@
 """An archive as ReplayWeb.page shows it: through wabac.js, a service worker in Chromium."""
 
 import gzip
+import hashlib
+import json
+import shutil
 import time
+import zipfile
 from pathlib import Path
 
-from crawling import CRAWL, succeeded
+from crawling import CRAWL, json_lines, succeeded
 from fetching import typed
-from webs import Reply, page
+from webs import Reply, page, redirect
 
 WORKER = Path(__file__).parent / "warcio/node_modules/@webrecorder/wabac/dist/sw.js"
 
 LOAD = """
-const done = arguments[0];
+const [file, done] = arguments;
 const workers = navigator.serviceWorker;
 workers.onmessage = ({data}) => (data.msg_type === "collAdded" || data.error) && done(data.error || "");
 workers.oncontrollerchange = () => workers.controller.postMessage(
-    {msg_type: "addColl", name: "crawl", file: {sourceUrl: location.origin + "/crawl.warc.gz"}});
+    {msg_type: "addColl", name: "crawl", file: {sourceUrl: location.origin + file}});
 workers.register("/sw.js");
 """
 REPLAY = """
@@ -48,8 +52,39 @@ def test_revisits_redirects_and_codings_replay(seine, server, chromium, tmp_path
     viewer = server({"/": "viewer", "/sw.js": typed(WORKER.read_bytes(), "text/javascript"),
                      "/crawl.warc.gz": typed(warc, "application/octet-stream")})
     chromium.get(viewer.url())
-    assert chromium.execute_async_script(LOAD) == ""
+    assert chromium.execute_async_script(LOAD, "/crawl.warc.gz") == ""
     assert {target: chromium.execute_async_script(REPLAY, site.url(target)) for target in pages} == {
         "/tagged": [200, "tagged"], "/to-a": [200, "A"], "/to-b": [200, "B"], "/a": [200, "A"],
         "/b": [200, "B"],
         "/copy": [200, "A"], "/gone": [404, "B"], "/packed": [200, "packed"]}
+
+
+def test_a_wacz_replays_from_a_server_that_sends_ranges(seine, server, nginx, chromium, tmp_path):
+    many = [f"/Page/{n}?b={n}&a=%C3%A9" for n in range(1100)]  # more than one block of the index
+    site = server({"/": page(*many, "/moved", "/copy").body + "<title>The start</title>", "/moved": redirect("/copy"),
+                   "/copy": typed(many[0], "text/plain"), **{target: typed(target, "text/plain") for target in many}})
+    succeeded(seine(*CRAWL, site.url(), "--warc-size", "300K", "--max-fruitless", 0))
+    site.stop()
+    (tmp_path / "viewer").mkdir()
+    assert "with 1 page in" in succeeded(seine("export", "crawl", "--wacz", "viewer/crawl.wacz"))
+    assert b"exists already" in seine("export", "crawl", "--wacz", "viewer/crawl.wacz").stderr
+    assert [file.name for file in (tmp_path / "viewer").iterdir()] == ["crawl.wacz"]
+
+    with zipfile.ZipFile(tmp_path / "viewer/crawl.wacz") as wacz:
+        def digest(name):
+            return "sha256:" + hashlib.sha256(wacz.read(name)).hexdigest()
+        listed = json.loads(wacz.read("datapackage.json"))["resources"]
+        assert {one["path"]: (one["hash"], one["bytes"]) for one in listed} == {
+            one.filename: (digest(one), one.compress_size) for one in wacz.infolist()[:-2]}
+        assert json.loads(wacz.read("datapackage-digest.json"))["hash"] == digest("datapackage.json")
+        pages = json_lines(wacz.read("pages/pages.jsonl").decode())
+        assert [line["title"] for line in pages] == ["All Pages", "The start"]
+        index = gzip.decompress(wacz.read("indexes/index.cdx.gz")).splitlines()
+        assert index == sorted(index) and len(index) == 1104 and len(listed) > 4
+
+    shutil.copy(WORKER, tmp_path / "viewer")
+    (tmp_path / "viewer/index.html").write_text("viewer")
+    chromium.get(nginx(tmp_path / "viewer").url())
+    assert chromium.execute_async_script(LOAD, "/crawl.wacz") == ""
+    for target, body in [("/moved", many[0]), *((target, target) for target in many[::50] + many[990:1000])]:
+        assert chromium.execute_async_script(REPLAY, site.url(target)) == [200, body]

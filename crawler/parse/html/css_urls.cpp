@@ -20,15 +20,15 @@ bool is_unprintable(char c) { return (c > 0 && c < ' ') || c == 0x7F; }
 
 class CssScan {
  public:
-  CssScan(std::string_view css, const std::function<void(std::string_view)>& found)
-      : rest_(css), found_(found) {}
+  CssScan(std::string_view css, const FoundCssUrl& found) : rest_(css), found_(found) {}
 
   void run() {
     while (skip_spaces_and_comments()) {
       const bool url_is_due = std::exchange(url_is_due_, false);
       const char c = rest_.front();
-      if (is_quote(c)) {
-        if (read_string() && (url_is_due || (image_set_depth_ > 0 && depth_ == image_set_depth_))) report();
+      if (const char* start = rest_.data(); is_quote(c)) {
+        if (read_string() && (url_is_due || (image_set_depth_ > 0 && depth_ == image_set_depth_)))
+          report({start, rest_.data()});
       } else if (c == '@' || c == '#') {
         take();
         read_name();
@@ -130,7 +130,8 @@ class CssScan {
     skip_spaces();
     const bool is_url = ascii::same(token_, "url");
     if (is_url && !rest_.empty() && !is_quote(rest_.front())) {
-      if (read_unquoted_url()) report();
+      const char* start = rest_.data();
+      if (read_unquoted_url()) report({start, rest_.data() - (*(rest_.data() - 1) == ')' ? 1 : 0)});
       return;
     }
     ++depth_;
@@ -148,12 +149,12 @@ class CssScan {
   }
 
   // The URL of @namespace is a name, which nobody fetches.
-  void report() const {
-    if (!in_namespace_rule_) found_(token_);
+  void report(std::string_view written) const {
+    if (!in_namespace_rule_) found_(token_, written);
   }
 
   std::string_view rest_;
-  const std::function<void(std::string_view)>& found_;
+  const FoundCssUrl& found_;
   std::string token_;
   std::size_t depth_ = 0;            // of parentheses
   std::size_t image_set_depth_ = 0;  // at which strings are the images of an image-set(); 0 outside one
@@ -163,8 +164,6 @@ class CssScan {
 
 }  // namespace
 
-void for_each_css_url(std::string_view css, const std::function<void(std::string_view)>& found) {
-  CssScan(css, found).run();
-}
+void for_each_css_url(std::string_view css, const FoundCssUrl& found) { CssScan(css, found).run(); }
 
 }  // namespace seine::html

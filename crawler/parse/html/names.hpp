@@ -122,12 +122,15 @@ enum class Attribute : std::uint8_t {
   font_look,  // color, face or size
   href,
   http_equiv,
+  id,
   imagesrcset,
+  label,            // alt or aria-label
   lazy_background,  // these four are for a script, which loads them when they come into view
   lazy_poster,
   lazy_src,
   lazy_srcset,
   name,
+  origin_rule,  // crossorigin or integrity
   poster,
   referrerpolicy,
   rel,
@@ -142,10 +145,12 @@ enum class Attribute : std::uint8_t {
 };
 
 inline constexpr NameTable<Attribute> attributes{
+    {"alt aria-label", Attribute::label},
     {"background", Attribute::background},
     {"charset", Attribute::charset},
     {"color face size", Attribute::font_look},
     {"content", Attribute::content},
+    {"crossorigin integrity", Attribute::origin_rule},
     {"data", Attribute::data},
     {"data-background-image data-bg", Attribute::lazy_background},
     {"data-lazy data-lazy-src data-original data-src", Attribute::lazy_src},
@@ -154,6 +159,7 @@ inline constexpr NameTable<Attribute> attributes{
     {"encoding", Attribute::encoding},
     {"href", Attribute::href},
     {"http-equiv", Attribute::http_equiv},
+    {"id", Attribute::id},
     {"imagesrcset", Attribute::imagesrcset},
     {"name", Attribute::name},
     {"poster", Attribute::poster},

@@ -84,7 +84,7 @@ class ContentScan {
       for (const Attribute sources : {Attribute::srcset, Attribute::lazy_srcset})
         read_source(tag[sources].substr(0, tag[sources].find(' ')));
       if (tag.has(Attribute::style))
-        html::for_each_css_url(tag[Attribute::style], [&](std::string_view url) { read_source(url); });
+        html::for_each_css_url(tag[Attribute::style], [&](std::string_view url, auto) { read_source(url); });
       // A script may hold the page's text as data. Its numbers are mostly times and ids.
       if (tag.element == Element::script) read_text(tokenizer.take_raw_text(tag.name), false);
     }

@@ -6,9 +6,11 @@
 #include "base/ascii.hpp"
 #include "crawler/parse/html/character_references.hpp"
 #include "crawler/parse/html/css_urls.hpp"
+#include "crawler/parse/html/decoded_text.hpp"
 #include "crawler/parse/html/encoding_choice.hpp"
 #include "crawler/parse/html/header_directives.hpp"
 #include "crawler/parse/html/markup_scan.hpp"
+#include "crawler/parse/html/srcset.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/canonical.hpp"
 
@@ -43,28 +45,6 @@ class BoundedList {
   std::size_t bytes_ = 0;
   bool full_ = false;
 };
-
-// Takes the next URL of a srcset, and its descriptors: the HTML standard, section 4.8.4.3.10.
-std::string_view take_srcset_url(std::string_view& rest) {
-  static constexpr ByteSet separators = white_space.with(",");
-  rest.remove_prefix(separators.span(rest));
-  const std::string_view url = rest.substr(0, white_space.span_outside(rest));
-  rest.remove_prefix(url.size());
-  if (url.ends_with(',')) return url.substr(0, url.find_last_not_of(',') + 1);
-  while (!rest.empty() && rest.front() != ',') {
-    if (rest.front() == '(') {
-      ascii::take_until(rest, ')');
-    } else {
-      rest.remove_prefix(1);
-    }
-  }
-  return url;
-}
-
-bool is_xml(std::string_view content_type) {
-  const std::string type = ascii::lower(ascii::trim(ascii::take_until(content_type, ';')));
-  return type.ends_with("+xml") || type.ends_with("/xml");
-}
 
 // One page, or one srcdoc inside a page.
 class Document {
@@ -165,7 +145,7 @@ class Document {
         return list_srcdoc(text);
       case Syntax::style:
       case Syntax::style_sheet:
-        return for_each_css_url(text, [&](std::string_view url) { add(url, source.kind); });
+        return for_each_css_url(text, [&](std::string_view url, auto) { add(url, source.kind); });
     }
   }
 
@@ -222,13 +202,10 @@ ScanResult find_html_links(std::string_view bytes, const PageContext& page, Link
 }
 
 ScanResult find_css_links(std::string_view bytes, const PageContext& page, LinkList& out) {
-  std::string_view sheet = bytes.substr(0, max_scanned_bytes);
-  const html::Encoding* encoding = html::take_certain_encoding(sheet, page.content_type);
-  if (encoding == nullptr) encoding = html::css_charset_encoding(sheet);
-  if (encoding == nullptr) encoding = html::find_encoding("utf-8");
-  if (encoding->family == html::Family::replacement) return {};
+  const html::DecodedText sheet =
+      html::decode_style_sheet(bytes.substr(0, max_scanned_bytes), page.content_type);
   html::BoundedList list(out);
-  html::for_each_css_url(html::Transcoder(*encoding).decode(sheet), [&](std::string_view url) {
+  html::for_each_css_url(sheet.text, [&](std::string_view url, auto) {
     if (html::names_a_file(url)) list.add(url, LinkKind::asset);
   });
   return {list.full() || bytes.size() > max_scanned_bytes};

@@ -10,6 +10,7 @@ import {showMoment} from "./format.js";
 import {holdHosts, refreshHosts, setUpHosts} from "./hosts.js";
 import {filterSearch, setUpNamedFilters, showNamedFilters} from "./named_filters.js";
 import {showNodes} from "./nodes.js";
+import {holdPages, refreshPages, setUpPages} from "./pages.js";
 import {setUpSeeds} from "./seeds.js";
 import {ask, crawlQuery, hasToken, setToken} from "./server.js";
 import {refreshExcludes, setUpSteering} from "./steering.js";
@@ -76,6 +77,7 @@ function showLostConnection(error) {
 async function keepHostsFresh() {
   if (hostsUnderWay || document.hidden) return;
   hostsUnderWay = true;
+  refreshPages();
   await Promise.all([refreshHosts(), refreshExcludes()]).finally(() => { hostsUnderWay = false; });
 }
 
@@ -95,6 +97,7 @@ async function poll() {
   showFigures(figures, !figures.ended);
   showState([figures.state_label, stateTint(figures), figures.notice], !figures.ended);
   holdHosts(figures.hosts);
+  holdPages(figures.page_list);
   if (!hasEnded()) keepHostsFresh();
 }
 
@@ -102,6 +105,7 @@ function showReport(figures) {
   document.body.classList.add("report");
   showFigures(figures, false);
   holdHosts(figures.hosts);
+  holdPages(figures.page_list);
   const written = `This report was written on ${showMoment(new Date(figures.time))}.`;
   const {ended, state_label: label, notice} = figures;
   showState(ended ? [label, stateTint(figures), `${written} ${notice}`]
@@ -149,6 +153,7 @@ setUpTheme();
 setUpSwitches();
 setUpExamples();
 setUpHosts();
+setUpPages();
 setUpNamedFilters(() => reportFigures || poll());
 setUpExplain();
 setUpSeeds();

@@ -1,0 +1,2 @@
+add_executable(extract_stages extract_stages.cpp)
+target_link_libraries(extract_stages PRIVATE seine_crawler)

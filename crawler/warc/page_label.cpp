@@ -1,0 +1,40 @@
+#include "crawler/warc/page_label.hpp"
+
+#include "crawler/parse/html/decoded_text.hpp"
+#include "crawler/parse/html/page_outline.hpp"
+#include "crawler/parse/http_head.hpp"
+#include "crawler/parse/media_type.hpp"
+#include "crawler/warc/stored_page.hpp"
+#include "crawler/warc/warc_record.hpp"
+
+namespace seine {
+namespace {
+
+std::string title_in(std::string_view bytes, std::string_view content_type) {
+  return html::title_of(html::decode_page_text(bytes, content_type).text, html::is_xml(content_type));
+}
+
+}  // namespace
+
+PageLabel read_label(const std::filesystem::path& folder, ArchiveLocation location) {
+  constexpr std::size_t bytes_to_most_titles = 4 << 10;
+  const std::optional<WarcRecord> start = peek_record(folder, location, bytes_to_most_titles);
+  if (!start) return {};
+  PageLabel label{.digest = start->field("WARC-Payload-Digest")};
+  const std::string_view head = std::string_view(start->block).substr(0, head_length(start->block));
+  const std::string content_type = field_of(head, "Content-Type");
+  if (format_of(media_type_of(content_type)) != Format::html) return label;
+  if (field_of(head, "Content-Encoding").empty()) label.title = title_in(start->body_start, content_type);
+  // The rest of the page may name or show its encoding.
+  if (!label.title.empty() && std::ranges::all_of(label.title, [](unsigned char c) { return c < 0x80; }))
+    return label;
+  try {
+    StoredPage page = read_page(folder, location);
+    decode_page(page);
+    label.title = title_in(page.body, page.content_type);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a label is not worth an error
+  }
+  return label;
+}
+
+}  // namespace seine
