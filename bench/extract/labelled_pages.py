@@ -5,6 +5,7 @@ import lzma
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,11 +17,11 @@ class LabelledPage:
     text: str
 
 
-def unpack(path: Path, folder: Path) -> list[LabelledPage]:
+def unpack(path: Path, folder: Path, every: int = 1) -> list[LabelledPage]:
     """Writes the pages to the folder, as 0.html, 1.html and so on."""
     pages = []
     with lzma.open(path) if path.suffix == ".xz" else path.open("rb") as lines:
-        for number, page in enumerate(map(json.loads, lines)):
+        for number, page in enumerate(map(json.loads, islice(lines, 0, None, every))):
             (folder / f"{number}.html").write_bytes(page["html"].encode("utf-8", "replace"))
             pages.append(LabelledPage(urlsplit(page["url"]).netloc, page["type"], page["text"]))
     return pages
