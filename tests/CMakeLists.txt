@@ -9,11 +9,12 @@ if(SEINE_FUZZ)
   # The parsers alone, so that a fuzzer does not wait for the rest of the program to compile.
   file(GLOB parsers CONFIGURE_DEPENDS
     ../base/*.cpp ../frontier/url/*.cpp ../crawler/parse/*/*.cpp ../crawler/robots/*.cpp ../crawler/seeds/*.cpp
-    ../server/resp/request_parser.cpp ../frontier/admission/link_pattern.cpp ../frontier/admission/url_date.cpp)
+    ../crawler/extract/*.cpp ../server/resp/request_parser.cpp ../frontier/admission/link_pattern.cpp ../frontier/admission/url_date.cpp)
   add_library(seine_fuzzed STATIC ${parsers})
   seine_unity(seine_fuzzed)
   target_include_directories(seine_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(seine_fuzzed PUBLIC seine::filters character_references Boost::url EXPAT::EXPAT ICU::uc ZLIB::ZLIB
+  target_link_libraries(seine_fuzzed PUBLIC seine::filters character_references Boost::json Boost::url EXPAT::EXPAT ICU::uc
+    ZLIB::ZLIB plain::modest
     PkgConfig::brotli PkgConfig::deflate PkgConfig::psl PkgConfig::re2 PkgConfig::zstd plain::csv spdlog::spdlog)
   return()
 endif()

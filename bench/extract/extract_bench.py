@@ -3,7 +3,7 @@
     npm install --prefix PEERS @mozilla/readability jsdom
     extract_bench.py BUILD PAGES.jsonl.xz PEERS [EVERY]
 
-With EVERY, it takes only one page in so many. train.py gives seine's F1, since the model has seen these pages.
+With EVERY, it takes only one page in so many. For seine's F1 see train.py: the model has seen these pages.
 """
 
 import os
@@ -22,13 +22,19 @@ def main(build: Path, path: Path, peers: Path, every: int, folder: Path) -> None
     start = time.monotonic()
     for number in range(len(pages)):
         with (folder / f"{number}.html").open() as page:
-            subprocess.check_output([build / "seine", "extract", "--base", "https://example.org/"], stdin=page)
+            subprocess.check_output(
+                [build / "seine", "extract", "--base", "https://example.org/"], stdin=page
+            )
     as_commands = time.monotonic() - start
     parsing, extracting = map(float, subprocess.check_output(
         ["node", "--max-old-space-size=4096", Path(__file__).with_name("readability.js"), folder],
         env={**os.environ, "NODE_PATH": str(peers / "node_modules")}).split())
-    for name, seconds in [("seine", ours), ("seine, a process for each page", as_commands),
-                          ("Readability with jsdom", parsing + extracting), ("Readability alone", extracting)]:
+    for name, seconds in [
+        ("seine", ours),
+        ("seine, a process for each page", as_commands),
+        ("Readability with jsdom", parsing + extracting),
+        ("Readability alone", extracting),
+    ]:
         print(f"{name:32} {1000 * seconds / len(pages):7.1f} ms a page  {seconds / ours:6.1f} times seine's")
     print("Readability's scores:")
     print_scores(pages, (folder / "texts").read_text().split("\0"))

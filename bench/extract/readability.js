@@ -1,5 +1,5 @@
-// Runs Mozilla's Readability on FOLDER/0.html and so on. It writes their texts to FOLDER/texts, each ended by a
-// null, and prints the seconds for building the trees and for extracting.
+// Runs Mozilla's Readability on FOLDER/0.html and so on. It writes their texts to FOLDER/texts, each ended by
+// a null, and prints the seconds for building the trees and for extracting.
 /* eslint-env node */
 const fs = require("fs");
 const {Readability} = require("@mozilla/readability");

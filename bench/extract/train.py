@@ -20,8 +20,8 @@ from labelled_pages import print_scores, unpack, words_of
 lightgbm, numpy = map(importlib.import_module, ["lightgbm", "numpy"])
 
 MODEL = Path(__file__).resolve().parents[2] / "crawler/extract/model.inc"
-HEADER = """// Written by bench/extract/train.py. It was trained on pages of the Web Content Extraction Benchmark 1.0,
-// by Murrough Foley, which is under CC BY 4.0.
+HEADER = """// Written by bench/extract/train.py. It was trained on pages of the
+// Web Content Extraction Benchmark 1.0 by Murrough Foley, which is under CC BY 4.0.
 """
 TREES, DEPTH, FOLDS = 200, 5, 5
 RUN = 4  # words in a row, by which a block is found in the wanted text

@@ -1,5 +1,5 @@
-// Written by bench/extract/train.py. It was trained on pages of the Web Content Extraction Benchmark 1.0,
-// by Murrough Foley, which is under CC BY 4.0.
+// Written by bench/extract/train.py. It was trained on pages of the
+// Web Content Extraction Benchmark 1.0 by Murrough Foley, which is under CC BY 4.0.
 constexpr std::size_t feature_count = 164;
 constexpr std::array<DecisionTree, 200> trees = {{
 {{8,73,158,158,93,148,93,0,0,148,31,93,156,84,79,0,0,0,0,106,81,126,58,14,156,110,158,158,108,31,148},{0,1.388,0.79891,0,496.5,0.9192,195.5,0,0,0.98515,0,369.5,0.002485,0.68725,17.5,0,0,0,0,0.33675,96.5,0.861,0.38315,0,0.16401,0.31999,0.60446,0.999,11.5,0,0.84774},{-0.37,-0.37,-0.37,-0.37,-0.469,-0.469,-0.469,-0.469,-0.392,-0.311,-0.452,-0.384,-0.282,-0.385,-0.285,-0.426,-0.333,-0.261,-0.2,-0.41,-0.283,-0.416,-0.435,-0.35,-0.435,-0.328,-0.245,-0.354,-0.171,-0.288,-0.402,-0.188}},

@@ -36,26 +36,40 @@ def write(folder, files):
 
 def test_each_broken_link_has_every_page_its_text_and_its_line(check, server):
     site = server({
-        "/": '<meta name=robots content=nofollow>\r\n<a href="/a">a</a>\n<a\n href=/gone>First <b>one</b></a>\n'
-             '<link rel=stylesheet href=/s.css><a href=/old>Old</a><a href=/loop></a><a href="http://[">Typo</a>',
+        "/": '<meta name=robots content=nofollow>\r\n<a href="/a">a</a>\n'
+             '<a\n href=/gone>First <b>one</b></a>\n<link rel=stylesheet href=/s.css><a href=/old>Old</a>'
+             '<a href=/loop></a><a href="http://[">Typo</a>',
         "/a": '<!-- <a href=/comment> -->\n<a href=/gone#x><img src=/no.png alt="A picture"></a>\n'
               '<script src=/no.js>"<a href=/script>"</script><a href=mailto:a>a</a>',
         "/s.css": typed("a {}\nb { background: url(no.png) }", "text/css"),
         "/old": redirect("/older", 301), "/older": redirect("/lost"), "/loop": redirect("/loop")})
     report = check(site.url(), *QUICK)
-    assert {found["url"].removeprefix(site.url()): [(source["page"].removeprefix(site.url()), source["line"],
-                                                     source["text"]) for source in found["sources"]]
-            for found in report["broken"]} == {
-        "gone": [("", 4, "First one"), ("a", 2, "A picture")], "no.png": [("a", 2, "A picture"), ("s.css", 2, "")],
-        "no.js": [("a", 3, "")], "old": [("", 5, "Old")], "loop": [("", 5, "")], "http://[": [("", 5, "Typo")]}
+    assert {
+        found["url"].removeprefix(site.url()): [
+            (source["page"].removeprefix(site.url()), source["line"], source["text"])
+            for source in found["sources"]
+        ]
+        for found in report["broken"]
+    } == {
+        "gone": [("", 4, "First one"), ("a", 2, "A picture")],
+        "no.png": [("a", 2, "A picture"), ("s.css", 2, "")],
+        "no.js": [("a", 3, "")],
+        "old": [("", 5, "Old")],
+        "loop": [("", 5, "")],
+        "http://[": [("", 5, "Typo")],
+    }
     assert [found["chain"] for found in report["broken"] if found["url"] == site.url("/old")] == [
         [site.url("/older"), site.url("/lost")]]
     assert (report["pages"], report["uncertain"], report["redirects"]) == (2, [], [])
 
 
 def test_outside_links_are_fetched_once_and_politely_and_lead_no_further(check, server):
-    other = server({"/ok": '<a href=/further>a</a><img src=/picture><meta http-equiv=refresh content="9;/next">',
-                    "/moved": redirect("/ok")})
+    other = server(
+        {
+            "/ok": '<a href=/further>a</a><img src=/picture><meta http-equiv=refresh content="9;/next">',
+            "/moved": redirect("/ok"),
+        }
+    )
     links = [other.url(path) for path in ("/ok", "/moved", "/gone")]
     site = server({"/docs/": page("a", "/blog", *links), "/docs/a": page(*links), "/blog": page("/gone")})
     report = check(site.url("/docs/"), "--allow-private", "--header", "X-Key: secret")
@@ -69,16 +83,27 @@ def test_outside_links_are_fetched_once_and_politely_and_lead_no_further(check, 
 
     count = len(other.log())
     assert check(site.url("/docs/"), "--offline", "--allow-private", status=0)["unchecked_links"] == 6
-    assert set(reasons(check(site.url("/docs/"), *QUICK, status=0)["uncertain"]).values()) == {"private_address"}
+    assert set(reasons(check(site.url("/docs/"), *QUICK, status=0)["uncertain"]).values()) == {
+        "private_address"
+    }
     assert len(other.log()) == count
 
 
 def test_what_could_not_be_told_is_not_broken(check, server):
-    others = [server({"/": reply}) for reply in (
-        Reply(status=403), Reply(status=999), Reply(delay=3), Reply(status=429, headers={"Retry-After": "3600"}))]
+    others = [
+        server({"/": reply})
+        for reply in (
+            Reply(status=403),
+            Reply(status=999),
+            Reply(delay=3),
+            Reply(status=429, headers={"Retry-After": "3600"}),
+        )
+    ]
     others.append(server({"/robots.txt": text("User-agent: *\nDisallow: /")}))
     dead = f"http://127.0.0.1:{free_port()}/"
-    site = server({"/": page(*(other.url() for other in others), dead, "/error"), "/error": Reply(status=500)})
+    site = server(
+        {"/": page(*(other.url() for other in others), dead, "/error"), "/error": Reply(status=500)}
+    )
     report = check(site.url(), *QUICK, "--allow-private", "--timeout", 1)
     assert [reasons(report["uncertain"])[other.url()] for other in others] == [
         403, 999, "timeout", "not_reached", "robots"]
@@ -90,30 +115,64 @@ def test_fragments(check, server):
     good = ["#own", "#", "#top", "/a#x", "/a#named", "/a#caf%C3%A9", "/a#a&amp;b", "/moved#x", "/a#/route",
             "/a#:~:text=word", "/file#page=2", "/file#z", other.url("/plain#a"), other.url("/scripted#a")]
     bad = ["/#none", "/a#X", "/a#script", "/a#field", "/moved#none"]
-    site = server({"/": page(*good, *bad, other.url("/plain#b"), other.url("/scripted#b")).body + "<p id=own>",
-                   "/a": "<p id=x><a name=named></a><p id=café><p id='a&amp;b'><input name=field>"
-                         "<script>'<p id=script>'</script>", "/moved": redirect("/a"), "/file": text("a")})
+    site = server(
+        {
+            "/": page(*good, *bad, other.url("/plain#b"), other.url("/scripted#b")).body + "<p id=own>",
+            "/a": "<p id=x><a name=named></a><p id=café><p id='a&amp;b'><input name=field>"
+            "<script>'<p id=script>'</script>",
+            "/moved": redirect("/a"),
+            "/file": text("a"),
+        }
+    )
     report = check(site.url(), *QUICK, "--allow-private")
-    assert reasons(report["broken"]) == dict.fromkeys([*map(site.url, bad), other.url("/plain#b")], "no_such_anchor")
+    assert reasons(report["broken"]) == dict.fromkeys(
+        [*map(site.url, bad), other.url("/plain#b")], "no_such_anchor"
+    )
     assert list(reasons(report["uncertain"])) == [other.url("/scripted#b")]
     check(site.url(), *QUICK, "--allow-private", "--no-fragments", status=0)
 
 
 def test_pages_that_only_the_sitemap_names_and_duplicates(check, server):
-    site = server({"/robots.txt": text("Sitemap: /map"), "/map": typed(urlset("/", "/a", "/alone"), "text/xml"),
-                   "/": page("/a", "/b", "/c", "/c?d"), "/a": "same", "/b": "same", "/alone": page("/alone")},
-                  default="<link rel=canonical href=/c>")
+    site = server(
+        {
+            "/robots.txt": text("Sitemap: /map"),
+            "/map": typed(urlset("/", "/a", "/alone"), "text/xml"),
+            "/": page("/a", "/b", "/c", "/c?d"),
+            "/a": "same",
+            "/b": "same",
+            "/alone": page("/alone"),
+        },
+        default="<link rel=canonical href=/c>",
+    )
     report = check(site.url(), status=0)
     assert report["sitemap_only"] == [site.url("/alone")]
     assert report["duplicates"] == [[site.url("/a"), site.url("/b")]]
 
 
 def test_a_directory_is_checked_file_by_file_with_no_request(check, tmp_path):
-    write(tmp_path, {"secret.html": "", "site/robots.txt": "User-agent: *\nDisallow: /", "site/a b%.png": "",
-                     "site/index.html": page("/base/", "index.html", "guide", "about", "a%20b%25.png", "empty/",
-                                             "https://site.test/base/gone", "/other", "..%2Fsecret.html").body,
-                     "site/about.html": page("guide/#part", "guide/index.html#none", "About.html").body,
-                     "site/guide/index.html": "<p id=part>", "site/empty/file": "", "site/alone #1.html": page("x").body})
+    write(
+        tmp_path,
+        {
+            "secret.html": "",
+            "site/robots.txt": "User-agent: *\nDisallow: /",
+            "site/a b%.png": "",
+            "site/index.html": page(
+                "/base/",
+                "index.html",
+                "guide",
+                "about",
+                "a%20b%25.png",
+                "empty/",
+                "https://site.test/base/gone",
+                "/other",
+                "..%2Fsecret.html",
+            ).body,
+            "site/about.html": page("guide/#part", "guide/index.html#none", "About.html").body,
+            "site/guide/index.html": "<p id=part>",
+            "site/empty/file": "",
+            "site/alone #1.html": page("x").body,
+        },
+    )
     report = check("site", "--base", "https://site.test/base")
     assert {found["url"]: [(source["page"], source["line"]) for source in found["sources"]]
             for found in report["broken"]} == {
@@ -136,7 +195,10 @@ def test_every_format_keeps_the_pages_text_as_text(seine, tmp_path):
     write(tmp_path, {"site/index.html": "<a href=gone>=&lt;/failure>\x1b[2J\"&amp;\uffff</a>"})
     said = {name: seine("check", "site", "--format", name) for name in ("text", "CSV", "junit")}
     assert {result.returncode for result in said.values()} == {1}
-    assert 'site/gone  (HTTP status 404)\n      site/index.html:1  "=</failure>[2J' in said["text"].stdout.decode()
+    assert (
+        'site/gone  (HTTP status 404)\n      site/index.html:1  "=</failure>[2J'
+        in said["text"].stdout.decode()
+    )
     [row] = csv.DictReader(io.StringIO(said["CSV"].stdout.decode()))
     assert (row["result"], row["url"], row["line"], row["text"][:5]) == ("broken", "site/gone", "1", "'=</f")
     [suite] = ElementTree.fromstring(said["junit"].stdout)
@@ -149,9 +211,13 @@ def test_a_site_that_was_not_read_does_not_pass(seine, check, server, tmp_path):
     site = server({"/out": redirect(other.url()), "/": page("/a", "/b")}, default=page())
     (tmp_path / "empty").mkdir()
     for args, status, words in [
-            ([site.url("/out"), "--allow-private"], 3, f"Check {other.url()} instead"), ([other.url("/a")], 3, "404"),
-            ([f"127.0.0.1:{free_port()}", *QUICK], 3, "connect"), (["build/html"], 2, "no directory"),
-            (["empty"], 2, "no HTML files"), ([], 2, "nothing to check")]:
+        ([site.url("/out"), "--allow-private"], 3, f"Check {other.url()} instead"),
+        ([other.url("/a")], 3, "404"),
+        ([f"127.0.0.1:{free_port()}", *QUICK], 3, "connect"),
+        (["build/html"], 2, "no directory"),
+        (["empty"], 2, "no HTML files"),
+        ([], 2, "nothing to check"),
+    ]:
         result = seine("check", *args, env={"TMPDIR": tmp_path / "empty"})
         assert result.returncode == status and words in result.stderr.decode(), args
     assert check(site.url(), "--delay", 0.5, "--max-time", 0.9, status=3)["unread_pages"] > 0

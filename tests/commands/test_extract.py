@@ -17,9 +17,9 @@ PROSE = ("A frontier holds the addresses that a crawler has yet to fetch, and ha
          "gets more requests than it can bear. ")
 FURNITURE = {
     "before": '<header><a href="/">Logo</a><nav><ul><li><a href="/a">Menu item</a><li><a href="/b">Pricing'
-              '</a></ul></nav></header><div class="cookie-banner"><p>We use cookies to improve your visit, and '
-              'by going on you agree to all of them.</p><button>Accept all</button></div>',
-    "inside": '<div class="ad"><p>Buy our fine shoes today, and get a second pair at half the price.</p></div>'
+              '</a></ul></nav></header><div class="cookie-banner"><p>We use cookies to improve your visit, '
+              'and by going on you agree to all of them.</p><button>Accept all</button></div>',
+    "inside": '<div class="ad"><p>Buy our fine shoes, and get a second pair at half the price.</p></div>'
               '<p hidden>Nobody sees this sentence, although it stands in the middle of the text.</p>',
     "after": '<aside class="sidebar"><h3>Related</h3><ul><li><a href="/c">Other story</a></ul></aside>'
              '<footer><p>Copyright of the publisher, who reserves all rights to all of this.</p></footer>',
@@ -103,7 +103,8 @@ def test_the_whole_page_has_all_that_is_shown(extract):
 
 
 def test_a_page_about_cookies_is_no_banner(extract):
-    page = f"<section id=cookies><h1>Cookies</h1><p>{PROSE}</section><div class=section id=ads><p>On ads. {PROSE}"
+    page = f"<section id=cookies><h1>Cookies</h1><p>{PROSE}</section>"
+    page += f"<div class=section id=ads><p>On ads. {PROSE}"
     assert extract(page, "--format", "text") == f"Cookies\n\n{PROSE.strip()}\n\nOn ads. {PROSE.strip()}\n"
 
 
@@ -122,7 +123,9 @@ def test_text_cannot_turn_into_markup(extract, outer, tags):
     texts = [["".join(chance.choices(PIECES, k=chance.randint(1, 3))) for _ in range(chance.randint(1, 4))]
              for _ in range(3000)]
     page = "<h6>next</h6>".join(
-        outer.format("".join(chance.choice(wrappers).format(html.escape(text)) for text in row)) for row in texts)
+        outer.format("".join(chance.choice(wrappers).format(html.escape(text)) for text in row))
+        for row in texts
+    )
     for row, markdown in zip(texts, extract(page, "--whole").split("###### next\n"), strict=True):
         shown = Rendered(markdown)
         assert set(shown.tags) <= tags | {"p", "a", "br", "code", "em", "strong"}, markdown
@@ -132,14 +135,20 @@ def test_text_cannot_turn_into_markup(extract, outer, tags):
 
 def test_only_harmless_links_and_characters_come_through(extract):
     page = ('<base href=//other.org/a/><p><a href="javascript:go()">a</a> <a href="data:text/html,b">b</a> '
-            '<a href="c d">c</a> <a href="mailto:d@example.org">d</a> e\x1b[2J\u202e&#x9d; <img src=t width=1>'
-            '<pre class="language-a`b">\x1b</pre>')
+            '<a href="c d">c</a> <a href="mailto:d@example.org">d</a> e\x1b[2J\u202e&#x9d; '
+            '<img src=t width=1><pre class="language-a`b">\x1b</pre>')
     assert extract(page, "--whole") == "a b [c](https://other.org/a/c%20d) [d](mailto:d@example.org) e\\[2J\n"
 
 
-@pytest.mark.parametrize("page, flags", [
-    ("<meta charset=koi8-r><p>Привет".encode("koi8-r"), []), ("<p>Привет".encode("utf-16"), []),
-    ("<p>Привет".encode(), []), ("<p>Привет".encode("cp1251"), ["--content-type", "text/html; charset=cp1251"])])
+@pytest.mark.parametrize(
+    "page, flags",
+    [
+        ("<meta charset=koi8-r><p>Привет".encode("koi8-r"), []),
+        ("<p>Привет".encode("utf-16"), []),
+        ("<p>Привет".encode(), []),
+        ("<p>Привет".encode("cp1251"), ["--content-type", "text/html; charset=cp1251"]),
+    ],
+)
 def test_the_encoding_is_that_of_a_browser(extract, page, flags):
     assert extract(page, *flags) == "Привет\n"
 
@@ -154,24 +163,50 @@ def test_json_has_the_metadata_and_the_selected_fields(extract):
     fields = ["price=footer > .price", "links[]=footer a, div a@href", "keywords=meta[name=keywords]",
               "none=#none", "empty[]=[x=y]"]
     assert json.loads(extract(page, *(f"--select={field}" for field in fields))) == {
-        "url": BASE, "title": "Queues", "language": "en-GB", "author": "The desk, A reader",
-        "published": "2026-01-02", "modified": "2026-02-03T09:00:00.000Z", "text": f"Queues\n\n{PROSE.strip()}",
-        "truncated": False, "price": "9 €", "links": ["https://example.org/docs/a", "https://example.org/b"],
-        "keywords": "a, b", "none": None, "empty": []}
+        "url": BASE,
+        "title": "Queues",
+        "language": "en-GB",
+        "author": "The desk, A reader",
+        "published": "2026-01-02",
+        "modified": "2026-02-03T09:00:00.000Z",
+        "text": f"Queues\n\n{PROSE.strip()}",
+        "truncated": False,
+        "price": "9 €",
+        "links": ["https://example.org/docs/a", "https://example.org/b"],
+        "keywords": "a, b",
+        "none": None,
+        "empty": [],
+    }
 
 
-@pytest.mark.parametrize("flags, words", [
-    (["--select", "p"], "NAME=CSS"), (["--select", "a=p >"], "not a CSS selector"),
-    (["--select", "a=..b"], "not a CSS selector"), (["--select", "text=p"], "another name"),
-    (["--select", "a=p", "--format", "text"], "--format json"), (["--format", "pdf"], "markdown, text or json")])
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["--select", "p"], "NAME=CSS"),
+        (["--select", "a=p >"], "not a CSS selector"),
+        (["--select", "a=..b"], "not a CSS selector"),
+        (["--select", "text=p"], "another name"),
+        (["--select", "a=p", "--format", "text"], "--format json"),
+        (["--format", "pdf"], "markdown, text or json"),
+    ],
+)
 def test_a_wrong_flag_is_named(seine, flags, words):
     result = seine("extract", "--base", BASE, *flags)
     assert result.returncode == 2 and words in result.stderr.decode()
 
 
-@pytest.mark.parametrize("unit, count, is_cut", [
-    ("<div>x", 1500, False), ("<div>", 200_000, True), ("<b><p>x", 200_000, True), ("<p>word", 100_000, False),
-    ("<ul><li>x", 900, False), ("<table><tr><td>x", 50_000, True), ("x</stray>", 500_000, True)])
+@pytest.mark.parametrize(
+    "unit, count, is_cut",
+    [
+        ("<div>x", 1500, False),
+        ("<div>", 200_000, True),
+        ("<b><p>x", 200_000, True),
+        ("<p>word", 100_000, False),
+        ("<ul><li>x", 900, False),
+        ("<table><tr><td>x", 50_000, True),
+        ("x</stray>", 500_000, True),
+    ],
+)
 def test_an_odd_page_costs_little_and_says_if_it_was_cut(seine, unit, count, is_cut):
     result = seine("extract", "--base", BASE, stdin=("<p>first</p>" + unit * count).encode())
     assert result.returncode == 0 and (b"incomplete" in result.stderr) == is_cut

@@ -17,7 +17,7 @@ PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="5"/>'
 
 def sentences(seed, count=12):
     chance = random.Random(seed)
-    words = "the a host queue of page link and waits for holds each new old crawl filter key then finds".split()
+    words = "the a host queue of page link and waits for holds each new crawl filter key then finds".split()
     return " ".join(" ".join(chance.choices(words, k=14)).capitalize() + "." for _ in range(count))
 
 
@@ -71,7 +71,9 @@ def test_markdown_is_a_file_for_each_page(seine, server, tmp_path):
 
 
 def test_every_row_has_its_seed_its_title_and_its_digest(seine, server):
-    late = gzip.compress(("<svg><title>no</title></svg>" + " " * 9000 + "<title>Café &amp;\n tea</title>").encode())
+    late = gzip.compress(
+        ("<svg><title>no</title></svg>" + " " * 9000 + "<title>Café &amp;\n tea</title>").encode()
+    )
     sites = [server({"/": redirect("/a"), "/a": page("/b"), "/b": typed(late, "text/html", "gzip"),
                      "/robots.txt": text("Sitemap: /map"), "/map": typed(urlset("/c"), "text/xml"),
                      "/c": "<title>=1+1</title>"}) for _ in range(2)]
@@ -81,19 +83,27 @@ def test_every_row_has_its_seed_its_title_and_its_digest(seine, server):
     for site in sites:
         assert {row["seed"] for url, row in rows.items() if url.startswith(site.url())} == {site.url()}
         assert [rows[site.url(path)]["title"] for path in ("/a", "/b", "/c")] == [None, "Café & tea", "=1+1"]
-        assert rows[site.url("/b")]["digest"] == "sha1:" + base64.b32encode(hashlib.sha1(late).digest()).decode()
+        assert (
+            rows[site.url("/b")]["digest"] == "sha1:" + base64.b32encode(hashlib.sha1(late).digest()).decode()
+        )
 
 
 def test_the_link_graph_has_each_link_with_its_text(seine, server):
-    site = server({"/": '<a href="/a?utm=1#x" rel="next nofollow">An <b>"odd"</b>,<!-- no -->\nlink</a><a href=#x>'
-                        '</a><a href=//other.test><img src=/i alt=Logo></a><a href=mailto:a>mail</a>',
-                   "/a": redirect("/")})
+    site = server(
+        {
+            "/": '<a href="/a?utm=1#x" rel="next nofollow">An <b>"odd"</b>,<!-- no -->\nlink</a>'
+            "<a href=#x></a><a href=//other.test><img src=/i alt=Logo></a><a href=mailto:a>mail</a>",
+            "/a": redirect("/"),
+        }
+    )
     succeeded(seine(*CRAWL, site.url(), "--strip-param", "utm"))
     rows = csv.DictReader(io.StringIO(succeeded(seine("export", "crawl", "--links"))))
     assert [[row[name] for name in ("from", "to", "text", "rel", "kind")] for row in rows] == [
         [site.url(), site.url("/a"), 'An "odd", link', "next nofollow", "page"],
-        [site.url(), "http://other.test/", "Logo", "", "page"], [site.url(), site.url("/i"), "Logo", "", "asset"],
-        [site.url("/a"), site.url(), "", "", "redirect"]]
+        [site.url(), "http://other.test/", "Logo", "", "page"],
+        [site.url(), site.url("/i"), "Logo", "", "asset"],
+        [site.url("/a"), site.url(), "", "", "redirect"],
+    ]
 
 
 def test_a_copy_can_be_browsed_with_the_network_off(seine, server, chromium, tmp_path):
@@ -103,13 +113,21 @@ def test_a_copy_can_be_browsed_with_the_network_off(seine, server, chromium, tmp
     site = server({f"/img/{n},é": typed(PICTURE.format(n), "image/svg+xml") for n in (2, 3)})
     site.routes = {target.replace("é", "%C3%A9"): reply for target, reply in site.routes.items()}
     long = "/" + "x" * 300
-    site.routes.update({
-        "/": f"""<base href=/img/><link rel=stylesheet href="{cdn.url('/style?v=1')}" crossorigin
-            integrity=sha256-{'A' * 43}=><p>Café<img src=2,é><img srcset="3,é 1x, 4 9x"><script src=/s.js></script>
-            <a id=moved href="/old#part">a</a><a id=far href=//other.test/a>b</a>""".encode("cp1252"),
-        "/s.js": typed("document.title = 'ran'", "text/javascript"), "/old": redirect("/a b/?q=1&r=%23"),
-        "/a%20b/?q=1&r=%23": f"<a id=long href={long}>c</a>", long: "<meta http-equiv=refresh content='0;url=/end'>",
-        "/end": "<h1>The end</h1>"})
+    site.routes.update(
+        {
+            "/": f"""<base href=/img/><link rel=stylesheet href="{cdn.url('/style?v=1')}" crossorigin
+            integrity=sha256-{'A' * 43}=><p>Café<img src=2,é><img srcset="3,é 1x, 4 9x">
+            <script src=/s.js></script>
+            <a id=moved href="/old#part">a</a><a id=far href=//other.test/a>b</a>""".encode(
+                "cp1252"
+            ),
+            "/s.js": typed("document.title = 'ran'", "text/javascript"),
+            "/old": redirect("/a b/?q=1&r=%23"),
+            "/a%20b/?q=1&r=%23": f"<a id=long href={long}>c</a>",
+            long: "<meta http-equiv=refresh content='0;url=/end'>",
+            "/end": "<h1>The end</h1>",
+        }
+    )
     site.routes["/"] = typed(site.routes["/"], "text/html; charset=latin1")
     succeeded(seine(*CRAWL, site.url(), "--assets", "--allow-private"))
     files = {row["url"]: row["file"] for row in rows_of(seine, "--pages", "copy")}

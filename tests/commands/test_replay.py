@@ -61,8 +61,14 @@ def test_revisits_redirects_and_codings_replay(seine, server, chromium, tmp_path
 
 def test_a_wacz_replays_from_a_server_that_sends_ranges(seine, server, nginx, chromium, tmp_path):
     many = [f"/Page/{n}?b={n}&a=%C3%A9" for n in range(1100)]  # more than one block of the index
-    site = server({"/": page(*many, "/moved", "/copy").body + "<title>The start</title>", "/moved": redirect("/copy"),
-                   "/copy": typed(many[0], "text/plain"), **{target: typed(target, "text/plain") for target in many}})
+    site = server(
+        {
+            "/": page(*many, "/moved", "/copy").body + "<title>The start</title>",
+            "/moved": redirect("/copy"),
+            "/copy": typed(many[0], "text/plain"),
+            **{target: typed(target, "text/plain") for target in many},
+        }
+    )
     succeeded(seine(*CRAWL, site.url(), "--warc-size", "300K", "--max-fruitless", 0))
     site.stop()
     (tmp_path / "viewer").mkdir()

@@ -13,8 +13,8 @@ const urlCell = ({url, title}) => [title || "", element("small", "url quiet", ur
 
 // Each has the content of its cells, and its first row that is shown.
 const pageTables = {
-  pages: {offset: 0, cells: [urlCell, statusCell, ({type}) => [type], ({status, bytes}) => [status ? showBytes(bytes) : ""],
-    ({depth}) => [`${depth}`]]},
+  pages: {offset: 0, cells: [urlCell, statusCell, ({type}) => [type],
+    ({status, bytes}) => [status ? showBytes(bytes) : ""], ({depth}) => [`${depth}`]]},
   broken: {offset: 0, cells: [({url}) => [element("span", "url", url)], statusCell,
     ({via}) => [element("span", "url", via || "a seed, or robots.txt")]]},
 };
@@ -36,8 +36,9 @@ function foundRows(name) {
 function rangeOfRows(name, found) {
   const {rows, matching} = pageList[name];
   const {offset} = pageTables[name];
+  const last = Math.min(offset + rowsPerPage, found.length);
   const range = found.length === 0 ? (pageSearch() ? "None matches" : "None")
-    : `${showCount(offset + 1)} to ${showCount(Math.min(offset + rowsPerPage, found.length))} of ${showCount(found.length)}`;
+    : `${showCount(offset + 1)} to ${showCount(last)} of ${showCount(found.length)}`;
   const cut = rows.length < matching ? `, among the ${showCount(rows.length)} nearest to a seed` : "";
   const sample = pageList.whole ? "" : `, in a sample of ${showCount(pageList.searched)} URLs`;
   return range + cut + sample + (cut || sample ? ". For all, use seine export." : "");
