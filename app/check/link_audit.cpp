@@ -27,6 +27,12 @@ bool names_an_element(std::string_view fragment) {
          !fragment.starts_with('!') && !fragment.starts_with('?') && fragment.find('=') == ascii::npos;
 }
 
+// Such as "htp://" or "htttps://". No real scheme is made of these letters alone.
+bool has_misspelt_scheme(std::string_view link) {
+  const std::size_t end = link.find_first_not_of("htps");
+  return end >= 3 && end != ascii::npos && link.substr(end).starts_with("://") && !link.starts_with("ssh:");
+}
+
 class LinkAudit {
  public:
   LinkAudit(const StoredCrawl& crawl, const AuditOptions& options)
@@ -37,6 +43,7 @@ class LinkAudit {
         scope_(options_of_last_run(*crawl.store, crawl.manifest).rules.scope,
                Fingerprinter(crawl.manifest.seed)) {
     crawl.store->scan(Table::scope, [&](Key, std::string_view additions) { scope_.restore(additions); });
+    if (options.was_for_check) read_queues();
     if (options.quiet) pages_.console().set_level(spdlog::level::warn);
   }
 
@@ -92,19 +99,18 @@ class LinkAudit {
   }
 
   std::string name_of(const std::string& url) const {
-    const auto path =
-        options_.folder != nullptr && !url.empty() ? options_.folder->path_of(UrlView(url)) : std::nullopt;
-    return path ? printable(path->string()) : url;
+    return options_.folder != nullptr ? options_.folder->name_of(url) : url;
   }
 
   static std::uint64_t anchor_hash(Key page, std::string_view name) { return hash_key(name, page.low).low; }
 
   Conclude read_anchors(const ArchivedPage& page) {
-    // A page that moves on has no anchors of its own, and hands the fragment on.
-    if (page.format() != Format::html || !page.record.leads_to.empty()) return nullptr;
+    if (page.format() != Format::html) return nullptr;
     const StoredPage& stored = page.stored;
     const html::Anchors anchors = html::anchors_of(
         html::decode_page_text(stored.body, stored.content_type).text, html::is_xml(stored.content_type));
+    // A page that only moves on has no anchors of its own, and often hands the fragment on.
+    if (!page.record.leads_to.empty() && anchors.names.empty()) return nullptr;
     std::vector<std::uint64_t> hashes;
     hashes.reserve(anchors.names.size());
     for (const std::string& name : anchors.names) hashes.push_back(anchor_hash(page.key, name));
@@ -119,12 +125,19 @@ class LinkAudit {
   std::shared_ptr<const Target> target_of(const std::string& url) {
     constexpr std::size_t most_cached = 200'000;
     if (const std::shared_lock lock(mutex_); targets_.contains(url)) return targets_.at(url);
-    const RedirectChain chain = records_.follow(url, UrlRecords::Refresh::ignored);
+    RedirectChain chain = records_.follow(url, UrlRecords::Refresh::ignored);
+    // A URL that waits for a retry has its status only in the queue.
+    if (const auto waiting = waiting_statuses_.find(chain.passed.back());
+        chain.end && waiting != waiting_statuses_.end())
+      chain.end->status = waiting->second;
     auto target =
         std::make_shared<Target>(Target{verdict_on(chain, *crawl_.store, options_.was_for_check),
                                         name_of(url), chain.passed.back(), is_inside(chain.end_url)});
     for (std::size_t hop = 0; hop + 1 < chain.passed.size(); ++hop)
       target->verdict.finding.chain.push_back(name_of(records_.location_of(records_.get(chain.passed[hop]))));
+    if (LinkFinding& finding = target->verdict.finding;
+        finding.status == 404 && name_of(chain.end_url) != chain.end_url)
+      finding.reason = "there is no such file";
     const std::scoped_lock lock(mutex_);
     if (targets_.size() == most_cached) targets_.clear();
     return targets_[url] = std::move(target);
@@ -143,7 +156,7 @@ class LinkAudit {
       // Two URLs of a directory may be one file.
       if (options_.folder != nullptr && !files_.insert(name).second) return;
       report_.pages += is_page ? 1 : 0;
-      report_.unread_pages += is_page && is_cut ? 1 : 0;
+      report_.unread_pages += is_cut ? 1 : 0;
       report_.links += results.links;
       report_.unchecked_links += results.unchecked;
       if (is_original) copies_[content].push_back(key);
@@ -156,7 +169,7 @@ class LinkAudit {
 
   void check_link(const html::LocatedLink& link, const ArchivedPage& page, const std::string& page_name,
                   Results& results) {
-    if (link.error == UrlError::other_scheme) return;
+    if (link.error == UrlError::other_scheme && !has_misspelt_scheme(link.written)) return;
     const auto add = [&](LinkFindings& list, std::string url, const LinkFinding& finding) {
       results.hits.push_back(
           {&list, std::move(url), finding, {page_name, link.line, std::string(link.text)}});
@@ -165,7 +178,9 @@ class LinkAudit {
     if (is_entry && !is_inside(link.url)) return;
     ++results.links;
     if (link.error == UrlError::too_long) return void(++results.unchecked);
-    if (link.error == UrlError::invalid)
+    if (link.error != UrlError::none && excludes_.found_in(link.written) != nullptr)
+      return void(++results.unchecked);
+    if (link.error != UrlError::none)
       return add(report_.broken, as_line(link.written.substr(0, html::longest_label)),
                  {"it is not a valid URL", "invalid"});
 
@@ -182,20 +197,23 @@ class LinkAudit {
     std::string_view fragment = link.fragment().substr(link.fragment().empty() ? 0 : 1);
     fragment = fragment.substr(0, fragment.find(":~:"));
     const auto are_all = anchors_are_all_.find(target->end);
-    if (are_all == anchors_are_all_.end() || !names_an_element(fragment) || has_anchor(target->end, fragment))
+    if (are_all == anchors_are_all_.end() || !names_an_element(fragment) || has_anchor(*target, fragment))
       return;
-    add(are_all->second ? report_.broken : report_.uncertain, target->name + '#' + as_line(fragment),
+    const std::string name = target->name + '#' + as_line(fragment);
+    if (excludes_.found_in(name) != nullptr) return void(++results.unchecked);
+    add(are_all->second ? report_.broken : report_.uncertain, name,
         {are_all->second ? "the page has no such anchor"
                          : "the page has no such anchor, unless a script makes it",
          "no_such_anchor", finding.status, finding.chain});
   }
 
   // As in the HTML standard, section 7.4.6.3. Code hosts put a prefix before the ids of their users' text.
-  bool has_anchor(Key page, std::string_view fragment) const {
+  bool has_anchor(const Target& target, std::string_view fragment) const {
+    const Key page = target.end;
     if (anchors_.contains(anchor_hash(page, fragment))) return true;
     const std::string name = percent::decode(fragment);
     return anchors_.contains(anchor_hash(page, name)) ||
-           anchors_.contains(anchor_hash(page, "user-content-" + name)) ||
+           (!target.is_inside && anchors_.contains(anchor_hash(page, "user-content-" + name))) ||
            anchors_.contains(anchor_hash(page, percent::encode_fragment(fragment)));
   }
 
@@ -203,6 +221,7 @@ class LinkAudit {
     boost::unordered_flat_set<std::string> linked_files;
     records_.for_each([&](Key key, const UrlRecord& url) {
       if (options_.folder != nullptr && linked_.contains(key)) linked_files.insert(name_of(url.url));
+      if (options_.was_for_check && url.via == Key() && !url.url.empty()) check_start(url.url);
       // The files of a directory are all seeds, but only its first page is where a reader starts.
       const bool is_start =
           options_.folder != nullptr ? url.url == options_.folder->base() : url.via == Key();
@@ -210,10 +229,28 @@ class LinkAudit {
         report_.sitemap_only.insert(name_of(url.url));
     });
     for (const std::string& name : linked_files) report_.sitemap_only.erase(name);
-    if (!options_.was_for_check) return;
+  }
+
+  void read_queues() {
     records_.for_each_queued([&](const std::string& url, const QueueEntry& entry) {
-      report_.unread_pages += is_inside(url) && !entry.trap_state.asset && entry.attempts == 0 ? 1 : 0;
+      if (entry.last_status != 0) {
+        waiting_statuses_[Fingerprinter(crawl_.manifest.seed)(url)] = entry.last_status;
+      } else if (scope_.covers_host(UrlView(url))) {
+        ++report_.unread_pages;
+      }
     });
+  }
+
+  // No page need link to it.
+  void check_start(const std::string& url) {
+    const std::shared_ptr<const Target> target = target_of(url);
+    const LinkResult result = target->verdict.result;
+    report_.unread_pages +=
+        result == LinkResult::uncertain || (result == LinkResult::works && !target->is_inside) ? 1 : 0;
+    if (result != LinkResult::broken && result != LinkResult::uncertain) return;
+    LinkFindings& list = result == LinkResult::broken ? report_.broken : report_.uncertain;
+    if (const auto [entry, is_new] = list.try_emplace(target->name, target->verdict.finding); is_new)
+      entry->second.sources.insert({"command line"});
   }
 
   void add_duplicates(const std::vector<Key>& pages) {
@@ -244,6 +281,8 @@ class LinkAudit {
   const UrlRecords records_;
   ArchivedPages pages_;
   Scope scope_;
+  const Patterns excludes_{options_.excludes};
+  boost::unordered_flat_map<Key, std::uint16_t> waiting_statuses_;
   LinkReport report_;
 
   // These two are filled before any link is checked.

@@ -12,6 +12,7 @@ struct AuditOptions {
   bool fragments = true;
   bool quiet = false;
   const SiteFolder* folder = nullptr;  // whose files are named by their paths
+  std::vector<std::string> excludes;   // for fragments, which the crawl has not seen
 };
 
 // Throws Exit if no page of the site can be read.

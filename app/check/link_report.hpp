@@ -14,7 +14,7 @@ struct LinkSource {
   std::uint32_t line = 0;  // 0 if it is not known
   std::string text;
 
-  auto operator<=>(const LinkSource&) const = default;
+  auto operator<=>(const LinkSource&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct LinkFinding {

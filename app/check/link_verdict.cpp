@@ -35,7 +35,7 @@ LinkVerdict verdict_on(const RedirectChain& chain, const Store& store, bool was_
   if (end.state == UrlState::fetched || (end.state == UrlState::queued && end.status != 0))
     return verdict_on_status(end.status);
   if (end.state == UrlState::queued && was_for_check)
-    return {LinkResult::uncertain, {"its host gave no usable answer before the check ended", "not_reached"}};
+    return {LinkResult::uncertain, {"the check ended while its host was waiting or failing", "not_reached"}};
   if (end.state == UrlState::queued || end.fault == Fault::excluded || end.fault == Fault::removed)
     return {LinkResult::unchecked};
   const char* advice = end.fault == Fault::private_address ? " (--allow-private)" : "";

@@ -152,15 +152,16 @@ void write_junit(const LinkReport& report, std::ostream& out) {
 }  // namespace
 
 std::string summary_of(const LinkReport& report) {
-  std::string text = fmt::format("Found {} on {}. URLs: {} broken, {} could not be told, {} redirected.",
+  std::string text = fmt::format("Found {} on {}. URLs: {} broken, {} uncertain, {} redirected.",
                                  show_counted(report.links, "link"), show_counted(report.pages, "page"),
                                  show_count(report.broken.size()), show_count(report.uncertain.size()),
                                  show_count(report.redirects.size()));
   if (report.unchecked_links > 0)
-    text += " The rules of the crawl left " + show_counted(report.unchecked_links, "link") + " unchecked.";
+    text +=
+        " Not checked, being excluded or out of scope: " + show_counted(report.unchecked_links, "link") + '.';
   if (report.unread_pages > 0)
-    text += " The check is incomplete: " + show_counted(report.unread_pages, "page was", "pages were") +
-            " not read in full.";
+    text += " The check is incomplete: " + show_counted(report.unread_pages, "URL", "URLs") +
+            " of the site could not be read in full.";
   return text;
 }
 

@@ -38,6 +38,7 @@ void aim_at_folder(const SiteFolder& folder, CrawlSettings& settings) {
   if (!settings.access.headers.empty() || !settings.access.user.empty())
     throw UsageError("--header and --user are for a site's URL, and a directory needs neither");
   settings.urls = folder.page_urls();
+  settings.frontier.rules.exclude.clear();  // the folder matches them against its paths
   settings.frontier.rules.traps.fruitless = 0;
   settings.frontier.rules.scope = ScopeKind::host;
   set_site_delay(folder.base(), 0s, settings.frontier.politeness);
@@ -110,14 +111,16 @@ ExitStatus run_check(CrawlSettings& settings) {
     return report_on(first, settings, {});
   }
 
+  const std::vector<std::string> excludes = settings.frontier.rules.exclude;
   std::optional<SiteFolder> folder;
-  is_directory(first) ? aim_at_folder(folder.emplace(first, settings.check.base), settings)
+  is_directory(first) ? aim_at_folder(folder.emplace(first, settings.check.base, excludes), settings)
                       : aim_at_urls(settings);
   settings.frontier.rules.link_check = settings.check.offline ? LinkCheck::own_hosts : LinkCheck::all;
   const TemporaryFolder scratch(fs::temp_directory_path(), "seine-check");
   settings.dir = scratch.path() / "crawl";
   if (!crawl_for_check(settings)) return ExitStatus::interrupted;
-  return report_on(settings.dir, settings, {.was_for_check = true, .folder = folder ? &*folder : nullptr});
+  return report_on(settings.dir, settings,
+                   {.was_for_check = true, .folder = folder ? &*folder : nullptr, .excludes = excludes});
 }
 
 }  // namespace seine

@@ -40,11 +40,18 @@ class FolderFetcher final : public Fetcher {
       : site_(site), network_(std::move(network)), done_(std::move(done)), max_body_(max_body) {}
 
   void fetch(std::shared_ptr<Visit> visit) override {
-    if (!site_.answers_for(UrlView(visit->lease.url))) return network_->fetch(std::move(visit));
+    const bool is_excluded = site_.is_excluded(visit->lease.url);
+    if (!is_excluded && !site_.answers_for(UrlView(visit->lease.url)))
+      return network_->fetch(std::move(visit));
     Response& response = visit->response;
     response.start = std::chrono::system_clock::now();
-    visit->lease.kind == LeaseKind::robots ? name_sitemap(response)
-                                           : answer(UrlView(visit->lease.url), response);
+    if (visit->lease.kind == LeaseKind::robots) {
+      name_sitemap(response);
+    } else if (is_excluded) {
+      response.outcome.fault = Fault::excluded;
+    } else {
+      answer(UrlView(visit->lease.url), response);
+    }
     Outcome& outcome = response.outcome;
     outcome.type = response.content_type;
     outcome.bytes = response.body.bytes().size();
@@ -97,7 +104,8 @@ class FolderFetcher final : public Fetcher {
 
 }  // namespace
 
-SiteFolder::SiteFolder(fs::path root, const std::string& base) : root_(std::move(root)) {
+SiteFolder::SiteFolder(fs::path root, const std::string& base, const std::vector<std::string>& excludes)
+    : root_(std::move(root)), excludes_(excludes) {
   const UrlView unnamed(unnamed_base);
   const auto url =
       canonical_url(base.empty() ? "/" : base, base.empty() || base.starts_with('/') ? &unnamed : nullptr);
@@ -142,6 +150,11 @@ std::optional<fs::path> SiteFolder::path_of(UrlView url) const {
     if (is_file(file)) return file.lexically_normal();
   }
   return is_folder ? (path / "index.html").lexically_normal() : path;
+}
+
+std::string SiteFolder::name_of(const std::string& url) const {
+  const auto path = url.empty() ? std::nullopt : path_of(UrlView(url));
+  return path ? printable(path->string()) : url;
 }
 
 std::unique_ptr<Fetcher> SiteFolder::fetcher(std::unique_ptr<Fetcher> network, Fetcher::Done done,

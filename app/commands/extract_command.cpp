@@ -60,6 +60,7 @@ void add_extract_command(CLI::App& program) {
   command
       .add_option("--content-type", call->content_type, "The page's Content-Type. Use it to set the charset")
       ->type_name("TYPE");
+  command.footer("Example: seine extract --base https://example.org/a < a.html\n");
   command.callback([call] { run_extract(*call); });
 }
 

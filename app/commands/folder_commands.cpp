@@ -89,6 +89,8 @@ void cat(const FolderCall& call) {
   StoredPage page = read_page(crawl.folder.archive(), {place.file, place.offset});
   bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
   if (call.markdown) {
+    if (!record.leads_to.empty() && page.status / 100 == 3)
+      throw std::runtime_error(url + " redirects to " + record.leads_to + ". Ask for that URL instead.");
     const Format format = format_of(media_type_of(page.content_type));
     if (format != Format::html && (format != Format::unknown || !looks_like_html(page.body)))
       throw std::runtime_error(url + " is not an HTML page. Leave out --markdown.");

@@ -184,6 +184,10 @@ class Exporter {
 }  // namespace
 
 void export_crawl(const StoredCrawl& crawl, ExportCall call, std::ostream& out) {
+  for (const std::string* path : {&call.pages, &call.markdown, &call.wacz}) {
+    if (path->starts_with("--"))
+      throw UsageError("a directory or a file is missing before " + printable(*path));
+  }
   call.text |= !call.selected.empty();
   if (call.whole && !call.text && call.markdown.empty())
     throw UsageError("--whole needs --text or --markdown");

@@ -14,9 +14,12 @@ namespace fs = std::filesystem;
 
 // Escapes are decoded, but for those of bytes that a path, a terminal or this escaping gives a meaning.
 std::string file_name(std::string_view part) {
+  const std::string decoded = percent::decode(part);
+  const bool is_printable = printable(decoded) == decoded;
   std::string name;
-  for (const char c : percent::decode(part)) {
-    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F' || c == '/' || c == '\\' || c == '%') {
+  for (const char c : decoded) {
+    if (static_cast<unsigned char>(c) < ' ' || (!is_printable && (c & 0x80) != 0) || c == '\x7F' ||
+        c == '/' || c == '\\' || c == '%') {
       percent::append_escape(c, name);
     } else {
       name += c;

@@ -36,7 +36,7 @@ constexpr html::NameTable<Tag> tag_names{
     {"meta", Tag::meta},
     {"script", Tag::script},
     {"title", Tag::title},
-    {"annotation annotation-xml audio canvas datalist head iframe noembed noframes rp select style svg "
+    {"annotation annotation-xml audio canvas datalist head iframe noembed noframes rp rt select style svg "
      "template textarea video",
      Tag::unshown},
     {"address article aside body center details dialog div dl fieldset figure footer form header hgroup html "
@@ -92,6 +92,14 @@ thread_local std::unique_ptr<Parser> idle_parser;
 
 std::string_view view_of(const char* text, std::size_t length) {
   return text == nullptr ? std::string_view() : std::string_view(text, length);
+}
+
+bool stands_in_a_sentence(myhtml_tree_node_t* element, const Node& parent) {
+  if (parent.tag == Tag::div || element->prev == nullptr || element->prev->tag_id != MyHTML_TAG__TEXT)
+    return false;
+  std::size_t length = 0;
+  const char* before = myhtml_node_text(element->prev, &length);
+  return !ascii::trim(view_of(before, length)).empty();
 }
 
 // Empty for a comment, a DOCTYPE and the like.
@@ -213,6 +221,7 @@ void Document::flatten() {
       node->depth = parent.depth + 1;
       node->end = id + 1;
       nodes_.push_back(*node);
+      if (node->tag == Tag::button && stands_in_a_sentence(source, parent)) nodes_[id].tag = Tag::span;
       if (node->text == "template" && find_attribute(id, "shadowrootmode")) nodes_[id].tag = Tag::div;
       nodes_[id].is_shown = parent.is_shown && (nodes_[id].tag < Tag::base || is_block(nodes_[id].tag));
       if (node->depth < max_depth || nodes_[id].is_shown != parent.is_shown) parent_of_children = id;

@@ -19,14 +19,15 @@ bool may_be_reference(std::string_view rest) {
 }
 
 std::string destination(std::string_view url) {
+  const std::size_t last_semicolon = url.rfind(';');
   std::string text = "(";
   for (std::size_t i = 0; i < url.size(); ++i) {
     const char c = url[i];
     if (c <= ' ' || c == 0x7F || is_one_of(c, "()<>\\`|\"")) {
       percent::append_escape(c, text);
     } else {
-      const bool is_reference =
-          c == '&' && url.find(';', i) != ascii::npos && may_be_reference(url.substr(i + 1));
+      const bool is_reference = c == '&' && last_semicolon != ascii::npos && i < last_semicolon &&
+                                may_be_reference(url.substr(i + 1));
       text += is_reference ? "&amp;" : std::string(1, c);
     }
   }
@@ -100,8 +101,9 @@ void InlineText::add_text(std::string_view text) {
 
 void InlineText::add_code(std::string_view code) {
   // A line that begins "[`a]:" would define a link, and vanish.
-  const bool may_end_a_label = !link_.empty() && code.find(']') != ascii::npos &&
-                               (code.find("]:") != ascii::npos || code.find('[') > code.find(']'));
+  const bool may_end_a_label =
+      !link_.empty() && (code.find("]:") != ascii::npos || code.find('[') > code.find(']') ||
+                         (code.starts_with(':') && code_end_ == text_.size() && code_.ends_with(']')));
   if (!is_markdown_ || may_end_a_label || as_line(code).empty()) return add_text(code);
   space_is_due_ |=
       ascii::is_space(code.front()) || (!link_.empty() && !link_is_written_ && text_.ends_with('!'));

@@ -17,7 +17,12 @@ bool holds_data(const Document& document, NodeId table) {
   bool has_header = false;
   for (NodeId id = table + 1; id < document[table].end; ++id) {
     const Node& node = document[id];
-    if (node.tag == Tag::table || node.tag == Tag::pre || node.tag == Tag::h1 || node.tag == Tag::h2)
+    if (node.tag == Tag::table || (node.tag == Tag::pre && !has_header) || node.tag == Tag::h1 ||
+        node.tag == Tag::h2)
+      return false;
+    // A cell has one line, which a longer listing would not survive.
+    if (node.tag == Tag::pre && document[node.parent].tag != Tag::pre &&
+        document.text_of(id).size() > longest_cell / 4)
       return false;
     if (node.tag == Tag::tr) {
       ++rows;

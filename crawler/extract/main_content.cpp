@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/ascii.hpp"
 #include "crawler/extract/features.hpp"
 
 namespace seine::extract {
@@ -35,7 +36,42 @@ bool is_furniture(const Region& region, const Standing& outer, const Region& pag
          region.named.has_any(Roles::of({Role::advert, Role::consent}));
 }
 
+// The nearest element around a block that has other words, and is not just a list or a quote.
+NodeId flow_around(const Layout& layout, const Block& block) {
+  NodeId id = block.element;
+  for (; id != 0; id = layout.document[id].parent) {
+    const Node& node = layout.document[id];
+    const bool is_flow =
+        (node.tag == Tag::div && node.text != "dl" && node.text != "figure") || node.tag == Tag::td;
+    if (is_flow && layout.regions[id].words > block.words) break;
+  }
+  return id;
+}
+
+// By node: the notices that only their words give away. Most languages have borrowed the word "cookie".
+std::vector<bool> notices_in(const Layout& layout) {
+  constexpr std::uint32_t longest_copyright_words = 30;
+  std::vector<bool> notices(layout.document.size());
+  for (std::size_t i = 0; i < layout.blocks.size(); ++i) {
+    const Block& block = layout.blocks[i];
+    if (block.words > longest_banner_words || is_heading(block.kind) || block.kind == Tag::pre) continue;
+    const std::string text = ascii::lower(block.text);
+    const bool is_alone = layout.regions[block.element].words == block.words;
+    const bool is_copyright = block.words <= longest_copyright_words && block.kind != Tag::caption &&
+                              (text.starts_with("©") || text.starts_with("copyright ©"));
+    if (is_alone && is_copyright) notices[block.element] = true;
+    const bool has_button = i + 1 < layout.blocks.size() && layout.blocks[i + 1].kind == Tag::button;
+    if (!has_button || text.find("cookie") == std::string::npos) continue;
+    const NodeId banner = flow_around(layout, block);
+    const Region& region = layout.regions[banner];
+    if (region.words <= longest_banner_words && !region.has_title && region.words < layout.regions[0].words)
+      notices[banner] = true;
+  }
+  return notices;
+}
+
 std::vector<Standing> standings_in(const Layout& layout) {
+  const std::vector<bool> notices = notices_in(layout);
   const Region& page = layout.regions[0];
   std::vector<Standing> standings(layout.document.size());
   for (NodeId id = 1; id < layout.document.size(); ++id) {
@@ -48,7 +84,8 @@ std::vector<Standing> standings_in(const Layout& layout) {
     own.in_panel |= region.hinted.has(Role::panel) && !is_most_of_the_page;
     // A script shows a closed panel on a click, and a long text once the page has loaded.
     own.is_hidden |= region.is_hidden && !own.in_panel && region.prose_words <= longest_banner_words;
-    own.is_furniture |= is_furniture(region, own, page, node);
+    own.is_furniture |=
+        is_furniture(region, own, page, node) || (notices[id] && !own.in_content && !holds_content);
     const bool heads_content = own.in_content && region.declared.has(Role::header);
     const bool wraps_content =
         holds_content || (region.has_title && region.prose_words > page.prose_words / 2);
@@ -115,10 +152,15 @@ class ContentChooser {
       has_content_element |= is_plain(i) && standing(i).in_content;
     }
     if (plain_words > short_page_words && kept_words >= 10) return;
+    const bool has_main =
+        has_content_element && std::ranges::any_of(layout_.regions, [](const Region& region) {
+          return region.declared.has(Role::main) && region.has_title;
+        });
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
       const Block& block = blocks_[i];
       const bool is_menu = block.links > 1 && block.link_words == block.words && block.kind == Tag::div;
       if (is_plain(i) && (has_content_element ? standing(i).in_content : !is_menu)) kept_[i] = true;
+      if (has_main && !standing(i).in_content) kept_[i] = false;
     }
   }
 
@@ -131,18 +173,6 @@ class ContentChooser {
   }
 
   bool is_mostly_kept(NodeId id) const { return 2 * kept_in_[id] > layout_.regions[id].words; }
-
-  // The nearest element around a block that has other words, and is not just a list or a quote.
-  NodeId flow_around(const Block& block) const {
-    NodeId id = block.element;
-    for (; id != 0; id = layout_.document[id].parent) {
-      const Node& node = layout_.document[id];
-      const bool is_flow =
-          (node.tag == Tag::div && node.text != "dl" && node.text != "figure") || node.tag == Tag::td;
-      if (is_flow && layout_.regions[id].words > block.words) break;
-    }
-    return id;
-  }
 
   // Lists, tables, code and quotes belong to the text that they stand in, however few words they have.
   void keep_running_text() {
@@ -161,7 +191,7 @@ class ContentChooser {
       const bool belongs =
           is_structure ? is_within || follows : is_text && (is_within || (follows && is_short_page));
       if (belongs && (is_structure || block.page_links == 0 || block.link_words < block.words) &&
-          is_mostly_kept(flow_around(block)))
+          is_mostly_kept(flow_around(layout_, block)))
         kept_[i] = true;
     }
   }
@@ -192,7 +222,7 @@ class ContentChooser {
       const bool is_caption =
           block.kind == Tag::caption && i > 0 && kept_[i - 1] && blocks_[i - 1].images > 0;
       if (kept_[i] || !is_plain(i) || (block.words > 0 && !is_caption)) continue;
-      NodeId around = flow_around(block);
+      NodeId around = flow_around(layout_, block);
       // A figure may have no words but its caption's.
       while (around != 0 && layout_.regions[around].blocks < 2) around = layout_.document[around].parent;
       kept_[i] = is_caption || (is_mostly_kept(around) && (block.images > 0 || (i > 0 && kept_[i - 1])));

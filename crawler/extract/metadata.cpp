@@ -123,7 +123,7 @@ std::string as_language(std::string text) {
 std::string own_title(const Statements& said) {
   std::string whole = said.first({"<title", "og:title", "ld:headline", "<h1"});
   const auto if_part = [&](const std::string& part) {
-    for (const std::string separator : {" | ", " - ", " – ", " — ", " · ", " :: "}) {
+    for (const std::string separator : {" | ", " - ", " – ", " — ", " · ", " :: ", "｜"}) {
       if (whole.starts_with(part + separator)) return part;
     }
     return std::string();

@@ -141,6 +141,8 @@ Purpose purpose_of(const Document& document, NodeId id) {
   Purpose purpose;
   if (const auto found = declaring_words().find(node.text); found != declaring_words().end())
     purpose.declared.add(found->second);
+  if (node.text == "footer" && document[node.parent].tag == Tag::blockquote)
+    purpose.declared = {};  // its source
   purpose.declared.add(roles_in(document.attribute(id, "role"), declaring_words()));
   purpose.named.add(purpose.declared).add(roles_in(document.attribute(id, "class"), class_words()));
 
@@ -153,6 +155,10 @@ Purpose purpose_of(const Document& document, NodeId id) {
   for (const std::string_view name : {"itemprop", "data-testid"})
     purpose.hinted.add(roles_in(document.attribute(id, name), class_words()));
   if (node.text.find('-') != std::string_view::npos) purpose.hinted.add(roles_in(node.text, class_words()));
+
+  // The usual markup of an accordion's answer.
+  if (document.find_attribute(id, "hidden") && document.attribute(id, "role") == "region")
+    purpose.hinted.add(Role::panel);
 
   const auto hidden = document.find_attribute(id, "hidden");
   purpose.is_hidden = (hidden && *hidden != "until-found") || style_hides(document.attribute(id, "style")) ||

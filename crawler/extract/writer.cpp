@@ -1,5 +1,7 @@
 #include "crawler/extract/writer.hpp"
 
+#include <utility>
+
 #include "base/ascii.hpp"
 #include "base/parse_number.hpp"
 #include "crawler/extract/inline_text.hpp"
@@ -12,7 +14,8 @@ using Place = InlineText::Place;
 
 constexpr std::size_t deepest_indent = 16;  // of lists and quotes
 constexpr std::size_t most_columns = 100;   // that empty cells fill
-constexpr std::size_t longest_link = 2000;  // a link around many paragraphs is repeated in each
+constexpr std::size_t longest_link = 10'000;
+constexpr std::size_t most_bytes_of_links = 32 << 20;  // a link is repeated in each of its paragraphs
 
 // Highlighters name it in a class of the code, of the listing, or of an element around it.
 std::string language_in(const Document& document, NodeId id) {
@@ -26,7 +29,7 @@ std::string language_in(const Document& document, NodeId id) {
   for (const std::string_view name : {"data-language", "data-lang"}) {
     if (const auto language = document.find_attribute(id, name)) return checked(*language);
   }
-  for (std::string_view rest = document.attribute(id, "class"); !rest.empty();) {
+  for (std::string_view rest = document.attribute(id, "class").substr(0, 500); !rest.empty();) {
     const std::string_view name = ascii::take_until(rest, ' ');
     for (const std::string_view prefix : {"language-", "lang-", "highlight-source-", "highlight-"}) {
       if (name.starts_with(prefix)) return checked(name.substr(prefix.size()));
@@ -70,7 +73,8 @@ class BlockWriter {
     bool has_lines = false;
   };
 
-  bool has_kept(NodeId id) const { return kept_before_[document_[id].end] > kept_before_[id]; }
+  std::size_t kept_in(NodeId id) const { return kept_before_[document_[id].end] - kept_before_[id]; }
+  bool has_kept(NodeId id) const { return kept_in(id) > 0; }
 
   void write_children(NodeId parent) {
     for (NodeId id = parent + 1; id < document_[parent].end; id = document_[id].end) write(id);
@@ -93,31 +97,61 @@ class BlockWriter {
   void write_inline(NodeId id) {
     const Node& node = document_[id];
     if (layout_.regions[id].begins_a_word) inline_.add_text(" ");
-    if (node.tag == Tag::text) return inline_.add_text(node.text);
+    if (node.tag == Tag::text) return in_code_ ? inline_.add_code(node.text) : inline_.add_text(node.text);
+    inline_.add_text(operator_before(id));
     if (node.tag == Tag::img)
       return inline_.add_image(document_.attribute(id, "alt"),
-                               document_.absolute_url(image_source(document_, id)));
-    if (node.tag == Tag::code && layout_.regions[id].blocks == 0) return inline_.add_code(preformatted(id));
+                               within_limit(document_.absolute_url(image_source(document_, id)), 1));
+    if (node.tag == Tag::code && layout_.regions[id].blocks == 0 && !std::exchange(in_code_, true)) {
+      write_children(id);
+      in_code_ = false;
+      return;
+    }
     if (node.tag == Tag::a && is_markdown_) {
       inline_.open_link(target_of(id));
       write_children(id);
       return inline_.close_link();
     }
-    if (node.tag != Tag::strong && node.tag != Tag::em) return write_children(id);
-    inline_.open_emphasis(node.tag == Tag::strong ? "**" : "*");
+    const bool is_struck = node.text == "del" || node.text == "s" || node.text == "strike";
+    if (in_code_ || (node.tag != Tag::strong && node.tag != Tag::em && !is_struck)) return write_children(id);
+    inline_.open_emphasis(is_struck ? "~~" : node.tag == Tag::strong ? "**" : "*");
     write_children(id);
     inline_.close_emphasis();
   }
 
-  std::string target_of(NodeId link) const {
+  // Digits that are raised, or stand below a line, must not join those before them.
+  std::string_view operator_before(NodeId id) const {
+    const Node& node = document_[id];
+    const std::string_view outer = document_[node.parent].text;
+    if (outer == "mfrac" || outer == "msup" || outer == "msub") {
+      const bool is_first =
+          id == node.parent + 1 || (id == node.parent + 2 && document_[id - 1].depth == node.depth &&
+                                    document_[id - 1].tag == Tag::text);
+      return is_first ? "" : outer == "mfrac" ? "/" : outer == "msup" ? "^" : "_";
+    }
+    if (node.text != "sup" || document_[id + 1].tag != Tag::text || document_[id - 1].tag != Tag::text)
+      return "";
+    const std::string_view before = document_[id - 1].text;
+    const bool follows_a_digit = !before.empty() && ascii::is_digit(before.back());
+    return follows_a_digit && document_[id + 1].text.find_first_of("0123456789-") == 0 ? "^" : "";
+  }
+
+  std::string target_of(NodeId link) {
     const auto href = document_.find_attribute(link, "href");
-    if (!href || (href->size() > longest_link && layout_.regions[link].blocks > 1)) return {};
+    if (!href || href->size() > longest_link) return {};
     const bool is_contact = ascii::starts_with(*href, "mailto:") || ascii::starts_with(*href, "tel:");
-    return is_contact ? std::string(*href) : document_.absolute_url(*href);
+    return within_limit(is_contact ? std::string(*href) : document_.absolute_url(*href), kept_in(link));
+  }
+
+  std::string within_limit(std::string url, std::size_t uses) {
+    bytes_of_links_ += url.size() * uses;
+    return bytes_of_links_ <= most_bytes_of_links ? std::move(url) : "";
   }
 
   void write_block(NodeId id) {
     const Tag tag = document_[id].tag;
+    if (inline_.place == Place::cell && tag == Tag::pre) return inline_.add_code(preformatted(id));
+    if (inline_.place == Place::cell && tag == Tag::li) inline_.add_text("• ");
     if (inline_.place != Place::paragraph) return write_children(id);
     if (is_heading(tag)) return write_heading(id);
     if (tag == Tag::pre) return write_listing(id);
@@ -179,6 +213,11 @@ class BlockWriter {
   }
 
   void write_item(NodeId id) {
+    const auto own_number = parse_number<std::uint16_t>(document_.attribute(id, "value"));
+    if (next_number_ && own_number) {
+      next_number_ = *own_number;
+      is_tight_ = false;
+    }
     const std::string marker = next_number_ ? std::to_string((*next_number_)++) + ". " : "- ";
     write_within({marker, std::string(marker.size(), ' ')}, id);
     is_tight_ = true;
@@ -196,13 +235,15 @@ class BlockWriter {
     std::vector<std::vector<std::string>> rows;
     std::vector<std::size_t> covered_until(most_columns);  // by column: the first row below a tall cell
     std::size_t columns = 0;
+    std::size_t line = 0;  // with the empty rows, which a tall cell covers too
     for (NodeId id = table + 1; id < document_[table].end;) {
       const Node& node = document_[id];
       const bool is_left_out = layout_.regions[id].is_hidden || (node.tag == Tag::tr && !has_kept(id));
       if (node.tag == Tag::caption) write(id);
+      line += node.tag == Tag::tr && !layout_.regions[id].is_hidden ? 1 : 0;
       if (node.tag == Tag::tr && !is_left_out) rows.emplace_back();
       if (is_cell(node.tag) && !is_left_out && !rows.empty()) {
-        add_cell(id, rows.size() - 1, rows.back(), covered_until);
+        add_cell(id, line, rows.back(), covered_until);
         columns = std::max(columns, rows.back().size());
       }
       id = is_left_out || is_cell(node.tag) || node.tag == Tag::caption ? node.end : id + 1;
@@ -275,6 +316,8 @@ class BlockWriter {
   std::optional<unsigned> next_number_;  // in a numbered list
   bool is_tight_ = false;                // an item that comes next needs no empty line before it
   bool rule_is_due_ = false;
+  bool in_code_ = false;
+  std::size_t bytes_of_links_ = 0;
 };
 
 }  // namespace

@@ -106,7 +106,7 @@ def test_what_could_not_be_told_is_not_broken(check, server):
     )
     report = check(site.url(), *QUICK, "--allow-private", "--timeout", 1)
     assert [reasons(report["uncertain"])[other.url()] for other in others] == [
-        403, 999, "timeout", "not_reached", "robots"]
+        403, 999, "timeout", 429, "robots"]
     assert reasons(report["broken"]) == {dead: "connect", site.url("/error"): 500}
 
 
@@ -196,7 +196,7 @@ def test_every_format_keeps_the_pages_text_as_text(seine, tmp_path):
     said = {name: seine("check", "site", "--format", name) for name in ("text", "CSV", "junit")}
     assert {result.returncode for result in said.values()} == {1}
     assert (
-        'site/gone  (HTTP status 404)\n      site/index.html:1  "=</failure>[2J'
+        'site/gone  (there is no such file)\n      site/index.html:1  "=</failure>[2J'
         in said["text"].stdout.decode()
     )
     [row] = csv.DictReader(io.StringIO(said["CSV"].stdout.decode()))
@@ -222,3 +222,23 @@ def test_a_site_that_was_not_read_does_not_pass(seine, check, server, tmp_path):
         assert result.returncode == status and words in result.stderr.decode(), args
     assert check(site.url(), "--delay", 0.5, "--max-time", 0.9, status=3)["unread_pages"] > 0
     assert list((tmp_path / "empty").iterdir()) == []
+
+
+def test_a_start_page_or_a_style_sheet_that_fails_is_not_passed_over(check, server):
+    site = server({"/a/": "<link rel=stylesheet href=s>", "/a/s": typed("a {}" * 100, "text/css"),
+                   "/locked/": Reply(status=403)})
+    assert reasons(check(site.url("/a/"), site.url("/gone/"))["broken"]) == {site.url("/gone/"): 404}
+    assert check(site.url("/a/"), site.url("/locked/"), status=3)["unread_pages"] == 1
+    assert check(site.url("/a/"), "--max-body", 100, status=3)["unread_pages"] == 1
+
+
+def test_a_pattern_excludes_what_the_report_shows(check, server, tmp_path):
+    other = server()
+    write(
+        tmp_path,
+        {"out/index.html": page("gone", "#a", "#b", "htps://a.test", "ssh://a.test", other.url()).body},
+    )
+    patterns = ["^out/gone$", "index.html#a", "invalid", other.host]
+    report = check("out", "--allow-private", *(f"--exclude={pattern}" for pattern in patterns))
+    assert reasons(report["broken"]) == {"out/index.html#b": "no_such_anchor", "htps://a.test": "invalid"}
+    assert (report["unchecked_links"], other.log()) == (3, [])

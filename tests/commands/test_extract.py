@@ -96,10 +96,45 @@ That is all.
 """
 
 
+@pytest.mark.parametrize(
+    "page, markdown",
+    [
+        ("<code><a href=/v>Vec</a>&lt;<b>T</b>></code>", "[`Vec`](https://example.org/v)`<T>`"),
+        ("10<sup>6</sup> on the 1<sup>st</sup>, <del>$20</del> $10", "10^6 on the 1st, ~~$20~~ $10"),
+        ("<math><mfrac> <mn>1</mn> <mn>2</mn></mfrac></math>", "1 /2"),
+        ("<p>Click <button>Save</button> now", "Click Save now"),
+        ("<h3>Why?</h3><div role=region hidden>Because.</div>", "### Why?\n\nBecause."),
+        (
+            "<table><tr><th>h<th>i<tr><td><ul><li>a<li>b</ul><td><pre>c\n d</pre></table>",
+            "| h | i |\n| --- | --- |\n| • a • b | `c d` |",
+        ),
+        ("<ol><li value=5>a<li>b</ol>", "5. a\n6. b"),
+        ("<span>Price</span><span>12</span>", "Price 12"),
+        (
+            "<table><tr><th>h<th>i<tr><td rowspan=2>r<td>s<tr><td><tr><td>m<td>n</table>",
+            "| h | i |\n| --- | --- |\n| r | s |\n| m | n |",
+        ),
+    ],
+)
+def test_the_meaning_survives(extract, page, markdown):
+    assert extract(page, "--whole") == markdown + "\n"
+
+
+def test_a_long_link_around_many_paragraphs_is_not_repeated_without_end(extract):
+    assert len(extract(f"<a href=mailto:{'a' * 9000}>" + "<p>.</p>" * 20_000, "--whole")) < 100_000
+
+
 def test_the_whole_page_has_all_that_is_shown(extract):
     text = extract("".join(FURNITURE.values()) + "<script>code</script><template>later</template>", "--whole")
     assert all(words in text for words in ["Menu item", "We use cookies", "fine shoes", "Copyright"])
     assert not any(words in text for words in ["Nobody", "code", "later"])
+
+
+def test_notices_are_known_by_their_words(extract):
+    page = """<div><p>Wir verwenden Cookies, um Ihren Besuch zu verbessern.</p><button>Ja</button></div>
+        <h1>Kontakt</h1><blockquote><p>Gut.</p><footer>Ein Kunde</footer></blockquote>
+        <div>© 2026 Der Verlag</div>"""
+    assert extract(page) == "# Kontakt\n\n> Gut.\n>\n> Ein Kunde\n"
 
 
 def test_a_page_about_cookies_is_no_banner(extract):
@@ -119,7 +154,8 @@ PIECES = [*"\\`*_[]()<>#+-=|~&!:.1 \n", "```", "1. ", "1) ", "&amp;", "amp;", "<
 def test_text_cannot_turn_into_markup(extract, outer, tags):
     chance = random.Random(outer)
     wrappers = ["{}", "{}", "<span>{}</span>", "<b>{}</b>", "<i>{}</i>", "<code>{}</code>", "{}<br>",
-                "<a href=/(l)>{}</a>", "<a href=/(l)><code>{}</code></a>", "<b><code>{}</code></b>"]
+                "<a href=/(l)>{}</a>", "<a href=/(l)><code>{}</code></a>", "<b><code>{}</code></b>",
+                "<code><a href=/(l)>{}</a></code>", "<s>{}</s>"]
     texts = [["".join(chance.choices(PIECES, k=chance.randint(1, 3))) for _ in range(chance.randint(1, 4))]
              for _ in range(3000)]
     page = "<h6>next</h6>".join(
@@ -128,7 +164,7 @@ def test_text_cannot_turn_into_markup(extract, outer, tags):
     )
     for row, markdown in zip(texts, extract(page, "--whole").split("###### next\n"), strict=True):
         shown = Rendered(markdown)
-        assert set(shown.tags) <= tags | {"p", "a", "br", "code", "em", "strong"}, markdown
+        assert set(shown.tags) <= tags | {"p", "a", "br", "code", "del", "em", "strong"}, markdown
         assert re.sub(r"\s", "", shown.text) == re.sub(r"\s", "", "".join(row)), markdown
         assert set(shown.targets) <= {"https://example.org/%28l%29"}, markdown
 

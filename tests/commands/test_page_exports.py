@@ -148,6 +148,13 @@ def test_a_copy_can_be_browsed_with_the_network_off(seine, server, chromium, tmp
     assert chromium.find_element("tag name", "h1").text == "The end"
 
 
+def test_a_files_name_is_printable(seine, server):
+    site = server({"/": page("/caf%E9", "/a%C2%9B", "/caf%C3%A9")}, default="a")
+    succeeded(seine(*CRAWL, site.url()))
+    assert {row["file"].partition("/")[2] for row in rows_of(seine, "--markdown", "out")} == {
+        "index.md", "caf%E9.md", "a%C2%9B.md", "café.md"}
+
+
 def test_links_can_be_kept_as_they_are(seine, server, tmp_path):
     site = server({"/": page("/style"), "/style": Reply("a {}", headers={"Content-Type": "text/css"})})
     succeeded(seine(*CRAWL, site.url()))
