@@ -15,7 +15,7 @@ using SteadyClock = std::chrono::steady_clock;
 // A store's scan has no other way to end early.
 struct OutOfTime : std::exception {};
 
-// The URLs that are nearest to a seed.
+// The URLs that are nearest to a seed, with pages before assets.
 class NearestUrls {
  public:
   void add(const UrlRecord& url) {
@@ -37,7 +37,8 @@ class NearestUrls {
 
  private:
   static bool is_nearer(const UrlRecord& one, const UrlRecord& other) {
-    return std::tie(one.depth, one.url) < std::tie(other.depth, other.url);
+    return std::tie(one.trap_state.asset, one.depth, one.url) <
+           std::tie(other.trap_state.asset, other.depth, other.url);
   }
 
   std::vector<UrlRecord> heap_;

@@ -127,6 +127,7 @@ class ContentChooser {
     keep_short_page();
     count_kept_words();
     keep_running_text();
+    keep_documentation();
     keep_headings();
     count_kept_words();
     keep_images();
@@ -193,6 +194,33 @@ class ContentChooser {
       if (belongs && (is_structure || block.page_links == 0 || block.link_words < block.words) &&
           is_mostly_kept(flow_around(layout_, block)))
         kept_[i] = true;
+    }
+  }
+
+  // The model doubts the end of a long page, where articles have their extras. A text with code has none
+  // within its own element.
+  void keep_documentation() {
+    NodeId body = 0;
+    for (NodeId id = 1; id < layout_.document.size(); ++id) {
+      if (kept_in_[id] > 0 && kept_in_[id] >= kept_in_[0] - kept_in_[0] / 20 &&
+          layout_.regions[id].blocks > 1)
+        body = id;
+    }
+    const auto is_inside = [&](const Block& block) { return layout_.document.contains(body, block.element); };
+    std::size_t listings = 0;
+    std::size_t code_spans = 0;
+    for (NodeId id = body; id < layout_.document[body].end; ++id) {
+      listings += layout_.document[id].tag == Tag::pre ? 1 : 0;
+      code_spans += layout_.document[id].tag == Tag::code ? 1 : 0;
+    }
+    const bool has_code = listings > 0 || code_spans >= 3;
+    const bool is_marked = standings_[body].in_content || layout_.regions[body].hinted.has(Role::content);
+    if (!has_code || !is_marked || 3 * kept_in_[body] < layout_.regions[body].words) return;
+    for (std::size_t i = 0; i < blocks_.size(); ++i) {
+      const Block& block = blocks_[i];
+      const bool is_menu =
+          block.link_words == block.words && (block.page_links > 0 || block.kind == Tag::div);
+      if (is_inside(block) && is_plain(i) && !is_menu) kept_[i] = true;
     }
   }
 

@@ -25,7 +25,7 @@ struct PageRow {
 };
 
 struct PageList {
-  static constexpr std::size_t most_rows = 500;
+  static constexpr std::size_t most_rows = 1000;
 
   struct Part {
     std::vector<PageRow> rows;

@@ -5,6 +5,7 @@ import json
 import random
 import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import cmarkgfm
 import pytest
@@ -118,6 +119,11 @@ That is all.
 )
 def test_the_meaning_survives(extract, page, markdown):
     assert extract(page, "--whole") == markdown + "\n"
+
+
+def test_the_end_of_a_long_manual_survives(extract):
+    text = extract(Path("/usr/share/doc/python3.11/html/library/itertools.html").read_bytes())
+    assert "def nth_combination(" in text and "Previous topic" not in text
 
 
 def test_a_long_link_around_many_paragraphs_is_not_repeated_without_end(extract):

@@ -1,4 +1,4 @@
-// The tables of pages and of broken links. The server sends a few hundred rows, and they are paged here.
+// The tables of pages and of broken links. The server sends up to a thousand rows, and they are paged here.
 import {byId, element, setChildren, setText} from "./dom.js";
 import {showBytes, showCount} from "./format.js";
 import {ask} from "./server.js";
@@ -39,7 +39,8 @@ function rangeOfRows(name, found) {
   const last = Math.min(offset + rowsPerPage, found.length);
   const range = found.length === 0 ? (pageSearch() ? "None matches" : "None")
     : `${showCount(offset + 1)} to ${showCount(last)} of ${showCount(found.length)}`;
-  const cut = rows.length < matching ? `, among the ${showCount(rows.length)} nearest to a seed` : "";
+  const cut = rows.length < matching
+    ? ` (the ${showCount(rows.length)} nearest to a seed, of ${showCount(matching)})` : "";
   const sample = pageList.whole ? "" : `, in a sample of ${showCount(pageList.searched)} URLs`;
   return range + cut + sample + (cut || sample ? ". For all, use seine export." : "");
 }
