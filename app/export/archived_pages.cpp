@@ -20,7 +20,7 @@ bool may_have_format(const UrlRecord& url, std::initializer_list<Format> formats
   return has_page(url) && (format == Format::unknown || std::ranges::count(formats, format) > 0);
 }
 
-std::optional<ArchivedPage> ArchivedPages::read(Key key, UrlRecord url) {
+std::optional<ArchivedPage> ArchivedPages::read(Key key, UrlRecord url, std::size_t longest) {
   const ArchivePlace place = best_copy(url);
   const auto file = crawl_.folder.archive() / warc_name(place.file);
   if (const bool is_unstored = !crawl_.why_not_archived(url).empty();
@@ -31,7 +31,7 @@ std::optional<ArchivedPage> ArchivedPages::read(Key key, UrlRecord url) {
   }
   try {
     StoredPage stored = read_page(crawl_.folder.archive(), {place.file, place.offset});
-    const bool is_whole = decode_page(stored);
+    const bool is_whole = decode_page(stored, longest);
     return ArchivedPage{key, std::move(url), std::move(stored), is_whole};
   } catch (const std::runtime_error& damage) {
     console_.warn(url.url + ": " + damage.what());
@@ -92,7 +92,8 @@ void ArchivedPages::for_each(const std::string& activity, const Choose& choose,
   };
   const auto transform = [&](PageBatch& batch) {
     for (const Place& place : batch.places) {
-      if (auto page = read(place.key, records_.get(place.key))) batch.conclusions.push_back(process(*page));
+      if (auto page = read(place.key, records_.get(place.key), max_scanned_bytes))
+        batch.conclusions.push_back(process(*page));
     }
   };
   const auto conclude = [&](PageBatch& batch) {

@@ -25,13 +25,14 @@ class ArchivedPages {
  public:
   ArchivedPages(const StoredCrawl& crawl, const UrlRecords& records) : crawl_(crawl), records_(records) {}
 
-  // Any thread may call it.
-  std::optional<ArchivedPage> read(Key, UrlRecord);
+  // Any thread may call it. It decodes at most so many bytes.
+  std::optional<ArchivedPage> read(Key, UrlRecord, std::size_t longest);
 
   using Choose = std::function<bool(Key, const UrlRecord&)>;
   using Conclude = std::function<void()>;
   // `process` runs on all cores. What it returns, unless that is null, runs for one page at a time, in the
-  // order in which the pages were fetched. The progress line begins with `activity`.
+  // order in which the pages were fetched. The progress line begins with `activity`. A page is cut where a
+  // crawl stops looking for its links.
   void for_each(const std::string& activity, const Choose&,
                 const std::function<Conclude(ArchivedPage&)>& process);
 

@@ -3,6 +3,7 @@
 #include "app/export/page_charset.hpp"
 #include "base/ascii.hpp"
 #include "crawler/parse/html/located_links.hpp"
+#include "crawler/parse/html/page_links.hpp"
 #include "frontier/url/percent.hpp"
 
 namespace seine {
@@ -38,7 +39,7 @@ std::string_view OfflineCopy::extension_for(const UrlRecord& url) const {
 
 std::string OfflineCopy::add(Key key, const UrlRecord& url) {
   std::string file;
-  if (std::optional<ArchivedPage> page = pages_.read(key, url)) {
+  if (std::optional<ArchivedPage> page = pages_.read(key, url, highest_max_body)) {
     if (!page->is_whole) pages_.console().warn(url.url + " is stored only in part");
     keep_charset(page->stored.content_type, page->stored.body);
     file = folder_.add(UrlView(url.url), extension_for(url), page->stored.body);
@@ -58,7 +59,7 @@ void OfflineCopy::rewrite_links() {
     return !extension_for(url).empty() && !file_of(key, url).empty();
   };
   pages_.for_each("Rewriting links", has_links, [this](const ArchivedPage& page) {
-    rewrite(page);
+    if (page.stored.body.size() < max_scanned_bytes) rewrite(page);
     return nullptr;
   });
 }

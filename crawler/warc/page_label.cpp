@@ -18,6 +18,7 @@ std::string title_in(std::string_view bytes, std::string_view content_type) {
 
 PageLabel read_label(const std::filesystem::path& folder, ArchiveLocation location) {
   constexpr std::size_t bytes_to_most_titles = 4 << 10;
+  constexpr std::size_t bytes_to_any_title = 2 << 20;
   const std::optional<WarcRecord> start = peek_record(folder, location, bytes_to_most_titles);
   if (!start) return {};
   PageLabel label{.digest = start->field("WARC-Payload-Digest")};
@@ -30,8 +31,8 @@ PageLabel read_label(const std::filesystem::path& folder, ArchiveLocation locati
     return label;
   try {
     StoredPage page = read_page(folder, location);
-    decode_page(page);
-    label.title = title_in(page.body, page.content_type);
+    decode_page(page, bytes_to_any_title);
+    label.title = title_in(std::string_view(page.body).substr(0, bytes_to_any_title), page.content_type);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a label is not worth an error
   }
   return label;

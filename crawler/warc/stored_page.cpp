@@ -27,8 +27,7 @@ StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation locati
           record.field("WARC-Payload-Digest")};
 }
 
-bool decode_page(StoredPage& page) {
-  constexpr std::size_t longest = 1 << 30;  // the highest --max-body
+bool decode_page(StoredPage& page, std::size_t longest) {
   bool whole = page.truncation == Truncation::none;
   if (is_coded(page.content_encoding)) {
     std::string decoded;

@@ -7,6 +7,8 @@
 
 namespace seine {
 
+constexpr std::size_t highest_max_body = 1 << 30;
+
 struct StoredPage {
   int status = 0;
   std::string content_type;
@@ -25,6 +27,6 @@ struct StoredPage {
 StoredPage read_page(const std::filesystem::path& folder, ArchiveLocation location);
 
 // Takes the content coding off the body. Returns whether that is then the whole page.
-bool decode_page(StoredPage&);
+bool decode_page(StoredPage&, std::size_t longest = highest_max_body);
 
 }  // namespace seine

@@ -160,6 +160,7 @@ TEST_CASE("a host's revisits that are due do not count as queued") {
 
 TEST_CASE("for as many requests, pages are fresher than with a fixed interval") {
   std::vector<Duration> times_between_changes;
+  times_between_changes.reserve(60);
   for (int page = 0; page < 60; ++page) times_between_changes.emplace_back(page % 3 == 0 ? 48h : 4000h);
   const ChangingWeb web(times_between_changes, 2000h);
   MemoryStore first;
