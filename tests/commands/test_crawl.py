@@ -171,14 +171,16 @@ def test_a_signal_stops_it_though_a_transfer_hangs(seine, server, simulator, tmp
     assert totals(seine)["urls"]["fetched"] == 301
 
 
-def test_a_terminal_that_closes_stops_it_in_good_order(server, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_signal_that_comes_twice_stops_it_in_good_order(server, tmp_path, number):
+    """A terminal that closes sends SIGHUP twice, and timeout(1) sends SIGTERM twice."""
     released = threading.Event()
     site = server({"/": lambda _: released.wait(60) and page("/a")})
     with Background(tmp_path, *CRAWL, site.url(), "--delay", 0.2) as crawl:
         wait_until(site.targets)
         status = Path(f"/proc/{crawl.process.pid}/status")
         for _ in range(2):
-            crawl.process.send_signal(signal.SIGHUP)
+            crawl.process.send_signal(number)
             wait_until(lambda: "ShdPnd:\t" + "0" * 16 in status.read_text())  # it has been delivered
         released.set()
         assert crawl.wait(10) == 130
