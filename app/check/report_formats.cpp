@@ -5,7 +5,6 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
-#include "app/export/page_json.hpp"
 #include "app/export/table_writer.hpp"
 #include "base/quantities.hpp"
 

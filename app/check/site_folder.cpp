@@ -121,10 +121,9 @@ std::vector<std::string> SiteFolder::page_urls() const {
     if (name == ".git" || name == "node_modules") entry.disable_recursion_pending();
     if (!type_of_file(name).starts_with("text/html") && !name.ends_with(".xhtml")) continue;
     if (!is_file(entry->path())) continue;
-    std::string& url = urls.emplace_back(base_);
-    for (const char c : entry->path().lexically_relative(root_).string())
-      c <= ' ' || std::string_view("%?#\\").find(c) != ascii::npos ? percent::append_escape(c, url)
-                                                                   : url.push_back(c);
+    const auto is_plain = [](char c) { return c > ' ' && std::string_view("%?#\\").find(c) == ascii::npos; };
+    std::string& url = urls.emplace_back(
+        base_ + percent::encode(entry->path().lexically_relative(root_).string(), is_plain));
     if (name == "index.html") url.resize(url.size() - name.size());
   }
   if (urls.empty()) throw UsageError(printable(root_.string()) + " has no HTML files");

@@ -29,10 +29,12 @@ void run_extract(const ExtractCall& call) {
 
   const extract::Page page(read_page_input(extract::max_document_bytes), call.content_type, UrlView(url),
                            call.whole);
+  const std::string text =
+      page.write(format == "markdown" ? extract::TextFormat::markdown : extract::TextFormat::plain);
   if (format == "json") {
-    std::cout << page_json(url, page, fields) << '\n';
+    std::cout << page_json(url, page, text, fields) << '\n';
   } else {
-    std::cout << page.write(format == "text" ? extract::TextFormat::plain : extract::TextFormat::markdown);
+    std::cout << text;
   }
   if (!std::cout.flush()) throw std::runtime_error("cannot write the text");
   if (page.document.is_cut_short())

@@ -11,11 +11,10 @@
 #include "app/crawl/repair.hpp"
 #include "app/crawl/stored_crawl.hpp"
 #include "app/exit.hpp"
+#include "app/export/archived_pages.hpp"
 #include "app/export/export.hpp"
 #include "base/quantities.hpp"
 #include "crawler/extract/page.hpp"
-#include "crawler/parse/html/page_links.hpp"
-#include "crawler/parse/media_type.hpp"
 #include "crawler/seeds/refused_rows.hpp"
 #include "crawler/seeds/seed_reader.hpp"
 #include "crawler/warc/stored_page.hpp"
@@ -91,8 +90,7 @@ void cat(const FolderCall& call) {
   if (call.markdown) {
     if (!record.leads_to.empty() && page.status / 100 == 3)
       throw std::runtime_error(url + " redirects to " + record.leads_to + ". Ask for that URL instead.");
-    const Format format = format_of(media_type_of(page.content_type));
-    if (format != Format::html && (format != Format::unknown || !looks_like_html(page.body)))
+    if (format_of_page(page) != Format::html)
       throw std::runtime_error(url + " is not an HTML page. Leave out --markdown.");
     const extract::Page content(page.body, page.content_type, UrlView(url), call.exported.whole);
     whole &= !content.document.is_cut_short();

@@ -78,7 +78,6 @@ void forget(const std::string& dir, const ForgetCall& call) {
   ForgetTask work;
   const StoredCrawl crawl(dir);
   crawl.with_pages();
-  crawl.with_pages();
   for (const std::string& typed : call.urls) work.urls.push_back(crawl.url_for(typed));
   if (call.failed || call.missing || !call.hosts.empty()) {
     work.chosen = [&, hosts = known_hosts(crawl, call.hosts)](const UrlRecord& record) {

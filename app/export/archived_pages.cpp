@@ -10,7 +10,7 @@
 
 namespace seine {
 
-Format ArchivedPage::format() const {
+Format format_of_page(const StoredPage& stored) {
   const Format named = format_of(media_type_of(stored.content_type));
   return named == Format::unknown && looks_like_html(stored.body) ? Format::html : named;
 }
@@ -47,8 +47,7 @@ struct ArchivedPages::Place {
   Key key;
 
   bool operator<(const Place& other) const {
-    return std::tie(file, offset, key.high, key.low) <
-           std::tie(other.file, other.offset, other.key.high, other.key.low);
+    return std::tie(file, offset, key) < std::tie(other.file, other.offset, other.key);
   }
 };
 

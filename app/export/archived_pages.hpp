@@ -11,14 +11,16 @@
 
 namespace seine {
 
+// By its type, or else by its first bytes. The page is decoded.
+Format format_of_page(const StoredPage&);
+
 struct ArchivedPage {
   Key key;
   UrlRecord record;
   StoredPage stored;  // without its content coding
   bool is_whole = false;
 
-  // By its type, or else by its first bytes.
-  Format format() const;
+  Format format() const { return format_of_page(stored); }
 };
 
 class ArchivedPages {

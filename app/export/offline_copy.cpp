@@ -4,19 +4,16 @@
 #include "base/ascii.hpp"
 #include "crawler/parse/html/located_links.hpp"
 #include "crawler/parse/html/page_links.hpp"
+#include "frontier/url/byte_set.hpp"
 #include "frontier/url/percent.hpp"
 
 namespace seine {
 namespace {
 
 std::string relative_url(const std::filesystem::path& from_file, const std::filesystem::path& to_file) {
-  std::string url;
-  for (const char c : to_file.lexically_relative(from_file.parent_path()).string()) {
-    const bool is_plain =
-        ascii::is_letter(c) || ascii::is_digit(c) || std::string_view("/.-_~@=+").find(c) != ascii::npos;
-    is_plain ? url.push_back(c) : percent::append_escape(c, url);
-  }
-  return url;
+  return percent::encode(to_file.lexically_relative(from_file.parent_path()).string(), [](char c) {
+    return ascii::is_letter(c) || ascii::is_digit(c) || std::string_view("/.-_~@=+").find(c) != ascii::npos;
+  });
 }
 
 }  // namespace
@@ -82,8 +79,7 @@ void OfflineCopy::rewrite(const ArchivedPage& page) const {
     return with;
   });
   if (text == document.decoded.text) return;
-  const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
-  const bool needs_mark = !is_ascii && !declares_utf8(page.stored.content_type, text);
+  const bool needs_mark = !is_ascii(text) && !declares_utf8(page.stored.content_type, text);
   folder_.replace(own_file, needs_mark ? "\xEF\xBB\xBF" + text : text);
 }
 

@@ -16,15 +16,9 @@ namespace fs = std::filesystem;
 std::string file_name(std::string_view part) {
   const std::string decoded = percent::decode(part);
   const bool is_printable = printable(decoded) == decoded;
-  std::string name;
-  for (const char c : decoded) {
-    if (static_cast<unsigned char>(c) < ' ' || (!is_printable && (c & 0x80) != 0) || c == '\x7F' ||
-        c == '/' || c == '\\' || c == '%') {
-      percent::append_escape(c, name);
-    } else {
-      name += c;
-    }
-  }
+  const std::string name = percent::encode(decoded, [&](char c) {
+    return (c & 0x80) != 0 ? is_printable : c >= ' ' && c != '\x7F' && c != '/' && c != '\\' && c != '%';
+  });
   return name.empty() || name == "." || name == ".." ? '_' + name : name;
 }
 

@@ -3,6 +3,7 @@
 #include <boost/json/array.hpp>
 #include <boost/json/value.hpp>
 
+#include "app/export/table_writer.hpp"
 #include "base/ascii.hpp"
 #include "base/quantities.hpp"
 #include "base/usage_error.hpp"
@@ -78,14 +79,10 @@ void SelectedFields::add_to(boost::json::object& object, const extract::Document
   }
 }
 
-boost::json::value text_or_null(std::string_view text) {
-  return text.empty() ? boost::json::value() : boost::json::value(text);
-}
-
-boost::json::object page_json(std::string_view url, const extract::Page& page, const SelectedFields& fields) {
+boost::json::object page_json(std::string_view url, const extract::Page& page, std::string_view text,
+                              const SelectedFields& fields) {
   const extract::Metadata& about = page.metadata;
-  std::string text = page.write(extract::TextFormat::plain);
-  if (!text.empty()) text.pop_back();
+  if (!text.empty()) text.remove_suffix(1);
   boost::json::object object;
   object["url"] = url;
   object["title"] = text_or_null(about.title);

@@ -27,9 +27,8 @@ class SelectedFields {
   std::vector<Field> fields_;
 };
 
-// Null for an empty text.
-boost::json::value text_or_null(std::string_view);
-
-boost::json::object page_json(std::string_view url, const extract::Page&, const SelectedFields&);
+// `text` is the page as it is written in the plain format.
+boost::json::object page_json(std::string_view url, const extract::Page&, std::string_view text,
+                              const SelectedFields&);
 
 }  // namespace seine

@@ -21,11 +21,13 @@ std::string csv_cell(std::string text) {
 
 boost::json::value json_cell(std::uint64_t number) { return number; }
 
-boost::json::value json_cell(const std::string& text) {
-  return text.empty() ? boost::json::value() : boost::json::value(text);
-}
+boost::json::value json_cell(const std::string& text) { return text_or_null(text); }
 
 }  // namespace
+
+boost::json::value text_or_null(std::string_view text) {
+  return text.empty() ? boost::json::value() : boost::json::value(text);
+}
 
 TableWriter::TableWriter(std::ostream& out, Format format, std::vector<std::string> columns)
     : out_(out), format_(format), columns_(std::move(columns)) {

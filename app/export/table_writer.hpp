@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/json/fwd.hpp>
 #include <cstdint>
 #include <ostream>
 #include <span>
@@ -9,6 +10,9 @@
 #include <vector>
 
 namespace seine {
+
+// Null for an empty text.
+boost::json::value text_or_null(std::string_view);
 
 // Rows as CSV with a header, or as JSON Lines. No cell of the CSV can pass for a formula.
 class TableWriter {

@@ -80,7 +80,8 @@ class TextExporter {
     const UrlRecord& url = archived.record;
     extract::Page page(archived.stored.body, archived.stored.content_type, UrlView(url.url), whole_);
     repeated_.remove_from(UrlView(url.url).authority(), page.layout, page.kept);
-    const auto signature = extract::signature_of(page.write(extract::TextFormat::plain));
+    const std::string plain = page.write(extract::TextFormat::plain);
+    const auto signature = extract::signature_of(plain);
     const auto original = [this, signature, key = archived.key] {
       const auto found = signature ? duplicates_.find_or_add(*signature, key) : std::nullopt;
       return found ? records_.get(*found).url : "";
@@ -94,7 +95,7 @@ class TextExporter {
         table_.write(table_.format(row));
       };
     }
-    boost::json::object object = page_json(url.url, page, fields_);
+    boost::json::object object = page_json(url.url, page, plain, fields_);
     object["truncated"] = page.document.is_cut_short() || !archived.is_whole;
     object["time"] = rfc_3339(url.last_good.archive.stored ? url.last_good.time : url.time);
     object["seed"] = text_or_null(page_columns_.seed_of(url.url, url.via));

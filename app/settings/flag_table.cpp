@@ -6,6 +6,7 @@
 #include "base/parse_number.hpp"
 #include "base/quantities.hpp"
 #include "crawler/seeds/seed_text.hpp"
+#include "crawler/warc/stored_page.hpp"
 #include "frontier/admission/patterns.hpp"
 
 namespace seine {
@@ -345,7 +346,7 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "Number of threads that parse pages (default: one per core, up to 16)"},
     {"timeout", fetchers | check, seconds(fetching.timeout, 100ms, 24h),
      "Maximum time for one request (default: 120)"},
-    {"max-body", fetchers | check, byte_size(fetching.max_body, 1, 1 << 30),
+    {"max-body", fetchers | check, byte_size(fetching.max_body, 1, highest_max_body),
      "Truncate a response at this size, before and after decompression (default: 32M)"},
     {"disk-reserve", all, byte_size(s.disk_reserve, 0),
      "Pause when less disk space is free (default: 256M, or 10% of a small disk)"},

@@ -49,14 +49,7 @@ std::optional<std::vector<std::string>> typed_values(const toml::node& value) {
 
 void append_typed_value(const std::string& text, toml::array& values) {
   if (printable(text) == text) return values.push_back(text);
-  std::string escaped;
-  for (const char c : text) {
-    if (c >= ' ' && c <= '~' && c != '%') {
-      escaped += c;
-    } else {
-      percent::append_escape(c, escaped);
-    }
-  }
+  const std::string escaped = percent::encode(text, [](char c) { return c >= ' ' && c <= '~' && c != '%'; });
   toml::table value{{escaped_key, escaped}};
   value.is_inline(true);
   values.push_back(std::move(value));

@@ -154,7 +154,7 @@ class BlockCutter {
 
   Block& block_for(NodeId id, const Context& context) {
     if (!continues(context)) {
-      layout_.blocks.push_back({.element = context.element, .first = id, .kind = context.kind});
+      layout_.blocks.push_back({.element = context.element, .kind = context.kind});
       is_open_ = true;
       breaks_ = 0;
     }

@@ -8,7 +8,6 @@ namespace seine::extract {
 // A paragraph, a heading, an item of a list, a listing of code, or a whole table of data.
 struct Block {
   NodeId element = 0;   // the innermost one that begins a line and holds all of it
-  NodeId first = 0;     // its first text or image
   Tag kind = Tag::div;  // of the nearest element that says what it is
   std::string text;     // on one line
   std::uint32_t words = 0;

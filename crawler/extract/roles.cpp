@@ -156,11 +156,9 @@ Purpose purpose_of(const Document& document, NodeId id) {
     purpose.hinted.add(roles_in(document.attribute(id, name), class_words()));
   if (node.text.find('-') != std::string_view::npos) purpose.hinted.add(roles_in(node.text, class_words()));
 
-  // The usual markup of an accordion's answer.
-  if (document.find_attribute(id, "hidden") && document.attribute(id, "role") == "region")
-    purpose.hinted.add(Role::panel);
-
   const auto hidden = document.find_attribute(id, "hidden");
+  // The usual markup of an accordion's answer.
+  if (hidden && document.attribute(id, "role") == "region") purpose.hinted.add(Role::panel);
   purpose.is_hidden = (hidden && *hidden != "until-found") || style_hides(document.attribute(id, "style")) ||
                       (node.text == "dialog" && !document.find_attribute(id, "open"));
   if (document.attribute(id, "aria-hidden") == "true") purpose.hinted.add(Role::invisible);

@@ -6,6 +6,7 @@
 #include "crawler/parse/media_type.hpp"
 #include "crawler/warc/stored_page.hpp"
 #include "crawler/warc/warc_record.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -22,13 +23,12 @@ PageLabel read_label(const std::filesystem::path& folder, ArchiveLocation locati
   const std::optional<WarcRecord> start = peek_record(folder, location, bytes_to_most_titles);
   if (!start) return {};
   PageLabel label{.digest = start->field("WARC-Payload-Digest")};
-  const std::string_view head = std::string_view(start->block).substr(0, head_length(start->block));
+  const std::string& head = start->block;
   const std::string content_type = field_of(head, "Content-Type");
   if (format_of(media_type_of(content_type)) != Format::html) return label;
   if (field_of(head, "Content-Encoding").empty()) label.title = title_in(start->body_start, content_type);
   // The rest of the page may name or show its encoding.
-  if (!label.title.empty() && std::ranges::all_of(label.title, [](unsigned char c) { return c < 0x80; }))
-    return label;
+  if (!label.title.empty() && is_ascii(label.title)) return label;
   try {
     StoredPage page = read_page(folder, location);
     decode_page(page, bytes_to_any_title);

@@ -14,14 +14,8 @@ namespace {
 // A link without a canonical form may be a whole image in a data: URL, and in any encoding.
 std::string start_in_ascii(std::string_view link) {
   constexpr std::size_t longest = 200;
-  std::string text;
-  for (const char c : link.substr(0, longest)) {
-    if (c >= ' ' && c <= '~') {
-      text += c;
-    } else {
-      percent::append_escape(c, text);
-    }
-  }
+  const std::string text =
+      percent::encode(link.substr(0, longest), [](char c) { return c >= ' ' && c <= '~'; });
   return link.size() > longest ? text + "..." : text;
 }
 

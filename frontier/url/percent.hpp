@@ -25,14 +25,18 @@ constexpr int escaped_byte(std::string_view text) {
   return high < 0 || low < 0 ? -1 : high * 16 + low;
 }
 
+// Escapes each byte for which `is_plain` is false.
+std::string encode(std::string_view text, const auto& is_plain) {
+  std::string result;
+  for (const char c : text) is_plain(c) ? result.push_back(c) : append_escape(c, result);
+  return result;
+}
+
 // As the URL standard writes a fragment.
 inline std::string encode_fragment(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    const bool is_plain = c > ' ' && c < 0x7F && std::string_view("\"<>`").find(c) == std::string_view::npos;
-    is_plain ? result.push_back(c) : append_escape(c, result);
-  }
-  return result;
+  return encode(text, [](char c) {
+    return c > ' ' && c < 0x7F && std::string_view("\"<>`").find(c) == std::string_view::npos;
+  });
 }
 
 // A "%" that starts no escape stays.

@@ -58,12 +58,8 @@ class LineCounter {
 
 // It then means the same in an attribute, a srcset and a string of CSS.
 std::string safe_in_any_syntax(std::string_view url) {
-  std::string text;
-  for (const char c : url) {
-    const bool is_safe = c > ' ' && std::string_view("\"'<>\\`").find(c) == ascii::npos;
-    is_safe ? text.push_back(c) : percent::append_escape(c, text);
-  }
-  return text;
+  return percent::encode(
+      url, [](char c) { return c > ' ' && std::string_view("\"'<>\\`").find(c) == ascii::npos; });
 }
 
 std::string as_attribute(std::string_view value, bool is_quoted) {
