@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "crawler/extract/shadow_roots.hpp"
 #include "crawler/parse/html/decoded_text.hpp"
 #include "crawler/parse/html/names.hpp"
 #include "crawler/parse/html/plain_text.hpp"
@@ -209,6 +210,7 @@ bool Document::is_cut_short() const { return tree_->is_cut_short; }
 
 void Document::flatten() {
   myhtml_tree_node_t* root = myhtml_tree_get_document(tree_->parser->tree.get());
+  if (tree_->decoded.text.find("shadowrootmode") != std::string::npos) fill_slots(root);
   nodes_.reserve(tree_->nodes + 1);
   nodes_.push_back({.source = root});
   std::vector<NodeId> parents = {0};  // for the children of each open element

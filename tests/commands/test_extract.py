@@ -136,6 +136,15 @@ def test_the_whole_page_has_all_that_is_shown(extract):
     assert not any(words in text for words in ["Nobody", "code", "later"])
 
 
+def test_a_web_component_reads_as_it_is_shown(seine):
+    page = """<x-card><template shadowrootmode=open><h2>Card: <slot name=title>Untitled</slot></h2>
+        <x-box><template shadowrootmode=open><p>Before</p><slot></slot>
+        <p><slot name=end>After</slot></template><slot></slot></x-box></template>
+        <p>Body</p><span slot=title>Fish</span><p slot=none>Unseen</p></x-card>"""
+    markdown = succeeded(seine("extract", "--base", BASE, "--whole", stdin=page.encode()))
+    assert markdown.split("\n\n") == ["## Card: Fish", "Before", "Body", "After\n"]
+
+
 def test_notices_are_known_by_their_words(extract):
     page = """<div><p>Wir verwenden Cookies, um Ihren Besuch zu verbessern.</p><button>Ja</button></div>
         <h1>Kontakt</h1><blockquote><p>Gut.</p><footer>Ein Kunde</footer></blockquote>
