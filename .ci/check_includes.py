@@ -15,7 +15,7 @@ LAYERS = """
     server server/simulator server/stats server/resp server/http server/dashboard server/grpc
     server/grpc/module
     crawler/parse crawler/parse/coding crawler/parse/sitemap crawler/parse/html crawler/warc crawler/fetch
-    crawler/extract crawler
+    crawler/extract crawler/render crawler
     app app/settings app/cluster app/crawl app/serve app/dedup app/export app/check app/commands app/packaging
 """.split()
 PROGRAM = Path("app/main.cpp")  # above all

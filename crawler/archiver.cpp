@@ -47,6 +47,9 @@ void Archiver::process(Visit& visit, LinkList&) const {
                     response.start,
                     truncation_of(response.outcome.fault),
                     response.outcome.status};
+  exchange.rendering = &response.outcome.rendering;
+  exchange.snapshot = &response.snapshot;
+  if (visit.resource) exchange.requested_by = visit.resource->page;
   if (exchange.status == 304 && lease.earlier_fetch != Time()) {
     exchange.earlier_fetch = lease.earlier_fetch;
     if (lease.earlier_place.stored && lease.earlier_place.node == node_)

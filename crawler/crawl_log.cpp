@@ -7,7 +7,8 @@
 #include <boost/json/value.hpp>
 
 #include "frontier/model/fault_policy.hpp"
-#include "frontier/url/canonical.hpp"
+#include "frontier/stats/rendering_json.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine {
 namespace {
@@ -28,7 +29,7 @@ Report report_in(const std::string& text) {
     const json::value* value = line.if_contains(key);
     return value == nullptr || value->is_null() ? std::string() : std::string(value->as_string());
   };
-  return {.url = canonical_url(text_at("url")).value(),
+  return {.url = canonical_url_with_route(text_at("url")).value(),
           .via = text_at("via"),
           .depth = line.at("depth").to_number<std::uint32_t>(),
           .will_retry = line.contains("will_retry"),
@@ -62,6 +63,7 @@ std::string log_line(const Report& report) {
   if (!outcome.location.empty()) line["location"] = outcome.location;
   if (outcome.fault != Fault::none) line["error"] = json::string_view(policy_for(outcome.fault).name);
   if (!outcome.detail.empty()) line["detail"] = outcome.detail;
+  if (outcome.rendering.reason != RenderReason::none) line["rendering"] = rendering_json(outcome.rendering);
   if (report.attempt > 1) line["attempt"] = report.attempt;
   if (report.will_retry) line["will_retry"] = true;
   return json::serialize(line);

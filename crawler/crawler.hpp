@@ -18,7 +18,8 @@ struct CrawlerOptions {
   std::size_t connections = usual_connections;  // the most transfers at a time; as many again may stay open
   // It starts with the usual number, and takes more only while they make it faster.
   bool adapts_connections = false;
-  std::size_t threads = 1;  // that process pages; there are up to as many event loops
+  std::size_t threads = 1;          // that process pages; there are up to as many event loops
+  std::size_t waiting_threads = 0;  // for the pages with which a processor would wait
   FetchOptions fetching;
   ReadingOptions reading;
 };
@@ -37,6 +38,9 @@ struct CrawlerStages {
 // The built-in client of the frontier:
 //
 //   lease (dispatcher) -> robots.txt rules, fetcher (event loops) -> processors, sink (workers)
+//
+// What a page asks for in the browser takes the same way, under a lease of its own, and then goes back to the
+// processor that waits for it.
 //
 // The event loops never call the frontier or a store, so no disk and no lock of theirs holds up a socket. The
 // dispatcher asks only for as many leases as every stage has room for, so a slow stage holds back those

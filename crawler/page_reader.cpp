@@ -6,14 +6,17 @@
 #include "crawler/parse/html/header_directives.hpp"
 #include "crawler/parse/html/page_content.hpp"
 #include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/html/page_traits.hpp"
 #include "crawler/parse/html/text_digest.hpp"
 #include "crawler/parse/media_type.hpp"
 #include "crawler/parse/sitemap/sitemap.hpp"
+#include "crawler/render/dom_links.hpp"
 #include "crawler/robots/robots.hpp"
 #include "crawler/warc/stored_page.hpp"
 #include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
 #include "frontier/url/canonical.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine {
 namespace {
@@ -79,14 +82,32 @@ std::optional<MetAs> chance_of_sitemap(const Visit& visit, Format format) {
   return {};
 }
 
+// Empty if it has no canonical form.
+std::string target_of(std::string_view redirect, UrlView base, bool keeps_routes) {
+  return (keeps_routes ? canonical_url_with_route : canonical_url)(redirect, &base).value_or("");
+}
+
 // Empty if the page has no refresh, or only reloads itself.
-std::string refresh_among(const LinkList& links, UrlView page) {
+std::string refresh_among(const LinkList& links, UrlView page, bool keeps_routes) {
   const UrlView base = links.base.empty() ? page : UrlView(links.base);
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (links[i].kind != LinkKind::redirect) continue;
-    if (auto url = canonical_url(links[i].text, &base); url && *url != page.text()) return std::move(*url);
+    if (std::string url = target_of(links[i].text, base, keeps_routes); !url.empty() && url != page.text())
+      return url;
   }
   return {};
+}
+
+// Counting its links first spares nearly every page a second scan.
+bool is_shell(const Lease& lease, std::string_view body, const LinkList& links) {
+  constexpr std::size_t most_links = 4 * html::PageTraits::most_anchors_of_shell;  // the head has some
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (links[i].kind == LinkKind::redirect) return false;
+    if (links[i].kind == LinkKind::page && ++count > most_links) return false;
+  }
+  return !lease.trap_state.asset && body.find("script") != std::string_view::npos &&
+         html::traits_of(body).is_shell();
 }
 
 void note_sitemap(Outcome& outcome, SitemapResult result) {
@@ -120,10 +141,13 @@ void PageReader::read(Visit& visit, std::string_view body, LinkList& links) cons
   links.clear();
   Response& response = visit.response;
   Outcome& outcome = response.outcome;
-  if (outcome.status == 0) return;
+  if (outcome.status == 0 || visit.lease.kind == LeaseKind::resource) return;
   if (is_redirect(response)) {
     const UrlView url(visit.lease.url);
-    outcome.location = canonical_url(response.location, &url).value_or("");
+    // RFC 9110, section 10.2.2: without a fragment of its own, it inherits the request's.
+    if (response.location.find('#') == std::string::npos) response.location += url.route();
+    outcome.location =
+        target_of(response.location, url, options_.keeps_routes && visit.lease.kind == LeaseKind::page);
   }
 
   if (visit.lease.kind == LeaseKind::robots) {
@@ -137,9 +161,12 @@ void PageReader::read(Visit& visit, std::string_view body, LinkList& links) cons
   } else if (outcome.status / 100 == 2) {
     const bool sitemap = visit.lease.kind == LeaseKind::sitemap;
     const std::string_view page = decoded(response, body, sitemap ? max_sitemap_bytes : fetching_.max_body);
+    if (const Rendering& rendering = outcome.rendering; !rendering.problem.empty())
+      note(outcome, rendering.may_pass ? Fault::render_incomplete : Fault::render_failed, rendering.problem);
     const bool is_whole = outcome.fault == Fault::none && outcome.status != 206;
     if (is_whole && (options_.digests || visit.lease.is_revisit)) {
-      outcome.digest = digest_of(outcome.type, page);
+      const std::string& dom = response.snapshot.dom;
+      outcome.digest = digest_of(outcome.type, dom.empty() ? page : std::string_view(dom));
       outcome.earlier_digest = digest_of_earlier_copy(visit.lease);
     }
     read_page(visit, page, links);
@@ -192,25 +219,28 @@ void PageReader::read_page(Visit& visit, std::string_view body, LinkList& links)
 
   const PageContext page{UrlView(lease.url), response.content_type, options_.robots_token, options_.assets};
   links.is_page = format == Format::html;
-  links.content = [&visit, body, format](std::size_t bytes) {
-    return content_of(visit, body, format, bytes);
-  };
+  const Snapshot& snapshot = response.snapshot;
+  links.content = [&visit, shown = snapshot.dom.empty() ? body : std::string_view(snapshot.dom),
+                   format](std::size_t bytes) { return content_of(visit, shown, format, bytes); };
   update_referrer_policy(response.referrer_policy, links.referrer_policy);
-  const bool cut =
-      ((format == Format::html || format == Format::svg) &&
-       find_html_links(body, page, links).too_many_links) ||
-      (format == Format::css && options_.assets && find_css_links(body, page, links).too_many_links);
+  bool cut = ((format == Format::html || format == Format::svg) &&
+              find_html_links(body, page, links).too_many_links) ||
+             (format == Format::css && options_.assets && find_css_links(body, page, links).too_many_links);
+  if (!snapshot.dom.empty()) cut |= render::add_dom_links(snapshot, page, links).too_many_links;
+  if (links.is_page && response.outcome.rendering.reason == RenderReason::none &&
+      is_shell(lease, body, links))
+    response.outcome.rendering.reason = RenderReason::shell_left_empty;
   if (cut)
     note(response.outcome, Fault::too_many_links, "the page has more than 100,000 links, or 32 MiB of them");
   // A header is relative to the URL, whatever base the page names.
   const auto add_from_header = [&](std::string_view target, LinkKind kind) {
     response.outcome.has_header_links = true;
     if (kind != LinkKind::asset || options_.assets)
-      links.add(canonical_url(target, &page.url).value_or(std::string(target)), kind);
+      links.add(canonical_url_with_route(target, &page.url).value_or(std::string(target)), kind);
   };
   if (const auto target = refresh_target(response.refresh)) add_from_header(*target, LinkKind::redirect);
   if (!response.links.empty()) for_each_header_link(response.links, add_from_header);
-  response.outcome.refresh = refresh_among(links, page.url);
+  response.outcome.refresh = refresh_among(links, page.url, options_.keeps_routes);
   for (const std::string& tag : response.robots_tags) {
     links.nofollow |= robots_header_forbids_links(tag, options_.robots_token);
   }

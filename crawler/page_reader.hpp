@@ -11,6 +11,7 @@ namespace seine {
 struct ReadingOptions {
   std::string robots_token = "seine";
   bool assets = false;
+  bool keeps_routes = false;
   // A page that is visited again always gets a digest. With this, every page does.
   bool digests = false;
   // Where an earlier copy without a digest is read from, and the mark of that archive's pages.

@@ -6,14 +6,15 @@
 #include "crawler/parse/http_head.hpp"
 #include "crawler/warc/stored_page.hpp"
 #include "crawler/warc/warc_record.hpp"
-#include "frontier/url/canonical.hpp"
+#include "frontier/stats/rendering_json.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine {
 
 std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder, ArchiveLocation location) {
   const std::optional<WarcRecord> record = peek_record(folder, location);
-  if (!record) return {};
-  const auto url = canonical_url(record->field("WARC-Target-URI"));
+  if (!record || !record->field(requested_by_field).empty()) return {};
+  const auto url = canonical_url_with_route(record->field("WARC-Target-URI") + record->field(route_field));
   const auto time = parse_rfc_3339(record->field("WARC-Date"));
   if (!url || !time) return {};
 
@@ -32,6 +33,7 @@ std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder
                                  Fault::unwanted_type};
   outcome.fault = faults.at(static_cast<std::size_t>(truncation_named(record->field("WARC-Truncated"))));
   outcome.address = record->field("WARC-IP-Address");
+  outcome.rendering = parse_rendering(record->field(rendering_field));
   outcome.archive = {true, location.file, location.offset};
   if (outcome.status == 0) return {};
   return answer;
@@ -39,7 +41,11 @@ std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder
 
 std::optional<std::string> read_stored_body(const std::filesystem::path& folder, StoredAnswer& answer) try {
   if (answer.response.outcome.status == 304) return "";
-  StoredPage page = read_page(folder, answer.location);
+  if (is_rendered(answer.response.outcome.rendering.reason)) {
+    if (StoredPage dom = read_page(folder, answer.location); dom.is_dom)
+      answer.response.snapshot = {std::move(dom.body), std::move(dom.content_type)};
+  }
+  StoredPage page = read_response(folder, answer.location);
   answer.response.content_encoding = std::move(page.content_encoding);
   return std::move(page.body);
 } catch (const DamagedRecord&) {

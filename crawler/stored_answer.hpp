@@ -17,10 +17,10 @@ struct StoredAnswer {
   Response response;  // without its body
 };
 
-// Nothing if the file is missing, or has no answer there.
+// Nothing if the file is missing, or has no answer there. What a page has asked for in the browser is none.
 std::optional<StoredAnswer> read_stored_head(const std::filesystem::path& folder, ArchiveLocation);
-// With its codings, which it notes in the answer. Nothing if it, or the original that it repeats, is missing
-// or damaged.
+// With its codings, which it notes in the answer, as it does the DOM of a rendered page. Nothing if it, or
+// the original that it repeats, is missing or damaged.
 std::optional<std::string> read_stored_body(const std::filesystem::path& folder, StoredAnswer&);
 
 }  // namespace seine

@@ -58,6 +58,9 @@ class LinkAudit {
     look_at_own_urls();
     pages_.report_problems();
     if (report_.pages == 0) explain_emptiness();
+    // A few such pages are usual, but a check that has seen nothing else has not seen the site.
+    if (report_.empty_pages == report_.pages)
+      report_.unread_pages = std::max(report_.unread_pages, report_.pages);
     for (const auto& copies : copies_) {
       if (copies.second.size() > 1) add_duplicates(copies.second);
     }
@@ -115,7 +118,8 @@ class LinkAudit {
     hashes.reserve(anchors.names.size());
     for (const std::string& name : anchors.names) hashes.push_back(anchor_hash(page.key, name));
     // The owner knows which of the site's anchors scripts make. Of another site, nobody does.
-    const bool are_all = page.is_whole && (!anchors.has_scripts || is_inside(page.record.url));
+    const bool are_all =
+        page.is_whole && (!anchors.has_scripts || stored.is_dom || is_inside(page.record.url));
     return [this, key = page.key, are_all, hashes = std::move(hashes)] {
       anchors_are_all_[key] = are_all;
       anchors_.insert(hashes.begin(), hashes.end());
@@ -150,13 +154,18 @@ class LinkAudit {
     const bool is_page = page.format() == Format::html && is_inside(page.record.url);
     const bool is_original = is_page && page.record.leads_to.empty() && !results.has_other_canonical;
     const bool is_sitemap = page.record.sitemap && !is_page;
-    const bool is_cut = !page.is_whole || page.record.fault == Fault::too_many_links;
+    const bool is_cut = !page.is_whole || page.record.fault == Fault::too_many_links ||
+                        !page.record.rendering.problem.empty();
+    const Rendering& rendering = page.record.rendering;
+    const bool is_empty =
+        is_page && (rendering.reason == RenderReason::shell_left_empty || rendering.stayed_empty);
     return [=, this, key = page.key, results = std::move(results),
             content = is_original ? hash_key(page.stored.body).low : 0]() mutable {
       // Two URLs of a directory may be one file.
       if (options_.folder != nullptr && !files_.insert(name).second) return;
       report_.pages += is_page ? 1 : 0;
       report_.unread_pages += is_cut ? 1 : 0;
+      report_.empty_pages += is_empty ? 1 : 0;
       report_.links += results.links;
       report_.unchecked_links += results.unchecked;
       if (is_original) copies_[content].push_back(key);

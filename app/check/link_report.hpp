@@ -32,6 +32,7 @@ struct LinkReport {
   std::uint64_t links = 0;
   std::uint64_t unchecked_links = 0;  // that the crawl's rules have left out
   std::uint64_t unread_pages = 0;     // of the site, so that their links are not known
+  std::uint64_t empty_pages = 0;      // shells that were not rendered, or that stayed empty
   LinkFindings broken;
   LinkFindings uncertain;
   LinkFindings redirects;

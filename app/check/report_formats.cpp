@@ -108,6 +108,7 @@ void write_json(const LinkReport& report, std::ostream& out) {
   all["links"] = report.links;
   all["unchecked_links"] = report.unchecked_links;
   all["unread_pages"] = report.unread_pages;
+  all["empty_pages"] = report.empty_pages;
   out << all << '\n';
 }
 
@@ -161,6 +162,10 @@ std::string summary_of(const LinkReport& report) {
   if (report.unread_pages > 0)
     text += " The check is incomplete: " + show_counted(report.unread_pages, "URL", "URLs") +
             " of the site could not be read in full.";
+  if (report.empty_pages > 0)
+    text += ' ' + show_counted(report.empty_pages, "page has", "pages have") +
+            " scripts and no content. Links that scripts make are checked only with --render, and only if "
+            "the scripts work.";
   return text;
 }
 

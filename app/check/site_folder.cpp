@@ -19,12 +19,14 @@ constexpr std::string_view unnamed_base = "http://site.invalid/";
 
 std::string_view without_www(std::string_view host) { return host.substr(host.starts_with("www.") ? 4 : 0); }
 
-// Only the types that may hold links matter.
+// Only the types that may hold links matter, and those that a browser insists on.
 std::string type_of_file(const fs::path& path) {
   const std::string extension = ascii::lower(path.extension().string());
   if (extension == ".html" || extension == ".htm") return "text/html";
   if (extension == ".xhtml") return "application/xhtml+xml";
   if (extension == ".css") return "text/css";
+  if (extension == ".js" || extension == ".mjs") return "text/javascript";
+  if (extension == ".wasm") return "application/wasm";
   if (extension == ".svg") return "image/svg+xml";
   return extension == ".xml" ? "application/xml" : "application/octet-stream";
 }
@@ -50,7 +52,7 @@ class FolderFetcher final : public Fetcher {
     } else if (is_excluded) {
       response.outcome.fault = Fault::excluded;
     } else {
-      answer(UrlView(visit->lease.url), response);
+      answer(UrlView(visit->lease.url), visit->lease.kind, response);
     }
     Outcome& outcome = response.outcome;
     outcome.type = response.content_type;
@@ -68,13 +70,13 @@ class FolderFetcher final : public Fetcher {
     if (is_file(site_.path_of(UrlView(url)).value_or(""))) response.body = Body("Sitemap: " + url);
   }
 
-  void answer(UrlView url, Response& response) const {
+  void answer(UrlView url, LeaseKind kind, Response& response) const {
     const std::optional<fs::path> path = site_.path_of(url);
     std::error_code missing;
     if (!path) {
       response.outcome.fault = Fault::excluded;
     } else if (is_file(*path)) {
-      read_file(*path, response);
+      read_file(*path, kind, response);
     } else if (fs::is_directory(*path, missing)) {
       response.outcome.status = 301;
       response.location = std::string(url.origin()).append(url.path()) + '/';
@@ -83,11 +85,13 @@ class FolderFetcher final : public Fetcher {
     }
   }
 
-  void read_file(const fs::path& path, Response& response) const {
+  void read_file(const fs::path& path, LeaseKind kind, Response& response) const {
     std::ifstream file(path, std::ios::binary);
     response.outcome.status = file ? 200 : 403;
     response.content_type = type_of_file(path);
-    if (!file || response.content_type == "application/octet-stream") return;
+    const bool may_hold_links =
+        !response.content_type.starts_with("application/") || response.content_type.ends_with("xml");
+    if (!file || (!may_hold_links && kind != LeaseKind::resource)) return;
     std::error_code gone;
     const std::uint64_t size = fs::file_size(path, gone);
     std::string bytes(gone ? 0 : std::min(size, max_body_), '\0');

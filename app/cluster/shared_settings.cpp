@@ -74,6 +74,8 @@ std::vector<Setting> shared_settings(const CrawlSettings& settings) {
       {"--order", frontier.order.by_importance ? "importance" : "breadth"},
       {"--weight", listed(weights)},
       {"--host-delay", listed(delays)},
+      {"--render", std::string(name_of(rules.render))},
+      {"--screenshots", rules.screenshots ? "on" : ""},
   };
 }
 

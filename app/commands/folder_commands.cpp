@@ -35,6 +35,8 @@ struct FolderCall {
   bool json = false;
   bool raw = false;
   bool markdown = false;
+  bool response = false;
+  bool screenshot = false;
   ExportCall exported;
   ForgetCall forgotten;
 };
@@ -85,7 +87,15 @@ void cat(const FolderCall& call) {
   if (const std::string why = crawl.why_not_archived(record); !why.empty())
     throw std::runtime_error(url + " is not in the archive: " + why);
   const ArchivePlace& place = best_copy(record);
-  StoredPage page = read_page(crawl.folder.archive(), {place.file, place.offset});
+  const ArchiveLocation location{place.file, place.offset};
+  if (call.screenshot) {
+    const std::string picture = read_screenshot(crawl.folder.archive(), location);
+    if (picture.empty())
+      throw std::runtime_error(url + " has no screenshot. A crawl takes them with --screenshots.");
+    std::cout << picture;
+    return;
+  }
+  StoredPage page = (call.raw || call.response ? read_response : read_page)(crawl.folder.archive(), location);
   bool whole = call.raw ? page.truncation == Truncation::none : decode_page(page);
   if (call.markdown) {
     if (!record.leads_to.empty() && page.status / 100 == 3)
@@ -172,6 +182,10 @@ void add_export_flags(CLI::App& command, ExportCall& call) {
       ->allow_extra_args(false)
       ->excludes("--broken", "--pages", "--seeds", "--changes", "--links", "--markdown");
   command.add_flag("--whole", call.whole, "With --text or --markdown, keep the whole of each page");
+  command.add_option("--screenshots", call.screenshots, "Save each page's screenshot in this new directory")
+      ->type_name("DIR")
+      ->excludes("--broken", "--pages", "--seeds", "--changes", "--links", "--markdown", "--text",
+                 "--select");
   CLI::Option& wacz =
       *command.add_option("--wacz", call.wacz, "Pack the whole archive into this file, for ReplayWeb.page");
   for (CLI::Option* other : command.get_options()) {
@@ -209,6 +223,9 @@ void add_folder_commands(CLI::App& program) {
       ->excludes("--raw");
   print.add_flag("--whole", call->exported.whole, "With --markdown, keep the whole page")
       ->needs("--markdown");
+  print.add_flag("--response", call->response, "For a rendered page, use the server's HTML and not the DOM");
+  print.add_flag("--screenshot", call->screenshot, "Print the page's screenshot, a PNG")
+      ->excludes("--raw", "--markdown", "--response");
 
   CLI::App& again = add_folder_command(
       program, "forget", "Queue known URLs to be fetched again by the next run", call, forget_urls);
@@ -216,8 +233,9 @@ void add_folder_commands(CLI::App& program) {
   again.add_option("--host", call->forgotten.hosts, "Queue every URL on this host")
       ->type_name("HOST")
       ->allow_extra_args(false);
-  again.add_flag("--failed", call->forgotten.failed,
-                 "Queue every URL that got no response. With --host, only on that host");
+  again.add_flag(
+      "--failed", call->forgotten.failed,
+      "Queue every URL that got no response, or could not be rendered. With --host, only on that host");
   again.add_flag("--missing", call->forgotten.missing,
                  "Queue every page whose archive file is missing or damaged");
 

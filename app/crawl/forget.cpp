@@ -24,7 +24,8 @@ struct ForgetTask {
 };
 
 bool has_failed(const UrlRecord& record) {
-  return record.state == UrlState::failed || record.fault == Fault::robots_unavailable;
+  return record.state == UrlState::failed || record.fault == Fault::robots_unavailable ||
+         record.fault == Fault::render_incomplete || record.fault == Fault::render_failed;
 }
 
 // The page was archived in this directory, and the file that has its body is gone or damaged.
@@ -32,9 +33,10 @@ bool is_missing(const StoredCrawl& crawl, const UrlRecord& record) {
   if (!crawl.why_not_archived(record).empty()) return false;
   const ArchivePlace& place = best_copy(record);
   const auto stored = peek_record(crawl.folder.archive(), {place.file, place.offset});
-  if (!stored || stored->field("WARC-Target-URI") != record.url) return true;
+  if (!stored || stored->field("WARC-Target-URI") + stored->field(route_field) != record.url) return true;
   try {
-    read_page(crawl.folder.archive(), {place.file, place.offset});
+    if (read_page(crawl.folder.archive(), {place.file, place.offset}).is_dom)
+      read_response(crawl.folder.archive(), {place.file, place.offset});
     return false;
   } catch (const DamagedRecord&) {
     return true;

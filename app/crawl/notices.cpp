@@ -44,6 +44,8 @@ std::string describe(const Notice& notice) {
              "forget`.";
     case Notice::refused_urls_requeued:
       return "Queued " + show_counted(notice.count, "URL") + " again that the last run's settings left out.";
+    case Notice::unrendered_pages_requeued:
+      return "Queued " + show_counted(notice.count, "page") + " again for the browser.";
     case Notice::cut_links_queued:
       return "The limits are wider than in the last run. Queued " + show_counted(notice.count, "URL") +
              " that the old limits cut off.";

@@ -118,7 +118,9 @@ FrontierOptions frontier_options(const CrawlSettings& settings, std::shared_ptr<
                                  Console& console) {
   FrontierOptions options = settings.frontier;
   options.notify = [&console](const Notice& notice) {
-    notice.kind == Notice::filter_converted ? console.info(describe(notice)) : console.warn(describe(notice));
+    const bool is_expected =
+        notice.kind == Notice::filter_converted || notice.kind == Notice::unrendered_pages_requeued;
+    is_expected ? console.info(describe(notice)) : console.warn(describe(notice));
   };
   options.rules.blocklist = std::move(blocklist);
   options.revisits = revisit_bounds(settings);

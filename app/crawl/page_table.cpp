@@ -4,6 +4,7 @@
 #include "crawler/parse/media_type.hpp"
 #include "crawler/warc/page_label.hpp"
 #include "frontier/model/url_result.hpp"
+#include "server/stats/rendering_text.hpp"
 #include "server/stats/stats_model.hpp"
 #include "storage/codec.hpp"
 
@@ -71,7 +72,8 @@ PageList list_pages(const Store& store, const std::filesystem::path& archive, st
       if (url.status == 0 && url.state != UrlState::failed) return;
       ++list.searched;
       if (!query.search.empty() && !has_search(url.url) && !has_search(url.type) &&
-          std::to_string(url.status) != query.search && !has_search(title_of(url)))
+          !has_search(rendering_label(url.rendering)) && std::to_string(url.status) != query.search &&
+          !has_search(title_of(url)))
         return;
       pages.add(url);
       if (is_broken(url)) broken.add(url);
@@ -90,7 +92,8 @@ PageList list_pages(const Store& store, const std::filesystem::path& archive, st
                    url.bytes,
                    url.depth,
                    title_of(url),
-                   via};
+                   via,
+                   rendering_label(url.rendering)};
   };
   list.pages = pages.rows(row_of);
   list.broken = broken.rows(row_of);

@@ -18,6 +18,8 @@
 #include "crawler/archiver.hpp"
 #include "crawler/fetch/curl_fetcher.hpp"
 #include "crawler/link_sink.hpp"
+#include "crawler/render/browser_process.hpp"
+#include "crawler/renderer.hpp"
 #include "crawler/seeds/seed_reader.hpp"
 #include "frontier/model/fault_policy.hpp"
 #include "frontier/partition/requeue.hpp"
@@ -116,6 +118,24 @@ class Run {
     if (std::string& host = settings_.access.auth_host; !host.empty()) host = typed_url(host);
     credential_lines_ = apply_access(settings_.access, fetching);
     choose_connections(settings_.crawler);
+    if (settings_.render.mode != RenderMode::off) start_browser();
+  }
+
+  void start_browser() try {
+    constexpr std::size_t most_usual_tabs = 16;
+    RenderOptions& options = settings_.render;
+    CrawlerOptions& crawler = settings_.crawler;
+    crawler.waiting_threads =
+        options.tabs > 0 ? options.tabs : std::min(2 * crawler.threads, most_usual_tabs);
+    options.assets = crawler.reading.assets && !settings_.is_check;
+    options.max_dom = crawler.fetching.max_body;
+    if (settings_.continuous) options.cache_lifetime = revisit_bounds(settings_).least;
+    // Of another site's page, a check needs only the status.
+    if (settings_.is_check)
+      options.is_wanted = [&crawler](UrlView url) { return crawler.fetching.has_seed_at(url); };
+    renderer_.emplace(options);
+  } catch (const render::BrowserUnavailable& error) {
+    throw UsageError(std::string("--render: ") + error.what());
   }
 
   void choose_connections(CrawlerOptions& crawler) const {
@@ -238,6 +258,7 @@ class Run {
     const Archiver archiver(crawl_->archive(), fetching, crawl_->archive_id());
     std::vector<const PageProcessor*> processors = {&page_reader_};
     if (settings_.archive) processors.insert(processors.begin(), &archiver);
+    if (renderer_) processors.insert(processors.begin(), &*renderer_);
     FrontierSink sink(crawl_->frontier());
     Crawler crawler(crawl_->frontier(), settings_.crawler, {make_fetcher, processors, sink});
 
@@ -347,6 +368,7 @@ class Run {
   RunControl control_;
   std::unique_ptr<HttpServer> server_;  // until the dashboard takes it
   std::optional<OpenCrawl> crawl_;
+  std::optional<Renderer> renderer_;
   std::optional<Rescanner> rescanner_;  // not in a cluster
   std::optional<Steerer> steerer_;
   std::optional<Dashboard> dashboard_;

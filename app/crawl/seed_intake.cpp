@@ -30,6 +30,7 @@ std::optional<Key> digest_of(const std::string& path, const CrawlSettings& run) 
   for (const std::string& name : options.rules.strip_parameters) settings += ' ' + name;
   // Such headers need each seed's scheme, which a crawl that an earlier release began has not recorded.
   if (!run.crawler.fetching.seed_headers.empty()) settings += " with headers";
+  if (options.rules.keeps_routes()) settings += " with routes";
   return file_digest(path, Fingerprinter(0)(settings));
 }
 

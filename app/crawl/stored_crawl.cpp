@@ -77,7 +77,9 @@ std::string StoredCrawl::url_for(const std::string& typed) const {
   std::string url = typed_url(typed);
   // It may be a seed, or have been accepted before its parameter was named.
   if (store->get(Table::urls, Fingerprinter(manifest.seed)(url))) return url;
-  return link_stripper(options_of_last_run(*store, manifest).rules).stripped(url);
+  const RuleOptions rules = options_of_last_run(*store, manifest).rules;
+  return link_stripper(rules).stripped(rules.keeps_routes() ? url
+                                                            : std::string(UrlView(url).without_route()));
 }
 
 std::string StoredCrawl::why_not_archived(const UrlRecord& record) const {

@@ -32,7 +32,7 @@ std::optional<ArchivedPage> ArchivedPages::read(Key key, UrlRecord url, std::siz
   try {
     StoredPage stored = read_page(crawl_.folder.archive(), {place.file, place.offset});
     const bool is_whole = decode_page(stored, longest);
-    return ArchivedPage{key, std::move(url), std::move(stored), is_whole};
+    return ArchivedPage{key, std::move(url), std::move(stored), is_whole, records_.keeps_routes()};
   } catch (const std::runtime_error& damage) {
     console_.warn(url.url + ": " + damage.what());
     const std::scoped_lock lock(mutex_);

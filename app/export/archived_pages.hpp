@@ -19,6 +19,7 @@ struct ArchivedPage {
   UrlRecord record;
   StoredPage stored;  // without its content coding
   bool is_whole = false;
+  bool keeps_routes = false;  // its crawl does
 
   Format format() const { return format_of_page(stored); }
 };

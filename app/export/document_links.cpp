@@ -13,7 +13,7 @@ bool may_have_links(const UrlRecord& url) {
 void for_each_link(const ArchivedPage& page, const std::function<void(const html::LocatedLink&)>& visit) {
   const UrlView url(page.record.url);
   if (const Format format = page.format(); format != Format::other && format != Format::unknown)
-    return html::for_each_link({page.stored.body, page.stored.content_type, url}, visit);
+    return html::for_each_link({page.stored.body, page.stored.content_type, url, page.keeps_routes}, visit);
   LinkList entries;
   find_sitemap_links(page.stored.body, entries, page.record.sitemap ? MetAs::sitemap : MetAs::link);
   for (std::size_t i = 0; i < entries.size(); ++i) {

@@ -8,6 +8,7 @@
 #include "app/export/link_export.hpp"
 #include "app/export/offline_copy.hpp"
 #include "app/export/page_columns.hpp"
+#include "app/export/screenshot_export.hpp"
 #include "app/export/seed_export.hpp"
 #include "app/export/selection.hpp"
 #include "app/export/text_export.hpp"
@@ -184,7 +185,7 @@ class Exporter {
 }  // namespace
 
 void export_crawl(const StoredCrawl& crawl, ExportCall call, std::ostream& out) {
-  for (const std::string* path : {&call.pages, &call.markdown, &call.wacz}) {
+  for (const std::string* path : {&call.pages, &call.markdown, &call.wacz, &call.screenshots}) {
     if (path->starts_with("--"))
       throw UsageError("a directory or a file is missing before " + printable(*path));
   }
@@ -197,6 +198,7 @@ void export_crawl(const StoredCrawl& crawl, ExportCall call, std::ostream& out) 
   if (!call.markdown.empty()) return export_text(crawl, call, format_named(call.format), out);
   if (call.links) return export_links(crawl, call, format_named(call.format), out);
   if (!call.wacz.empty()) return export_wacz(crawl, call.wacz, out);
+  if (!call.screenshots.empty()) return export_screenshots(crawl, call, format_named(call.format), out);
   if (call.seeds) return export_seeds(crawl, format_named(call.format), out);
   if (call.changes) return export_changes(crawl, call, format_named(call.format), out);
   Exporter(crawl, call, format_named(call.format), out).run();

@@ -26,6 +26,7 @@ struct ExportCall {
   std::vector<std::string> selected;
   bool links = false;
   std::string wacz;
+  std::string screenshots;  // a folder
 };
 
 // Writes a row for each chosen URL, in no order, or whatever else the call asks for. Throws UsageError.

@@ -4,6 +4,7 @@
 #include "base/ascii.hpp"
 #include "crawler/parse/html/located_links.hpp"
 #include "crawler/parse/html/page_links.hpp"
+#include "crawler/parse/html/page_outline.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/percent.hpp"
 
@@ -14,6 +15,13 @@ std::string relative_url(const std::filesystem::path& from_file, const std::file
   return percent::encode(to_file.lexically_relative(from_file.parent_path()).string(), [](char c) {
     return ascii::is_letter(c) || ascii::is_digit(c) || std::string_view("/.-_~@=+").find(c) != ascii::npos;
   });
+}
+
+// They have done their work. Without their server, they would replace it with an error.
+void disable_scripts_of_dom(StoredPage& page) {
+  if (page.is_dom)
+    html::insert_into_head(R"(<meta http-equiv="Content-Security-Policy" content="script-src 'none'"/>)",
+                           page.body);
 }
 
 }  // namespace
@@ -38,6 +46,7 @@ std::string OfflineCopy::add(Key key, const UrlRecord& url) {
   std::string file;
   if (std::optional<ArchivedPage> page = pages_.read(key, url, highest_max_body)) {
     if (!page->is_whole) pages_.console().warn(url.url + " is stored only in part");
+    disable_scripts_of_dom(page->stored);
     keep_charset(page->stored.content_type, page->stored.body);
     file = folder_.add(UrlView(url.url), extension_for(url), page->stored.body);
   }
@@ -55,7 +64,8 @@ void OfflineCopy::rewrite_links() {
   const auto has_links = [this](Key key, const UrlRecord& url) {
     return !extension_for(url).empty() && !file_of(key, url).empty();
   };
-  pages_.for_each("Rewriting links", has_links, [this](const ArchivedPage& page) {
+  pages_.for_each("Rewriting links", has_links, [this](ArchivedPage& page) {
+    disable_scripts_of_dom(page.stored);
     if (page.stored.body.size() < max_scanned_bytes) rewrite(page);
     return nullptr;
   });
@@ -64,7 +74,8 @@ void OfflineCopy::rewrite_links() {
 void OfflineCopy::rewrite(const ArchivedPage& page) const {
   const std::filesystem::path own_file = file_of(page.key, page.record);
   boost::unordered_flat_map<std::string, std::string> targets;
-  const html::LinkedDocument document(page.stored.body, page.stored.content_type, UrlView(page.record.url));
+  const html::LinkedDocument document(page.stored.body, page.stored.content_type, UrlView(page.record.url),
+                                      page.keeps_routes);
   const std::string text = html::with_links_replaced(document, [&](const html::LocatedLink& link) {
     std::optional<std::string> with;
     if (link.url.empty() || (link.written.starts_with('#') && link.url == page.record.url)) return with;

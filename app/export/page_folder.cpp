@@ -28,6 +28,8 @@ fs::path page_path(UrlView url, std::string_view extension) {
   std::string host(url.authority());
   std::replace(host.begin(), host.end(), ':', '_');
   fs::path path = file_name(host);
+  // A route's pages lie in a folder: "/app#/docs/a" becomes "app#/docs/a.html".
+  url = url.with_route_in_target();
   std::string_view rest = url.path().substr(1);
   while (rest.find('/') != std::string_view::npos) path /= file_name(ascii::take_until(rest, '/'));
 

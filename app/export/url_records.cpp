@@ -9,7 +9,8 @@ namespace seine {
 UrlRecords::UrlRecords(const StoredCrawl& crawl)
     : store_(*crawl.store),
       fingerprint_(crawl.manifest.seed),
-      stripper_(link_stripper(options_of_last_run(store_, crawl.manifest).rules)) {}
+      rules_(options_of_last_run(store_, crawl.manifest).rules),
+      stripper_(link_stripper(rules_)) {}
 
 std::optional<UrlRecord> UrlRecords::find(Key fingerprint) const {
   const auto bytes = store_.get(Table::urls, fingerprint);
@@ -58,7 +59,8 @@ RedirectChain UrlRecords::follow(const std::string& url, Refresh refresh) const 
 }
 
 std::string UrlRecords::as_stored(const std::string& url) const {
-  const std::string stripped = url.empty() ? url : stripper_.stripped(url);
+  const std::string stripped =
+      url.empty() ? url : stripper_.stripped(url.substr(0, keeps_routes() ? url.size() : url.find('#')));
   // It may be a seed, or have been accepted before its parameter was named.
   return stripped != url && store_.get(Table::urls, fingerprint_(url)) ? url : stripped;
 }

@@ -35,7 +35,8 @@ class UrlRecords {
   // The target of its redirect or its refresh. Empty if it has neither.
   std::string location_of(const UrlRecord&) const;
   RedirectChain follow(const std::string& url, Refresh) const;
-  // A link without the parameters that the crawl has stripped from it.
+  bool keeps_routes() const { return rules_.keeps_routes(); }
+  // A link without the parameters and the route that the crawl has stripped from it.
   std::string as_stored(const std::string& url) const;
 
  private:
@@ -43,6 +44,7 @@ class UrlRecords {
 
   const Store& store_;
   Fingerprinter fingerprint_;
+  RuleSettings rules_;
   ParameterStripper stripper_;
 };
 

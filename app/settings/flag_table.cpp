@@ -81,6 +81,12 @@ CheckFormat parse_check_format(Text flag, Text text) {
   return static_cast<CheckFormat>(found - names.begin());
 }
 
+RenderMode parse_render_mode(Text flag, Text text) {
+  const auto* const found = std::ranges::find(render_mode_names, ascii::lower(ascii::trim(text)));
+  if (found == render_mode_names.end()) refuse_flag(flag, text, "auto, always or never");
+  return static_cast<RenderMode>(found - render_mode_names.begin());
+}
+
 double parse_error_rate(Text flag, Text text) {
   const double rate = parse_share(flag, text);
   if (rate <= 0 || rate >= 1) refuse_flag(flag, text, "between 0 and 1");
@@ -244,6 +250,23 @@ std::vector<Flag> flag_table(CrawlSettings& s, unsigned commands) {
      "importance: those that the links so far favour"},
     {"weight", all, weights(s.frontier.order),
      "Fetch URLs that match sooner, with N up to 50, or later, with N down to -50"},
+  });
+  // A directory's settings name no program, since it may have come from anyone.
+  add("Pages that need a browser", {
+    {"render", crawl | check, parsed("WHEN", s.render.mode, parse_render_mode),
+     "Run pages' scripts in Chromium:\nnever: find links in the HTML alone (default)\n"
+     "auto: where that adds links or text\nalways: for every page"},
+    {"screenshots", crawl, sets(s.render.screenshots), "With --render, keep a picture of every page"},
+    {"browser", crawl | check, any_text("PROGRAM", s.render.browser),
+     "The Chromium to use (default: the one on the PATH)", one_run},
+    {"tabs", crawl | check, number(s.render.tabs, 1, 256),
+     "Number of pages to render at a time (default: two per thread)"},
+    {"render-timeout", crawl | check, seconds(s.render.timeout, 1s, 1h),
+     "Maximum time for one page in the browser (default: 30)"},
+    {"render-memory", crawl | check, byte_size(s.render.memory, 256 << 20, 1ULL << 40),
+     "Maximum memory for one tab (default: 1G)"},
+    {"max-scrolls", crawl | check, number(s.render.max_scrolls, 0, 10'000),
+     "Scroll a page down by at most N screens (default: 50)"},
   });
   add("Crawling without end", {
     {"continuous", fetchers, sets(s.continuous), "Keep revisiting every URL, more often if it changes"},

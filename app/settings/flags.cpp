@@ -54,6 +54,10 @@ FlagValues apply_flags(const FlagValues& flags, CrawlSettings& settings) {
   if (!flags.contains("per-ip") && !settings.given.contains("per-ip"))
     politeness.per_address = std::max(politeness.per_address, politeness.per_host);
   settings.crawler.reading.digests = settings.continuous;
+  settings.frontier.rules.render = settings.render.mode;
+  settings.frontier.rules.screenshots =
+      settings.render.screenshots && settings.render.mode != RenderMode::off;
+  settings.crawler.reading.keeps_routes = settings.frontier.rules.keeps_routes();
   derive_robots_token(settings);
   return applied;
 }
@@ -82,6 +86,11 @@ void check_merged_flags(const CrawlSettings& settings) {
   if (!revisit_bounds(settings).is_set() &&
       (settings.given.contains("min-revisit") || settings.given.contains("max-revisit")))
     throw UsageError("--min-revisit and --max-revisit can only be used with --continuous");
+  if (settings.given.contains("screenshots") && settings.render.screenshots &&
+      settings.render.mode == RenderMode::off)
+    throw UsageError("--screenshots runs pages in a browser, so it needs --render auto or --render always");
+  if (settings.render.screenshots && !settings.archive)
+    throw UsageError("--screenshots are kept in the archive, so they do not work with --no-warc");
   const ClusterSettings& cluster = settings.cluster;
   const ClusterSettings usual;
   if (!cluster.redis) {

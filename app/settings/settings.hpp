@@ -7,6 +7,7 @@
 
 #include "app/console.hpp"
 #include "crawler/crawler.hpp"
+#include "crawler/render/render_options.hpp"
 #include "crawler/warc/archive.hpp"
 #include "frontier/model/options.hpp"
 #include "server/listen_address.hpp"
@@ -81,6 +82,7 @@ struct CrawlSettings {
 
   FrontierOptions frontier;
   CrawlerOptions crawler;
+  RenderOptions render;
   AccessSettings access;
   bool archive = true;
   ArchiveOptions archive_options;

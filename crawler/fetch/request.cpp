@@ -1,11 +1,11 @@
 #include "crawler/fetch/request.hpp"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 
 #include "base/ascii.hpp"
 #include "base/ip_address.hpp"
+#include "crawler/fetch/cookie_jar.hpp"
+#include "crawler/parse/base64.hpp"
 
 namespace seine {
 namespace {
@@ -34,7 +34,7 @@ std::string referrer_under(ReferrerPolicy policy, UrlView page, UrlView target) 
   const bool same_origin = page.origin() == target.origin();
   const bool downgrade = page.secure() && !target.secure();
   std::string origin = std::string(page.origin()) + '/';
-  std::string whole = page.text().size() > longest ? origin : std::string(page.text());
+  std::string whole = page.text().size() > longest ? origin : std::string(page.without_route());
   switch (policy) {
     case ReferrerPolicy::no_referrer:
       return {};
@@ -86,6 +86,25 @@ std::vector<std::string> secret_headers(const FetchOptions& options, UrlView url
   return lines;
 }
 
+void add_page_headers(const ResourceRequest& request, std::vector<std::string>& lines) {
+  for (const std::string& line : request.headers) {
+    const std::string name = line.substr(0, line.find(':') + 1);
+    if (ascii::same(name, "Accept:"))
+      std::erase_if(lines, [&](const std::string& ours) { return ascii::starts_with(ours, name); });
+    if (!has_header(lines, name)) lines.push_back(line);
+  }
+}
+
+void add_page_cookies(const ResourceRequest& request, std::string& header) {
+  const std::string ours = "; " + header;
+  for (std::string_view rest = request.cookies; !rest.empty();) {
+    const std::string_view pair = ascii::trim(ascii::take_until(rest, ';'));
+    const bool is_known = ours.find("; " + std::string(pair.substr(0, pair.find('='))) + '=') != ascii::npos;
+    if (!is_known && header.size() + pair.size() < CookieJar::longest_header)
+      header.append(header.empty() ? "" : "; ").append(pair);
+  }
+}
+
 std::string referer_for(const FetchOptions& options, const Lease& lease) {
   const UrlView url(lease.url);
   if (lease.via.empty() || has_header(options.headers, "Referer:") ||
@@ -121,12 +140,7 @@ void withhold_cookies(const FetchOptions& options, std::string& head) {
 }
 
 std::string basic_credentials(std::string_view user, std::string_view password) {
-  const std::string plain = std::string(user) + ':' + std::string(password);
-  std::string coded((plain.size() + 2) / 3 * 4 + 1, '\0');
-  coded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
-                               reinterpret_cast<const unsigned char*>(plain.data()),
-                               static_cast<int>(plain.size())));
-  return "Basic " + coded;
+  return "Basic " + to_base64(std::string(user) + ':' + std::string(password));
 }
 
 std::string proxy_for(const Proxies& proxies, UrlView url) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "crawler/fetch/fetch_options.hpp"
+#include "crawler/fetch/resource.hpp"
 #include "frontier/model/lease.hpp"
 #include "frontier/url/url_view.hpp"
 
@@ -14,6 +15,9 @@ namespace seine {
 std::vector<std::string> public_headers(const FetchOptions&, const Validators&);
 // Those that may not.
 std::vector<std::string> secret_headers(const FetchOptions&, UrlView);
+// These two add what a page in the browser has given its request. But for Accept, ours come first.
+void add_page_headers(const ResourceRequest&, std::vector<std::string>& lines);
+void add_page_cookies(const ResourceRequest&, std::string& cookie_header);
 // The value of the Referer header. Empty for none, and where the user has given one.
 std::string referer_for(const FetchOptions&, const Lease&);
 // The request as the archive keeps it: without cookies and credentials.

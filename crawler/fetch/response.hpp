@@ -6,6 +6,8 @@
 
 #include "crawler/fetch/body.hpp"
 #include "crawler/fetch/disk_budget.hpp"
+#include "crawler/fetch/resource.hpp"
+#include "crawler/warc/exchange.hpp"
 #include "frontier/model/lease.hpp"
 
 namespace seine {
@@ -29,6 +31,7 @@ struct Response {
   std::string links;            // all Link headers, as one
   std::string referrer_policy;  // likewise
   std::string decoded;          // the body without its codings, once it is read and if it has any
+  Snapshot snapshot;            // if the page was rendered
 };
 
 // The request has gone out, and is to be made again at no cost to its URL.
@@ -46,6 +49,8 @@ struct Visit {
   Lease lease;
   Response response;
   SiteCookies* cookies = nullptr;  // while it is with a fetcher; null if cookies are not kept
+  std::shared_ptr<const ResourceRequest> resource;  // with a lease of that kind
+  ResourceFetcher* resources = nullptr;             // while it is on a thread where a processor may wait
 };
 
 }  // namespace seine

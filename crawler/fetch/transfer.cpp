@@ -21,6 +21,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration connect_timeout = 15s;
 constexpr std::chrono::seconds longest_silence = 30s;
+// A page may keep a request open to wait for news, and that holds up its tab and its host.
+constexpr std::chrono::seconds longest_silence_of_resource = 10s;
 constexpr std::size_t usual_head_bytes = 1000;
 constexpr long receive_buffer_bytes = 96 << 10;  // under the size that malloc maps afresh each time
 
@@ -61,7 +63,6 @@ Transfer::Transfer(const FetchOptions& options, Connections& connections)
   curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, milliseconds(options.timeout));
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, milliseconds(std::min(options.timeout, connect_timeout)));
   curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, static_cast<long>(longest_silence.count()));
   // libcurl parses the certificate bundle once only if it has no folder of certificates as well.
   curl_easy_setopt(easy, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   if (!options.ca_file.empty()) {
@@ -130,6 +131,7 @@ void Transfer::begin(std::shared_ptr<Visit> visit, Route route) {
   set_headers();
   cookies_ =
       visit_->cookies != nullptr ? visit_->cookies->header(cookie_origin(), given_cookies_) : given_cookies_;
+  if (visit_->resource && visit_->cookies != nullptr) add_page_cookies(*visit_->resource, cookies_);
   referer_ = referer_for(options_, lease);
   address_.reset();
   if (const std::string& address = visit_->response.outcome.address;
@@ -141,6 +143,9 @@ void Transfer::begin(std::shared_ptr<Visit> visit, Route route) {
   const bool http2 = route_.protocol == Protocol::any;
   curl_easy_setopt(easy, CURLOPT_URL, lease.url.c_str());
   curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 0L);
+  curl_easy_setopt(
+      easy, CURLOPT_LOW_SPEED_TIME,
+      static_cast<long>((visit_->resource ? longest_silence_of_resource : longest_silence).count()));
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_COOKIE, cookies_.empty() ? nullptr : cookies_.c_str());
   curl_easy_setopt(easy, CURLOPT_REFERER, referer_.empty() ? nullptr : referer_.c_str());
@@ -160,12 +165,16 @@ void Transfer::begin(std::shared_ptr<Visit> visit, Route route) {
 // The user's Cookie headers are left out, to become part of the one that the jar makes.
 void Transfer::set_headers() {
   const Lease& lease = visit_->lease;
-  const std::vector<std::string> secrets = secret_headers(options_, UrlView(lease.url));
-  const bool usual =
-      secrets.empty() && lease.validators.etag.empty() && lease.validators.last_modified.empty();
+  const ResourceRequest* resource = visit_->resource.get();
+  const std::vector<std::string> secrets = resource == nullptr || resource->first_party
+                                               ? secret_headers(options_, UrlView(lease.url))
+                                               : std::vector<std::string>();
+  const bool usual = resource == nullptr && secrets.empty() && lease.validators.etag.empty() &&
+                     lease.validators.last_modified.empty();
   if (std::exchange(has_usual_headers_, usual) && usual) return;
   std::vector<std::string> lines = public_headers(options_, lease.validators);
   lines.insert(lines.end(), secrets.begin(), secrets.end());
+  if (resource != nullptr) add_page_headers(*resource, lines);
   headers_.reset();
   host_.clear();
   given_cookies_.clear();
@@ -183,7 +192,8 @@ void Transfer::set_headers() {
 void Transfer::begin_exchange() {
   const UrlView url(visit_->lease.url);
   const bool forwarded = forwards(route_.proxy, url);
-  std::string request = "GET " + std::string(forwarded ? url.text() : url.target()) + " HTTP/1.1\r\n";
+  std::string request =
+      "GET " + std::string(forwarded ? url.without_route() : url.target()) + " HTTP/1.1\r\n";
   const auto add = [&](std::string_view line) {
     if (!split_field(line).value.empty()) request.append(line).append("\r\n");
   };
@@ -286,7 +296,8 @@ bool Transfer::begin_body() {
       !plain_page || format_of(type) != Format::other || suggests_sitemap(type, lease.url);
   // Whether it says anything new may decide that a chain of links goes on.
   const bool may_be_judged = lease.trap_state.fruitless > 0 || !visit_->response.links.empty();
-  progress_.keep_body = options_.keep_all_bodies || (success && (may_hold_links || may_be_judged));
+  progress_.keep_body =
+      options_.keep_all_bodies || visit_->resource || (success && (may_hold_links || may_be_judged));
   if (progress_.keep_body) visit_->response.body.expect(progress_.framing.length.value_or(0));
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/ascii.hpp"
 #include "base/parse_number.hpp"
+#include "frontier/url/byte_set.hpp"
 
 namespace seine {
 namespace {
@@ -33,6 +34,11 @@ std::vector<std::string> last_head(std::string_view heads) {
     }
   }
   return lines;
+}
+
+bool is_token(std::string_view name) {
+  static constexpr ByteSet token_bytes = digits_and_letters.with("-!#$%&'*+.^_`|~");
+  return !name.empty() && token_bytes.span(name) == name.size();
 }
 
 Field split_field(std::string_view line) {

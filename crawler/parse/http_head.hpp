@@ -21,6 +21,9 @@ struct Field {
 // Both are empty for a line without a colon.
 Field split_field(std::string_view line);
 
+// Whether it may be a field's name: RFC 9110, section 5.6.2.
+bool is_token(std::string_view name);
+
 // RFC 9112 section 6.3: the others have none, whatever length they state.
 constexpr bool has_body(int status) { return status >= 200 && status != 204 && status != 304; }
 

@@ -11,6 +11,7 @@
 #include "base/usage_error.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/canonical.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine {
 namespace {
@@ -140,6 +141,7 @@ std::string_view read_seed(std::string_view seed, std::string& url) {
   // The URL standard allows commas and quotes in a host, but DNS has no such names.
   const std::string_view name = error == UrlError::none ? UrlView(url).name() : "";
   const bool valid = name.starts_with('[') || (!name.empty() && name_bytes.span(name) == name.size());
+  if (valid) url += route_of(seed);
   return valid ? "" : "invalid host or port";
 }
 

@@ -8,7 +8,8 @@
 namespace seine {
 
 // The canonical URL of one seed as typed: a URL, or a host name with perhaps a port and a path. The latter
-// gets https://, but http:// if it is an address, is localhost, or has a port other than 443 and 8443.
+// gets https://, but http:// if it is an address, is localhost, or has a port other than 443 and 8443. It
+// keeps its route, which a crawl that does not render then drops.
 std::optional<std::string> seed_url(std::string_view typed);
 inline bool is_seed(std::string_view typed) { return seed_url(typed).has_value(); }
 // The same for one from the command line. Throws UsageError.

@@ -4,7 +4,10 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+
+#include "frontier/stats/rendering.hpp"
 
 namespace seine {
 
@@ -19,9 +22,16 @@ struct ArchiveLocation {
   auto operator<=>(const ArchiveLocation&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
+// What a browser has made of a page. Either part may be missing.
+struct Snapshot {
+  std::string dom;           // as markup in UTF-8
+  std::string content_type;  // of that
+  std::string screenshot;    // a PNG
+};
+
 // One request and its response. The texts are borrowed.
 struct Exchange {
-  std::string_view url;      // canonical
+  std::string_view url;      // canonical, and perhaps with a route
   std::string_view address;  // the IP address connected to; may be empty
   // In the form of HTTP/1.1, without credentials.
   std::string_view request_head;
@@ -36,6 +46,11 @@ struct Exchange {
   // revisit record; with the location, replay tools and `read_page` also find the body.
   std::optional<std::chrono::system_clock::time_point> earlier_fetch;
   std::optional<ArchiveLocation> earlier_location;
+  // For a page, if the crawl renders.
+  const Rendering* rendering = nullptr;
+  const Snapshot* snapshot = nullptr;
+  // For a request that a page has made in the browser: that page.
+  std::string_view requested_by;
 };
 
 }  // namespace seine

@@ -1,17 +1,14 @@
 #include "crawler/warc/exchange_records.hpp"
 
+#include <boost/json/serialize.hpp>
+
 #include "base/ascii.hpp"
 #include "crawler/parse/http_head.hpp"
-#include "frontier/url/byte_set.hpp"
+#include "frontier/stats/rendering_json.hpp"
+#include "frontier/url/url_view.hpp"
 
 namespace seine {
 namespace {
-
-// RFC 9110 section 5.6.2
-bool is_token(std::string_view name) {
-  static constexpr ByteSet token_bytes = digits_and_letters.with("-!#$%&'*+.^_`|~");
-  return !name.empty() && token_bytes.span(name) == name.size();
-}
 
 std::string_view protocol_of(std::string_view status_line) {
   if (status_line.starts_with("HTTP/1.0 ")) return "http/1.0";
@@ -76,14 +73,30 @@ ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_
   const std::string id = new_record_id();
   const std::string date = warc_date(exchange.time);
   const StoredHead head = stored_response_head(exchange);
+  const UrlView url(exchange.url);
   const auto begin_record = [&](std::string_view type, std::string_view record_id) {
     RecordBuilder record(type, record_id, date);
-    record.field("WARC-Target-URI", exchange.url).field("WARC-IP-Address", exchange.address);
+    record.field("WARC-Target-URI", url.without_route()).field("WARC-IP-Address", exchange.address);
     record.field("WARC-Protocol", head.protocol);
     return record;
   };
 
   ExchangeRecords records;
+  std::vector<std::pair<std::string_view, std::size_t>> parts;  // the field that leads to each, and its start
+  const auto add_part = [&](std::string_view field, std::string_view urn, std::string_view type,
+                            std::string_view bytes) {
+    if (bytes.empty()) return;
+    parts.emplace_back(field, records.members.size());
+    RecordBuilder("resource", new_record_id(), date)
+        .field("WARC-Target-URI", std::string(urn).append(exchange.url))
+        .field("WARC-Concurrent-To", id)
+        .field("WARC-Payload-Digest", warc_digest(bytes))
+        .append_to(records.members, type, {}, bytes);
+  };
+  if (const Snapshot* snapshot = exchange.snapshot) {
+    add_part(screenshot_distance_field, "urn:screenshot:", "image/png", snapshot->screenshot);
+    add_part(dom_distance_field, "urn:dom:", snapshot->content_type, snapshot->dom);
+  }
   begin_record("request", new_record_id())
       .field("WARC-Concurrent-To", id)
       .append_to(records.members, "application/http; msgtype=request", stored_request_head(exchange));
@@ -93,6 +106,11 @@ ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_
   const bool revisit = not_modified || original;
   std::string digest = payload_digest;
   RecordBuilder response = begin_record(revisit ? "revisit" : "response", id);
+  response.field(route_field, url.route()).field(requested_by_field, exchange.requested_by);
+  if (exchange.rendering != nullptr && exchange.rendering->reason != RenderReason::none)
+    response.field(rendering_field, boost::json::serialize(rendering_json(*exchange.rendering)));
+  for (const auto& [field, start] : parts)
+    response.field(field, std::to_string(records.response_start - start));
   if (revisit) response.field("WARC-Profile", not_modified ? not_modified_profile : same_payload_profile);
   if (original) {
     digest = original->record.field("WARC-Payload-Digest");
@@ -102,7 +120,7 @@ ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_
         .original(original->location);
   } else if (not_modified && exchange.earlier_fetch) {
     digest.clear();
-    response.field("WARC-Refers-To-Target-URI", exchange.url)
+    response.field("WARC-Refers-To-Target-URI", url.without_route())
         .field("WARC-Refers-To-Date", warc_date(*exchange.earlier_fetch));
   }
   const std::string stored =
@@ -112,7 +130,7 @@ ExchangeRecords records_of(const Exchange& exchange, const std::string& payload_
       .append_to(records.members, "application/http; msgtype=response", stored,
                  revisit ? std::string_view() : exchange.body);
 
-  records.entry = IndexEntry(exchange.url, date, stored, revisit, digest);
+  records.entry = IndexEntry(url.without_route(), date, stored, revisit, digest);
   return records;
 }
 

@@ -28,7 +28,8 @@ struct Original {
 
 // An exchange as it goes into a file.
 struct ExchangeRecords {
-  // The gzip members of the request, and from `response_start` on, of the response or revisit.
+  // The gzip members of any snapshot, of the request, and from `response_start` on, of the response or
+  // revisit. That comes last, so that a crash cannot leave it without the rest.
   std::string members;
   std::size_t response_start = 0;
   IndexEntry entry;

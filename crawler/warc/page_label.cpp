@@ -25,12 +25,15 @@ PageLabel read_label(const std::filesystem::path& folder, ArchiveLocation locati
   PageLabel label{.digest = start->field("WARC-Payload-Digest")};
   const std::string& head = start->block;
   const std::string content_type = field_of(head, "Content-Type");
-  if (format_of(media_type_of(content_type)) != Format::html) return label;
-  if (field_of(head, "Content-Encoding").empty()) label.title = title_in(start->body_start, content_type);
+  const bool has_dom = !start->field(dom_distance_field).empty();
+  if (!has_dom && format_of(media_type_of(content_type)) != Format::html) return label;
+  if (!has_dom && field_of(head, "Content-Encoding").empty())
+    label.title = title_in(start->body_start, content_type);
   // The rest of the page may name or show its encoding.
   if (!label.title.empty() && is_ascii(label.title)) return label;
   try {
     StoredPage page = read_page(folder, location);
+    if (page.is_dom) label.digest = page.digest;
     decode_page(page, bytes_to_any_title);
     label.title = title_in(std::string_view(page.body).substr(0, bytes_to_any_title), page.content_type);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a label is not worth an error

@@ -19,6 +19,13 @@ constexpr std::string_view same_payload_profile =
 constexpr std::string_view not_modified_profile =
     "http://netpreserve.org/warc/1.1/revisit/server-not-modified";
 
+// Our own fields of a response or a revisit. docs/reference/crawl-directory.md explains them.
+constexpr std::string_view route_field = "Seine-Route";
+constexpr std::string_view requested_by_field = "Seine-Requested-By";
+constexpr std::string_view rendering_field = "Seine-Rendering";
+constexpr std::string_view dom_distance_field = "Seine-DOM-Distance";
+constexpr std::string_view screenshot_distance_field = "Seine-Screenshot-Distance";
+
 // "seine-00007.warc.gz", and the way back.
 std::string warc_name(std::uint32_t file);
 std::optional<std::uint32_t> warc_number(std::string_view name);

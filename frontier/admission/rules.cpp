@@ -7,6 +7,7 @@
 #include "frontier/admission/session_ids.hpp"
 #include "frontier/url/host_name.hpp"
 #include "frontier/url/percent.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine {
 namespace {
@@ -52,6 +53,19 @@ UrlError append(std::string_view text, const UrlView* base, const ParameterStrip
   const UrlError error = append_canonical(text, base, into.texts);
   finish_url(stripper, into, item);
   return error;
+}
+
+// For an item whose URL is the last of `texts`.
+UrlError append_route(std::string_view link, Candidates& into, Candidates::Item& item) {
+  const std::string route = route_of(link);
+  if (item.length + route.size() > max_url_length) {
+    into.texts.resize(item.start);
+    item.length = 0;
+    return UrlError::too_long;
+  }
+  into.texts += route;
+  item.length += static_cast<std::uint32_t>(route.size());
+  return UrlError::none;
 }
 
 // Assets and sitemaps serve the wanted pages, and seldom lie among them.
@@ -136,11 +150,12 @@ Candidates Rules::judge_seeds(std::span<const std::string_view> seeds, SeedSourc
   for (const std::string_view seed : seeds) {
     Candidates::Item& item = result.items.emplace_back(Candidates::Item{.start = result.texts.size()});
     if (source == SeedSource::parsed_list) {
-      result.texts += seed;
+      result.texts += seed.substr(0, seed.find('#'));
       finish_url(seed_stripper_, result, item);
     } else {
       append(seed, nullptr, seed_stripper_, result, item);
     }
+    if (options_.keeps_routes() && item.length > 0) append_route(seed, result, item);
     item.verdict = item.length > 0 ? listed->judge(UrlView(result.url(item))) : Verdict::invalid;
     if (item.verdict == Verdict::accepted) {
       scope_.add_seed(UrlView(result.url(item)), result.scope_additions);
@@ -213,7 +228,8 @@ Candidates Rules::judge_links(const Referrer& page, const LinkList& links, const
     item.kind = links[i].kind;
     item.metadata = links.metadata(i);
     item.modified = links.modified(i);
-    const std::string_view text = PassedLinks::without_fragment(links[i].text);
+    const std::string_view text =
+        options_.keeps_routes() ? links[i].text : PassedLinks::without_fragment(links[i].text);
     PassedLinks::Slot& earlier = passed.slot_of(text);
     if (earlier.item != SIZE_MAX && earlier.text == text && result.items[earlier.item].kind == item.kind) {
       result.items.push_back(result.items[earlier.item]);
@@ -247,10 +263,10 @@ void Rules::detect_traps(const Referrer& page, const ContentReader& content,
   for (Candidates::Item* item : unknown) {
     if (item->kind != LinkKind::page && item->kind != LinkKind::asset) continue;
     items.push_back(item);
-    links.push_back({UrlView(among.url(*item)), &item->trap_state,
+    links.push_back({UrlView(among.url(*item)).with_route_in_target(), &item->trap_state,
                      page.trap_state.fruitless > 0 && checks.was_set_aside(item->fingerprint)});
   }
-  trap_detector_.judge(page.url, page.trap_state, content, links);
+  trap_detector_.judge(page.url.with_route_in_target(), page.trap_state, content, links);
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (links[i].is_set_aside) set_aside(*items[i], among);
   }
@@ -297,7 +313,8 @@ void Rules::note_skip(std::string_view text, const Candidates::Item& item, Trap 
 std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string& canonical) const {
   Candidates one;
   Candidates::Item item{.depth = 1};
-  const UrlError error = append(absolute_url, nullptr, link_stripper_, one, item);
+  UrlError error = append(absolute_url, nullptr, link_stripper_, one, item);
+  if (error == UrlError::none && options_.keeps_routes()) error = append_route(absolute_url, one, item);
   if (error == UrlError::too_long) return Refusal{.reason = Verdict::trap, .trap = Trap::length};
   if (error != UrlError::none) return Refusal{.reason = Verdict::invalid};
   canonical = std::move(one.texts);
@@ -309,7 +326,7 @@ std::optional<Refusal> Rules::refusal(std::string_view absolute_url, std::string
                               : Verdict::out_of_scope;
   if (verdict == Verdict::accepted) return {};
   if (verdict != Verdict::excluded) return Refusal{.reason = verdict, .rule = rule_against(url, verdict)};
-  if (const std::string* pattern = listed->patterns.found_in(url.text()))
+  if (const std::string* pattern = listed->pattern_for(url))
     return Refusal{.reason = verdict, .rule = *pattern};
   return Refusal{.reason = verdict, .unmatched_includes = options_.include};
 }
@@ -323,11 +340,15 @@ std::string Rules::rule_against(UrlView url, Verdict verdict) const {
 
 UrlError Rules::append_link(std::string_view text, UrlView base, const Referrer& page, Candidates& into,
                             Candidates::Item& item) const {
-  const UrlError error = append(text, &base, link_stripper_, into, item);
-  if (item.kind != LinkKind::redirect || into.url(item) != page.url.text()) return error;
-  // This site shows a page only with a session's id.
-  into.texts.resize(item.start);
-  return append(text, &base, seed_stripper_, into, item);
+  UrlError error = append(text, &base, link_stripper_, into, item);
+  if (item.kind == LinkKind::redirect && into.url(item) == page.url.without_route()) {
+    // This site shows a page only with a session's id.
+    into.texts.resize(item.start);
+    error = append(text, &base, seed_stripper_, into, item);
+  }
+  const bool may_have_route = item.kind == LinkKind::page || item.kind == LinkKind::redirect;
+  return error == UrlError::none && may_have_route && options_.keeps_routes() ? append_route(text, into, item)
+                                                                              : error;
 }
 
 Verdict Rules::judge_place(UrlView url, const Candidates::Item& item, const Referrer& page,
@@ -347,8 +368,14 @@ Rules::Lists::Lists(const std::vector<std::string>& flags, ExcludeChanges its_ch
       exclude(changes.applied_to(flags)),
       blocklist(std::move(its_blocklist)) {}
 
+// A route must not hide the URL that is requested from a pattern such as "/logout$".
+const std::string* Rules::Lists::pattern_for(UrlView url) const {
+  const std::string* pattern = patterns.found_in(url.text());
+  return pattern != nullptr || url.route().empty() ? pattern : patterns.found_in(url.without_route());
+}
+
 Verdict Rules::Lists::judge(UrlView url) const {
-  if (patterns.found_in(url.text()) != nullptr) return Verdict::excluded;
+  if (pattern_for(url) != nullptr) return Verdict::excluded;
   return blocklist && blocklist->blocks(url) ? Verdict::blocklisted : Verdict::accepted;
 }
 

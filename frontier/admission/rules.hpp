@@ -103,6 +103,8 @@ class Rules {
   struct Lists {
     Lists(const std::vector<std::string>& flags, ExcludeChanges, std::shared_ptr<const Blocklist>);
     Verdict judge(UrlView) const;
+    // The exclusion that matches, or null.
+    const std::string* pattern_for(UrlView) const;
 
     const ExcludeChanges changes;
     const std::vector<std::string> exclude;  // as they stand after those
@@ -114,6 +116,7 @@ class Rules {
   void set_exclude_changes(ExcludeChanges);
   void set_blocklist(std::shared_ptr<const Blocklist>);
   bool has_seed_at(UrlView) const;
+  bool keeps_routes() const { return options_.keeps_routes(); }
   const ParameterStripper& stripper() const { return link_stripper_; }
 
  private:

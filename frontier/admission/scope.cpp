@@ -133,7 +133,7 @@ bool Scope::is_prefix(std::string_view folder) const {
 bool Scope::covers_path(UrlView url) const {
   if (kind_ != ScopeKind::prefix) return true;
   std::string_view text = site_and_target(url);
-  text = text.substr(0, text.find('?'));
+  text = text.substr(0, text.find_first_of("?#"));
   for (auto slash = text.find('/'); slash != std::string_view::npos; slash = text.find('/', slash + 1)) {
     if (is_prefix(text.substr(0, slash + 1))) return true;
   }

@@ -35,6 +35,8 @@ constexpr std::array<FaultPolicy, fault_count> policies = {{
     {Fault::unwanted_type,      "unwanted_type",      Retry::nothing,  0,             Silence::none,   true},
     {Fault::excluded,           "excluded",           Retry::nothing,  0,             Silence::none,   false},
     {Fault::removed,            "removed",            Retry::nothing,  0,             Silence::none,   false},
+    {Fault::render_failed,      "render_failed",      Retry::nothing,  0,             Silence::none,   true},
+    {Fault::render_incomplete,  "render_incomplete",  Retry::url,      2,             Silence::none,   true},
 }};
 // clang-format on
 
@@ -50,7 +52,9 @@ static_assert(in_order());
 
 const FaultPolicy& policy_for(Fault fault) { return policies.at(static_cast<std::size_t>(fault)); }
 
-bool is_error(Fault fault) { return fault > Fault::private_address && fault < Fault::excluded; }
+bool is_error(Fault fault) {
+  return fault > Fault::private_address && fault != Fault::excluded && fault != Fault::removed;
+}
 
 Fault fault_of_status(int status) {
   if (status == 429 || status == 503) return Fault::overloaded;

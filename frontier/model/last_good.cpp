@@ -9,7 +9,8 @@ Worth worth_of(int status, Fault fault) {
   if (status / 100 != 2 || status == 204 || status == 205 || fault == Fault::unwanted_type)
     return Worth::nothing;
   const bool cut = status == 206 || fault == Fault::cut_body || fault == Fault::too_slow ||
-                   fault == Fault::too_large || fault == Fault::bad_coding;
+                   fault == Fault::too_large || fault == Fault::bad_coding || fault == Fault::render_failed ||
+                   fault == Fault::render_incomplete;
   return cut ? Worth::part : Worth::whole;
 }
 

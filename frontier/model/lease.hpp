@@ -19,7 +19,8 @@ enum class SeedSource : std::uint8_t {
   person,        // as a list. It was added to a running crawl, so a host that was given up is tried again
 };
 
-enum class LeaseKind : std::uint8_t { page, sitemap, robots };
+// A resource is what a page in a browser asks for.
+enum class LeaseKind : std::uint8_t { page, sitemap, robots, resource };
 
 // A lease is good only while its partition is owned. Safe from any thread.
 class Ownership {
@@ -42,13 +43,14 @@ struct Lease {
   // The address that this lease is counted against; empty if not known yet. A client that would
   // connect to another one completes the lease as deferred, with that address.
   std::string address;
-  bool trusted = false;        // the host may have a private address
-  std::string robots_rules;    // as the origin's robots.txt lease returned them
-  Validators validators;       // set for a conditional request
-  Time earlier_fetch;          // when those were given
-  ArchivePlace earlier_place;  // and where that answer lies
-  bool is_revisit = false;     // the URL has had a page before
-  ArchivePlace unread_copy;    // that page, if its digest is not known
+  bool trusted = false;                                 // the host may have a private address
+  std::string robots_rules;                             // as the origin's robots.txt lease returned them
+  Validators validators;                                // set for a conditional request
+  Time earlier_fetch;                                   // when those were given
+  ArchivePlace earlier_place;                           // and where that answer lies
+  bool is_revisit = false;                              // the URL has had a page before
+  ArchivePlace unread_copy;                             // that page, if its digest is not known
+  RenderReason earlier_rendering = RenderReason::none;  // of that page
   std::int8_t boost = 0;
   // If it may end, the client asks it before the request and during the transfer. Once it no longer holds,
   // the outcome is deferred, and `cut_off`.
@@ -62,6 +64,14 @@ struct Leases {
   // Nothing is leased, and nothing is queued that the budgets allow.
   bool finished = false;
   bool any_out = false;  // some lease has not come back yet
+};
+
+// The answer to a page in a browser that asks for a URL: a lease, a refusal, or neither for now.
+struct ResourceTurn {
+  // It may be one for robots.txt, which has to come back before the URL is asked for again.
+  std::optional<Lease> lease;
+  Fault refusal = Fault::none;
+  Time ask_again = never;  // unless a release or a completion makes that sooner
 };
 
 // What came of a lease.
@@ -91,6 +101,7 @@ struct Outcome {
   bool has_header_links = false;
   std::uint64_t digest = 0;          // of what it says; 0 if it is not whole, or nobody has asked
   std::uint64_t earlier_digest = 0;  // of the lease's `unread_copy`
+  Rendering rendering;
 
   // About robots.txt.
   std::string robots_rules;             // kept for the client, and not read

@@ -14,15 +14,16 @@ struct Notice {
   // With the members that each one sets.
   enum Kind : std::uint8_t {
     filter_at_memory_limit,
-    filter_settings_changed,  // so it is being rebuilt
-    saved_filter_unusable,    // text: why. It is being rebuilt
-    filter_converted,         // from the Bloom layers of the first release
-    filter_not_saved,         // text: why
-    rules_widened,            // rules. Fetched pages are not scanned again
-    refused_urls_requeued,    // count
-    cut_links_queued,         // count
-    host_failing,             // text: the origin; fault; count: how many more will be named
-    host_given_up,            // the same
+    filter_settings_changed,    // so it is being rebuilt
+    saved_filter_unusable,      // text: why. It is being rebuilt
+    filter_converted,           // from the Bloom layers of the first release
+    filter_not_saved,           // text: why
+    rules_widened,              // rules. Fetched pages are not scanned again
+    refused_urls_requeued,      // count
+    unrendered_pages_requeued,  // count
+    cut_links_queued,           // count
+    host_failing,               // text: the origin; fault; count: how many more will be named
+    host_given_up,              // the same
     network_down,
     network_back,
     proxy_down,

@@ -78,7 +78,7 @@ struct UrlMetadata {
 // A URL in its queue.
 struct QueueEntry {
   bool secure = false;
-  std::string target;  // path and query; in a client's queue, the URL's fingerprint
+  std::string target;  // path, query and route; in a client's queue, the URL's fingerprint
   std::uint32_t depth = 0;
   std::string via;  // the page that linked it; empty for a seed
   TrapState trap_state;
@@ -94,7 +94,9 @@ struct QueueEntry {
 
   std::uint64_t lease = 0;  // not stored: no lease outlasts the process
 
-  bool is(UrlView url) const { return secure == url.secure() && target == url.target(); }
+  bool is(UrlView url) const {
+    return secure == url.secure() && target == url.with_route_in_target().target();
+  }
   std::uint32_t failures() const { return attempts - expiries; }
   void fields(auto& io) {
     io(secure, target, depth, via, trap_state, sitemap, revisit, attempts, last_status, not_before, metadata,
@@ -189,11 +191,12 @@ struct UrlRecord {
   std::int8_t boost = 0;
   Time created;  // only in a client's queue
   PageHistory history;
+  Rendering rendering;
 
   void fields(auto& io) {
     io(state, depth, via, url, status, time, type, bytes, validators, archive, fault, sitemap,
        revisited_with_cookie, metadata, location, trap_state, last_good, leads_to, seed_problem, detail,
-       given_up_until, has_header_links, refund, generation, boost, created, history);
+       given_up_until, has_header_links, refund, generation, boost, created, history, rendering);
   }
 };
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "frontier/stats/rendering.hpp"
 #include "storage/key.hpp"
 
 namespace seine {
@@ -50,10 +51,13 @@ struct RuleSettings {
   std::uint64_t blocklist_digest = 0;  // 0 for no blocklist
   DownloadSettings downloads;
   bool keep_session_ids = false;
+  RenderMode render = RenderMode::off;
+  bool screenshots = false;
 
+  bool keeps_routes() const { return render != RenderMode::off; }
   void fields(auto& io) {
     io(scope, include, exclude, strip_parameters, max_depth, traps, blocklist_digest, downloads,
-       keep_session_ids);
+       keep_session_ids, render, screenshots);
   }
 };
 

@@ -7,6 +7,7 @@
 #include "frontier/admission/seen_set.hpp"
 #include "frontier/queue/url_queues.hpp"
 #include "frontier/scheduler/robots_cache.hpp"
+#include "frontier/url/route.hpp"
 #include "storage/codec.hpp"
 
 namespace seine {
@@ -75,7 +76,7 @@ Explanation explain(std::string_view absolute_url, const Evidence& evidence) {
 
   if (!result.url.empty()) {
     // A seed keeps a session's id, which a link loses.
-    if (std::string whole = canonical_url(absolute_url).value();
+    if (std::string whole = canonical_url_with_route(absolute_url).value();
         whole != result.url && evidence.read(Table::urls, evidence.fingerprint(whole)))
       result.url = std::move(whole);
     const Key fingerprint = evidence.fingerprint(result.url);

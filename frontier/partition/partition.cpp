@@ -164,13 +164,17 @@ void Partition::read_queue_heads(std::size_t leases) {
   }
 }
 
+ResourceTurn Partition::lease_resource(UrlView url) {
+  return state_.locked([&] { return state_.scheduler.lease_resource(url, state_.clock.now()); });
+}
+
 void Partition::release(const Lease& lease, const Outcome& outcome) {
   state_.locked([&] { state_.scheduler.release(lease.id, outcome, state_.clock.now()); });
 }
 
 bool Partition::complete(const Lease& lease, const Outcome& outcome, const LinkList& links) {
   const auto drop_earlier_links = [&] {
-    if (!state_.options.slot && replaces_outlinks(outcome))
+    if (!state_.options.slot && lease.kind != LeaseKind::resource && replaces_outlinks(outcome))
       clear_outlinks(state_.buffer, state_.fingerprinter(lease.url));
   };
   // The filter cannot take a link back, so the lease is made safe from expiry before any is offered.

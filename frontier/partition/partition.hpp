@@ -25,6 +25,8 @@ class Partition {
   // A lease that is not completed within `lifetime` makes its URL available again.
   // None is given while the open batch is full.
   Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
+  // See Scheduler. It is given also while the batch is full, since a page is waiting for it.
+  ResourceTurn lease_resource(UrlView);
   // Optional, between the two: the transfer has ended, so the host need not wait for the page's scan.
   // The outcome's status, size, address and timing must be final.
   void release(const Lease&, const Outcome&);

@@ -99,6 +99,20 @@ void requeue_refused_urls(PartitionState& state, const RuleSettings& before, con
   if (count > 0) state.options.notify({.kind = Notice::refused_urls_requeued, .count = count});
 }
 
+// Only a browser can tell what those pages have.
+void requeue_unrendered_pages(PartitionState& state, const RuleSettings& before, const RuleSettings& now) {
+  const bool lacks_screenshots = now.screenshots && !before.screenshots;
+  if (now.render <= before.render && !lacks_screenshots) return;
+  const auto was_left_out = [&](const UrlRecord& url) {
+    const bool is_page = url.type == "text/html" || url.type == "application/xhtml+xml";
+    const RenderReason reason = url.rendering.reason;
+    return url.status / 100 == 2 && !url.trap_state.asset && (is_page || reason != RenderReason::none) &&
+           (lacks_screenshots || (!is_rendered(reason) && reason != RenderReason::no_scripts));
+  };
+  if (const std::uint64_t count = requeue_if(state, was_left_out, Revisit::forgotten); count > 0)
+    state.options.notify({.kind = Notice::unrendered_pages_requeued, .count = count});
+}
+
 void offer_cut_links(PartitionState& state, const RuleSettings& before) {
   RaisedLimits raised(before, state.options.rules);
   if (!raised.any()) return;
@@ -198,6 +212,7 @@ void adopt_rules(PartitionState& state) {
         state.options.notify({.kind = Notice::rules_widened, .rules = rules});
     }
     requeue_refused_urls(state, *before, now);
+    requeue_unrendered_pages(state, *before, now);
     if (!state.options.slot) offer_cut_links(state, *before);
   }
   state.buffer.write<RuleSettings>(Table::settings, {}, now);

@@ -100,7 +100,8 @@ Host& HostTable::find_or_add_target(UrlView url) {
     return find_or_add(url.authority(), false);
   const Key key = fingerprint_(url.authority());
   if (Host* known = resident(key)) return *known;
-  Host& host = add(key, {{.name = std::string(url.authority())}});
+  // Its robots.txt rules are stored under this id, whose top bit no other host's has.
+  Host& host = add(key, {{.name = std::string(url.authority()), .id = key.low | 1ULL << 63}});
   host.foreign = true;
   return host;
 }

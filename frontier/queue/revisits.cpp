@@ -38,7 +38,7 @@ void Revisits::release(Time now, const std::function<void(Host&)>& moved) {
     const UrlView url(entry->target);
     Host& host = hosts_.find_or_add(url.authority(), false);
     queues_.push(host.record, {.secure = url.secure(),
-                               .target = std::string(url.target()),
+                               .target = std::string(url.with_route_in_target().target()),
                                .revisit = Revisit::scheduled,
                                .metadata = entry->metadata});
     hosts_.touch(host);

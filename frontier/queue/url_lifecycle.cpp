@@ -44,6 +44,7 @@ void count(Stats& stats, const UrlRecord& url, int change) {
   stats.faults[url.fault] += change;
   if (url.state == UrlState::fetched) {
     stats.urls.fetched += change;
+    stats.rendering.count(url.rendering, change);
     stats.statuses[url.status < 600 ? url.status / 100 : 0] += change;
   } else if (url.state == UrlState::failed) {
     stats.urls.failed += change;
@@ -102,7 +103,7 @@ void UrlLifecycle::accept(Host& host, UrlView url, const Candidates::Item& item,
   scratch_.trap_state = item.trap_state;
   scratch_.sitemap = item.kind == LinkKind::sitemap;
   scratch_.metadata = item.metadata != nullptr ? *item.metadata : UrlMetadata();
-  scratch_.target = url.target();
+  scratch_.target = url.with_route_in_target().target();
   scratch_.boost = item.boost;
   scratch_.generation = may_move ? 1 : 0;
   queues_.push(host.record, scratch_);
@@ -242,9 +243,12 @@ void UrlLifecycle::settle(Host& host, QueueEntry& entry, const Outcome& outcome,
     settled.bytes = outcome.bytes;
     // Neither an error nor a part of a page must pass for the page when the server says that nothing has
     // changed.
-    if (outcome.status / 100 == 2 && outcome.fault == Fault::none) settled.validators = outcome.validators;
+    // Nor does an unchanged response say that a page's scripts bring nothing new.
+    if (outcome.status / 100 == 2 && outcome.fault == Fault::none && !is_rendered(outcome.rendering.reason))
+      settled.validators = outcome.validators;
     settled.archive = outcome.archive;
     settled.has_header_links = outcome.has_header_links;
+    settled.rendering = outcome.rendering;
     const bool redirects = outcome.status / 100 == 3 && !outcome.location.empty();
     settled.location = redirects ? fingerprint_(outcome.location) : Key();
     settled.leads_to = redirects ? outcome.location : outcome.refresh;
@@ -381,7 +385,7 @@ void UrlLifecycle::unsettle(Host& host, Key fingerprint, UrlRecord& known) {
 QueueEntry UrlLifecycle::entry_for(UrlView url, const UrlRecord& known, Revisit why) const {
   const auto via = known.via == Key() ? std::nullopt : record(known.via);
   return {.secure = url.secure(),
-          .target = std::string(url.target()),
+          .target = std::string(url.with_route_in_target().target()),
           .depth = known.depth,
           .via = via ? via->url : std::string(),
           .trap_state = why == Revisit::with_cookie
@@ -403,6 +407,11 @@ void UrlLifecycle::shorten_way(Key fingerprint, std::uint32_t depth, Key via) {
   buffer_.write(Table::urls, fingerprint, *known);
   // The entry of a queued URL keeps the old depth until the URL is settled.
   if (known->state != UrlState::queued) shallower_pages_.push_back(fingerprint);
+}
+
+void UrlLifecycle::count_resource(const Outcome& outcome) {
+  manifest_.stats.bytes += outcome.bytes;
+  if (policy_for(outcome.fault).contacted) ++manifest_.stats.rendering.requests;
 }
 
 std::string UrlLifecycle::page_before(const QueueEntry& entry) const {

@@ -67,6 +67,7 @@ class UrlLifecycle {
   // The pages whose depth has shrunk since their links were read, so that more of those may be in reach.
   std::deque<Key>& shallower_pages() { return shallower_pages_; }
   void note_archived(const ArchivePlace& place) { pending_.archived.push_back(place); }
+  void count_resource(const Outcome&);
   // The page whose link began the redirects that have led to the entry; empty if a seed began them.
   std::string page_before(const QueueEntry&) const;
   // Whether `target` is one of the `hops` URLs that redirected, in a row, to `from`, or is `from`.

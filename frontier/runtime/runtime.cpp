@@ -87,6 +87,20 @@ Leases Runtime::lease_from_partitions(std::size_t most, std::optional<Duration> 
   return all;
 }
 
+ResourceTurn Runtime::lease_resource(const std::shared_ptr<Ownership>& of_page, UrlView url) {
+  auto& owned = static_cast<OwnedPartition&>(*of_page);
+  ResourceTurn turn{.refusal = Fault::deferred};
+  ++owned.leases;
+  if (owned.holds())
+    owned.with_partition([&](Partition& partition) { turn = partition.lease_resource(url); });
+  if (turn.lease) {
+    turn.lease->ownership = of_page;
+  } else {
+    --owned.leases;
+  }
+  return turn;
+}
+
 void Runtime::release(const Lease& lease, const Outcome& outcome) {
   partition_of_lease(lease).with_partition([&](Partition& partition) { partition.release(lease, outcome); });
 }
@@ -100,7 +114,8 @@ bool Runtime::complete(const Lease& lease, const Outcome& outcome, const LinkLis
     fill = partition.batch_fill();
   });
   --owned.leases;
-  if (taken && outcome.status != 0 && lease.kind != LeaseKind::robots) ++fetched_;
+  const bool is_queued_url = lease.kind == LeaseKind::page || lease.kind == LeaseKind::sitemap;
+  if (taken && outcome.status != 0 && is_queued_url) ++fetched_;
   commit_soon_if(2 * committer_->count_page() >= batch_pages_ || fill >= BatchFill::enough);
   return taken;
 }

@@ -24,6 +24,8 @@ class Runtime {
   std::vector<Verdict> offer(std::span<const std::string_view> seeds, SeedSource,
                              std::span<const UrlMetadata> = {});
   Leases lease(std::size_t most, std::optional<Duration> lifetime = {});
+  // From the partition of the page that asks. The lease is released and completed as any other.
+  ResourceTurn lease_resource(const std::shared_ptr<Ownership>& of_page, UrlView);
   void release(const Lease&, const Outcome&);
   bool complete(const Lease&, const Outcome&, const LinkList&);
 

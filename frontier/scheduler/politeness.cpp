@@ -43,6 +43,12 @@ Time Politeness::ready_at(const Host& host) const {
   return std::max(host.record.blocked_until, last + delay(host.record));
 }
 
+Time Politeness::resource_ready_at(const Host& host) const {
+  const HostRecord& record = host.record;
+  const Duration asked = std::min(record.crawl_delay, options_.max_crawl_delay) + record.slowdown;
+  return std::max(record.blocked_until, std::max({record.last_contact, host.last_start, recovery_}) + asked);
+}
+
 HostWait Politeness::reason_to_wait(const HostRecord& host, Time now) const {
   if (host.blocked_until > now) {
     return host.http.failures + host.https.failures > 0 ? HostWait::parked : HostWait::retry_after;

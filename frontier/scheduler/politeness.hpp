@@ -22,6 +22,8 @@ class Politeness {
   // No host is ready before this.
   Time first_ready() const { return recovery_ + options_.delay; }
   Time ready_at(const Host&) const;
+  // The same for a request of a page in a browser, which waits only for what the server has asked for.
+  Time resource_ready_at(const Host&) const;
   // For a host that is not ready.
   HostWait reason_to_wait(const HostRecord&, Time now) const;
   std::uint32_t most_transfers(const HostRecord&) const;

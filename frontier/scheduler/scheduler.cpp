@@ -211,7 +211,7 @@ std::optional<Lease> Scheduler::lease_past_robots(Host& host, bool secure, std::
 
 std::optional<Lease> Scheduler::find(std::uint64_t id) const {
   const auto found = active_leases_.find(id);
-  if (found == active_leases_.end() || found->second.robots) return {};
+  if (found == active_leases_.end() || found->second.robots || found->second.resource) return {};
   const Host& host = *found->second.host;
   Lease lease{.id = id};
   describe(host, *std::ranges::find(host.record.held, id, &QueueEntry::lease), lease);
@@ -286,6 +286,7 @@ void Scheduler::grant_page(Host& host, QueueEntry& entry, Time deadline, Time no
 void Scheduler::describe_earlier_visit(const QueueEntry& entry, Lease& lease) const {
   UrlRecord earlier = lifecycle_.record(lease.url).value();
   lease.is_revisit = EarlierVisit(earlier).page_time != Time();
+  lease.earlier_rendering = earlier.rendering.reason;
   lease.trap_state.found_later |= lease.is_revisit || entry.revisit == Revisit::if_changed;
   if (lease.is_revisit && earlier.history.digest == 0) lease.unread_copy = best_copy(earlier);
   if (entry.revisit != Revisit::if_changed || earlier.status / 100 != 2) return;

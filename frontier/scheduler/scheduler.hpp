@@ -29,6 +29,9 @@ class Scheduler {
 
   // The leases expire at `deadline`.
   Leases lease(std::size_t most, Time deadline, Time now);
+  // For a request of a page in a browser. It takes a slot of its host and its address as any lease does, and
+  // the host's next page waits its delay from then on. If it gets no answer, the host is not blamed.
+  ResourceTurn lease_resource(UrlView, Time now);
   // Lists what about so many next leases will read. False if that list leads to further reads.
   bool expect_reads(std::size_t leases, Time now, WriteBuffer::ReadAhead&);
   // As much of a page's lease as completing it needs. Nothing if it is not out any more.
@@ -59,6 +62,7 @@ class Scheduler {
     Host* host = nullptr;
     Host* target = nullptr;  // that gets the request: the host, unless its robots.txt redirects to another
     bool robots = false;
+    bool resource = false;
     bool secure = false;
     bool first_attempt = true;
     std::string address;

@@ -47,6 +47,7 @@ void Scheduler::note_outcome(ActiveLease& active, const Outcome& outcome, Time n
   if (elsewhere && outcome.status != 0)
     politeness_.note_answer(target, UrlView(host.record.robots_redirect.url).secure(), outcome, true, now);
   if (outcome.crawl_delay && !active.robots) host.record.crawl_delay = *outcome.crawl_delay;
+  if (active.resource && outcome.status == 0) return;
 
   const FaultPolicy& policy = policy_for(outcome.fault);
   if (outcome.status != 0) {
@@ -117,6 +118,8 @@ void Scheduler::finish(std::uint64_t lease, const Outcome& outcome, Time now, Re
   if (outcome.archive.stored) lifecycle_.note_archived(outcome.archive);
   if (active.robots) {
     host.robots_leased = false;
+  } else if (active.resource) {
+    lifecycle_.count_resource(outcome);
   } else {
     QueueEntry& entry = *std::find_if(host.record.held.begin(), host.record.held.end(),
                                       [&](const QueueEntry& held) { return held.lease == lease; });

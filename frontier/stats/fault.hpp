@@ -39,7 +39,10 @@ enum class Fault : std::uint8_t {
   excluded,
   // No request was made: an operator has dropped its host's queue, or a client has deleted it.
   removed,
+  // An answer came, and the browser had trouble with it.
+  render_failed,      // the page has passed a limit, or has crashed its tab
+  render_incomplete,  // a request that it needs has failed, in a way that may pass
 };
-constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::removed) + 1;
+constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::render_incomplete) + 1;
 
 }  // namespace seine

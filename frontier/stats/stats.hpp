@@ -9,6 +9,7 @@
 
 #include "base/time.hpp"
 #include "frontier/stats/fault.hpp"
+#include "frontier/stats/rendering.hpp"
 
 namespace seine {
 
@@ -172,6 +173,38 @@ struct RevisitStats {
   void fields(auto& io) { io(made, changed); }
 };
 
+// All but the last are sums over the fetched URLs.
+struct RenderStats {
+  Counts<RenderReason, render_reason_names.size()> pages;  // nothing is counted under `none`
+  std::uint64_t links = 0;
+  std::uint64_t refused = 0;
+  std::uint64_t scroll_limits = 0;
+  std::uint64_t stayed_empty = 0;
+  std::uint64_t requests = 0;  // that were made for pages in the browser
+
+  std::uint64_t rendered() const {
+    return std::accumulate(pages.values.begin() + static_cast<int>(RenderReason::always), pages.values.end(),
+                           std::uint64_t{0});
+  }
+  void count(const Rendering& page, int change) {
+    if (page.reason == RenderReason::none) return;
+    pages[page.reason] += change;
+    links += std::int64_t{change} * page.links;
+    refused += std::int64_t{change} * page.refused;
+    scroll_limits += page.scroll_limit ? change : 0;
+    stayed_empty += page.stayed_empty ? change : 0;
+  }
+  void operator+=(const RenderStats& other) {
+    pages += other.pages;
+    links += other.links;
+    refused += other.refused;
+    scroll_limits += other.scroll_limits;
+    stayed_empty += other.stayed_empty;
+    requests += other.requests;
+  }
+  void fields(auto& io) { io(pages, links, refused, scroll_limits, stayed_empty, requests); }
+};
+
 struct Stats {
   LinkStats links;
   UrlStats urls;
@@ -181,6 +214,7 @@ struct Stats {
   std::uint64_t bytes = 0;            // of all bodies, as sent
   ResponseTimes response_times;
   RevisitStats revisits;
+  RenderStats rendering;
 
   // Of all but the filter.
   void operator+=(const Stats& other) {
@@ -192,8 +226,11 @@ struct Stats {
     response_times += other.response_times;
     revisits.made += other.revisits.made;
     revisits.changed += other.revisits.changed;
+    rendering += other.rendering;
   }
-  void fields(auto& io) { io(links, urls, filter, faults, statuses, bytes, response_times, revisits); }
+  void fields(auto& io) {
+    io(links, urls, filter, faults, statuses, bytes, response_times, revisits, rendering);
+  }
 };
 
 }  // namespace seine

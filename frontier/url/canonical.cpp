@@ -198,12 +198,12 @@ UrlError put_absolute(Scheme scheme, std::string_view rest, UrlWriter& url) {
 
 void put_relative(std::string_view rest, const UrlView& base, UrlWriter& url) {
   if (rest.empty()) {
-    url.put(base.text());
+    url.put(base.without_route());
   } else if (starts_with_slash(rest)) {
     url.put(base.origin());
     put_from_root(rest, url);
   } else {
-    const std::string_view without_query = base.text().substr(0, base.text().find('?'));
+    const std::string_view without_query = base.without_route().substr(0, base.text().find('?'));
     if (rest.front() == '?') {
       url.put(without_query);
       url.put_query(rest);

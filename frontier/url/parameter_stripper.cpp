@@ -20,6 +20,13 @@ ParameterStripper::ParameterStripper(const std::vector<std::string>& names) {
 
 void ParameterStripper::strip(std::string& text, std::size_t url_start) const {
   if (empty()) return;
+  if (const std::size_t mark = text.find('#', url_start); mark != std::string::npos) {
+    const std::string route = text.substr(mark);
+    text.resize(mark);
+    strip(text, url_start);
+    text += route;
+    return;
+  }
   if (const std::size_t mark = text.find('?', url_start); mark != std::string::npos) strip_query(text, mark);
   if (text.find(';', url_start) != std::string::npos) strip_path(text, url_start);
 }

@@ -8,6 +8,7 @@
 #include "server/dashboard/notice.hpp"
 #include "server/http/api.hpp"
 #include "server/stats/explanation.hpp"
+#include "server/stats/rendering_text.hpp"
 #include "server/stats/stats_model.hpp"
 #include "server/stats/stats_text.hpp"
 
@@ -54,6 +55,8 @@ json::object summary_of(const Stats& stats) {
   all["traps"] = entries_of(trap_entries(stats));
   all["statuses"] = entries_of(status_entries(stats));
   all["errors"] = entries_of(error_entries(stats));
+  const std::vector<std::string> rendering = rendering_sentences(stats.rendering);
+  all["rendering"] = json::array(rendering.begin(), rendering.end());
   all["accuracy"] = json::object{{"has_losses", accuracy.has_losses},
                                  {"figure", accuracy.figure},
                                  {"headline", accuracy.headline},
@@ -156,6 +159,7 @@ json::object pages_of(const LiveCrawl& crawl, const PageQuery& query) {
       row["depth"] = page.depth;
       row["title"] = page.title;
       row["via"] = page.via;
+      row["rendered"] = page.rendered;
     }
     return json::object{{"rows", std::move(rows)}, {"matching", part.matching}};
   };

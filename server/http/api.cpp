@@ -10,6 +10,7 @@
 #include "crawler/seeds/seed_reader.hpp"
 #include "frontier/service/lease_service.hpp"
 #include "frontier/url/canonical.hpp"
+#include "frontier/url/route.hpp"
 #include "server/http/known_keys.hpp"
 #include "server/http/metrics.hpp"
 #include "server/http/request_json.hpp"
@@ -70,8 +71,9 @@ HttpReply forget_urls(const LiveCrawl& crawl, const HttpRequest& request) {
   const std::vector<Frontier::Url> urls = urls_in(request, reply);
   std::vector<std::string> canonical;
   std::vector<bool> valid;
+  const bool keeps_routes = crawl.frontier.peers().rules().keeps_routes();
   for (const std::string_view given : SeedsWithMetadata(urls).texts) {
-    auto url = canonical_url(given);
+    auto url = keeps_routes ? canonical_url_with_route(given) : canonical_url(given);
     valid.push_back(url.has_value());
     if (url) canonical.push_back(std::move(*url));
   }

@@ -116,6 +116,13 @@ void add_responses(Scrape& scrape, const Stats& stats) {
       .is(stats.revisits.made);
   scrape.counter("seine_changes_total", "Revisits that found a page new, changed or gone.")
       .is(stats.revisits.changed);
+  scrape.counter("seine_rendered_pages_total", "Pages that were rendered in a browser, by the reason.");
+  for (std::size_t i = 0; i < render_reason_names.size(); ++i) {
+    const auto reason = static_cast<RenderReason>(i);
+    if (is_rendered(reason)) scrape.is(stats.rendering.pages[reason], "reason", name_of(reason));
+  }
+  scrape.counter("seine_rendered_links_total", "Links that only rendering has found.")
+      .is(stats.rendering.links);
   scrape.counter("seine_downloaded_bytes_total", "Bytes of response bodies, before decompression.")
       .is(stats.bytes);
   scrape.histogram("seine_response_seconds", "Time until the first byte of a response.",

@@ -21,7 +21,8 @@ struct PageRow {
   std::uint64_t bytes = 0;
   std::uint32_t depth = 0;
   std::string title;
-  std::string via;  // only of a broken link
+  std::string via;       // only of a broken link
+  std::string rendered;  // why, and with what gain; empty if it was not
 };
 
 struct PageList {

@@ -9,6 +9,8 @@
 #include "crawler/robots/robots.hpp"
 #include "frontier/model/fault_policy.hpp"
 #include "frontier/model/last_good.hpp"
+#include "frontier/stats/rendering_json.hpp"
+#include "server/stats/rendering_text.hpp"
 #include "server/stats/stats_model.hpp"
 
 namespace seine {
@@ -107,6 +109,13 @@ std::string redirect_text(const UrlRecord& record) {
   return (record.status / 100 == 3 ? "\nIt redirects to " : "\nIt refreshes to ") + record.leads_to;
 }
 
+std::string rendering_text(const UrlRecord& record) {
+  std::string text;
+  if (record.state != UrlState::fetched) return text;
+  for (const std::string& sentence : rendering_sentences(record.rendering)) text += '\n' + sentence;
+  return text;
+}
+
 std::string history_text(const UrlRecord& record) {
   const PageHistory& history = record.history;
   std::string text =
@@ -162,7 +171,8 @@ std::string kept_out_text(const Explanation& found) {
 
 std::string finding_text(const Explanation& found, Hold hold) {
   if (found.finding == Finding::accepted)
-    return accepted_text(found, hold) + redirect_text(found.record) + history_text(found.record);
+    return accepted_text(found, hold) + redirect_text(found.record) + rendering_text(found.record) +
+           history_text(found.record);
   if (found.finding == Finding::false_positive) {
     return (found.was_met
                 ? "Wrongly skipped: a page links to it, but the filter mistook it for a duplicate.\n"
@@ -255,6 +265,7 @@ std::string explanation_json(const Explanation& found, Hold hold) {
       all["type"] = record.type;
       all["bytes"] = record.bytes;
       if (!redirect_text(record).empty()) all["location"] = record.leads_to;
+      if (record.rendering.reason != RenderReason::none) all["rendering"] = rendering_json(record.rendering);
     }
     if (record.fault != Fault::none) all["error"] = policy_for(record.fault).name;
     if (const GoodCopy& good = record.last_good; good.status != 0) {

@@ -46,6 +46,11 @@ json::object stats_object(const Stats& stats) {
   for (int i = 2; i <= 5; ++i) statuses[std::to_string(i) + "xx"] = stats.statuses[i];
   statuses["other"] = stats.statuses[0] + stats.statuses[1];
 
+  const RenderStats& rendering = stats.rendering;
+  json::object reasons;
+  for (std::size_t i = 1; i < render_reason_names.size(); ++i)
+    reasons[render_reason_names[i]] = rendering.pages.values[i];
+
   const UrlStats& urls = stats.urls;
   const SeenSetStats& filter = stats.filter;
   const AuditStats& audit = stats.links.audit;
@@ -67,6 +72,13 @@ json::object stats_object(const Stats& stats) {
   all["errors"] = errors;
   all["bytes"] = stats.bytes;
   all["revisits"] = json::object{{"made", stats.revisits.made}, {"changed", stats.revisits.changed}};
+  all["rendering"] = json::object{{"rendered", rendering.rendered()},
+                                  {"reasons", reasons},
+                                  {"links", rendering.links},
+                                  {"requests", rendering.requests},
+                                  {"refused", rendering.refused},
+                                  {"scroll_limits", rendering.scroll_limits},
+                                  {"stayed_empty", rendering.stayed_empty}};
   all["filter"] = json::object{{"keys", filter.keys},
                                {"layers", filter.layers},
                                {"bytes", filter.bytes},

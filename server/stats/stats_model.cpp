@@ -56,7 +56,9 @@ constexpr std::array<std::string_view, fault_count> fault_words = {"no error",
                                                                    "invalid sitemap",
                                                                    "not one of --types",
                                                                    "excluded or blocklisted",
-                                                                   "removed on request"};
+                                                                   "removed on request",
+                                                                   "rendering failed",
+                                                                   "rendered in part"};
 static_assert(!fault_words.back().empty());
 
 // In the order of Trap.

@@ -3,9 +3,12 @@
 #include <spdlog/fmt/fmt.h>
 #include <spdlog/fmt/ranges.h>
 
+#include <utility>
+
 #include "base/quantities.hpp"
 #include "frontier/url/host_name.hpp"
 #include "frontier/url/url_view.hpp"
+#include "server/stats/rendering_text.hpp"
 #include "server/stats/stats_model.hpp"
 
 namespace seine {
@@ -110,6 +113,9 @@ std::string stats_text(const Stats& stats) {
     text += row("Revisits", show_count(stats.revisits.made) + " made, " + show_count(stats.revisits.changed) +
                                 " found a change");
   }
+  std::string_view label = "Scripts";
+  for (const std::string& sentence : rendering_sentences(stats.rendering))
+    text += row(std::exchange(label, ""), sentence);
   const auto& verdicts = stats.links.verdicts;
   const std::uint64_t accepted = verdicts[Verdict::accepted];
   text += fmt::format("  Links    {} found: {} accepted, {} skipped\n", show_count(verdicts.total()),

@@ -54,6 +54,15 @@ def run(top, *args):
     return process.returncode, out, err
 
 
+def test_the_browser_is_installed_only_for_render(checkout):
+    with (checkout / "packages.txt").open("a") as packages:
+        packages.write("[browser]\na-browser\n")
+    for flags, installs in [([], False), (["--render", "never"], False), (["--render=Auto"], True),
+                            (["--render", "always"], True),
+                            (["--render", "auto", "--browser", "mine"], False)]:
+        assert ("run: installing a-browser" in run(checkout, "crawl", *flags)[2]) == installs, flags
+
+
 def test_the_program_gets_the_folder_the_arguments_and_the_streams(checkout):
     status, out, err = run(checkout, "a b", "")
     assert (status, out) == (3, f"{checkout.parent}\n[a b][]input")

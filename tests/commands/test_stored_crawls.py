@@ -8,6 +8,8 @@ fixtures/crawl_v3 is a service that was killed after /loop had redirected to its
 dropped by an --exclude that its first run did not have.
 
 fixtures/crawl_v3_trap is a finished crawl of DEEP_SITE, whose one link was taken for a trap.
+
+fixtures/crawl_v4_rendered is a finished crawl with --render auto, of a shell that has the route #/next.
 """
 
 import shutil
@@ -96,3 +98,15 @@ def test_version_3_follows_what_its_trap_limits_had_cut(seine, server, tmp_path)
     succeeded(seine(*CRAWL, "--proxy", proxy.url(), "--capacity", 100))
     assert [target for target in proxy.targets() if "robots" not in target] == [DEEP_URL]
     assert (totals(seine)["urls"]["fetched"], totals(seine)["links"]["skipped"]["trap"]) == (2, 0)
+
+
+@pytest.mark.parametrize("is_repaired", [False, True])
+def test_a_rendered_crawl_opens(seine, tmp_path, is_repaired):
+    restore("crawl_v4_rendered", tmp_path)
+    if is_repaired:
+        shutil.rmtree(tmp_path / "crawl/state")
+        succeeded(seine("repair", "crawl"))
+    rendering = totals(seine)["rendering"]
+    assert (rendering["reasons"]["shell"], rendering["reasons"]["route"], rendering["links"]) == (1, 1, 1)
+    assert "<p>This is #/next</p>" in succeeded(seine("cat", "crawl", "http://site.test/#/next"))
+    assert "/gone (status 404)" in succeeded(seine("explain", "crawl", "http://site.test/"))

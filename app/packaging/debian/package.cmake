@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION web)
 # dpkg-shlibdeps finds the libraries. libcurl and libpsl only recommend the data that they read.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, publicsuffix, init-system-helpers (>= 1.52)")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS redis-server)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "redis-server, chromium-headless-shell | chromium")
 
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

@@ -10,6 +10,7 @@
 #include "crawler/parse/html/page_outline.hpp"
 #include "crawler/parse/html/srcset.hpp"
 #include "frontier/url/percent.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine::html {
 namespace {
@@ -78,7 +79,7 @@ std::string as_attribute(std::string_view value, bool is_quoted) {
 
 class LinkWalk {
  public:
-  LinkWalk(const DecodedText& decoded, const ReplaceLink& visit) : decoded_(decoded), visit_(visit) {}
+  LinkWalk(const LinkedDocument& document, const ReplaceLink& visit) : document_(document), visit_(visit) {}
 
   void walk_markup(std::string_view text, bool xml, std::string base, std::uint32_t first_line,
                    Edits& edits) {
@@ -152,9 +153,11 @@ class LinkWalk {
     if (link.written.empty() || is_own_part || ascii::starts_with(link.written, "data:")) return {};
     if (++links_ > max_page_links) return {};
     std::string reference = link.written;
-    decoded_.encode_query(reference);
+    document_.decoded.encode_query(reference);
     const UrlView base_url(base);
     link.error = append_canonical(reference, &base_url, link.url);
+    if (document_.keeps_routes && link.kind != LinkKind::asset && link.error == UrlError::none)
+      link.url += route_of(link.written);
     const std::optional<std::string> with = visit_(link);
     return with ? std::optional(safe_in_any_syntax(*with)) : std::nullopt;
   }
@@ -170,7 +173,7 @@ class LinkWalk {
     }
   }
 
-  const DecodedText& decoded_;
+  const LinkedDocument& document_;
   const ReplaceLink& visit_;
   int depth_ = 0;
   std::size_t links_ = 0;
@@ -180,7 +183,7 @@ Edits walk(const LinkedDocument& document, const ReplaceLink& visit) {
   const std::string& text = document.decoded.text;
   const std::string base(document.url.text());
   Edits edits(text);
-  LinkWalk walker(document.decoded, visit);
+  LinkWalk walker(document, visit);
   if (document.language == Language::css) {
     walker.walk_css(text, base, {.kind = LinkKind::asset, .line = 1}, edits);
   } else {
@@ -196,10 +199,12 @@ Language language_of(std::string_view content_type) {
 
 }  // namespace
 
-LinkedDocument::LinkedDocument(std::string_view bytes, std::string_view content_type, UrlView its_url)
+LinkedDocument::LinkedDocument(std::string_view bytes, std::string_view content_type, UrlView its_url,
+                               bool with_routes)
     : url(its_url),
       language(language_of(content_type)),
-      decoded((language == Language::css ? decode_style_sheet : decode_page_text)(bytes, content_type)) {}
+      decoded((language == Language::css ? decode_style_sheet : decode_page_text)(bytes, content_type)),
+      keeps_routes(with_routes) {}
 
 void for_each_link(const LinkedDocument& document, const std::function<void(const LocatedLink&)>& visit) {
   walk(document, [&](const LocatedLink& link) {

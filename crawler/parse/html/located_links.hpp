@@ -14,15 +14,17 @@ namespace seine::html {
 struct LocatedLink {
   std::string written;  // without its character references
   UrlError error = UrlError::none;
-  std::string url;  // canonical; empty after an error
+  std::string url;  // canonical, with its route if the document keeps those; empty after an error
   LinkKind kind = LinkKind::page;
   std::string_view text;
   std::string_view rel;
   std::uint32_t line = 0;  // from 1; 0 if it is not known
 
-  // With its "#". Empty if it has none.
+  // With its "#". Empty if it has none but the route in `url`.
   std::string_view fragment() const {
-    return std::string_view(written).substr(std::min(written.find('#'), written.size()));
+    std::size_t mark = written.find('#');
+    if (url.find('#') != std::string::npos) mark = written.find('#', mark + 1);
+    return std::string_view(written).substr(std::min(mark, written.size()));
   }
 };
 
@@ -30,11 +32,13 @@ struct LinkedDocument {
   enum class Language { html, xml, css };
 
   // `content_type` is the whole header.
-  LinkedDocument(std::string_view bytes, std::string_view content_type, UrlView url);
+  LinkedDocument(std::string_view bytes, std::string_view content_type, UrlView url,
+                 bool keeps_routes = false);
 
   UrlView url;
   Language language;
   DecodedText decoded;
+  bool keeps_routes;
 };
 
 // In the document's order, and at most `max_page_links`.

@@ -13,6 +13,7 @@
 #include "crawler/parse/html/srcset.hpp"
 #include "frontier/url/byte_set.hpp"
 #include "frontier/url/canonical.hpp"
+#include "frontier/url/route.hpp"
 
 namespace seine {
 namespace html {
@@ -169,8 +170,8 @@ class Document {
     if (!resolves_links_) return out_->add(text, kind, source_policy_);
     const UrlView base = base_url();
     // A link that does not resolve is listed as "about:invalid", which no base changes, and so is counted.
-    out_->add(canonical_url(text, base_is_foreign_ ? nullptr : &base).value_or("about:invalid"), kind,
-              source_policy_);
+    out_->add(canonical_url_with_route(text, base_is_foreign_ ? nullptr : &base).value_or("about:invalid"),
+              kind, source_policy_);
   }
 
   std::string_view bytes_;

@@ -2,42 +2,10 @@
 
 #include "crawler/parse/html/character_references.hpp"
 #include "crawler/parse/html/plain_text.hpp"
-#include "crawler/parse/html/tokenizer.hpp"
+#include "crawler/parse/html/tag_reader.hpp"
 
 namespace seine::html {
 namespace {
-
-// Every tag, but for those in scripts and other raw text.
-class TagReader {
- public:
-  TagReader(std::string_view text, bool xml) : tokenizer_(text), xml_(xml) {}
-
-  bool next() {
-    if (!tag.is_end && !((xml_ || in_svg()) && tag.self_closing)) {
-      if (tag.element == Element::script) tokenizer_.skip_script();
-      if (tag.element == Element::style || tag.element == Element::raw_text) take_raw_text();
-    }
-    const std::string_view rest = tokenizer_.rest();
-    if (!tokenizer_.next(xml_ ? Tokenizer::Mode::xml : Tokenizer::Mode::html, tag)) return false;
-    text_before = rest.substr(0, tag.name.data() - rest.data() - (tag.is_end ? 2 : 1));
-    if (tag.element == Element::svg && !tag.self_closing)
-      svg_depth_ = std::max(0, svg_depth_ + (tag.is_end ? -1 : 1));
-    return true;
-  }
-
-  bool in_svg() const { return svg_depth_ > 0; }
-  std::string_view markup() const { return {tag.name.data(), tokenizer_.rest().data()}; }
-  std::string_view take_raw_text() { return tokenizer_.take_raw_text(tag.name); }
-  bool is_at_end() const { return tokenizer_.rest().empty(); }
-
-  Tag tag;
-  std::string_view text_before;
-
- private:
-  Tokenizer tokenizer_;
-  bool xml_;
-  int svg_depth_ = 0;
-};
 
 // Cutting may split a character, which `as_line` then leaves out.
 std::string label_of(std::string_view written) {
@@ -102,9 +70,19 @@ std::string title_of(std::string_view text, bool xml) {
   for (TagReader reader(text, xml); reader.next();) {
     if (reader.tag.is_end || reader.in_svg() || !ascii::same(reader.tag.name, "title")) continue;
     const std::string_view title = reader.take_raw_text();
-    return reader.is_at_end() ? "" : label_of(title);
+    return reader.rest().empty() ? "" : label_of(title);
   }
   return {};
+}
+
+void insert_into_head(std::string_view markup, std::string& text) {
+  std::size_t place = 0;
+  for (TagReader reader(text, false); reader.next();) {
+    if (reader.tag.is_end || (!ascii::same(reader.tag.name, "html") && !ascii::same(reader.tag.name, "head")))
+      break;
+    place = text.size() - reader.rest().size();
+  }
+  text.insert(place, markup);
 }
 
 }  // namespace seine::html

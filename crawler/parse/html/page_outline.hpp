@@ -29,4 +29,7 @@ Anchors anchors_of(std::string_view text, bool xml);
 // Empty if it has none. It reads no further than it has to.
 std::string title_of(std::string_view text, bool xml);
 
+// Before all else that the head has, so that it outranks an element of its kind.
+void insert_into_head(std::string_view markup, std::string& text);
+
 }  // namespace seine::html

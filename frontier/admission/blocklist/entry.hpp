@@ -44,7 +44,7 @@ template <class Visit>
 void for_each_candidate(UrlView url, std::uint64_t shapes, const Visit& visit) {
   std::string_view name = url.name();
   if (name.ends_with('.')) name.remove_suffix(1);
-  if (shapes & shape_of(Reach::url)) visit(Entry{Reach::url, url.text()});
+  if (shapes & shape_of(Reach::url)) visit(Entry{Reach::url, url.without_route()});
   if (shapes & shape_of(Reach::port)) visit(Entry{Reach::port, name, url.port()});
   if (shapes & shape_of(Reach::host)) visit(Entry{Reach::host, name});
   for (std::ptrdiff_t dots = std::count(name.begin(), name.end(), '.'); dots >= 0; --dots) {

@@ -9,7 +9,8 @@ const pagesRefreshMs = 5000;
 
 const statusCell = ({status, error}) =>
   [status >= 200 && status < 400 ? `${status}` : element("b", "problem", error || `${status}`)];
-const urlCell = ({url, title}) => [title || "", element("small", "url quiet", url)];
+const urlCell = ({url, title, rendered}) => [title || "", element("small", "url quiet", url),
+  ...rendered ? [element("small", "rendered", rendered)] : []];
 
 // Each has the content of its cells, and its first row that is shown.
 const pageTables = {
@@ -28,8 +29,9 @@ const pageSearch = () => byId("page-search").value.trim().toLowerCase();
 
 function foundRows(name) {
   const search = pageSearch();
-  const matches = ({url, title, type, status}) =>
-    [url, title, type].some((text) => text.toLowerCase().includes(search)) || `${status}` === search;
+  const matches = ({url, title, type, status, rendered}) =>
+    [url, title, type, rendered].some((text) => text.toLowerCase().includes(search)) ||
+    `${status}` === search;
   return pageListIsHeld ? pageList[name].rows.filter(matches) : pageList[name].rows;
 }
 

@@ -108,4 +108,7 @@ export function showStats(figures) {
   const errors = summary.errors.map(({words, count}) => `${showCount(count)} ${words}`);
   setText("errors", errors.length > 0 ? `Errors: ${errors.join(", ")}` : "");
   showResponseTimes(figures);
+
+  byId("rendering").hidden = summary.rendering.length === 0;
+  setChildren(byId("rendering-facts"), summary.rendering.map((sentence) => element("li", "", sentence)));
 }
