@@ -13,6 +13,10 @@ constexpr std::chrono::milliseconds between_memory_checks{200};
 // A longer message is dropped, so that its tab runs out of time.
 constexpr std::size_t longest_message = 256 << 20;
 
+constexpr const char* disabled_features =
+    "--disable-features=IsolateSandboxedIframes,BackForwardCache,ProactivelySwapBrowsingInstance,"
+    "SpareRendererForSitePerProcess,PaintHolding,OriginKeyedProcessesByDefault,RenderDocument";
+
 std::vector<std::string> browser_arguments(const RenderOptions& options) {
   std::vector<std::string> arguments = {
       "--headless", "--remote-debugging-pipe", "--user-data-dir=/run/profile", "--log-level=2",
@@ -28,9 +32,7 @@ std::vector<std::string> browser_arguments(const RenderOptions& options) {
       "--disable-renderer-backgrounding",
       // A tab keeps one sandboxed process for all its pages and frames, so that they have one clock and share
       // compiled scripts. No two tabs share one.
-      "--disable-site-isolation-trials",
-      "--disable-features=IsolateSandboxedIframes,BackForwardCache,ProactivelySwapBrowsingInstance,"
-      "SpareRendererForSitePerProcess,PaintHolding,OriginKeyedProcessesByDefault,RenderDocument"};
+      "--disable-site-isolation-trials", disabled_features};
   if (!options.screenshots && !options.assets) arguments.emplace_back("--blink-settings=imagesEnabled=false");
   return arguments;
 }
