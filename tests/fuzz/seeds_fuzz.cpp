@@ -6,7 +6,7 @@
 
 #include "base/usage_error.hpp"
 #include "crawler/seeds/seed_reader.hpp"
-#include "frontier/url/canonical.hpp"
+#include "frontier/url/route.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace seine;
@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (raw.line <= last_line) std::abort();
       last_line = raw.line;
       if (reader.parse(raw, row) &&
-          (row.refusal.empty() ? canonical_url(row.url) != row.url : !row.url.empty()))
+          (row.refusal.empty() ? canonical_url_with_route(row.url) != row.url : !row.url.empty()))
         std::abort();
     }
   } catch (const UsageError&) {
