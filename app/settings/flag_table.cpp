@@ -63,10 +63,17 @@ FlagParser seconds(auto& target, Duration least, Duration most, const char* type
   return parsed(type, target, in_range(least, most, parse_duration, show_duration));
 }
 
+// The value that has `name` among `names`, which are in the enum's order. Nothing if none has.
+template <class Enum>
+std::optional<Enum> find_named(const auto& names, std::string_view name) {
+  const auto* const found = std::ranges::find(names, ascii::lower(name));
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Enum>(found - names.begin());
+}
+
 ScopeKind parse_scope(Text flag, Text text) {
-  const auto* const found = std::ranges::find(scope_names, ascii::lower(text));
-  if (found == scope_names.end()) refuse_flag(flag, text, "host, domain, prefix or any");
-  return static_cast<ScopeKind>(found - scope_names.begin());
+  if (const auto scope = find_named<ScopeKind>(scope_names, text)) return *scope;
+  refuse_flag(flag, text, "host, domain, prefix or any");
 }
 
 LogFormat parse_log_format(Text flag, Text text) {
@@ -76,15 +83,13 @@ LogFormat parse_log_format(Text flag, Text text) {
 
 CheckFormat parse_check_format(Text flag, Text text) {
   constexpr std::array<std::string_view, 4> names = {"text", "csv", "json", "junit"};
-  const auto* const found = std::ranges::find(names, ascii::lower(text));
-  if (found == names.end()) refuse_flag(flag, text, "text, csv, json or junit");
-  return static_cast<CheckFormat>(found - names.begin());
+  if (const auto format = find_named<CheckFormat>(names, text)) return *format;
+  refuse_flag(flag, text, "text, csv, json or junit");
 }
 
 RenderMode parse_render_mode(Text flag, Text text) {
-  const auto* const found = std::ranges::find(render_mode_names, ascii::lower(ascii::trim(text)));
-  if (found == render_mode_names.end()) refuse_flag(flag, text, "auto, always or never");
-  return static_cast<RenderMode>(found - render_mode_names.begin());
+  if (const auto mode = find_named<RenderMode>(render_mode_names, ascii::trim(text))) return *mode;
+  refuse_flag(flag, text, "auto, always or never");
 }
 
 double parse_error_rate(Text flag, Text text) {

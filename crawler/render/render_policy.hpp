@@ -19,7 +19,7 @@ namespace seine::render {
 
 class RenderPolicy {
  public:
-  // If so, `choose` has the last word: the samples before it may have ended by then.
+  // A first answer. `choose` has the last word, since the samples before this page may have ended by then.
   RenderReason suggest(UrlView, const html::PageTraits&);
   RenderReason choose(UrlView, const html::PageTraits&);
   // Call for each page that was rendered. `added` are the links that only its DOM has.

@@ -19,6 +19,12 @@ constexpr std::uint32_t most_refusals = 32;
 constexpr std::uint32_t least_expiries_forgiven = 10;
 constexpr Duration time_given_up = 1h;
 
+// When the host may be asked again, if `wait` has to pass after its last request and after `recovery`.
+Time ready_after(const Host& host, Duration wait, Time recovery) {
+  const Time last = std::max({host.record.last_contact, host.last_start, recovery});
+  return std::max(host.record.blocked_until, last + wait);
+}
+
 }  // namespace
 
 Duration Politeness::least_delay(const HostRecord& host) const {
@@ -38,15 +44,12 @@ Duration Politeness::delay(const HostRecord& host) const {
          host.slowdown;
 }
 
-Time Politeness::ready_at(const Host& host) const {
-  const Time last = std::max({host.record.last_contact, host.last_start, recovery_});
-  return std::max(host.record.blocked_until, last + delay(host.record));
-}
+Time Politeness::ready_at(const Host& host) const { return ready_after(host, delay(host.record), recovery_); }
 
 Time Politeness::resource_ready_at(const Host& host) const {
   const HostRecord& record = host.record;
   const Duration asked = std::min(record.crawl_delay, options_.max_crawl_delay) + record.slowdown;
-  return std::max(record.blocked_until, std::max({record.last_contact, host.last_start, recovery_}) + asked);
+  return ready_after(host, asked, recovery_);
 }
 
 HostWait Politeness::reason_to_wait(const HostRecord& host, Time now) const {
